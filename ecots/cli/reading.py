@@ -1,0 +1,33 @@
+"""The reading flags that every command shares."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Group, Parameter
+
+from ecots.reading.options import ReadOptions
+
+if TYPE_CHECKING:
+    from ecots.reading.samples import Samples
+
+Reading = Annotated[
+    ReadOptions,
+    Parameter(
+        name="*",
+        group=Group("Reading the samples", sort_key=99),
+        consume_multiple=True,
+        negative_iterable=(),
+        show_default=False,
+    ),
+]
+
+
+def load(paths: Path | Sequence[Path], reading: ReadOptions) -> Samples:
+    """Read the files named on the command line."""
+    from ecots.reading.reader import read
+
+    return read(paths, **asdict(reading))

@@ -1,0 +1,1 @@
+"""Agency files to `Samples`."""
