@@ -1,0 +1,81 @@
+"""Newton's method for a deviance in a few parameters of about unit size.
+
+A structure search fits hundreds of small models from good starting values. Curvature lets most
+finish in two or three steps, and shows after one that a model cannot win.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ecots.numerics.arrays import Floats
+
+NUDGE = 1e-4
+_LONGEST_STEP = 0.4
+_MOST_STEPS = 60
+
+
+@dataclass(frozen=True)
+class Minimum:
+    """Where the search stopped. ``abandoned`` means that it could not have got low enough."""
+
+    point: Floats
+    value: float
+    abandoned: bool = False
+
+
+def derivatives(
+    function: Callable[[Floats], float], point: Floats, value: float
+) -> tuple[Floats, Floats] | None:
+    """Gradient and Hessian by finite differences, or None at the edge of the allowed region."""
+    nudges = NUDGE * np.eye(len(point))
+    up = [function(point + nudge) for nudge in nudges]
+    down = [function(point - nudge) for nudge in nudges]
+    hessian = np.empty_like(nudges)
+    for i in range(len(point)):
+        hessian[i, i] = up[i] - 2 * value + down[i]
+        for j in range(i):
+            both = function(point + nudges[i] + nudges[j])
+            hessian[i, j] = hessian[j, i] = both - up[i] - up[j] + value
+    if not np.isfinite(hessian).all():
+        return None
+    return np.subtract(up, down) / (2 * NUDGE), hessian / NUDGE**2
+
+
+def minimise(
+    function: Callable[[Floats], float],
+    start: Floats,
+    *,
+    tolerance: float = 1e-4,
+    must_reach: float = math.inf,
+) -> Minimum:
+    """Minimise a function that is infinite outside its allowed region.
+
+    It stops after a step that promised less than ``tolerance``, or gives up once twice the
+    promised fall would still leave the value above ``must_reach``.
+    """
+    point, value = start, function(start)
+    for _ in range(_MOST_STEPS if len(start) and math.isfinite(value) else 0):
+        slopes = derivatives(function, point, value)
+        if slopes is None:
+            break
+        gradient, hessian = slopes
+        curvatures, directions = np.linalg.eigh(hessian)
+        step = -directions @ (gradient @ directions / np.maximum(np.abs(curvatures), 0.1))
+        promised = -0.5 * float(gradient @ step)
+        if value - 2 * promised > must_reach:
+            return Minimum(point, value, abandoned=True)
+        step *= _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)
+        for _ in range(12):
+            lower = function(point + step)
+            if lower <= value:
+                break
+            step /= 3
+        else:
+            break
+        point, value = point + step, lower
+        if promised < tolerance:
+            break
+    return Minimum(point, value)
