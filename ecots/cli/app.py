@@ -1,0 +1,59 @@
+"""The `ecots` command. Exit 0 on success, 2 on bad input, 3 when some series of a review failed."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from ecots import __version__
+from ecots.errors import EcotsError
+
+_COMMANDS = {
+    "demo": "Simulate a lake and write the full comparison report for it.",
+    "check": "Show what is understood of a file, and every row set aside.",
+    "compare": "Ask what drives a variable, when, and which model tells it best.",
+    "windows": "Search for the spell of weather that best explains a response.",
+    "fit": "Fit one model from a formula.",
+    "trend": "Test variables for a long-term trend.",
+    "init": "Draft a review.toml from a data file.",
+    "review": "Run the yearly water-quality review.",
+}
+
+
+def _application() -> App:
+    app = App(
+        name="ecots",
+        help="Time-series models and reports for lake and ecosystem monitoring data.",
+        version=__version__,
+        help_format="plaintext",
+        default_parameter=Parameter(negative_iterable=(), consume_multiple=True),
+        result_action="return_value",
+    )
+    for place, (name, purpose) in enumerate(_COMMANDS.items()):
+        app.command(f"ecots.cli.{name}:{name}", name=name, help=purpose, sort_key=place)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit code."""
+    try:
+        code = _application()(arguments, print_error=False, exit_on_error=False)
+        sys.stdout.flush()
+    except (EcotsError, CycloptsError) as error:
+        print(f"ecots: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("ecots: interrupted. Any earlier output is as it was.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        # The reader of a pipe has had enough. Python's own flush at exit must not complain of it.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return int(code or 0)
+
+
+def main() -> None:
+    # The matrices are small: more BLAS threads only spin, and reviews use the cores for series instead.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""The model families and the interface that their results share."""

@@ -1,0 +1,193 @@
+"""The interface of a model and of its fit, which is all that `compare` knows of any family."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar, Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ecots.errors import EcotsError, check_choice, check_whole
+from ecots.formulas.formula import Formula, parse
+from ecots.formulas.record import Record, Zeros
+from ecots.models import diagnostics
+from ecots.models.result import Result
+from ecots.numerics.arrays import Bools, Floats
+from ecots.phrases import counted
+from ecots.plots.basic import draw_fit
+from ecots.plots.chart import Chart
+from ecots.series.calendar import STEPS_A_YEAR, Step
+from ecots.series.tables import Data
+
+DRIVER_COLUMNS = ["driver", "lag", "estimate", "lower", "upper", "p"]
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """A maximised Gaussian log-likelihood of exactly the fitted rows' responses, and its parameter count."""
+
+    value: float
+    parameters: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ModelResult(Result):
+    """A model fitted to the `rows` of a `record`. Costly parts are computed when first asked for."""
+
+    record: Record
+    rows: Bools
+    formula: Formula
+
+    @abstractmethod
+    def coefficients(self) -> pd.DataFrame:
+        """At least `term, estimate, se`."""
+
+    @abstractmethod
+    def effects(self) -> pd.DataFrame:
+        """Each term's effect along its own axis, with a 95% band: `term, x, estimate, lower, upper`."""
+
+    @abstractmethod
+    def drivers(self) -> pd.DataFrame:
+        """One row for each driver (never trend or season), in `DRIVER_COLUMNS`.
+
+        `driver` is the expression without its lag and `lag` says when, in words. `estimate`, with its 95%
+        interval, is the overall slope for one unit of the driver. `p` tests "no effect" and allows for
+        any search.
+        """
+
+    @abstractmethod
+    def predict(self, data: Data) -> pd.DataFrame:
+        """`date, fitted, lower, upper` on the response's scale, with a 95% prediction interval."""
+
+    @abstractmethod
+    def predict_rows(self, record: Record, rows: Bools) -> Floats:
+        """The expected response on usable rows, from drivers alone, with the trend flat beyond the data."""
+
+    @abstractmethod
+    def innovations(self) -> Floats:
+        """The fitted rows' residuals with the modelled autocorrelation taken out, in any scale."""
+
+    def likelihood(self) -> Likelihood | None:
+        """None where there is no likelihood that could be set beside another family's."""
+        return None
+
+    def observations(self) -> pd.DataFrame:
+        """`date, time, observed, fitted, residual` for each fitted row."""
+        observed = self.record.response(self.formula.responses[0])[self.rows]
+        fitted = self.predict_rows(self.record, self.rows)
+        when = {"date": self.record.dates[self.rows], "time": self.record.time[self.rows]}
+        return pd.DataFrame({**when, "observed": observed, "fitted": fitted, "residual": observed - fitted})
+
+    def diagnostics(self) -> pd.DataFrame:
+        """Checks of the whitened residuals that respect gaps: `check, statistic, p, reading`."""
+        return diagnostics.checks(self.innovations(), self.record, self.rows)
+
+    def fit_chart(self) -> Chart:
+        """Observed and fitted values through time."""
+        table = self.observations()
+        return Chart("fit", "Observed and fitted", table, draw_fit, "", self.formula.response, wide=True)
+
+    def residual_charts(self) -> list[Chart]:
+        """The autocorrelation and the distribution of the whitened residuals."""
+        return diagnostics.charts(self.innovations(), self.record, self.rows)
+
+
+Fit = TypeVar("Fit", bound=ModelResult, covariant=True)
+
+
+@dataclass(frozen=True)
+class Model(ABC, Generic[Fit]):
+    """A frozen description of a model. `label` names its family in reports."""
+
+    formula: str
+    label: ClassVar[str]
+
+    @property
+    def parsed(self) -> Formula:
+        return parse(self.formula)
+
+    @abstractmethod
+    def fit(self, data: Data) -> Fit:
+        """Fit to every usable row of `Samples` or of a DataFrame with dates."""
+
+    @abstractmethod
+    def fit_rows(self, record: Record, rows: Bools) -> Fit:
+        """Fit, repeating any search, to chosen usable rows. No other row's response is read."""
+
+    def needs(self, record: Record) -> dict[str, Bools]:
+        """For each driver, the rows on which it is known at every lag that the model may use."""
+        return {expression: record.known([expression]) for expression in self.parsed.expressions}
+
+    def usable(self, record: Record) -> Bools:
+        """The rows with the response and every driver."""
+        return np.asarray(np.all([record.answered(self.parsed), *self.needs(record).values()], axis=0))
+
+
+@dataclass(frozen=True)
+class SeriesModel(Model[Fit]):
+    """A model of one site's series, averaged to calendar steps.
+
+    `zeros="missing"` leaves out zeros under a log. Driver gaps of up to `max_gap` steps are filled.
+    """
+
+    _: KW_ONLY
+    step: Step = "month"
+    zeros: Zeros = "half"
+    max_gap: int = 0
+
+    def __post_init__(self) -> None:
+        parse(self.formula)
+        check_choice("step", self.step, STEPS_A_YEAR)
+        check_choice("zeros", self.zeros, ("half", "missing"))
+        check_whole("max_gap", self.max_gap)
+
+    def fit(self, data: Data) -> Fit:
+        record = Record.regular(data, self.step, zeros=self.zeros, max_gap=self.max_gap)
+        return self.fit_rows(record, self.usable(record))
+
+
+def is_constant(values: Floats) -> bool:
+    return bool(np.ptp(values) <= 1e-12 * np.abs(values).max())
+
+
+def check_rows(record: Record, rows: Bools, formula: Formula, fewest: int) -> None:
+    """Refuse too few rows, a constant variable, and a response that is mostly non-detects."""
+    noun = record.step if record.is_regular else "row"
+    if (count := int(rows.sum())) < fewest:
+        answered = record.answered(formula)
+        costs = {text: int((answered & ~record.known([text])).sum()) for text in formula.expressions}
+        worst = max(costs, key=costs.__getitem__, default="")
+        blame = f" {worst} is missing in {counted(costs[worst], noun)}." if costs.get(worst) else ""
+        raise EcotsError(
+            f"Too few rows: {counted(count, noun)} can be used, and this model needs {fewest}.{blame} "
+            "Use a longer record or fewer terms."
+        )
+    if (share := record.censored_share(formula.responses[0])[rows].mean()) > 0.5:
+        raise EcotsError(
+            f"{formula.response} is {share:.0%} non-detects, so a regression would describe the detection "
+            "limit rather than the lake. Use ecots trend, whose Kendall test takes non-detects."
+        )
+    if not formula.pair and is_constant(record.response(formula.response)[rows]):
+        raise EcotsError(f"The response {formula.response} is constant, so there is nothing to explain.")
+    for text in dict.fromkeys(factor for term in formula.terms for factor in term.factors):
+        values = pd.factorize(record.labels(text))[0] if record.is_factor(text) else record.values(text)
+        known = values[rows & np.isfinite(values)]
+        if known.size and is_constant(known):
+            raise EcotsError(f"{text} is constant on the rows used, so it can explain nothing: leave it out.")
+
+
+def data_notes(
+    record: Record, rows: Bools, formula: Formula, drivers: Iterable[str] | None = None
+) -> list[str]:
+    """Count what was averaged, left out, filled and substituted on the way to the fitted rows."""
+    drivers = formula.expressions if drivers is None else list(drivers)
+    noun = record.step if record.is_regular else "row"
+    answered = record.answered(formula)
+    unanswered, incomplete = record.present & ~answered, answered & ~record.known(drivers)
+    notes = record.notes
+    if unanswered.any():
+        notes.append(f"Left out {counted(int(unanswered.sum()), noun)} with no {formula.response}.")
+    if lost := int((incomplete & ~rows).sum()):
+        notes.append(f"Left out {counted(lost, noun)} in which a driver was missing.")
+    return notes + record.changes(formula.responses, drivers, rows, left_out=unanswered | incomplete)

@@ -1,0 +1,1 @@
+"""Algebra on plain arrays: no dates, tables or files."""

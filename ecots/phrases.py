@@ -1,0 +1,61 @@
+"""Numbers and lists as they are written in findings."""
+
+import math
+from collections.abc import Iterable
+
+MONTHS = (
+    "January", "February", "March", "April", "May", "June",
+    "July", "August", "September", "October", "November", "December",
+)  # fmt: skip
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    """
+    >>> counted(1, "month"), counted(1200, "month")
+    ('1 month', '1,200 months')
+    """
+    return f"{int(count):,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listing(items: Iterable[object], last: str = "and", most: int = 12) -> str:
+    """
+    >>> listing("abc"), listing("abcd", most=2)
+    ('a, b and c', 'a, b and 2 more')
+    """
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def number(value: float, digits: int = 3) -> str:
+    """A number to `digits` significant figures; whole digits are never rounded away.
+
+    >>> number(0.012345), number(1995.25), number(-4.3019), number(2.0)
+    ('0.0123', '1995', '-4.30', '2.00')
+    """
+    if not math.isfinite(value):
+        return "n/a" if math.isnan(value) else str(value)
+    if value == 0:
+        return "0"
+    magnitude = math.floor(math.log10(abs(value)))
+    if not -5 < magnitude < 9:
+        return f"{value:.{digits - 1}e}"
+    return f"{value:.{max(digits - 1 - magnitude, 0)}f}"
+
+
+def probability(p: float) -> str:
+    """
+    >>> probability(0.04321), probability(1e-9)
+    ('0.043', '< 0.0001')
+    """
+    return "< 0.0001" if p < 0.0001 else number(p, 2 if p >= 0.01 else 1)
+
+
+def p_phrase(p: float) -> str:
+    """
+    >>> p_phrase(0.001), p_phrase(1e-9)
+    ('p = 0.001', 'p < 0.0001')
+    """
+    text = probability(p)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"

@@ -1,0 +1,1 @@
+"""The calendar: steps, averaging, gaps and non-detects."""

@@ -1,0 +1,139 @@
+"""Wide tables of dated rows: finding their dates and sites, and averaging them to calendar steps."""
+
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+import pandas as pd
+
+from ecots.errors import EcotsError
+from ecots.numerics.arrays import Dates
+from ecots.phrases import counted, listing
+from ecots.series.calendar import Step, step_numbers
+
+CENSORED_SUFFIX = "_censored"
+
+
+@runtime_checkable
+class Sampled(Protocol):
+    """What the models need of `Samples`."""
+
+    def averaged(self, step: Step) -> pd.DataFrame: ...
+
+    def rows(self) -> pd.DataFrame: ...
+
+
+Data = Sampled | pd.DataFrame
+
+
+def dates_of(frame: pd.DataFrame) -> Dates:
+    """The `date` column as whole days."""
+    return np.asarray(frame["date"].to_numpy().astype("datetime64[D]"))
+
+
+def with_notes(frame: pd.DataFrame, *notes: str) -> pd.DataFrame:
+    """Add sentences to those that travel with the table in `attrs["notes"]`."""
+    frame.attrs = {**frame.attrs, "notes": [*frame.attrs.get("notes", ()), *notes]}
+    return frame
+
+
+def _named(frame: pd.DataFrame, name: str) -> str | None:
+    matches = [str(column) for column in frame.columns if str(column).strip().lower() == name]
+    return name if name in matches else next(iter(matches), None)
+
+
+def _find_dates(frame: pd.DataFrame) -> Any:
+    if name := _named(frame, "date"):
+        return frame[name]
+    timed = [column for column, kind in frame.dtypes.items() if pd.api.types.is_datetime64_any_dtype(kind)]
+    if len(timed) == 1:
+        return frame[timed[0]]
+    if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex) or str(frame.index.name).lower() == "date":
+        return frame.index.to_series()
+    year, month = _named(frame, "year"), _named(frame, "month")
+    if year and month and not timed:
+        dates = pd.to_datetime({"year": frame[year], "month": frame[month], "day": 15}, errors="coerce")
+        if dates.notna().all():
+            return dates
+    found = f"It has several date columns ({listing(timed)})" if timed else "It has no dates"
+    raise EcotsError(f'The table cannot be placed in time. {found}: call the right column "date".')
+
+
+def _as_local_days(dates: Any) -> Dates:
+    if isinstance(dates.dtype, pd.PeriodDtype):
+        dates = dates.dt.to_timestamp()
+    if not pd.api.types.is_datetime64_any_dtype(dates):
+        dates = pd.to_datetime(dates.astype("string"), format="ISO8601")
+    if dates.dt.tz is not None:
+        dates = dates.dt.tz_localize(None)
+    return np.asarray(dates.to_numpy().astype("datetime64[D]"))
+
+
+def dated_rows(data: Data) -> pd.DataFrame:
+    """The rows as given, with their dates in `date` and their sites, if they have any, in `site`."""
+    if not isinstance(data, pd.DataFrame):
+        if isinstance(data, Sampled):
+            return dated_rows(data.rows())
+        raise EcotsError(
+            f"The data must be a DataFrame or come from ecots.read(), not a {type(data).__name__}."
+        )
+    frame = data.set_axis([str(column) for column in data.columns], axis="columns")
+    if frame.columns.has_duplicates:
+        repeated = listing(frame.columns[frame.columns.duplicated()].unique())
+        raise EcotsError(f"The table has more than one column called {repeated}: rename or drop one.")
+    dates = _as_local_days(_find_dates(frame))
+    frame = frame.reset_index(drop=True).assign(date=dates.astype("datetime64[s]"))
+    if site := _named(frame, "site"):
+        frame["site"] = frame[site]
+    if undated := int(np.isnat(dates).sum()):
+        frame = frame[~np.isnat(dates)].reset_index(drop=True)
+        with_notes(frame, f"Left out {counted(undated, 'row')} with no date.")
+    if frame.empty:
+        raise EcotsError("The table has no dated rows.")
+    return frame
+
+
+def _average_by(frame: pd.DataFrame, periods: Any) -> pd.DataFrame:
+    """Means of the numbers and of the dates; a text column keeps its value where the rows agree."""
+    sites = pd.factorize(frame["site"], sort=True)[0] if "site" in frame else np.zeros(len(frame), int)
+    keys = sites.astype(np.int64) * 2**32 + periods
+    if len(np.unique(keys)) == len(frame):
+        return frame.iloc[np.argsort(keys)].reset_index(drop=True)
+    columns = frame.drop(columns="date").assign(date=step_numbers(dates_of(frame), "day"))
+    numeric = [name for name in columns.select_dtypes(["number", "bool"]) if name != "site"]
+    groups = columns.groupby(keys, sort=True)
+    averaged = groups[numeric].mean()
+    for name in columns.columns.difference(numeric):
+        averaged[name] = groups[name].first().where(groups[name].nunique() == 1)
+    days = averaged["date"].to_numpy().round().astype(np.int64).astype("datetime64[D]")
+    averaged["date"] = days.astype("datetime64[s]")
+    return averaged[list(frame.columns)].reset_index(drop=True)
+
+
+def average_to_steps(frame: pd.DataFrame, step: Step) -> pd.DataFrame:
+    """One row a site and step, dated by the mean of its sampling dates.
+
+    Each visit is averaged first, so that a visit with many samples counts no more than any other.
+    """
+    averaged = _average_by(frame, step_numbers(dates_of(frame), "day"))
+    averaged = _average_by(averaged, step_numbers(dates_of(averaged), step))
+    averaged.attrs = dict(frame.attrs)
+    if len(averaged) < len(frame):
+        with_notes(
+            averaged,
+            f"Averaged {counted(len(frame), 'row')} to {counted(len(averaged), step)}, "
+            "before any logarithm was taken.",
+        )
+    return averaged
+
+
+def one_series(data: Data, step: Step) -> pd.DataFrame:
+    """One site's rows, one for each step that has data, in time order."""
+    frame = data.averaged(step) if isinstance(data, Sampled) else average_to_steps(dated_rows(data), step)
+    if "site" in frame and len(sites := frame["site"].dropna().unique()) > 1:
+        raise EcotsError(
+            f"This analysis takes one site, but the data hold {len(sites)}: {listing(sites)}. "
+            'Choose one with --site, or with ecots.read(..., site="...").'
+        )
+    if frame.empty:
+        raise EcotsError("The table has no dated rows.")
+    return frame
