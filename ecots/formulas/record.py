@@ -164,7 +164,7 @@ class Record:
         if name and self._numbers(name) is None:
             return np.asarray(self.frame[name].astype("string").to_numpy(dtype=object, na_value=None))
         codes, levels = pd.factorize(self.response(expression))
-        return np.array([*(f"{level:.15g}" for level in levels), None], dtype=object)[codes]
+        return np.array([*(f"{level:.15g}" for level in levels), None], dtype=object).take(np.asarray(codes))
 
     def known(self, expressions: Iterable[str]) -> Bools:
         """The rows on which every one of these drivers has a value."""

@@ -171,7 +171,8 @@ def split_lag(expression: str) -> tuple[str, int]:
     """
     node, steps = expression_tree(expression), 0
     while isinstance(node, ast.Call) and called(node) == "lag":
-        node, steps = node.args[0], steps + lag_steps(node)
+        steps += lag_steps(node)
+        node = node.args[0]
     return text_of(node), steps
 
 

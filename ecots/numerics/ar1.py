@@ -142,7 +142,7 @@ class GlsFit:
 def fit_gls(design: Floats, response: Floats, gaps: Floats, rho: float) -> GlsFit:
     """Generalised least squares at a given rho. `design` must have full column rank."""
     rows, width = design.shape
-    triangle = np.linalg.qr(whiten(np.column_stack([design, response]), gaps, rho), mode="r")
+    triangle = np.asarray(np.linalg.qr(whiten(np.column_stack([design, response]), gaps, rho), mode="r"))
     inverse = solve_triangular(triangle[:width, :width], np.eye(width))
     rss = max(float(triangle[width, width] ** 2), np.finfo(float).tiny)
     log_v = log_determinant(gaps, rho)

@@ -21,7 +21,7 @@ def months_of(dates: Dates) -> Ints:
 
 def days_of_year(dates: Dates) -> Ints:
     """1 for 1 January."""
-    return (dates.astype("datetime64[D]") - dates.astype("datetime64[Y]")).astype(np.int64) + 1
+    return np.asarray(dates.astype("datetime64[D]") - dates.astype("datetime64[Y]"), dtype=np.int64) + 1
 
 
 def step_numbers(dates: Dates, step: Step) -> Ints:
@@ -40,7 +40,9 @@ def step_numbers(dates: Dates, step: Step) -> Ints:
 def step_starts(numbers: Ints, step: Step) -> Dates:
     """The first day of each numbered step."""
     if step == "week":
-        return (numbers // 52).astype("datetime64[Y]") + (7 * (numbers % 52)).astype("timedelta64[D]")
+        return np.asarray(
+            (numbers // 52).astype("datetime64[Y]") + 7 * (numbers % 52).astype("timedelta64[D]")
+        )
     return numbers.astype("datetime64[D]" if step == "day" else "datetime64[M]").astype("datetime64[D]")
 
 

@@ -1,6 +1,6 @@
 """Wide tables of dated rows: finding their dates and sites, and averaging them to calendar steps."""
 
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ class Sampled(Protocol):
     def rows(self) -> pd.DataFrame: ...
 
 
-Data = Sampled | pd.DataFrame
+Data: TypeAlias = Sampled | pd.DataFrame
 
 
 def dates_of(frame: pd.DataFrame) -> Dates:

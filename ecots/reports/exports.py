@@ -1,0 +1,47 @@
+"""Tables and results as CSV and JSON."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def _inert(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def csv_file(table: pd.DataFrame) -> bytes:
+    """UTF-8 that a spreadsheet opens rightly. Text that it would run as a formula gains an apostrophe."""
+    safe = table.rename(columns=_inert)
+    for name, kind in safe.dtypes.items():
+        if kind.kind == "O":
+            safe[name] = safe[name].map(_inert)
+    return str(safe.to_csv(index=False, lineterminator="\n")).encode("utf-8-sig")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, str | bool | int):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, pd.DataFrame):
+        return _plain(value.to_dict("records"))
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_plain(item) for item in value]
+    if pd.isna(value):
+        return None
+    if isinstance(value, pd.Timestamp | np.datetime64):
+        return str(pd.Timestamp(value).date())
+    return _plain(value.item()) if isinstance(value, np.generic) else str(value)
+
+
+def json_file(content: Mapping[str, Any]) -> bytes:
+    """Strict JSON: a table is a list of rows, a date is ISO text, and a missing number is null."""
+    return json.dumps(_plain(content), indent=1, ensure_ascii=False, allow_nan=False).encode() + b"\n"

@@ -1,0 +1,27 @@
+"""A document as one self-contained HTML page."""
+
+from base64 import b64encode
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from ecots.reports.document import Document
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader("ecots.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["base64"] = lambda image: b64encode(image).decode()
+    return environment.get_template("page.html")
+
+
+def html_page(document: Document) -> bytes:
+    """The page, with its style and figures inside it and no script."""
+    return _template().render(document=document).encode()
