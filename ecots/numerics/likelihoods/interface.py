@@ -13,11 +13,8 @@ from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
-Flags = NDArray[np.bool_]
+from ecots.numerics.arrays import Bools, Floats, Ints
 
 Family = Literal["gaussian", "poisson", "binomial", "negative-binomial", "gamma", "cox"]
 
@@ -50,11 +47,11 @@ class BaselineData:
     offset: Floats | None = None
     trials: Floats | None = None
     events: Floats | None = None
-    groups: tuple[Integers, ...] = ()
+    groups: tuple[Ints, ...] = ()
     steps: Floats | None = None
-    series: Integers | None = None
+    series: Ints | None = None
 
-    def take(self, rows: Integers | Flags) -> BaselineData:
+    def take(self, rows: Ints | Bools) -> BaselineData:
         """The same model on some of the rows."""
         optional = ("weights", "offset", "trials", "events", "steps", "series")
         present = {name: getattr(self, name) for name in optional}
@@ -91,11 +88,11 @@ class WindowFits:
     log_likelihood: Floats
     coefficients: Floats
     standard_errors: Floats
-    added_parameters: Integers
-    constant: Flags
-    aliased: Flags
-    undefined: Flags
-    unconverged: Flags
+    added_parameters: Ints
+    constant: Bools
+    aliased: Bools
+    undefined: Bools
+    unconverged: Bools
     baseline_coefficients: Floats
     nuisance: Floats
 
@@ -137,17 +134,18 @@ class Baseline(Protocol):
 
     @property
     def residual(self) -> Floats:
-        """The working residual, in the coordinates of ``project``, one value a row."""
+        """The working residual, in the coordinates of ``project``."""
 
     def project(self, columns: Floats) -> Floats:
         """Whiten columns (rows by k) and take the baseline out of them; a linear map.
 
         With ``z = project(x)``, the score for adding x is ``z.T @ residual`` and its
         information is ``z.T @ z``, so ``(z @ residual) ** 2 / (z @ z)`` is the chi-squared
-        score statistic of one column. Rows of the result need not match rows of the data.
+        score statistic of one column. The result has more rows than the data if there are
+        random effects (one more for each level) or the model is Cox's.
         """
 
-    def fit_windows(self, columns: Floats, index: Integers | None = None) -> WindowFits:
+    def fit_windows(self, columns: Floats, index: Ints | None = None) -> WindowFits:
         """Refit with each window's columns added. Only rho is held at the baseline's value."""
 
     def predict(self, data: BaselineData) -> Floats:
@@ -160,9 +158,9 @@ class Baseline(Protocol):
         self,
         fits: WindowFits,
         columns: Floats,
-        index: Integers | None,
+        index: Ints | None,
         data: BaselineData,
-        data_index: Integers,
+        data_index: Ints,
     ) -> Floats:
         """As ``held_out_log_likelihood``, for each window of ``fit_windows(columns, index)``.
 
