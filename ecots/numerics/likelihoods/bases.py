@@ -52,10 +52,10 @@ def window_basis(raw: Floats, picks: Ints, design: Floats) -> WindowBasis:
     loadings, triangle = np.empty((count, added, design.shape[1])), np.zeros((count, added, added))
     kept, undefined = np.empty((count, added), dtype=bool), np.empty(count, dtype=bool)
     pseudoinverse = np.linalg.pinv(design).T
-    for run in chunks(count, added * len(picks)):
+    for run in chunks(count, added * len(picks) // 2):
         own = columns[run]
         np.take(raw[run], picks, axis=2, out=own, mode="clip")
-        squares = np.einsum("wqm,wqm->wq", own, own) / len(picks)
+        squares = _mean_product(own, own)
         undefined[run] = ~np.isfinite(squares).all(axis=1)
         own[undefined[run]] = 0
         for number in range(added):
@@ -63,10 +63,14 @@ def window_basis(raw: Floats, picks: Ints, design: Floats) -> WindowBasis:
             loadings[run, number] = column @ pseudoinverse
             column -= np.dot(loadings[run, number], design.T)
             for earlier in range(number):
-                triangle[run, earlier, number] = np.einsum("wm,wm->w", column, own[:, earlier]) / len(picks)
+                triangle[run, earlier, number] = _mean_product(column, own[:, earlier])
                 column -= triangle[run, earlier, number, None] * own[:, earlier]
-            left = np.einsum("wm,wm->w", column, column) / len(picks)
+            left = _mean_product(column, column)
             kept[run, number] = left > ALIASED**2 * squares[:, number]
             triangle[run, number, number] = np.where(kept[run, number], np.sqrt(left), 1.0)
             column *= (kept[run, number] / triangle[run, number, number])[:, None]
     return WindowBasis(columns, loadings, triangle, kept, undefined)
+
+
+def _mean_product(first: Floats, second: Floats) -> Floats:
+    return np.asarray((first[..., None, :] @ second[..., None])[..., 0, 0] / first.shape[-1])

@@ -21,6 +21,23 @@ from ecots.numerics.likelihoods.likelihood import (
 )
 
 
+_RUN = 16
+_EARLIER = np.triu(np.ones((_RUN, _RUN)), 1)
+
+
+def _running_sums(values: Floats) -> Floats:
+    """Entry k is the sum of the first k values. Short runs by matrix product are twice as fast as cumsum."""
+    *leading, count = values.shape
+    padded = np.zeros((*leading, count // _RUN + 1, _RUN), dtype=values.dtype)
+    padded.reshape(*leading, -1)[..., :count] = values
+    runs = padded.reshape(-1, _RUN)
+    totals = (runs @ np.ones(_RUN, dtype=values.dtype)).reshape(*leading, -1)
+    padded[..., 1:, 0] += (before := np.cumsum(totals, axis=-1)[..., :-1])
+    running = (runs @ _EARLIER.astype(values.dtype)).reshape(padded.shape)
+    running[..., 1:, 0] = before
+    return np.asarray(running.reshape(*leading, -1))
+
+
 @dataclass(frozen=True)
 class _RiskSets:
     """Cells run from the latest time to the earliest, so a risk set is a run from the first cell.
@@ -39,12 +56,11 @@ class _RiskSets:
 
     def sums(self, values: Floats) -> Floats:
         """The sum over each event's risk set, along the last axis."""
-        running = np.zeros((*values.shape[:-1], values.shape[-1] + 1), dtype=values.dtype)
-        np.cumsum(values, axis=-1, out=running[..., 1:])
-        sums = np.take(running, self.at_risk, axis=-1)
+        running = _running_sums(values)
+        sums = np.take(running, self.at_risk, axis=-1, mode="clip")
         if self.share.min(initial=1) < 1:
             sums *= self.share
-            sums += np.take(running, self.survivors, axis=-1) * (1 - self.share)
+            sums += np.take(running, self.survivors, axis=-1, mode="clip") * (1 - self.share)
         return sums
 
     def in_single_precision(self) -> "_RiskSets":
@@ -86,9 +102,7 @@ class Cox:
         """Each cell's sum of the hazards of the events for which it was at risk."""
 
         def from_earliest(values: Floats, counts: Ints) -> Floats:
-            running = np.zeros((len(values), values.shape[1] + 1), dtype=values.dtype)
-            np.cumsum(values[:, ::-1], axis=1, out=running[:, 1:])
-            return np.take(running, counts, axis=1)
+            return np.take(_running_sums(values[:, ::-1]), counts, axis=1, mode="clip")
 
         if share.min() == 1:
             return from_earliest(hazard, self._in_part)

@@ -106,7 +106,7 @@ class WeightedProducts:
 
     def score(self, columns: Floats, residual: Floats) -> Floats:
         """Windows by fixed effects."""
-        return np.hstack([residual @ self.design, np.einsum("wqm,wm->wq", columns, residual)])
+        return np.concatenate([residual @ self.design, (columns @ residual[..., None])[..., 0]], axis=1)
 
     def information(self, columns: Floats, weight: Floats) -> Floats:
         """Windows by fixed effects by fixed effects."""

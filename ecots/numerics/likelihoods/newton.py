@@ -63,19 +63,31 @@ def maximise(objective: Objective, start: Floats) -> Peak:
 
 
 def approach(objective: Objective, start: Floats) -> Floats:
-    """Get near each peak with a rough, cheap objective, whose value is not looked at."""
+    """Get near each peak with a rough, cheap objective, whose value is not looked at.
+
+    Neighbouring windows have much the same peak, so every eighth goes first and the rest start from those.
+    """
+    everyone = np.arange(len(start))
+    scouts, followers = everyone[::8], everyone[everyone % 8 > 0]
+    scouted = _rough_steps(objective, start[scouts], scouts, start[scouts])
+    parameters = np.column_stack([np.interp(everyone, scouts, values) for values in scouted.T])
+    parameters[followers] = _rough_steps(objective, parameters[followers], followers, start[followers])
+    return parameters
+
+
+def _rough_steps(objective: Objective, start: Floats, windows: Ints, fallback: Floats) -> Floats:
     parameters, active = start.copy(), np.arange(len(start))
     for _ in range(8):
-        _, gradient, curvature = objective(parameters[active], active)
-        step, promise = _newton_step(gradient, curvature)
-        parameters[active] += step
-        active = active[promise > 2e-3]
         if not len(active):
             break
-    is_lost = ~np.isfinite(parameters.sum(axis=1))
+        _, gradient, curvature = objective(parameters[active], windows[active])
+        step, promise = _newton_step(gradient, curvature)
+        parameters[active] += step
+        # The next promise will be about this one times a quarter of the squared step.
+        active = active[promise * np.einsum("wi,wi->w", step, step) > 2 * TOLERANCE]
+    is_lost = ~(np.abs(parameters - fallback).max(axis=1) < 3 * LONGEST_STEP)
     is_lost[active] = True
-    parameters[is_lost] = start[is_lost]
-    return parameters
+    return np.where(is_lost[:, None], fallback, parameters)
 
 
 def in_chunks(objective: Objective, size_each: int, room: int = CACHE_SIZE) -> Objective:
