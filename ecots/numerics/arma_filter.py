@@ -20,7 +20,7 @@ def predict_noise(noise: Noise, parameters: Floats, series: Floats) -> tuple[Flo
     transition, reading, shock, covariance = _state_space(noise, parameters)
     state = np.zeros((len(reading), series.shape[1]))
     predictions, variances = np.empty_like(series), np.empty(len(series))
-    for step, observed in enumerate(~np.isnan(series).any(axis=1)):
+    for step, observed in enumerate(np.isfinite(series.sum(axis=1))):
         shared = covariance @ reading
         predictions[step], variances[step] = reading @ state, reading @ shared
         if observed:

@@ -54,7 +54,7 @@ class SubsetSearch:
         small = self.grams[source[:, None, None], picked[:, :, None], picked[:, None, :]]
         small = np.where(real[:, :, None] & real[:, None, :], small, np.eye(width))
         rss = np.linalg.cholesky(small)[:, -1, -1] ** 2
-        return deviance(rss, self.offsets[source], self.count) + sizes * math.log(self.count)
+        return deviance(rss, self.offsets[source] + sizes * math.log(self.count), self.count)
 
     def stepwise(self, start: Bools) -> Subsets:
         """Add, drop or swap one block at a time while BIC falls. Returns the last moves tried."""

@@ -1,13 +1,17 @@
-"""Filling short gaps in a driver."""
+"""Filling gaps in a series: with the expected value, or with random draws."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from ecots.numerics.ar1 import estimate_rho
+from ecots.numerics.arma import divide
 from ecots.numerics.arrays import Bools, Floats, Ints
 
-_FEWEST_VALUES = 24
+Method = Literal["neighbours", "seasonal"]
+METHODS = ("neighbours", "seasonal")
+FEWEST_VALUES = 24
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class Decomposition:
     systematic: Floats
     residuals: Floats
     rho: float
+    spread: float
 
 
 def decompose(values: Floats, months: Ints) -> Decomposition:
@@ -30,7 +35,9 @@ def decompose(values: Floats, months: Ints) -> Decomposition:
     systematic = design @ np.linalg.lstsq(design[seen], values[seen], rcond=None)[0]
     systematic[~np.isin(months, sampled)] = np.nan
     rho = estimate_rho(design[seen], values[seen], np.diff(seen).astype(float))
-    return Decomposition(systematic, values - systematic, rho)
+    residuals = values - systematic
+    spread = np.sqrt(np.nansum(residuals**2) / (len(seen) - design.shape[1]))
+    return Decomposition(systematic, residuals, rho, float(spread))
 
 
 def short_gaps(values: Floats, longest: int) -> Bools:
@@ -46,29 +53,73 @@ def _neighbours(values: Floats) -> tuple[Ints, Ints]:
     return before, after
 
 
-def bridge(residuals: Floats, rho: float, gaps: Bools) -> Floats:
-    """The AR(1) mean in `gaps`, given the nearest residuals u before and w after.
+@dataclass(frozen=True)
+class Filler:
+    """The normal distribution of a series in its `gaps`, given the values that it has.
 
-    With a = rho^(steps since u) and b = rho^(steps until w):
-    [a (1 - b^2) u + b (1 - a^2) w] / (1 - a^2 b^2).
+    The mean is trend + monthly mean, plus the AR(1) conditional mean when `rho` is not zero. Filled
+    values stay within the observed range.
     """
-    place = np.flatnonzero(gaps)
-    before, after = (side[place] for side in _neighbours(residuals))
-    a, b = rho ** (place - before), rho ** (after - place)
-    weighted = a * (1 - b**2) * residuals[before] + b * (1 - a**2) * residuals[after]
-    return np.asarray(weighted / (1 - (a * b) ** 2))
+
+    values: Floats
+    gaps: Bools
+    parts: Decomposition
+    rho: float
+
+    @classmethod
+    def learn(cls, values: Floats, months: Ints, longest: int, method: Method = "neighbours") -> "Filler":
+        """For runs of up to `longest` missing steps, leaving out months that were never sampled."""
+        parts = decompose(values, months)
+        gaps = short_gaps(values, longest) & np.isfinite(parts.systematic)
+        return cls(values, gaps, parts, parts.rho if method == "neighbours" else 0.0)
+
+    def expected(self) -> Floats:
+        """The series with the mean in each gap."""
+        return self._with(self._bridge(self.parts.residuals))
+
+    def spreads(self) -> Floats:
+        """Each gap's standard deviation: s sqrt[(1 - a^2)(1 - b^2) / (1 - a^2 b^2)]."""
+        _, _, a, b = self._reach()
+        return np.asarray(self.parts.spread * np.sqrt((1 - a**2) * (1 - b**2) / (1 - (a * b) ** 2)))
+
+    def draw(self, rng: np.random.Generator) -> Floats:
+        """The series with one joint draw in its gaps.
+
+        What an unrelated AR(1) series does in the gaps, beyond its own conditional mean, has exactly the
+        distribution that is needed.
+        """
+        shocks = rng.normal(0, self.parts.spread, len(self.values))
+        shocks[1:] *= np.sqrt(1 - self.rho**2)
+        unrelated = divide(shocks, np.array([1.0, -self.rho]))
+        return self._with(unrelated[self.gaps] + self._bridge(self.parts.residuals - unrelated))
+
+    def _reach(self) -> tuple[Ints, Ints, Floats, Floats]:
+        place = np.flatnonzero(self.gaps)
+        before, after = (side[place] for side in _neighbours(self.values))
+        return before, after, self.rho ** (place - before), self.rho ** (after - place)
+
+    def _bridge(self, residuals: Floats) -> Floats:
+        """The AR(1) mean in the gaps, given the nearest residuals u before and w after.
+
+        With a = rho^(steps since u) and b = rho^(steps until w):
+        [a (1 - b^2) u + b (1 - a^2) w] / (1 - a^2 b^2).
+        """
+        before, after, a, b = self._reach()
+        weighted = a * (1 - b**2) * residuals[before] + b * (1 - a**2) * residuals[after]
+        return np.asarray(weighted / (1 - (a * b) ** 2))
+
+    def _with(self, residuals: Floats) -> Floats:
+        filled = self.values.copy()
+        estimates = self.parts.systematic[self.gaps] + residuals
+        filled[self.gaps] = np.clip(estimates, np.nanmin(self.values), np.nanmax(self.values))
+        return filled
+
+
+def can_fill(values: Floats, longest: int) -> bool:
+    """Whether a series has short gaps, and enough values to learn its trend and season from."""
+    return bool(short_gaps(values, longest).any() and np.isfinite(values).sum() >= FEWEST_VALUES)
 
 
 def fill_short_gaps(values: Floats, months: Ints, longest: int) -> Floats:
-    """Fill runs of up to `longest` missing steps with trend + monthly mean + the AR(1) conditional mean.
-
-    A filled value stays within the observed range, and a month that was never sampled stays empty.
-    """
-    gaps = short_gaps(values, longest)
-    if not gaps.any() or np.isfinite(values).sum() < _FEWEST_VALUES:
-        return values
-    parts = decompose(values, months)
-    filled = values.copy()
-    estimates = parts.systematic[gaps] + bridge(parts.residuals, parts.rho, gaps)
-    filled[gaps] = np.clip(estimates, np.nanmin(values), np.nanmax(values))
-    return filled
+    """Fill runs of up to `longest` missing steps with trend + monthly mean + the AR(1) conditional mean."""
+    return Filler.learn(values, months, longest).expected() if can_fill(values, longest) else values

@@ -1,0 +1,190 @@
+"""Filling the gaps in a record, by the two methods of the Loch Leven study."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ecots.errors import EcotsError, check_choice, check_whole
+from ecots.formulas.formula import is_calendar
+from ecots.formulas.record import Record, Zeros
+from ecots.formulas.syntax import check_expression, expression_tree, quoted, text_of
+from ecots.models.result import Result
+from ecots.models.sizes import without_log
+from ecots.numerics.arrays import Floats
+from ecots.phrases import counted, listing
+from ecots.plots.chart import Chart
+from ecots.plots.transfer import draw_imputed
+from ecots.series.calendar import Step
+from ecots.series.gaps import FEWEST_VALUES, METHODS, Filler, Method
+from ecots.series.tables import CENSORED_SUFFIX, Data
+
+MOST_DRAWS = 10_000
+_MOST_DRAWN_CELLS = 50_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Imputation(Result):
+    """A record with its gaps filled. `expected` is one table, and `draws` holds the random ones.
+
+    Each table has a row for every step. A variable that was filled on a log scale goes back into its
+    own column, in its own units, so the same formulas work before and after.
+    """
+
+    record: Record
+    fillers: dict[str, Filler]
+    method: Method
+    draw_count: int
+    seed: int
+
+    @cached_property
+    def expected(self) -> pd.DataFrame:
+        """Each gap holds its mean, which is what an average of many draws tends to."""
+        return self._table([filler.expected() for filler in self.fillers.values()])
+
+    @cached_property
+    def draws(self) -> list[pd.DataFrame]:
+        """Tables whose gaps hold random draws."""
+        rng = np.random.default_rng(self.seed)
+        return [self._table([f.draw(rng) for f in self.fillers.values()]) for _ in range(self.draw_count)]
+
+    def filled(self) -> pd.DataFrame:
+        """`variable, date, estimate, sd` for every value filled, on the scale that it was filled on."""
+        tables = [
+            {
+                "variable": variable,
+                "date": self.record.dates[filler.gaps],
+                "estimate": filler.expected()[filler.gaps],
+                "sd": filler.spreads(),
+            }
+            for variable, filler in self.fillers.items()
+        ]
+        return pd.concat(map(pd.DataFrame, tables), ignore_index=True)
+
+    def _table(self, series: Sequence[Floats]) -> pd.DataFrame:
+        table = self.record.frame.copy()
+        for (variable, filler), values in zip(self.fillers.items(), series, strict=True):
+            column, base = _home(self.record, variable)
+            restored = self.record.response(quoted(column)).copy()
+            restored[filler.gaps] = base ** values[filler.gaps] if base else values[filler.gaps]
+            table[column] = restored
+        table.attrs["notes"] = self.notes
+        return table
+
+    @property
+    def title(self) -> str:
+        return f"Gaps filled in {listing(self.fillers)}"
+
+    @cached_property
+    def notes(self) -> list[str]:
+        everywhere = np.ones(len(self.record), dtype=bool)
+        return [*self.record.notes, *self.record.changes(self.fillers, [], everywhere), *self.findings()]
+
+    def findings(self) -> list[str]:
+        sentences = []
+        for variable, filler in self.fillers.items():
+            filled = int(filler.gaps.sum())
+            left = int(np.isnan(filler.values).sum()) - filled
+            why = "at an end of the record, in too long a gap, or in a month that was never sampled"
+            rest = f", and left {left:,} empty ({why})" if left else ""
+            sentences.append(f"Imputed {variable} in {counted(filled, self.record.step)}{rest}.")
+        return sentences
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"Imputed values": self.filled()}
+
+    def charts(self) -> list[Chart]:
+        charts = []
+        for variable, filler in self.fillers.items():
+            spread = np.full(len(self.record), np.nan)
+            spread[filler.gaps] = filler.spreads()
+            imputed = np.where(filler.gaps, filler.expected(), np.nan)
+            table = pd.DataFrame({"time": self.record.time, "observed": filler.values, "imputed": imputed})
+            table = table.assign(lower=imputed - 1.96 * spread, upper=imputed + 1.96 * spread)
+            caption = "Bars show where 95% of draws fall."
+            charts.append(Chart("imputed", variable, table, draw_imputed, "", variable, caption, wide=True))
+        return charts
+
+    def methods(self) -> list[str]:
+        noise = {
+            "neighbours": "from an AR(1) process, given the nearest residual on either side",
+            "seasonal": "independently, with the variance of the observed residuals",
+        }
+        return [
+            "Each variable was split into a straight-line trend, calendar-month means and residuals. "
+            f"Missing residuals were taken {noise[self.method]}. Values were kept within the observed "
+            "range. Draws treat the trend, means and variance as known, and each variable on its own."
+        ]
+
+
+def _home(record: Record, variable: str) -> tuple[str, float | None]:
+    """The column that a variable is written back to, and the base of its logarithm."""
+    inner, base = without_log(variable)
+    matches = [name for name in record.frame.columns if name.casefold() == inner.casefold()]
+    if not matches or "lag(" in variable.replace(inner, ""):
+        raise EcotsError(f'{variable} cannot be imputed: give a column, or its log, as in "log(chl)".')
+    return inner if inner in matches else matches[0], base
+
+
+def _expressions(record: Record, variables: str | Sequence[str] | None) -> list[str]:
+    if variables is None:
+        numeric = record.frame.select_dtypes("number").columns.drop("site", errors="ignore")
+        names = [quoted(name) for name in numeric if not name.endswith(CENSORED_SUFFIX)]
+        variables = [name for name in names if not is_calendar(name)]
+    given = [variables] if isinstance(variables, str) else list(variables)
+    if not given or not all(isinstance(text, str) for text in given):
+        raise EcotsError('variables must name at least one numeric column, as in ["log(chl)", "temp"].')
+    trees = [expression_tree(quoted(text) if text in record.frame else text) for text in given]
+    for tree in trees:
+        check_expression(tree)
+    return list(dict.fromkeys(map(text_of, trees)))
+
+
+def impute(
+    data: Data,
+    variables: str | Sequence[str] | None = None,
+    *,
+    method: Method = "neighbours",
+    draws: int = 1,
+    max_gap: int | None = None,
+    step: Step = "month",
+    zeros: Zeros = "half",
+    seed: int = 0,
+) -> Imputation:
+    """Fill the gaps inside a record, for methods that need it complete. No ecots model does.
+
+    Each variable (a column or its log; by default every numeric column) is trend + monthly mean +
+    residual. `method="seasonal"` draws each missing residual from N(0, s^2). `method="neighbours"` draws
+    them from an AR(1) process, given the residuals on either side. These are the two methods of
+    Ferguson, Bowman, Scott and Carvalho, "Model comparison for a complex ecological system", section 2.
+    `max_gap` leaves longer gaps empty.
+
+    >>> import ecots
+    >>> result = impute(ecots.simulate.lake().samples, ["log(chl)", "temp"], draws=5)
+    >>> len(result.draws), int(result.expected["chl"].isna().sum())
+    (5, 0)
+    """
+    check_choice("method", method, METHODS)
+    check_whole("draws", draws, 0, MOST_DRAWS)
+    check_whole("seed", seed)
+    record = Record.regular(data, step, zeros=zeros)
+    if max_gap is not None:
+        check_whole("max_gap", max_gap, 1)
+    if draws * record.frame.size > _MOST_DRAWN_CELLS:
+        raise EcotsError(
+            f"{draws:,} draws of this table hold over {_MOST_DRAWN_CELLS:,} values: ask for fewer."
+        )
+    fillers: dict[str, Filler] = {}
+    for variable in _expressions(record, variables):
+        values = record.response(variable)
+        if (column := _home(record, variable)[0]) in [_home(record, other)[0] for other in fillers]:
+            raise EcotsError(f"{column} is named twice: impute it on one scale.")
+        if (count := int(np.isfinite(values).sum())) < FEWEST_VALUES:
+            raise EcotsError(
+                f"{variable} has {counted(count, 'value')}, and imputing needs {FEWEST_VALUES}: "
+                "leave it out of variables."
+            )
+        fillers[variable] = Filler.learn(values, record.months, max_gap or len(record), method)
+    return Imputation(record, fillers, method, draws, seed)

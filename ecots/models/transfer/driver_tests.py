@@ -1,0 +1,54 @@
+"""Tests and intervals that the search cannot flatter.
+
+They come from one model that involves no choice: trend, season and every candidate lag of every
+driver, with AR(1) errors. A driver's p-value tests its lags together; its estimate is their sum.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ecots.formulas.record import Record
+from ecots.models.transfer.fitting import Fitter
+from ecots.models.transfer.inputs import Background, Lags
+from ecots.models.transfer.regressors import shifted
+from ecots.numerics.arrays import Bools
+from ecots.numerics.nested import AveragedGls
+
+
+@dataclass(frozen=True, eq=False)
+class DriverTests:
+    """`totals` has a row for each driver, and `by_lag` one for each of its lags."""
+
+    totals: pd.DataFrame
+    by_lag: pd.DataFrame
+
+
+def all_lags_tests(fitter: Fitter, lags: Lags, record: Record, rows: Bools) -> DriverTests:
+    """A driver that only repeats the season or the other drivers gets NaN."""
+    regressors, response = fitter.regressors, fitter.response[rows]
+    background = Background.learn(record, rows, trend=True, season=True).columns(record, rows)
+    calendar = np.column_stack([np.ones(len(response)), background, regressors.fixed[rows]])
+    blocks = {}
+    for driver, wanted in lags.items():
+        block = np.column_stack([shifted(regressors.drivers[driver], lag)[rows] for lag in wanted])
+        blocks[driver] = block - block.mean(axis=0)
+
+    totals, by_lag = [], []
+    for driver, block in blocks.items():
+        null = np.column_stack([calendar, *(other for name, other in blocks.items() if name != driver)])
+        model = AveragedGls([null, block], response - response.mean(), record.gaps(rows))
+        each = np.eye(null.shape[1] + block.shape[1])[null.shape[1] :]
+        found = model.contrasts(np.vstack([each, each.sum(axis=0)]))
+        *singles, total = np.column_stack([found.estimate, found.low, found.high]).tolist()
+        by_lag += [(driver, lag, *single) for lag, single in zip(lags[driver], singles, strict=True)]
+        test = model.test() if model.added_columns() else None
+        totals.append(
+            (driver, *total, *((test.f, test.q, test.residual_df, test.p) if test else [np.nan] * 4))
+        )
+    interval = ["estimate", "lower", "upper"]
+    return DriverTests(
+        pd.DataFrame(totals, columns=["term", *interval, "f", "df", "residual_df", "p"]),
+        pd.DataFrame(by_lag, columns=["term", "lag", *interval]),
+    )

@@ -1,0 +1,135 @@
+"""From a formula and a record to the regressors of a transfer function."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ecots.errors import EcotsError
+from ecots.formulas.design import Design
+from ecots.formulas.formula import Formula, Term, is_calendar
+from ecots.formulas.record import Record
+from ecots.formulas.syntax import columns_in, split_lag
+from ecots.models.transfer.regressors import Regressors, monthly_means, shifted
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.bases import NaturalSpline, harmonics, natural_spline
+
+Lags = Mapping[str, tuple[int, ...]]
+_YEARS_A_TREND_COLUMN = 2
+_MOST_TREND_COLUMNS = 6
+
+
+def calendar_terms(formula: Formula) -> list[Term]:
+    """Terms such as time or I(year >= 1995), which are in every model and have no lags."""
+    return [term for term in formula.terms if all(map(is_calendar, term.factors))]
+
+
+def requested_lags(formula: Formula, closest: int, furthest: int) -> Lags:
+    """Each driver's candidate lags: the whole range for a plain term, and only k for lag(x, k)."""
+    formula.check_kinds("Transfer", ("linear", "s", "cyclic"))
+    lags: dict[str, set[int]] = {}
+    for term in formula.terms:
+        if term in calendar_terms(formula):
+            continue
+        if term.kind != "linear" or len(term.factors) > 1:
+            raise EcotsError(
+                f"Transfer cannot fit {term.label}: each driver is one numeric series. "
+                "Write a product as I(a * b), and use Additive for a curve."
+            )
+        driver, lag = split_lag(term.expression)
+        if set(columns_in(formula.response)) <= set(columns_in(driver)):
+            raise EcotsError(
+                f"{term.label} is made from the response, so it cannot be a driver. "
+                "The noise model already carries the response's own past."
+            )
+        wanted = range(closest, furthest + 1) if driver == term.expression else [lag]
+        lags.setdefault(driver, set()).update(wanted)
+    return {driver: tuple(sorted(wanted)) for driver, wanted in lags.items()}
+
+
+def known_at(record: Record, driver: str, lags: Iterable[int]) -> Bools:
+    """The rows on which a driver has a value at every one of these lags."""
+    if record.is_factor(driver):
+        raise EcotsError(
+            f"Transfer cannot fit {driver}, which holds labels: use Regression, or code it 0 and 1."
+        )
+    return np.asarray(np.isfinite([shifted(record.values(driver), lag) for lag in lags]).all(axis=0))
+
+
+def sampled_lags(record: Record, answered: Bools, lags: Lags) -> Lags:
+    """Leave out lags that mostly fall in calendar months in which the driver is never sampled.
+
+    Otherwise one such lag, say last month's value under quarterly sampling, would cost every row.
+    """
+    kept = {}
+    for driver, wanted in lags.items():
+        sampled = np.unique(record.months[known_at(record, driver, [0])])
+        in_season = np.isin(record.months, sampled).astype(float)
+        counts = np.array([np.nansum(shifted(in_season, lag)[answered]) for lag in wanted])
+        kept[driver] = tuple(np.array(wanted)[counts >= counts.max() / 2].tolist())
+    return kept
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """What is learnt from the fitted rows so that any record can be turned into regressors."""
+
+    usual: Mapping[str, Floats]
+    fixed: Design
+    intercept: bool
+    span: tuple[float, float]
+
+    @classmethod
+    def learn(cls, formula: Formula, drivers: Iterable[str], record: Record, rows: Bools) -> "Inputs":
+        usual = {driver: monthly_means(record.values(driver), record.months) for driver in drivers}
+        fixed = Design.learn(calendar_terms(formula), record, rows, intercept=formula.intercept)
+        return cls(usual, fixed, formula.intercept, (record.time[rows][0], record.time[rows][-1]))
+
+    def regressors(
+        self, record: Record, rows: Bools, drivers: Iterable[str], *, extend_trend: bool = False
+    ) -> Regressors:
+        """The fixed columns are built for `rows` only. The trend is flat beyond the data unless extended."""
+        names = tuple(self.fixed.names[self.intercept :])
+        fixed = np.full((len(record), len(names)), np.nan)
+        fixed[rows] = self.fixed.matrix(record, rows)[:, int(self.intercept) :]
+        time = record.time if extend_trend else np.clip(record.time, *self.span)
+        return Regressors(
+            drivers={driver: record.values(driver) for driver in drivers},
+            usual=self.usual,
+            months=record.months,
+            trend=time - sum(self.span) / 2,
+            phase=record.time % 1,
+            fixed=fixed,
+            fixed_names=names,
+            intercept=self.intercept,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """A generous trend and season that involve no choice: a natural spline in time, and month means."""
+
+    spline: NaturalSpline | None
+    months: Ints | None
+
+    @classmethod
+    def learn(cls, record: Record, rows: Bools, *, trend: bool, season: bool) -> "Background":
+        time = record.time[rows]
+        columns = int(np.clip((time[-1] - time[0]) // _YEARS_A_TREND_COLUMN, 1, _MOST_TREND_COLUMNS))
+        return cls(
+            natural_spline(time, columns) if trend else None,
+            np.unique(record.months[rows]) if season else None,
+        )
+
+    def columns(self, record: Record, rows: Bools) -> Floats:
+        """Without an intercept. A month that was never sampled gets the mean of those that were."""
+        time = record.time[rows]
+        parts = [np.empty((len(time), 0))]
+        if self.spline is not None:
+            parts.append(self.spline.columns(time))
+        if self.months is not None:
+            members = record.months[rows, None] == self.months
+            parts.append((members - members.mean(axis=1, keepdims=True))[:, 1:])
+            # Within a month, finer steps still follow the cycle.
+            parts.append(harmonics(time, 2 * (record.step != "month"), 1.0))
+        return np.column_stack(parts)

@@ -1,0 +1,176 @@
+"""The description of a transfer function, and its fitting."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ecots.errors import EcotsError, check_choice, check_range, check_whole
+from ecots.formulas.record import Record
+from ecots.models.model import SeriesModel, check_rows, is_constant
+from ecots.models.transfer.fitting import Fitter
+from ecots.models.transfer.inputs import Inputs, Lags, calendar_terms, known_at, requested_lags, sampled_lags
+from ecots.models.transfer.regressors import shifted
+from ecots.models.transfer.result import TransferResult
+from ecots.models.transfer.search import Effort, Space
+from ecots.models.transfer.selection import Selection, fit_given, select
+from ecots.models.transfer.structure import (
+    HIGHEST_DENOMINATOR,
+    LONGEST_LAG,
+    TREND,
+    Block,
+    Structure,
+    parse_structure,
+    season,
+)
+from ecots.numerics.arma import Noise
+from ecots.numerics.arrays import Bools
+from ecots.phrases import counted, listing
+from ecots.series.calendar import STEPS_A_YEAR
+
+MOST_LAGS = 400
+# Beyond one row a lag: the driver tests spend about 12 on season and trend, and need as many for error.
+_SPARE_ROWS = 24
+_YEARS_FOR_SEASONAL_NOISE = 5
+_HIGHEST_ORDERS = {"denominator": HIGHEST_DENOMINATOR, "ar": 6, "ma": 6, "seasonal_ar": 2, "seasonal_ma": 2}
+_MOST_NOISE_TERMS_EXHAUSTED = 8
+
+
+@dataclass(frozen=True)
+class Transfer(SeriesModel[TransferResult]):
+    """A linear model of lagged drivers with seasonal ARIMA noise, its terms chosen by BIC.
+
+        y_t = a + trend + season + sum_i [omega_i(B) / delta_i(B)] x_i,t + [theta(B) / phi(B)] e_t
+
+    This is equation 1 of Ferguson, Bowman, Scott and Carvalho, "Model comparison for a complex ecological
+    system", fitted by exact maximum likelihood with missing responses left missing.
+
+    Any subset of `lags` (closest, furthest) may enter each numerator; a term written lag(x, k) offers only
+    lag k. `denominator`, `ar`, `ma`, `seasonal_ar` and `seasonal_ma` are the highest orders tried, and
+    single noise terms may be left out. `trend`, `season` and `differences` say whether those are tried.
+    `search="exhaustive"` tries every combination of noise terms, and `"stepwise"` takes lags one at a time.
+    `structure`, written as in a fit's `.structure`, is fitted as it stands in place of any search.
+
+    >>> import ecots
+    >>> fit = Transfer("log(chl) ~ log(srp) + log(no3)", lags=(0, 3)).fit(ecots.simulate.lake().samples)
+    >>> fit.lags
+    {'log(srp)': [1], 'log(no3)': []}
+    """
+
+    _: KW_ONLY
+    lags: tuple[int, int] = (0, 4)
+    denominator: int = 1
+    ar: int = 2
+    ma: int = 2
+    seasonal_ar: int = 1
+    seasonal_ma: int = 1
+    differences: bool = True
+    trend: bool = True
+    season: bool = True
+    search: Effort = "auto"
+    structure: str | None = None
+    max_gap: int = 3
+    label: ClassVar[str] = "Transfer function"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range("lags", self.lags, 0, LONGEST_LAG)
+        object.__setattr__(self, "lags", tuple(self.lags))
+        for option, highest in _HIGHEST_ORDERS.items():
+            check_whole(option, getattr(self, option), 0, highest)
+        for option in ("differences", "trend", "season"):
+            if not isinstance(getattr(self, option), bool | np.bool_):
+                raise EcotsError(f"{option} must be True or False, not {getattr(self, option)!r}.")
+        check_choice("search", self.search, ("auto", "exhaustive", "stepwise"))
+        noise_terms = self.ar + self.ma + self.seasonal_ar + self.seasonal_ma
+        if self.search == "exhaustive" and noise_terms > _MOST_NOISE_TERMS_EXHAUSTED:
+            raise EcotsError(
+                f"An exhaustive search takes noise orders that add up to {_MOST_NOISE_TERMS_EXHAUSTED} at "
+                f'most, not {noise_terms}: lower them, or use search="auto".'
+            )
+        if sum(map(len, self._wanted_lags().values())) > MOST_LAGS:
+            raise EcotsError(f"There are over {MOST_LAGS} lagged terms: use fewer lags, or a longer step.")
+
+    @property
+    def _period(self) -> int | None:
+        return None if self.step == "day" else int(STEPS_A_YEAR[self.step])
+
+    def _given(self) -> Structure | None:
+        drivers = list(requested_lags(self.parsed, *self.lags))
+        return None if self.structure is None else parse_structure(self.structure, drivers, self._period)
+
+    def _wanted_lags(self) -> Lags:
+        lags, given = requested_lags(self.parsed, *self.lags), self._given()
+        return lags if given is None else {name: tuple(given.lags(name)) for name in lags if given.lags(name)}
+
+    def _offered_lags(self, record: Record) -> Lags:
+        wanted = self._wanted_lags()
+        return wanted if self.structure else sampled_lags(record, record.answered(self.parsed), wanted)
+
+    def needs(self, record: Record) -> dict[str, Bools]:
+        fixed = {text: record.known([text]) for term in calendar_terms(self.parsed) for text in term.factors}
+        return {
+            name: known_at(record, name, lags) for name, lags in self._offered_lags(record).items()
+        } | fixed
+
+    def fit_rows(self, record: Record, rows: Bools) -> TransferResult:
+        formula, lags = self.parsed, self._offered_lags(record)
+        self._check_rows(record, rows, lags)
+        inputs = Inputs.learn(formula, lags, record, rows)
+        response = np.where(rows, record.response(formula.response), np.nan)
+        fitter = Fitter(inputs.regressors(record, rows, lags), response, np.flatnonzero(rows))
+        given = self._given()
+        selection = self._select(fitter, record, rows, lags) if given is None else fit_given(fitter, given)
+        return TransferResult(record, rows, formula, self, lags, self._wanted_lags(), inputs, selection)
+
+    def _check_rows(self, record: Record, rows: Bools, lags: Lags) -> None:
+        count, fewest = int(rows.sum()), sum(map(len, lags.values())) + _SPARE_ROWS
+        answered = record.answered(self.parsed)
+        if count < fewest <= answered.sum() and lags:
+            costs = {name: int((answered & ~known_at(record, name, lags[name])).sum()) for name in lags}
+            worst = max(costs, key=costs.__getitem__)
+            raise EcotsError(
+                f"Too few rows: {counted(count, record.step)} can be used, and this model needs {fewest}. "
+                f"{worst} is missing at one or more of its lags in {counted(costs[worst], record.step)}. "
+                "Use fewer lags or drivers, or a larger max_gap."
+            )
+        check_rows(record, rows, self.parsed, fewest)
+        for driver, wanted in lags.items():
+            if all(is_constant(shifted(record.values(driver), lag)[rows]) for lag in wanted):
+                raise EcotsError(f"{driver} is constant at the lags used, so it can explain nothing.")
+
+    def _select(self, fitter: Fitter, record: Record, rows: Bools, lags: Lags) -> Selection:
+        period, sampled_months = self._period or 0, len(np.unique(record.months[rows]))
+        seasonal = bool(period) and len(np.unique(record.years[rows])) >= _YEARS_FOR_SEASONAL_NOISE
+        plain = Structure((), Noise(period=period))
+        if fitter.aliased(plain):
+            raise EcotsError(
+                f"{listing(fitter.aliased(plain))} repeats other terms on the rows used: leave it out."
+            )
+
+        calendar: list[Block] = []
+        for block in [TREND] * self.trend + [season(1), season(2)] * self.season:
+            if 2 * block.number < sampled_months and not fitter.aliased(
+                plain.with_blocks([*calendar, block])
+            ):
+                calendar.append(block)
+        orders = {
+            "ar": self.ar,
+            "ma": self.ma,
+            "sar": self.seasonal_ar * seasonal,
+            "sma": self.seasonal_ma * seasonal,
+        }
+        year_round = [
+            name for name in lags if len(np.unique(record.months[known_at(record, name, [0])])) == 12
+        ]
+        space = Space(
+            blocks=(*(Block("driver", name, lag) for name in lags for lag in lags[name]), *calendar),
+            noise_terms=tuple((part, lag) for part, order in orders.items() for lag in range(1, order + 1)),
+            decaying=tuple(year_round) if self.denominator else (),
+            highest_denominator=self.denominator,
+            effort=self.search,
+        )
+        tried = [(1,), *[(period,), (1, period)] * seasonal] if self.differences else []
+        # Differencing must not swallow a term that the formula puts in every model.
+        allowed = [d for d in tried if not fitter.aliased(Structure((), Noise(differences=d, period=period)))]
+        return select(fitter, space, period, allowed)

@@ -1,0 +1,214 @@
+"""A fitted transfer function in sentences, tables and charts."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ecots.formulas.syntax import lagged
+from ecots.models.model import data_notes
+from ecots.models.sizes import NaturalScale, without_log
+from ecots.models.transfer.search import NEAR_BEST
+from ecots.phrases import counted, listing, p_phrase
+from ecots.plots.basic import draw_autocorrelation
+from ecots.plots.chart import Chart
+from ecots.plots.transfer import draw_lag_profile, draw_response
+
+if TYPE_CHECKING:
+    from ecots.models.transfer.result import TransferResult
+
+_SHORT_RECORD = 96
+
+
+def _lag_words(lags: Sequence[int], step: str) -> str:
+    if len(lags) > 2 and lags[-1] - lags[0] == len(lags) - 1:
+        return f"{lags[0]}-{lags[-1]} {step}s"
+    return f"{listing(lags)} {step}{'s' * (list(lags) != [1])}"
+
+
+def when(fit: "TransferResult", driver: str) -> str:
+    """A driver's chosen lags in words."""
+    lags, step = fit.lags[driver], fit.record.step
+    if not lags:
+        return "none chosen"
+    words = f"same {step}" if lags == [0] else _lag_words(lags, step)
+    return f"{words}, then decaying" if driver in dict(fit.equation.structure.denominators) else words
+
+
+def _driver_finding(
+    fit: "TransferResult", driver: str, estimate: float, lower: float, upper: float, p: float
+) -> str:
+    response, name, step = fit.formula.response, without_log(driver)[0], fit.record.step
+    if np.isnan(p):
+        return f"The effect of {name} cannot be told from the trend, the season and the other drivers."
+    scale = NaturalScale(response, driver, fit.record.unit(response), fit.record.unit(driver))
+    offered = fit.offered_lags[driver]
+    over = f"{'Over lags of' if len(offered) > 1 else 'At a lag of'} {_lag_words(offered, step)}"
+    size = "" if np.isnan(estimate) else f" {over} the effect is {scale.phrase(estimate, lower, upper)}."
+    choice = f" BIC keeps it ({when(fit, driver)})" if fit.lags[driver] else " BIC keeps none of its lags"
+    if p < 0.05:
+        related = f"{without_log(response)[0]} is related to {name} ({p_phrase(p)}).{size}"
+        return related if fit.model.structure else f"{related}{choice}."
+    doubts = " That total is only a hint, as the lags together do not pass the test." * (lower * upper > 0)
+    if fit.lags[driver] and not fit.model.structure:
+        doubts += f"{choice}, which may be chance."
+    return f"There is no clear effect of {name} ({p_phrase(p)}).{size}{doubts}"
+
+
+def findings(fit: "TransferResult") -> list[str]:
+    drivers = fit.drivers().sort_values("p", kind="stable").drop(columns="lag")
+    sentences = [_driver_finding(fit, *row) for row in drivers.itertuples(index=False)]
+    rows = counted(int(fit.rows.sum()), fit.record.step)
+    if fit.model.structure:
+        return [
+            *sentences,
+            f'The structure "{fit.structure}" was fitted as given to {rows} (BIC {fit.bic:.1f}).',
+        ]
+    candidates = fit.candidates
+    return [
+        *sentences,
+        f'On {rows}, BIC chose the structure "{fit.structure}". It holds '
+        f"{candidates['weight'][candidates['chosen']].sum():.0%} of the weight of the "
+        f"{counted(len(candidates), 'model')} within {NEAR_BEST:g} units of the best.",
+    ]
+
+
+def notes(fit: "TransferResult") -> list[str]:
+    record, step, structure = fit.record, fit.record.step, fit.equation.structure
+    used = [lagged(driver, lag) for driver, lags in fit.offered_lags.items() for lag in lags]
+    found = data_notes(record, fit.rows, fit.formula, used)
+    for driver, wanted in fit.requested_lags.items():
+        if dropped := [lag for lag in wanted if lag not in fit.offered_lags[driver]]:
+            found.append(
+                f"Did not try {driver} at {_lag_words(dropped, step)}: "
+                "that mostly falls in months when it is never sampled."
+            )
+    for driver, _ in structure.denominators:
+        if unknown := int(np.isnan(record.values(driver)[: np.flatnonzero(fit.rows)[-1]]).sum()):
+            found.append(
+                f"The decaying effect of {driver} takes its usual value for the month in "
+                f"{counted(unknown, step)} with no value."
+            )
+    if lost := int(np.count_nonzero(fit.innovations() == 0) if structure.noise.differences else 0):
+        found.append(
+            f"Differencing spends {counted(lost, step)} on starting values; their residuals are zero."
+        )
+    if fit.coefficients()["se"].isna().any():
+        found.append(
+            "The noise or a decay is at the edge of what can be estimated, so it has no standard error, and "
+            "the other standard errors treat it as known."
+        )
+    if (count := int(fit.rows.sum())) < _SHORT_RECORD:
+        found.append(
+            f"With only {counted(count, step)}, the choice of lags is unstable and the tests have little power."
+        )
+    if fit.model.structure:
+        return [*found, "The p-values hold only if the structure was not chosen by looking at these data."]
+    if (behind := fit.candidates.query("chosen")["delta_bic"].iloc[0]) > 0.05:
+        found.append(
+            f'A near-best model beats the stepwise choice by {behind:.1f} BIC units: try search="exhaustive".'
+        )
+    return [
+        *found,
+        "The standard errors of the chosen coefficients and gains are conditional on the selection. "
+        "Judge a driver by its p-value and total effect, which allow for the search.",
+    ]
+
+
+def tables(fit: "TransferResult") -> dict[str, pd.DataFrame]:
+    found = {
+        "Drivers: total effect over all candidate lags": fit.drivers(),
+        "Coefficients, given the structure": fit.coefficients().drop(columns="part"),
+        "Long-run gains, given the structure": fit.gains(),
+    }
+    if not fit.model.structure:
+        found["Each lag, and its share of the BIC weight"] = _lag_profile(fit)
+        found["Near-best models"] = fit.candidates.drop(columns="chosen")
+    if len(fit.selection.orders) > 1:
+        found["Orders of differencing"] = fit.differencing()
+    return {**found, "Residual checks": fit.diagnostics()}
+
+
+def _lag_profile(fit: "TransferResult") -> pd.DataFrame:
+    return fit.effects().rename(columns={"x": "lag"}).merge(fit.lag_weights(), on=["term", "lag"])
+
+
+def charts(fit: "TransferResult") -> list[Chart]:
+    lag_axis, effect = f"Lag ({fit.record.step}s)", f"Effect on {fit.formula.response}"
+    kinds = [
+        (
+            "lags",
+            "Lag profile",
+            _lag_profile(fit),
+            draw_lag_profile,
+            effect,
+            "Every candidate lag fitted at once, with 95% intervals. Solid points are in the chosen model.",
+        ),
+        (
+            "responses",
+            "Impulse and step response",
+            fit.responses(),
+            draw_response,
+            effect,
+            "The effect of a rise of one unit in the chosen model. The band takes that model as given.",
+        ),
+        (
+            "cross-correlations",
+            "Cross-correlation",
+            fit.cross_correlations(),
+            draw_autocorrelation,
+            "Prewhitened correlation",
+            "Shading shows what chance would give. A bar at a negative lag means that the response leads.",
+        ),
+    ]
+    found = [
+        Chart(name, f"{title}: {driver}", part.reset_index(drop=True), draw, lag_axis, y_label, caption)
+        for name, title, table, draw, y_label, caption in kinds
+        for driver, part in table.groupby("term", sort=False)
+    ]
+    return [*found, fit.fit_chart(), *fit.residual_charts()]
+
+
+def _search_method(fit: "TransferResult") -> str:
+    model, space = fit.model, fit.selection.search.space
+    calendar = {"trend": "a straight-line trend", "season": "seasonal harmonics"}
+    offered = [
+        f"{driver} at {_lag_words(lags, fit.record.step)}" for driver, lags in fit.offered_lags.items()
+    ]
+    offered += dict.fromkeys(calendar[block.kind] for block in space.blocks if block.kind != "driver")
+    how = "every subset of" if fit.selection.search.exhausted_lags else "a stepwise search of"
+    others = [f"the noise terms {listing(f'{part}[{lag}]' for part, lag in space.noise_terms)}"] * bool(
+        space.noise_terms
+    )
+    others += [f"denominators up to order {model.denominator}"] * bool(space.decaying)
+    text = f"Terms were chosen by BIC on one set of rows, from {how} {listing(offered) or 'no inputs'}."
+    if others:
+        pace = "in every combination of noise terms" if model.search == "exhaustive" else "one term at a time"
+        text += f" That search alternated with one over {', and '.join(others)}, {pace}."
+    if len(fit.selection.orders) > 1:
+        text += (
+            " Orders of differencing were compared on the same "
+            f"{counted(fit.selection.shared_rows, fit.record.step)}, "
+            "given the first values, so that the choice does not depend on units."
+        )
+    return text
+
+
+def methods(fit: "TransferResult") -> list[str]:
+    step = fit.record.step
+    filling = (
+        f" Gaps of up to {counted(fit.record.max_gap, step)} in a driver were filled from its trend, monthly "
+        "means and neighbouring values."
+    )
+    return [
+        f"{fit.formula.response} was modelled as a linear transfer function of lagged drivers with seasonal "
+        f"ARIMA noise, by exact maximum likelihood. Lags count calendar {step}s, and missing responses were "
+        f"left missing.{filling * bool(fit.record.max_gap)}",
+        f'The structure "{fit.structure}" was given, not searched for.'
+        if fit.model.structure
+        else _search_method(fit),
+        "Each driver was tested in a model that involves no selection: a spline trend, a mean for each month "
+        "and every candidate lag of every driver, with AR(1) errors. The F test of its lags together, and "
+        "the interval for their sum, were averaged over the autocorrelation by its restricted likelihood.",
+    ]

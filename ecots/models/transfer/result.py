@@ -1,0 +1,246 @@
+"""A fitted transfer function."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ecots.errors import EcotsError, check_choice, check_whole
+from ecots.formulas.record import Record
+from ecots.models.model import DRIVER_COLUMNS, Likelihood, ModelResult
+from ecots.models.result import Progress, no_progress
+from ecots.models.transfer import identification, presentation
+from ecots.models.transfer.driver_tests import DriverTests, all_lags_tests
+from ecots.models.transfer.equation import Equation
+from ecots.models.transfer.fitting import Fitter, Trial
+from ecots.models.transfer.inputs import Inputs, Lags
+from ecots.models.transfer.prediction import Predictor
+from ecots.models.transfer.selection import Selection
+from ecots.numerics.arrays import Bools, Floats
+from ecots.plots.chart import Chart
+from ecots.series.gaps import METHODS, Method
+from ecots.series.tables import Data
+
+if TYPE_CHECKING:
+    from ecots.models.transfer.model import Transfer
+
+MOST_DRAWS = 1000
+_RESPONSE_COLUMNS = [
+    "term",
+    "lag",
+    *(f"{kind}{end}" for kind in ("impulse", "step") for end in ("", "_lower", "_upper")),
+]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TransferResult(ModelResult):
+    """The structure that BIC chose, and evidence on each driver that does not depend on that choice.
+
+    `tests`, `drivers` and `effects` allow for the search. The standard errors of `coefficients`, `gains`
+    and `responses` take the chosen structure as given, so they are too small for judging a driver.
+    """
+
+    model: "Transfer"
+    offered_lags: Lags
+    requested_lags: Lags
+    inputs: Inputs
+    selection: Selection
+
+    @property
+    def _fitter(self) -> Fitter:
+        return self.selection.search.fitter
+
+    @cached_property
+    def equation(self) -> Equation:
+        """The chosen structure with its estimates and their covariance."""
+        fitter, best = self._fitter, self.selection.search.best
+        intercept = fitter.has_intercept(best.structure.noise)
+        return Equation(best.structure, fitter.estimates(best), fitter.regressors.fixed_names, intercept)
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self.equation, self.inputs, self._fitter, self.record, self.rows)
+
+    @cached_property
+    def _tests(self) -> DriverTests:
+        return all_lags_tests(self._fitter, self.offered_lags, self.record, self.rows)
+
+    @cached_property
+    def _near_best(self) -> list[Trial]:
+        search = self.selection.search
+        return [search.best] if self.model.structure else search.near_best()
+
+    @cached_property
+    def _innovations(self) -> Floats:
+        return self._predictor.innovations()
+
+    @property
+    def structure(self) -> str:
+        """The chosen terms, in the form that `Transfer(structure=...)` takes."""
+        return str(self.selection.search.best.structure)
+
+    @property
+    def lags(self) -> dict[str, list[int]]:
+        """The lags chosen for each driver."""
+        return {driver: self.selection.search.best.structure.lags(driver) for driver in self.offered_lags}
+
+    @property
+    def bic(self) -> float:
+        """-2 log L + k log n. With differences, n counts the values that they leave."""
+        return self.selection.search.best.bic
+
+    @property
+    def sigma(self) -> float:
+        """The standard deviation of the one-step errors, by maximum likelihood."""
+        return float(np.sqrt(self.equation.estimates.variance))
+
+    @property
+    def candidates(self) -> pd.DataFrame:
+        """`structure, parameters, bic, delta_bic, weight, chosen` within 6 BIC units of the best."""
+        return identification.candidate_table(self._fitter, self._near_best, self.equation.structure)
+
+    def differencing(self) -> pd.DataFrame:
+        """The best structure found for each order of differencing, with its BIC on the shared rows."""
+        rows = [
+            (str(trial.structure), self.selection.shared_rows, bic) for trial, bic in self.selection.orders
+        ]
+        table = pd.DataFrame(rows, columns=["structure", "rows", "bic"])
+        return table.assign(delta_bic=table["bic"] - table["bic"].min())
+
+    def coefficients(self) -> pd.DataFrame:
+        """`term, lag, estimate, se, part`. The trend is per year, from the middle of the record."""
+        return self.equation.coefficients()
+
+    def tests(self) -> pd.DataFrame:
+        """`term, hypothesis, f, df, residual_df, p`: all of a driver's candidate lags against none."""
+        totals = self._tests.totals.assign(hypothesis="no effect")
+        return totals[["term", "hypothesis", "f", "df", "residual_df", "p"]]
+
+    def drivers(self) -> pd.DataFrame:
+        """The chosen lags in words, and the total effect over all candidate lags with its test."""
+        totals = self._tests.totals.rename(columns={"term": "driver"})
+        return totals.assign(lag=[presentation.when(self, name) for name in totals["driver"]])[DRIVER_COLUMNS]
+
+    def effects(self) -> pd.DataFrame:
+        """Each candidate lag (`x`) in the model that holds them all, with a 95% interval."""
+        return self._tests.by_lag.rename(columns={"lag": "x"})
+
+    def lag_weights(self) -> pd.DataFrame:
+        """`term, lag, share, chosen`: each lag's share of the BIC weight of the near-best models."""
+        structures, weights = [trial.structure for trial in self._near_best], self.candidates["weight"]
+        return identification.lag_shares(
+            self.offered_lags, structures, weights.to_numpy(), self.equation.structure
+        )
+
+    def gains(self) -> pd.DataFrame:
+        """`term, gain, se`: the long-run effect of a lasting rise of one unit in each chosen driver."""
+        rows = [(driver, *self.equation.gain(driver)) for driver, lags in self.lags.items() if lags]
+        return pd.DataFrame(rows, columns=["term", "gain", "se"])
+
+    def responses(self) -> pd.DataFrame:
+        """By `term` and `lag`, the effect of a brief rise (`impulse`) and of a lasting one (`step`)."""
+        tables = [
+            self.equation.response(driver, max(self.offered_lags[driver]) + 2).assign(term=driver)
+            for driver, lags in self.lags.items()
+            if lags
+        ]
+        return (
+            pd.concat(tables, ignore_index=True)[_RESPONSE_COLUMNS]
+            if tables
+            else pd.DataFrame(columns=_RESPONSE_COLUMNS)
+        )
+
+    def cross_correlations(self) -> pd.DataFrame:
+        """Each driver's correlation with the response by lag, after both pass the driver's AR filter."""
+        model, response = self.model, self._fitter.response
+        return identification.cross_correlations(
+            self.record, response, self.offered_lags, trend=model.trend, season=model.season
+        )
+
+    def lag_stability(
+        self,
+        draws: int = 20,
+        *,
+        method: Method = "neighbours",
+        response: bool = False,
+        seed: int = 0,
+        progress: Progress = no_progress,
+    ) -> pd.DataFrame:
+        """`term, lag, share, chosen`: how often each lag is chosen when the filled gaps are drawn at random.
+
+        `method` is as for `ecots.impute`. `response=True` also imputes the response's short gaps, as the
+        Loch Leven study did; that shrinks effects, so it is only for comparison.
+        """
+        check_whole("draws", draws, 1, MOST_DRAWS)
+        check_choice("method", method, METHODS)
+        check_whole("seed", seed)
+        if self.model.structure:
+            raise EcotsError("The structure was given outright, so there is no choice of lags to check.")
+        usable = np.all(
+            [~np.isnan(self._fitter.regressors.fixed).any(axis=1), *self.model.needs(self.record).values()],
+            axis=0,
+        )
+        chosen = identification.choices_across_draws(
+            self.selection,
+            self.record,
+            usable,
+            draws=draws,
+            method=method,
+            response=response,
+            seed=seed,
+            progress=progress,
+        )
+        return identification.lag_shares(
+            self.offered_lags, chosen, np.full(draws, 1 / draws), self.equation.structure
+        )
+
+    def predict(self, data: Data) -> pd.DataFrame:
+        """`date, fitted, lower, upper` from the drivers alone, with a 95% prediction interval.
+
+        A step is blank if a driver is missing or its calendar month was never sampled.
+        """
+        return self._predictor.predict(data)
+
+    def forecast(self, future: Data | None = None, *, steps: int | None = None) -> pd.DataFrame:
+        """`date, fitted, lower, upper` for the steps after the last response, given the drivers in `future`.
+
+        Unlike `predict`, it carries the latest residuals forward and lets a fitted trend run on. `future`
+        can be left out as far ahead as the lags reach. The 95% interval allows for the noise and the
+        estimates, but not for the choice of structure or for error in the future drivers.
+        """
+        return self._predictor.forecast(future, steps)
+
+    def predict_rows(self, record: Record, rows: Bools) -> Floats:
+        return self._predictor.expected(record, rows)
+
+    def innovations(self) -> Floats:
+        return self._innovations
+
+    def likelihood(self) -> Likelihood | None:
+        """None after differencing, which leaves a likelihood of fewer values than the fitted rows."""
+        structure = self.equation.structure
+        if structure.noise.differences:
+            return None
+        return Likelihood(self.equation.estimates.log_likelihood, self._fitter.parameter_count(structure))
+
+    @property
+    def title(self) -> str:
+        return f"{self.model.label}: {self.formula.text}"
+
+    @property
+    def notes(self) -> list[str]:
+        return presentation.notes(self)
+
+    def findings(self) -> list[str]:
+        return presentation.findings(self)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return presentation.tables(self)
+
+    def charts(self) -> list[Chart]:
+        return presentation.charts(self)
+
+    def methods(self) -> list[str]:
+        return presentation.methods(self)

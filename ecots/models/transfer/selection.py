@@ -1,0 +1,109 @@
+"""Choosing the order of differencing, and with it the structure.
+
+Differencing uses up the first 1, 12 or 13 values, and a likelihood of fewer values is on another
+scale: which order wins would depend on the response's units. So the best structure of each order
+is scored on the same rows, given the ones that the highest order uses up.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ecots.errors import EcotsError
+from ecots.models.transfer.fitting import Fitter, Trial
+from ecots.models.transfer.search import NEAR_BEST, Search, Space
+from ecots.models.transfer.structure import Block, Parameter, Structure
+from ecots.numerics.arma import Noise
+from ecots.numerics.arma_likelihood import starting_rows
+from ecots.phrases import listing
+
+_SPARE_ROWS = 12
+_CANCELS = -0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The search that won, and each order's best trial with its BIC on the `shared_rows`.
+
+    `repeat` makes the same choice again on other data.
+    """
+
+    search: Search
+    orders: Sequence[tuple[Trial, float]]
+    shared_rows: int
+    repeat: Callable[[Fitter], "Selection"]
+
+
+def fit_given(fitter: Fitter, structure: Structure) -> Selection:
+    """A structure given outright, as a search with nothing else in it."""
+    rows, needed = fitter.gapped(structure.noise).count, fitter.parameter_count(structure) + _SPARE_ROWS
+    if rows < needed:
+        raise EcotsError(f"Too few rows: this structure leaves {rows} and needs {needed}. Use fewer terms.")
+    if aliased := fitter.aliased(structure):
+        raise EcotsError(
+            f"structure: {listing(aliased)} cannot be told from the other terms and the differences on the "
+            "rows used. Leave it out."
+        )
+    starts = [{("ar", 1): 0.3}]
+    # A likelihood with both AR and MA terms, or with a denominator, can have more than one peak.
+    if structure.denominators or (("ar", 1) in structure.parameters and ("ma", 1) in structure.parameters):
+        starts.append({(part, 1): -0.6 if part in ("ma", "sma") else 0.8 for part, _ in structure.parameters})
+    trials = [
+        fitter.fit(Trial(structure, values, math.inf, fitted=False), tolerance=0.01) for values in starts
+    ]
+    search = Search(fitter, Space((), (), (), 0, "auto"))
+    best = search.trials[structure] = min(trials, key=lambda trial: trial.bic)
+    return Selection(search, [(best, best.bic)], len(fitter.rows), partial(fit_given, structure=structure))
+
+
+def absorbed(block: Block, differences: tuple[int, ...]) -> bool:
+    """Whether differencing leaves nothing of a block."""
+    if block.kind == "season":
+        return max(differences, default=1) > 1
+    return block.kind == "trend" and len(differences) == 2
+
+
+def _starts(differences: tuple[int, ...], rho: float) -> list[Mapping[Parameter, float]]:
+    """The noise that usually goes with each order: an MA term to soften each difference."""
+    if differences == (1,):
+        return [{("ma", 1): -0.4}, {("ar", 1): 0.7 * rho, ("ma", 1): -0.9}]
+    return [
+        {("ar", 1): rho, ("sma", 1): -0.85} if len(differences) == 1 else {("ma", 1): -0.5, ("sma", 1): -0.85}
+    ]
+
+
+def select(fitter: Fitter, space: Space, period: int, orders: Sequence[tuple[int, ...]]) -> Selection:
+    """Search without differencing, then with each of `orders` that shows promise."""
+    repeat = partial(select, space=space, period=period, orders=orders)
+    stationary = Search(fitter, space)
+    stationary.start_stationary(period)
+    stationary.run()
+    stationary.polish()
+    if not orders:
+        return Selection(stationary, [(stationary.best, stationary.best.bic)], len(fitter.rows), repeat)
+
+    plain = stationary.best
+    starting = starting_rows(fitter.rows, max(orders, key=sum))
+    scored = [(stationary, fitter.conditional_bic(plain, starting))]
+    for differences in orders:
+        blocks = tuple(block for block in space.blocks if not absorbed(block, differences))
+        search = Search(fitter, replace(space, blocks=blocks))
+        structure = plain.structure.with_blocks(block for block in plain.structure.blocks if block in blocks)
+        for values in _starts(differences, min(plain.values.get(("ar", 1), 0.0), 0.8)):
+            terms = [term for term in values if term in space.noise_terms]
+            noise = Noise(differences=differences, period=period).with_terms(terms)
+            search.attempt(replace(structure, noise=noise), {**plain.values, **values}, reach=0)
+        score = fitter.conditional_bic(search.best, starting)
+        # An MA term that cancels the difference leaves a stationary model, which has been searched already.
+        cancelled = 1 in differences and search.best.values.get(("ma", 1), 0.0) < _CANCELS
+        reach = 0.0 if cancelled else NEAR_BEST
+        if space.effort == "exhaustive" or score < min(bic for _, bic in scored) + reach:
+            search.run()
+            search.polish()
+            score = fitter.conditional_bic(search.best, starting)
+        scored.append((search, score))
+    winner = min(scored, key=lambda pair: pair[1])[0]
+    return Selection(
+        winner, [(search.best, bic) for search, bic in scored], len(fitter.rows) - len(starting), repeat
+    )
