@@ -45,7 +45,10 @@ def fit_baseline(data: BaselineData) -> Baseline:
         starts = model.starts()
         found = model.maximise(np.empty((len(starts), 0, len(model.rows))), starts)
     if not found.converged.any():
-        raise EcotsError("The baseline model does not converge. Try it with fewer terms.")
+        cause = ", and check that the response varies within each random intercept's groups" * bool(
+            data.groups
+        )
+        raise EcotsError(f"The baseline model does not converge. Try it with fewer terms{cause}.")
     best = int(np.argmax(np.where(found.converged, found.log_likelihood, -np.inf)))
     value = float(found.log_likelihood[best])
     return FittedBaseline(

@@ -39,7 +39,7 @@ def maximise(objective: Objective, start: Floats) -> Peak:
     count, width = start.shape
     accepted, step = start.copy(), np.zeros_like(start)
     value, information = np.full(count, -np.inf), np.zeros((count, width, width))
-    converged = np.zeros(count, dtype=bool)
+    converged, last_promise = np.zeros(count, dtype=bool), np.full(count, np.inf)
     active = np.arange(count)
     for _ in range(MOST_STEPS):
         if not len(active):
@@ -51,9 +51,13 @@ def maximise(objective: Objective, start: Floats) -> Peak:
         moved = active[is_better]
         accepted[moved] += step[moved]
         value[moved], information[moved] = new_value[is_better], curvature[is_better]
-        step[active[~is_better]] /= 2
+        refused = active[~is_better]
+        step[refused] /= 2
+        # So near the peak, a step fails only because rounding error is larger than what is left to gain.
+        converged[refused] = last_promise[refused] < 100 * TOLERANCE
         step[moved], promise = _newton_step(gradient[is_better], curvature[is_better])
-        is_done = np.abs(promise) < TOLERANCE + noise[is_better]
+        last_promise[moved] = np.abs(promise)
+        is_done = last_promise[moved] < TOLERANCE + noise[is_better]
         done = moved[is_done]
         accepted[done] += step[done]
         value[done] += promise[is_done] / 2

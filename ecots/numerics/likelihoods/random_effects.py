@@ -78,7 +78,6 @@ class System:
         is_usable = np.abs(complement).sum(axis=(1, 2)) < 1e15
         self._complement = np.where(is_usable[:, None, None], complement, np.eye(rest.shape[1]))
         self._failure = np.where(is_usable, 0.0, np.nan)
-        self.rest_inverse = np.linalg.inv(self._complement)
 
     def log_determinant(self) -> Floats:
         """log |H|."""
@@ -90,24 +89,28 @@ class System:
         main = vectors[..., : self._split] / self.diagonal[:, None]
         if self._split == vectors.shape[-1]:
             return main
-        rest = self._eliminated(vectors) @ self.rest_inverse
+        rest = self._solve_rest(self._eliminated(vectors)).transpose(0, 2, 1)
         return np.concatenate([main - rest @ self.multipliers.transpose(0, 2, 1), rest], axis=-1)
 
     def quadratic(self, vectors: Floats) -> Floats:
         """v' H^-1 v for all pairs of a window's vectors."""
         main, rest = vectors[..., : self._split], self._eliminated(vectors)
         of_main = (main / self.diagonal[:, None]) @ main.transpose(0, 2, 1)
-        return np.asarray(of_main + rest @ self.rest_inverse @ rest.transpose(0, 2, 1))
+        return np.asarray(of_main + rest @ self._solve_rest(rest))
 
     def inverse_entries(self, levels: Ints) -> Floats:
         """The entries of H^-1 between the levels of each row: windows by groupings by groupings by rows."""
         main, rest = levels[0], levels[1:] - self._split
-        between = -self.multipliers @ self.rest_inverse
+        rest_inverse = np.linalg.inv(self._complement)
+        between = -self.multipliers @ rest_inverse
         entries = np.empty((len(self.diagonal), len(levels), *levels.shape))
         entries[:, 0, 0] = (1 / self.diagonal - (between * self.multipliers).sum(axis=2))[:, main]
         entries[:, 0, 1:] = entries[:, 1:, 0] = between[:, main, rest]
-        entries[:, 1:, 1:] = self.rest_inverse[:, rest[:, None], rest]
+        entries[:, 1:, 1:] = rest_inverse[:, rest[:, None], rest]
         return entries
+
+    def _solve_rest(self, vectors: Floats) -> Floats:
+        return np.linalg.solve(self._complement, vectors.transpose(0, 2, 1))
 
     def _eliminated(self, vectors: Floats) -> Floats:
         return vectors[..., self._split :] - vectors[..., : self._split] @ self.multipliers
