@@ -112,7 +112,7 @@ def lake(years: int = 20, *, start: int = 2004, effect: float = 1.0, rho: float 
     dates, first = np.unique(dates, return_index=True)
     month, day = month[first], (dates - np.datetime64(f"{start - 1}-01-01")).astype(int)
     air = daily["air_temp"]
-    anomaly = air - _usual_air(daily["date"].dt.dayofyear.to_numpy(float))
+    anomaly = air - _usual_air(daily["date"].dt.day_of_year.to_numpy(float))
     spell = anomaly.rolling(31).mean().to_numpy()[day - 30]
 
     def measured(logs: Floats) -> Floats:

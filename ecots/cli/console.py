@@ -1,7 +1,7 @@
 """What commands show: results on standard output, progress on standard error."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -43,13 +43,19 @@ def check_out(out: Path | None) -> None:
         check_writable(out)
 
 
-def show(result: "Result", out: Path | None, inputs: Sequence[Path | None] = ()) -> None:
+def show(
+    result: "Result",
+    out: Path | None,
+    inputs: Sequence[Path | None] = (),
+    settings: Mapping[str, object] | None = None,
+) -> None:
     """Write the report, with the inputs' hashes, if a folder was asked for; and print the summary."""
     text = result.summary()
     if out is not None:
         from ecots.reports.write import write_report
 
+        given = {name: value for name, value in (settings or {}).items() if value is not None}
         with progress_bar() as progress:
-            page = write_report(result, out, inputs=[path for path in inputs if path], progress=progress)
+            page = write_report(result, out, inputs=filter(None, inputs), settings=given, progress=progress)
         text += f"\n\nThe report is {page}"
     print(text)

@@ -40,10 +40,10 @@ _OPERATIONS: dict[type, Any] = {
 
 @dataclass(frozen=True)
 class _Column:
-    """Values, and for each thing that was done to some of them, a sentence to count it and where."""
+    """Values, and what was done to their sources: {(a sentence to count it, the lag): which rows}."""
 
     values: Floats
-    changes: Mapping[str, Bools] = field(default_factory=dict)
+    changes: Mapping[tuple[str, int], Bools] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,8 @@ class Record:
     """A table on a calendar. Expressions are evaluated on every row, once; models pick rows by a mask.
 
     `present` marks the rows that were in the data. `floors` holds, for each logged expression with zeros,
-    the value that stands in for them.
+    the value that stands in for them. A record `is_shared` when a comparison chooses the rows for all its
+    models, and accounts for them once.
     """
 
     frame: pd.DataFrame
@@ -61,6 +62,7 @@ class Record:
     zeros: Zeros = "half"
     max_gap: int = 0
     floors: dict[str, float] = field(default_factory=dict)
+    is_shared: bool = False
 
     def __post_init__(self) -> None:
         check_choice("zeros", self.zeros, ("half", "missing"))
@@ -125,6 +127,11 @@ class Record:
         if "site" not in self.frame:
             return np.zeros(len(self), dtype=np.int64)
         return np.asarray(pd.factorize(self.frame["site"], use_na_sentinel=False)[0])
+
+    @cached_property
+    def moments(self) -> Ints:
+        """A number for each site and step. One step earlier at the same site is one less."""
+        return self.sites.astype(np.int64) * 2**32 + self.steps
 
     @property
     def notes(self) -> list[str]:
@@ -195,9 +202,10 @@ class Record:
         columns += [self._column(text, fill=True) for text in drivers if not self.is_factor(text)]
         used: dict[str, Bools] = {}
         for column in columns:
-            for sentence, changed in column.changes.items():
-                counts = rows | left_out if "left out" in sentence else rows
-                used[sentence] = changed & counts | used.get(sentence, False)
+            for (sentence, lag), changed in column.changes.items():
+                readers = rows | left_out if "left out" in sentence else rows
+                read = np.isin(self.moments, self.moments[readers] - lag) if lag else readers
+                used[sentence] = changed & read | used.get(sentence, False)
         noun = self.step if self.is_regular else "row"
         return [
             sentence.replace("\0", counted(int(changed.sum()), noun))
@@ -281,10 +289,7 @@ class Record:
             values = np.where(known, function(*(operand.values for operand in operands)), np.nan)
         remedy = "Look for negative values under a log or root, or a division by zero."
         self._refuse(known & ~np.isfinite(values), f"{text_of(node)} cannot be computed", remedy)
-        changes: dict[str, Bools] = {}
-        for operand in operands:
-            changes |= {text: rows | changes.get(text, False) for text, rows in operand.changes.items()}
-        return _Column(values, changes)
+        return _Column(values, {key: rows for operand in operands for key, rows in operand.changes.items()})
 
     def _without_zeros(self, column: _Column, name: str) -> _Column:
         positive, zero = column.values[column.values > 0], column.values == 0
@@ -296,7 +301,7 @@ class Record:
             floor = self.floors[name]
             action = f"taken as a non-detect at {number(floor)}, half the smallest positive value"
         sentence = f"A zero in {name} has no logarithm and was {action}: \0."
-        return _Column(np.where(zero, floor, column.values), {**column.changes, sentence: zero})
+        return _Column(np.where(zero, floor, column.values), {**column.changes, (sentence, 0): zero})
 
     def _filled(self, expression: str) -> _Column:
         column = self._column(expression, fill=False)
@@ -306,17 +311,15 @@ class Record:
         values = fill_short_gaps(column.values, self.months, self.max_gap)
         sentence = f"Filled gaps of up to {counted(self.max_gap, self.step)} in {expression}: \0."
         filled = np.isnan(column.values) & ~np.isnan(values)
-        return _Column(values, {**column.changes, sentence: filled})
+        return _Column(values, {**column.changes, (sentence, 0): filled})
 
     def _lagged(self, column: _Column, steps: int) -> _Column:
         """The site's mean value `steps` calendar steps earlier."""
-        keys, groups = np.unique(self.sites.astype(np.int64) * 2**32 + self.steps, return_inverse=True)
-        source = np.minimum(np.searchsorted(keys, keys - steps), len(keys) - 1)
-        found = (keys[source] == keys - steps)[groups]
-
-        def earlier_total(values: NDArray[Any]) -> Floats:
-            return np.asarray(np.bincount(groups, values)[source][groups] * found)
-
-        counts = earlier_total(np.isfinite(column.values))
-        means = earlier_total(np.nan_to_num(column.values)) / np.where(counts > 0, counts, np.nan)
-        return _Column(means, {text: earlier_total(rows) > 0 for text, rows in column.changes.items()})
+        moments, groups = np.unique(self.moments, return_inverse=True)
+        source = np.minimum(np.searchsorted(moments, moments - steps), len(moments) - 1)
+        counts = np.bincount(groups, np.isfinite(column.values))[source] * (
+            moments[source] == moments - steps
+        )
+        means = np.bincount(groups, np.nan_to_num(column.values))[source] / np.where(counts, counts, np.nan)
+        changes = {(sentence, lag + steps): rows for (sentence, lag), rows in column.changes.items()}
+        return _Column(means[groups], changes)

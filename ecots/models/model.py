@@ -11,8 +11,10 @@ import pandas as pd
 from ecots.errors import EcotsError, check_choice, check_whole
 from ecots.formulas.formula import Formula, parse
 from ecots.formulas.record import Record, Zeros
+from ecots.formulas.syntax import split_lag
 from ecots.models import diagnostics
 from ecots.models.result import Result
+from ecots.models.sizes import NaturalScale
 from ecots.numerics.arrays import Bools, Floats
 from ecots.phrases import counted
 from ecots.plots.basic import draw_fit
@@ -68,6 +70,17 @@ class ModelResult(Result):
     def innovations(self) -> Floats:
         """The fitted rows' residuals with the modelled autocorrelation taken out, in any scale."""
 
+    def driver_values(self, driver: str) -> Floats:
+        """One of `drivers()` on the fitted rows; NaN for a factor's level or an interaction."""
+        if driver in (split_lag(text)[0] for text in self.formula.expressions):
+            return self.record.values(driver)[self.rows]
+        return np.full(int(self.rows.sum()), np.nan)
+
+    def driver_scale(self, driver: str) -> NaturalScale:
+        """How to put a slope on one of `drivers()` into words."""
+        response = self.formula.responses[0]
+        return NaturalScale(response, driver, self.record.unit(response), self.record.unit(driver))
+
     def likelihood(self) -> Likelihood | None:
         """None where there is no likelihood that could be set beside another family's."""
         return None
@@ -114,6 +127,10 @@ class Model(ABC, Generic[Fit]):
     @abstractmethod
     def fit_rows(self, record: Record, rows: Bools) -> Fit:
         """Fit, repeating any search, to chosen usable rows. No other row's response is read."""
+
+    def inputs(self, record: Record) -> list[str]:
+        """Every expression, at every lag, that the model may read from the record."""
+        return self.parsed.expressions
 
     def needs(self, record: Record) -> dict[str, Bools]:
         """For each driver, the rows on which it is known at every lag that the model may use."""
@@ -181,10 +198,12 @@ def data_notes(
     record: Record, rows: Bools, formula: Formula, drivers: Iterable[str] | None = None
 ) -> list[str]:
     """Count what was averaged, left out, filled and substituted on the way to the fitted rows."""
+    if record.is_shared:
+        return []
     drivers = formula.expressions if drivers is None else list(drivers)
     noun = record.step if record.is_regular else "row"
     answered = record.answered(formula)
-    unanswered, incomplete = record.present & ~answered, answered & ~record.known(drivers)
+    unanswered, incomplete = record.present & ~answered, record.present & answered & ~record.known(drivers)
     notes = record.notes
     if unanswered.any():
         notes.append(f"Left out {counted(int(unanswered.sum()), noun)} with no {formula.response}.")
