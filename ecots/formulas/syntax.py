@@ -21,7 +21,7 @@ _OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
 _TOKEN = re.compile(r"`[^`]+`|\"[^\"]*\"|'[^']*'|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[^\W\d][\w.]*|\S")
 _PLAIN_NAME = re.compile(r"[^\W\d][\w.]*")
 # Python has no ":" operator. "**~" parses, binds as tightly as ":" should, and cannot be typed by accident.
-_SPELLINGS = {":": "**~", "^": "**", "{": "I(", "}": ")"}
+_SPELLINGS = {":": "**~", "^": "**"}
 _SIGNS = set("+-*/(),=|<>!")
 
 

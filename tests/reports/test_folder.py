@@ -1,0 +1,65 @@
+import signal
+from pathlib import Path
+
+import pytest
+
+from ecots import EcotsError
+from ecots.reports.folder import check_writable, write_folder
+
+FIRST = {"report.html": b"one", "tables/a.csv": b"a", "tables/b.csv": b"b"}
+SECOND = {"report.html": b"two", "tables/a.csv": b"aa"}
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != ".ecots-files")
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write_folder(tmp_path / "out", FIRST.items())
+    return tmp_path / "out"
+
+
+def test_a_rerun_replaces_our_files_and_only_those(folder):
+    (folder / "tables/mine.csv").write_bytes(b"mine")
+    write_folder(folder, SECOND.items())
+    assert contents(folder) == SECOND | {"tables/mine.csv": b"mine"}
+
+
+def test_edited_files_are_kept(folder):
+    (folder / "report.html").write_bytes(b"my edits")
+    (folder / "tables/b.csv").write_bytes(b"more edits")
+    write_folder(folder, SECOND.items())
+    assert contents(folder) == SECOND | {"report.kept-1.html": b"my edits", "tables/b.csv": b"more edits"}
+
+
+def test_an_interruption_while_writing_leaves_the_old_output(folder):
+    def files():
+        yield "report.html", b"two"
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_folder(folder, files())
+    assert contents(folder) == FIRST
+
+
+def test_an_interruption_during_the_swap_waits_for_it(folder, monkeypatch):
+    replace = Path.replace
+    monkeypatch.setattr(Path, "replace", lambda *paths: (signal.raise_signal(signal.SIGINT), replace(*paths)))
+    with pytest.raises(KeyboardInterrupt):
+        write_folder(folder, SECOND.items())
+    assert contents(folder) == SECOND
+
+
+def test_a_failed_swap_is_undone(folder):
+    (folder / "figures").write_bytes(b"a file where a folder should go")
+    before = contents(folder)
+    with pytest.raises(EcotsError, match="Cannot write"):
+        write_folder(folder, (SECOND | {"figures/x.csv": b"x"}).items())
+    assert contents(folder) == before
+
+
+def test_a_file_is_no_folder(folder):
+    with pytest.raises(EcotsError, match="Cannot write"):
+        check_writable(folder / "report.html" / "inside")
