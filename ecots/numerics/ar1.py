@@ -58,8 +58,8 @@ def log_determinant(gaps: Floats, rho: float) -> float:
 
 
 def lowest_rho(gaps: Floats) -> float:
-    """A negative rho has a meaning only when every gap is a whole number."""
-    return -LARGEST_RHO if np.array_equal(gaps, np.round(gaps)) else 0.0
+    """A negative rho has a meaning only when every gap is a whole number and some rows are neighbours."""
+    return -LARGEST_RHO if np.array_equal(gaps, np.round(gaps)) and np.any(gaps == 1) else 0.0
 
 
 class Gram:

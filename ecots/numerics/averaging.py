@@ -46,10 +46,10 @@ def ar1_nodes(columns: Floats, gaps: Floats) -> Nodes:
     # In atanh(rho) the likelihood is close to a normal curve.
     box = np.arctanh([[lowest_rho(gaps), LARGEST_RHO]])
     scan = _grid(box, (15,))[0]
-    narrowed = _support(box, scan, evaluate(scan)[1].reshape(15), depth=20)
-    points, factors, log_density, weights = _zoom(evaluate, narrowed, sizes=(37,), depth=20)
+    narrowed = _support(box, scan, evaluate(scan)[1], depth=20)
+    points, factors, log_density, weights = _zoom(evaluate, narrowed, sizes=(33,), depth=20)
     rhos = np.tanh(points[0])
-    peak = np.tanh([_peak(points[0], log_density - np.log1p(-(rhos**2)), box[0])])
+    peak = np.tanh([_peak(gram, points[0], log_density - np.log1p(-(rhos**2)), box[0])])
     return Nodes(
         rhos=np.append(rhos, peak),
         noise_shares=np.zeros(len(rhos) + 1),
@@ -111,6 +111,9 @@ def _zoom(
 
 @cache
 def _unit_grid(sizes: tuple[int, ...]) -> tuple[Floats, Floats]:
+    if len(sizes) == 1:
+        # For one bell-shaped curve, even spacing converges faster than Gauss-Legendre.
+        return (np.arange(sizes[0])[None] + 0.5) / sizes[0], np.ones(sizes[0])
     rules = [np.polynomial.legendre.leggauss(size) for size in sizes]
     points = np.meshgrid(*[(nodes + 1) / 2 for nodes, _ in rules], indexing="ij")
     weights = np.meshgrid(*[weights for _, weights in rules], indexing="ij")
@@ -118,7 +121,7 @@ def _unit_grid(sizes: tuple[int, ...]) -> tuple[Floats, Floats]:
 
 
 def _grid(box: Floats, sizes: tuple[int, ...]) -> tuple[Floats, Floats]:
-    """Gauss-Legendre points in the box, one row an axis, and their weights."""
+    """Quadrature points in the box, one row an axis, and their weights."""
     points, weights = _unit_grid(sizes)
     return box[:, :1] + np.diff(box) * points, weights
 
@@ -137,17 +140,17 @@ def _support(box: Floats, points: Floats, log_density: Floats, depth: float) -> 
     )
 
 
-def _peak(points: Floats, heights: Floats, limits: Floats) -> float:
-    """The top of the polynomial through the five points around the highest."""
-    best = int(np.argmax(heights))
-    if best in (0, len(points) - 1):
-        return float(limits[0] if best == 0 else limits[1])
-    start = int(np.clip(best - 2, 0, len(points) - 5))
-    spacing = points[best + 1] - points[best - 1]
-    offsets = (points[start : start + 5] - points[best]) / spacing
-    quartic = np.linalg.solve(np.vander(offsets), heights[start : start + 5])
-    turns = np.roots(np.polyder(quartic)).real
-    candidates = np.append(turns[np.abs(turns) < 1], 0.0)
-    return float(
-        np.clip(points[best] + spacing * candidates[np.polyval(quartic, candidates).argmax()], *limits)
-    )
+def _peak(gram: Gram, points: Floats, heights: Floats, limits: Floats) -> float:
+    """The REML estimate of atanh(rho): the top of a parabola through the best points, then of a finer one."""
+    best = int(np.clip(np.argmax(heights), 1, len(points) - 2))
+    spacing = points[1] - points[0]
+    rough = np.clip(points[best] + spacing * _vertex(heights[best - 1 : best + 2], 2), *limits)
+    close = np.clip(rough, *(limits + np.array([1, -1]) * spacing / 30)) + spacing / 30 * np.arange(-1, 2)
+    step = _vertex(gram.profile(np.tanh(close), restricted=True), 30)
+    return float(np.clip(close[1] + spacing / 30 * step, *limits))
+
+
+def _vertex(heights: Floats, reach: float) -> float:
+    """Where the parabola through three evenly spaced heights peaks, in spacings from the middle one."""
+    slope, curvature = (heights[2] - heights[0]) / 2, heights[0] - 2 * heights[1] + heights[2]
+    return float(np.clip(-slope / curvature, -reach, reach) if curvature < 0 else np.sign(slope) * reach)

@@ -1,0 +1,1 @@
+"""What Regression, Additive and Varying share: tests, bands and findings, term by term."""
