@@ -1,0 +1,81 @@
+"""Every question about one series, asked in turn."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ecots.numerics.arrays import Floats
+from ecots.phrases import counted
+from ecots.trends.answers import Answers, YearOfData
+from ecots.trends.change import smooth_answer, trend_answer
+from ecots.trends.monthly import MonthlyGrid
+from ecots.trends.plan import Plan
+from ecots.trends.scale import logged
+from ecots.trends.smooth import SmoothTrend
+from ecots.trends.state import status_answer
+from ecots.trends.this_year import year_answer
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """The answers, with what their figures are drawn from. `smooth` counts its cells as `grid` does."""
+
+    plan: Plan
+    answers: Answers
+    grid: MonthlyGrid
+    smooth: SmoothTrend | None
+    status_figures: dict[int, float] = field(default_factory=dict)
+
+
+def analyse_trend(grid: MonthlyGrid, plan: Plan) -> Analysis:
+    """The trends of a grid that holds only the season and years to be used."""
+    scaled, notes = logged(grid) if plan.log else (grid, [])
+    last = min(plan.trend_to or plan.year, plan.year)
+    recent_from = max(last - plan.recent_years + 1, plan.trend_from or grid.first_year)
+    trend = trend_answer(grid.between(plan.trend_from, last), plan)
+    recent = trend_answer(grid.between(recent_from, last), plan)
+    smooth, curve = smooth_answer(scaled.blanked_outside(plan.trend_from, last), trend, plan)
+    answers = Answers(trend=trend, recent=recent, smooth=smooth, notes=(*notes, *_non_detect_notes(grid)))
+    return Analysis(plan, answers, grid, curve)
+
+
+def analyse(all_months: MonthlyGrid, plan: Plan) -> Analysis:
+    """Trends, the year under review and the status. Values after that year are ignored."""
+    grid = all_months.in_season(plan.months).between(None, plan.year).trimmed()
+    analysis = analyse_trend(grid, plan)
+    year, yearly = year_answer(logged(grid)[0] if plan.log else grid, plan)
+    status, status_figures, status_notes = status_answer(all_months, plan)
+    answers = replace(
+        analysis.answers,
+        year=year,
+        status=status,
+        record=_record(grid, np.exp(yearly.figures) if plan.log else yearly.figures),
+        notes=(*analysis.answers.notes, *status_notes),
+    )
+    return replace(analysis, answers=answers, status_figures=status_figures)
+
+
+def _record(grid: MonthlyGrid, figures: Floats) -> tuple[YearOfData, ...]:
+    months, non_detects = grid.observed.sum(axis=1), grid.non_detects.sum(axis=1)
+    return tuple(
+        YearOfData(
+            year=grid.first_year + row,
+            months=int(months[row]),
+            non_detects=int(non_detects[row]),
+            figure=None if np.isnan(figures[row]) else float(figures[row]),
+            digest=hashlib.sha256(" ".join(f"{value:.7g}" for value in values).encode()).hexdigest()[:8],
+        )
+        for row, values in enumerate(grid.values.tolist())
+        if months[row]
+    )
+
+
+def _non_detect_notes(grid: MonthlyGrid) -> list[str]:
+    affected = int((grid.censored > 0).sum())
+    if not affected:
+        return []
+    return [
+        f"Non-detects occur in {affected:,} of {counted(int(grid.observed.sum()), 'month')}. The Kendall "
+        "test counts a pair only when its order is certain; means and curves take half the limit."
+    ]

@@ -1,0 +1,100 @@
+"""The answers for one series as flat rows."""
+
+from typing import Any
+
+from ecots.trends.answers import Estimate, Shift, SmoothAnswer, StatusAnswer, TrendAnswer, YearAnswer
+from ecots.trends.sentences import season_name, span
+
+Row = dict[str, Any]
+
+
+def _ends(estimate: Estimate | None, name: str, prefix: str = "") -> Row:
+    ends = (estimate.value, estimate.lower, estimate.upper) if estimate else (None, None, None)
+    return dict(zip((name, f"{prefix}lower", f"{prefix}upper"), ends, strict=True))
+
+
+def trend_row(trend: TrendAnswer) -> Row:
+    least, greatest = trend.slope_bounds or (None, None)
+    return {
+        "years": span(trend.first_year, trend.last_year),
+        "months": trend.months,
+        "direction": trend.direction,
+        **_ends(trend.slope, "slope"),
+        **_ends(trend.percent, "percent", "percent_"),
+        "p": trend.p,
+        "p_adjusted": trend.q,
+        "s": trend.s,
+        "variance": trend.variance,
+        "detectable": trend.detectable,
+        "detectable_percent": trend.detectable_percent,
+        "stable_within": trend.stable_within,
+        "withheld_least": least,
+        "withheld_greatest": greatest,
+        "reason": trend.reason,
+    }
+
+
+def smooth_rows(smooth: SmoothAnswer) -> list[Row]:
+    """A row for each period of change, for the change between periods and for each method's step."""
+
+    def row(kind: str, start: str, end: str, shift: Shift | None = None) -> Row:
+        measure = "" if shift is None else "percent" if shift.in_percent else "units"
+        size = _ends(shift.size if shift else None, "size")
+        return {
+            "change": kind,
+            "from": start,
+            "to": end,
+            **size,
+            "in": measure,
+            "p": shift.p if shift else None,
+        }
+
+    rows = [row(period.direction, period.start, period.end) for period in smooth.periods]
+    if change := smooth.change:
+        rows.append(row("between periods", span(*change.earlier), span(*change.later), change.shift))
+    return rows + [row("new method", step.month, "", step.shift) for step in smooth.steps]
+
+
+def year_rows(year: YearAnswer) -> list[Row]:
+    return [
+        {
+            "figure": year.figure,
+            "months": year.months,
+            "rank": year.rank,
+            "ranked_years": year.ranked_years,
+            "against": name,
+            "years": span(other.first_year, other.last_year),
+            "verdict": other.verdict,
+            **_ends(other.expected, "expected", "usual_"),
+            "difference": other.difference,
+            "percent": other.percent,
+            "p": other.p,
+            "p_adjusted": other.q,
+            "reason": other.reason,
+        }
+        for name, other in (("baseline", year.baseline), ("trend", year.trend))
+    ]
+
+
+def status_row(status: StatusAnswer) -> Row:
+    return {
+        "years": span(status.first_year, status.last_year),
+        "season": season_name(status.season),
+        "statistic": status.statistic,
+        "months": status.months,
+        **_ends(status.mean, "status"),
+        "class": status.class_name or "",
+        "probability": status.confidence,
+        **_ends(status.carlson, "carlson", "carlson_"),
+        "trophic_state": status.trophic_state or "",
+        "reason": status.reason,
+    }
+
+
+def class_rows(status: StatusAnswer) -> list[Row]:
+    edges = (None, *status.limits, None)
+    chances = status.probabilities or (None,) * len(status.classes)
+    return [
+        {"class": name, "above": edges[place], "up_to": edges[place + 1], "probability": chances[place]}
+        for place, name in enumerate(status.classes)
+    ]
