@@ -1,6 +1,6 @@
 """Evidence on the lags beside the chosen model: near-best models, cross-correlations and imputation."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -41,7 +41,7 @@ def lag_shares(
     lags: Lags, structures: Sequence[Structure], weights: Floats, chosen: Structure
 ) -> pd.DataFrame:
     """`term, lag, share, chosen`: the weight of the structures that hold each lag."""
-    totals: dict[tuple[str, int], float] = Counter()
+    totals: dict[tuple[str, int], float] = defaultdict(float)
     for structure, weight in zip(structures, weights.tolist(), strict=True):
         for block in structure.blocks:
             totals[block.name, block.number] += weight * (block.kind == "driver")
@@ -85,7 +85,10 @@ def cross_correlations(
         if np.nanstd(series) <= 1e-9 * np.nanstd(observed):
             continue  # the driver is nothing but trend and season
         polynomial = _prewhitening(series)
-        x, y = (sum(w * shifted(s, lag) for lag, w in enumerate(polynomial)) for s in (series, answer))
+        x, y = (
+            np.convolve(np.append(np.full(len(polynomial) - 1, np.nan), s), polynomial, "valid")
+            for s in (series, answer)
+        )
         for lag in range(-_EXTRA_LAGS, max(wanted) + _EXTRA_LAGS + 1):
             pairs = np.array([shifted(x, max(lag, 0)), shifted(y, max(-lag, 0))])
             pairs = pairs[:, np.isfinite(pairs).all(axis=0)]

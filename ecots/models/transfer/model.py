@@ -1,19 +1,20 @@
 """The description of a transfer function, and its fitting."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
 from ecots.errors import EcotsError, check_choice, check_range, check_whole
 from ecots.formulas.record import Record
+from ecots.formulas.syntax import lagged
 from ecots.models.model import SeriesModel, check_rows, is_constant
 from ecots.models.transfer.fitting import Fitter
 from ecots.models.transfer.inputs import Inputs, Lags, calendar_terms, known_at, requested_lags, sampled_lags
 from ecots.models.transfer.regressors import shifted
 from ecots.models.transfer.result import TransferResult
 from ecots.models.transfer.search import Effort, Space
-from ecots.models.transfer.selection import Selection, fit_given, select
+from ecots.models.transfer.selection import Selection, fit_given, own_season, select
 from ecots.models.transfer.structure import (
     HIGHEST_DENOMINATOR,
     LONGEST_LAG,
@@ -48,13 +49,15 @@ class Transfer(SeriesModel[TransferResult]):
     Any subset of `lags` (closest, furthest) may enter each numerator; a term written lag(x, k) offers only
     lag k. `denominator`, `ar`, `ma`, `seasonal_ar` and `seasonal_ma` are the highest orders tried, and
     single noise terms may be left out. `trend`, `season` and `differences` say whether those are tried.
+    A season that the response shows on its own stays in every model, so that no seasonal driver can take
+    its place; `keep_season=False` makes it compete like any other term.
     `search="exhaustive"` tries every combination of noise terms, and `"stepwise"` takes lags one at a time.
     `structure`, written as in a fit's `.structure`, is fitted as it stands in place of any search.
 
     >>> import ecots
-    >>> fit = Transfer("log(chl) ~ log(srp) + log(no3)", lags=(0, 3)).fit(ecots.simulate.lake().samples)
+    >>> fit = Transfer("log(chl) ~ log(srp)", lags=(0, 3)).fit(ecots.simulate.lake().samples)
     >>> fit.lags
-    {'log(srp)': [1], 'log(no3)': []}
+    {'log(srp)': [1]}
     """
 
     _: KW_ONLY
@@ -67,6 +70,7 @@ class Transfer(SeriesModel[TransferResult]):
     differences: bool = True
     trend: bool = True
     season: bool = True
+    keep_season: bool = True
     search: Effort = "auto"
     structure: str | None = None
     max_gap: int = 3
@@ -78,7 +82,7 @@ class Transfer(SeriesModel[TransferResult]):
         object.__setattr__(self, "lags", tuple(self.lags))
         for option, highest in _HIGHEST_ORDERS.items():
             check_whole(option, getattr(self, option), 0, highest)
-        for option in ("differences", "trend", "season"):
+        for option in ("differences", "trend", "season", "keep_season"):
             if not isinstance(getattr(self, option), bool | np.bool_):
                 raise EcotsError(f"{option} must be True or False, not {getattr(self, option)!r}.")
         check_choice("search", self.search, ("auto", "exhaustive", "stepwise"))
@@ -106,6 +110,9 @@ class Transfer(SeriesModel[TransferResult]):
     def _offered_lags(self, record: Record) -> Lags:
         wanted = self._wanted_lags()
         return wanted if self.structure else sampled_lags(record, record.answered(self.parsed), wanted)
+
+    def inputs(self, record: Record) -> list[str]:
+        return [lagged(driver, lag) for driver, lags in self._offered_lags(record).items() for lag in lags]
 
     def needs(self, record: Record) -> dict[str, Bools]:
         fixed = {text: record.known([text]) for term in calendar_terms(self.parsed) for text in term.factors}
@@ -170,6 +177,8 @@ class Transfer(SeriesModel[TransferResult]):
             highest_denominator=self.denominator,
             effort=self.search,
         )
+        if self.season and self.keep_season:
+            space = replace(space, required=own_season(fitter, space, period))
         tried = [(1,), *[(period,), (1, period)] * seasonal] if self.differences else []
         # Differencing must not swallow a term that the formula puts in every model.
         allowed = [d for d in tried if not fitter.aliased(Structure((), Noise(differences=d, period=period)))]

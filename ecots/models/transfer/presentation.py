@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ecots.formulas.syntax import lagged
 from ecots.models.model import data_notes
 from ecots.models.sizes import NaturalScale, without_log
 from ecots.models.transfer.search import NEAR_BEST
@@ -76,8 +75,7 @@ def findings(fit: "TransferResult") -> list[str]:
 
 def notes(fit: "TransferResult") -> list[str]:
     record, step, structure = fit.record, fit.record.step, fit.equation.structure
-    used = [lagged(driver, lag) for driver, lags in fit.offered_lags.items() for lag in lags]
-    found = data_notes(record, fit.rows, fit.formula, used)
+    found = data_notes(record, fit.rows, fit.formula, fit.model.inputs(record))
     for driver, wanted in fit.requested_lags.items():
         if dropped := [lag for lag in wanted if lag not in fit.offered_lags[driver]]:
             found.append(
@@ -96,12 +94,12 @@ def notes(fit: "TransferResult") -> list[str]:
         )
     if fit.coefficients()["se"].isna().any():
         found.append(
-            "The noise or a decay is at the edge of what can be estimated, so it has no standard error, and "
+            "The noise or a decay is at the edge of what can be estimated. It has no standard error, and "
             "the other standard errors treat it as known."
         )
     if (count := int(fit.rows.sum())) < _SHORT_RECORD:
         found.append(
-            f"With only {counted(count, step)}, the choice of lags is unstable and the tests have little power."
+            f"With only {counted(count, step)}, the choice of lags is unstable and tests have little power."
         )
     if fit.model.structure:
         return [*found, "The p-values hold only if the structure was not chosen by looking at these data."]
@@ -176,13 +174,19 @@ def _search_method(fit: "TransferResult") -> str:
     offered = [
         f"{driver} at {_lag_words(lags, fit.record.step)}" for driver, lags in fit.offered_lags.items()
     ]
-    offered += dict.fromkeys(calendar[block.kind] for block in space.blocks if block.kind != "driver")
+    offered += dict.fromkeys(
+        calendar[block.kind]
+        for block in space.blocks
+        if block.kind != "driver" and block not in space.required
+    )
     how = "every subset of" if fit.selection.search.exhausted_lags else "a stepwise search of"
     others = [f"the noise terms {listing(f'{part}[{lag}]' for part, lag in space.noise_terms)}"] * bool(
         space.noise_terms
     )
     others += [f"denominators up to order {model.denominator}"] * bool(space.decaying)
     text = f"Terms were chosen by BIC on one set of rows, from {how} {listing(offered) or 'no inputs'}."
+    if space.required:
+        text += " The seasonal cycle that the response shows on its own was kept in every model."
     if others:
         pace = "in every combination of noise terms" if model.search == "exhaustive" else "one term at a time"
         text += f" That search alternated with one over {', and '.join(others)}, {pace}."

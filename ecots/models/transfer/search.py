@@ -8,7 +8,7 @@ until neither improves it.
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Literal
 
 import numpy as np
@@ -33,13 +33,17 @@ _DECAYS_TRIED = (0.4, 0.7, 0.9)
 
 @dataclass(frozen=True)
 class Space:
-    """What the search may use. `decaying` lists the drivers that may have a denominator."""
+    """What the search may use. `decaying` lists the drivers that may have a denominator.
+
+    The `required` blocks are in every model. They are among `blocks` too.
+    """
 
     blocks: tuple[Block, ...]
     noise_terms: tuple[Parameter, ...]
     decaying: tuple[str, ...]
     highest_denominator: int
     effort: Effort
+    required: tuple[Block, ...] = ()
 
 
 class Search:
@@ -137,10 +141,11 @@ class Search:
 
     def _explore(self, trial: Trial, reach: float) -> None:
         """Search the lag subsets with this trial's noise and denominators."""
-        structure, blocks = trial.structure, self.space.blocks
-        regressors = self.fitter.regressors
-        columns = regressors.columns(blocks, denominators_at(structure, trial.point))
-        subsets, settings = self._subset_search(trial, columns, regressors.owners(blocks))
+        structure, regressors, required = trial.structure, self.fitter.regressors, self.space.required
+        blocks = [block for block in self.space.blocks if block not in required]
+        columns = regressors.columns([*required, *blocks], denominators_at(structure, trial.point))
+        owners = np.maximum(regressors.owners([*required, *blocks]) - len(required), -1)
+        subsets, settings = self._subset_search(trial, columns, owners)
         start = np.array([block in structure.blocks for block in blocks], dtype=bool)
         affordable = self.space.effort != "stepwise" and len(blocks) <= _MOST_BLOCKS_EXHAUSTED
         lowest = self.best.bic if self.trials else subsets.stepwise(start).bic[0]
@@ -151,9 +156,8 @@ class Search:
         ceiling = found.bic.min(initial=lowest) + reach
         for kept, bic, source in zip(found.kept, found.bic.tolist(), found.source, strict=True):
             if bic <= ceiling:
-                subset = structure.with_blocks(
-                    block for block, keep in zip(blocks, kept, strict=True) if keep
-                )
+                chosen = {*required, *compress(blocks, kept)}
+                subset = structure.with_blocks(block for block in self.space.blocks if block in chosen)
                 unused = len(structure.parameters) - len(subset.parameters)
                 bic -= unused * math.log(subsets.count)
                 self._add(Trial(subset, settings[source], bic, fitted=not subset.parameters))
@@ -210,9 +214,10 @@ class Search:
             order, lags = orders.get(driver, 0), structure.lags(driver)
             if order:
                 yield structure.with_denominator(driver, order - 1), best.values
-            if lags and order < self.space.highest_denominator and (order or len(lags) > 1):
-                shorter = self._with_lags(structure, driver, lags[:2])
-                yield shorter.with_denominator(driver, order + 1), {(f"/{driver}", 1): 0.4, **best.values}
+            # Several lags, or a decay that needs them, may be the start of a longer or wavier decay.
+            for higher in range(order + 1, self.space.highest_denominator + 1) if order or lags[1:] else ():
+                shorter = self._with_lags(structure, driver, lags[:2]).with_denominator(driver, higher)
+                yield shorter, {(f"/{driver}", 1): 0.4, **best.values}
 
     def _new_decays(
         self, best: Trial, drivers: list[str]

@@ -73,6 +73,18 @@ def _starts(differences: tuple[int, ...], rho: float) -> list[Mapping[Parameter,
     ]
 
 
+def own_season(fitter: Fitter, space: Space, period: int) -> tuple[Block, ...]:
+    """The harmonics that the response shows with no drivers, and any lower ones.
+
+    Left to compete, the season loses to any strongly seasonal driver, related or not: the driver draws the
+    same wave with one coefficient instead of two.
+    """
+    search = Search(fitter, replace(space, blocks=tuple(b for b in space.blocks if b.kind != "driver")))
+    search.start_stationary(period)
+    highest = max((block.number for block in search.best.structure.blocks), default=0)
+    return tuple(block for block in space.blocks if block.kind == "season" and block.number <= highest)
+
+
 def select(fitter: Fitter, space: Space, period: int, orders: Sequence[tuple[int, ...]]) -> Selection:
     """Search without differencing, then with each of `orders` that shows promise."""
     repeat = partial(select, space=space, period=period, orders=orders)
@@ -88,7 +100,8 @@ def select(fitter: Fitter, space: Space, period: int, orders: Sequence[tuple[int
     scored = [(stationary, fitter.conditional_bic(plain, starting))]
     for differences in orders:
         blocks = tuple(block for block in space.blocks if not absorbed(block, differences))
-        search = Search(fitter, replace(space, blocks=blocks))
+        required = tuple(block for block in space.required if block in blocks)
+        search = Search(fitter, replace(space, blocks=blocks, required=required))
         structure = plain.structure.with_blocks(block for block in plain.structure.blocks if block in blocks)
         for values in _starts(differences, min(plain.values.get(("ar", 1), 0.0), 0.8)):
             terms = [term for term in values if term in space.noise_terms]
