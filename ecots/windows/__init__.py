@@ -1,0 +1,1 @@
+"""The search for the stretch of weather that best explains a response."""

@@ -1,0 +1,126 @@
+"""An account of every row that a search left out and every weather value that it filled."""
+
+import numpy as np
+import pandas as pd
+
+from ecots.models.model import data_notes
+from ecots.numerics.arrays import Bools, Ints
+from ecots.phrases import counted, listing
+from ecots.series.calendar import step_numbers, step_starts
+from ecots.windows.anchors import RELATIVE, cohort_years
+from ecots.windows.baseline import weather_sites
+from ecots.windows.exposure import reached
+from ecots.windows.preparation import Prepared, anchors_of, other_needs, starts_of, weather_needs
+from ecots.windows.weather import Variable
+
+
+def left_out(prepared: Prepared) -> pd.DataFrame:
+    """`date, site, reason` for each row that has the response but could not be used."""
+    options, record = prepared.options, prepared.record
+    reasons = np.full(len(record), "", dtype=object)
+    for text, is_known in other_needs(options, record).items():
+        reasons[~is_known] = f"no {text}"
+    for name, is_covered in weather_needs(options, record).items():
+        reasons[~is_covered] = f"{name} is incomplete in the weather"
+    reasons[weather_sites(options, record) < 0] = "no weather for the site"
+    lost = record.answered(options.parsed) & (reasons != "")
+    columns = [name for name in ("date", "site") if name in record.frame]
+    return record.frame.loc[lost, columns].assign(reason=reasons[lost])
+
+
+def _steps_read(prepared: Prepared, rows: Bools) -> Bools:
+    """Sites by steps, in time order: what the lags of these rows reach."""
+    options, record, weather = prepared.options, prepared.record, prepared.options.climate
+    sites = weather_sites(options, record)
+    starts = np.concatenate(
+        [starts_of(options, sites, anchors_of(options, record, each))[rows] for each in options.references]
+    )
+    is_read = reached(starts[starts >= 0], options.grid.depth, len(weather.sites) * len(weather.steps))
+    return is_read.reshape(len(weather.sites), -1)[:, ::-1]
+
+
+def _gap_notes(prepared: Prepared, variable: Variable) -> list[str]:
+    weather, unit = prepared.options.climate, variable.resolution
+    places = step_numbers(step_starts(variable.numbers, unit), weather.step) - weather.steps[0]
+    wanted = _steps_read(prepared, prepared.record.answered(prepared.options.parsed))[:, places]
+    filled = int((variable.filled & _steps_read(prepared, prepared.rows)[:, places]).sum())
+    absent, blank = (int((missing & wanted).sum()) for missing in (variable.absent, variable.blank))
+    notes = []
+    if variable.averaged:
+        notes.append(
+            f"Averaged the several values of {variable.name} in each of {counted(variable.averaged, unit)}."
+        )
+    if absent or blank:
+        source = {"neighbours": "the values beside them", "climatology": "the same dates in other years"}
+        notes.append(
+            f"Within the lags searched, {variable.name} lacks {counted(absent + blank, unit)}: {absent:,} absent "
+            f"from the weather table and {blank:,} blank."
+        )
+        if filled:
+            longest = counted(weather.longest_gap(unit), unit)
+            notes[-1] += f" Filled {filled:,}, in gaps of up to {longest}, from {source[weather.fill]}."
+    return notes
+
+
+def first_past_lags(prepared: Prepared, reference: str) -> Ints:
+    """For each fitted row, the closest lag that holds no day after the row's date."""
+    anchors = anchors_of(prepared.options, prepared.record, reference)
+    return anchors.first_past_lags(prepared.record.dates)[prepared.rows]
+
+
+def _late_notes(prepared: Prepared) -> list[str]:
+    options, notes = prepared.options, []
+    for reference in options.references:
+        past = first_past_lags(prepared, reference)
+        if late := int((past > options.grid.closest).sum()):
+            counted_from = "" if reference == RELATIVE else f" from {reference}"
+            remedy = f"Start the lags at {past.max()}"
+            if reference != RELATIVE:
+                remedy += ", move the reference date or, if a season crosses New Year, name a cohort column,"
+            notes.append(
+                f"Windows that close at a lag below {past.max()}{counted_from} hold weather from after the "
+                f"measurement, for up to {late:,} of {counted(len(past), 'row')}. {remedy} to rule that out."
+            )
+    return notes
+
+
+def _sharing_notes(prepared: Prepared) -> list[str]:
+    problem = prepared.problem
+    stretches, rows = (
+        min(len(each.first_rows) for each in problem.exposures.values()),
+        len(problem.data.response),
+    )
+    if problem.data.groups or stretches > rows / 1.5:
+        return []
+    return [
+        f"The {rows:,} rows share {counted(stretches, 'stretch', 'stretches')} of weather, but the baseline has no "
+        "random intercept. If rows that share their weather are alike, ΔAICc, the set of windows and the slope's "
+        "interval overstate the evidence."
+    ]
+
+
+def sample_size(prepared: Prepared) -> int:
+    """Distinct years (or cohorts), counted once for each weather series."""
+    years = cohort_years(prepared.record, prepared.options.cohort)
+    return len(np.unique((weather_sites(prepared.options, prepared.record) * 2**32 + years)[prepared.rows]))
+
+
+def preparation_notes(prepared: Prepared) -> list[str]:
+    options, record = prepared.options, prepared.record
+    lost, weather = left_out(prepared), options.climate
+    notes = data_notes(record, prepared.rows, options.parsed, other_needs(options, record))
+    if options.weights and (
+        unweighted := int((record.answered(options.parsed) & (record.values(options.weights) == 0)).sum())
+    ):
+        notes.append(f"Left out {counted(unweighted, 'row')} with a weight of zero.")
+    for reason, rows in lost[lost["reason"].str.contains("weather")].groupby("reason"):
+        where = (
+            rows["site"].astype(str).unique()
+            if reason == "no weather for the site"
+            else rows["date"].dt.date.unique()
+        )
+        notes.append(f"Left out {counted(len(rows), 'row')} ({reason}): {listing(sorted(where), most=6)}.")
+    notes += [f"Weather: {note}" for note in weather.record.notes if note not in notes]
+    for variable in options.measured.values():
+        notes += _gap_notes(prepared, variable)
+    return notes + _late_notes(prepared) + _sharing_notes(prepared)

@@ -1,0 +1,116 @@
+"""The step from which each row's lags are counted, and lags as calendar dates."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from ecots.errors import EcotsError
+from ecots.formulas.record import Record
+from ecots.formulas.syntax import quoted
+from ecots.numerics.arrays import Dates, Ints
+from ecots.phrases import MONTHS
+from ecots.series.calendar import Step, step_numbers, step_starts
+
+RELATIVE = "relative"
+# Calendar dates are given for this year, which has no leap day in it or in the two before.
+_ORDINARY_YEAR = 2003
+
+
+def reference_date(reference: object) -> date:
+    """
+    >>> reference_date("06-30").strftime("%d %B")
+    '30 June'
+    """
+    match = re.fullmatch(r"(\d\d?)-(\d\d?)", reference) if isinstance(reference, str) else None
+    month, day = map(int, match.groups()) if match else (0, 0)
+    if (month, day) == (2, 29):
+        raise EcotsError('reference: most years have no 29 February. Use "02-28" or "03-01".')
+    try:
+        return date(_ORDINARY_YEAR, month, day)
+    except ValueError:
+        raise EcotsError(
+            f'reference must be a month and a day, such as "06-30", or "{RELATIVE}" to count back from '
+            f"each row's own date, not {reference!r}."
+        ) from None
+
+
+def cohort_years(record: Record, cohort: str | None, fitted: Record | None = None) -> Ints:
+    """Each row's year: the earliest in its cohort, here or in the `fitted` record, if there are cohorts."""
+    if cohort is None:
+        return record.years
+    records = [record] if fitted is None or fitted is record else [record, fitted]
+    labels = np.concatenate([each.labels(quoted(cohort)) for each in records])
+    years = pd.Series(np.concatenate([each.years for each in records]))
+    return np.asarray(years.groupby(labels).transform("min").fillna(years), dtype=np.int64)[: len(record)]
+
+
+@dataclass(frozen=True, eq=False)
+class Anchors:
+    """Lag 0 of each row, as `months` after January of its year and `days` after the first of that month."""
+
+    step: Step
+    years: Ints
+    months: Ints
+    days: Ints
+
+    @classmethod
+    def of(cls, dates: Dates, years: Ints, reference: str, step: Step) -> "Anchors":
+        if reference != RELATIVE:
+            day = reference_date(reference)
+            return cls(step, years, np.full(len(years), day.month - 1), np.full(len(years), day.day - 1))
+        if step == "week":
+            # Weeks are numbered within the year, so that the same week is matched in a leap year.
+            later, week = np.divmod(step_numbers(dates, step) - 52 * (years - 1970), 52)
+            return cls(step, years, 12 * later, 7 * week)
+        months = step_numbers(dates, "month")
+        days = step_numbers(dates, "day") - step_numbers(step_starts(months, "month"), "day")
+        return cls(step, years, months - 12 * (years - 1970), days * (step == "day"))
+
+    def steps(self) -> Ints:
+        """29 February becomes 1 March in a year that lacks it."""
+        months = step_starts(12 * (self.years - 1970) + self.months, "month")
+        return step_numbers(months + self.days.astype("timedelta64[D]"), self.step)
+
+    def first_past_lags(self, dates: Dates) -> Ints:
+        """The closest lag of each row that holds no day after the row's date."""
+        return self.steps() - step_numbers(dates + np.timedelta64(1, "D"), self.step) + 1
+
+
+def calendar_labels(lags: Ints, reference: str, step: Step, *, last_day: bool = False) -> list[str]:
+    """The first or last day of each lag, or its month, in a year that is not a leap year.
+
+    >>> calendar_labels(np.array([113, 49, 200]), "06-30", "day")
+    ['9 March', '12 May', '12 December of the year before']
+    """
+    anchor = step_numbers(np.array([reference_date(reference)], dtype="datetime64[D]"), step)
+    days = step_starts(anchor - lags + last_day, step) - np.timedelta64(int(last_day), "D")
+    labels = []
+    for day in days.tolist():
+        back = _ORDINARY_YEAR - day.year
+        far = f" {abs(back)} years {'before' if back > 0 else 'after'}"
+        year = {0: "", 1: " of the year before", -1: " of the year after"}.get(back, far)
+        labels.append(f"{'' if step == 'month' else f'{day.day} '}{MONTHS[day.month - 1]}{year}")
+    return labels
+
+
+def window_in_words(opens: int, closes: int, reference: str, step: Step) -> str:
+    """
+    >>> window_in_words(60, 30, RELATIVE, "day")
+    '30 to 60 days before sampling'
+    >>> window_in_words(113, 49, "06-30", "day")
+    '9 March to 12 May'
+    """
+    if reference != RELATIVE:
+        first = calendar_labels(np.array([opens]), reference, step)[0]
+        last = calendar_labels(np.array([closes]), reference, step, last_day=True)[0]
+        return first if first == last else f"{first} to {last}"
+    if opens == closes == 0:
+        return f"the {step} of sampling"
+    if closes < 0 < opens:
+        return f"{opens} {step}{'s' * (opens != 1)} before sampling to {-closes} after"
+    near, far = sorted([abs(opens), abs(closes)])
+    span = f"{far} {step}{'s' * (far != 1)}" if near == far else f"{near} to {far} {step}s"
+    return f"{span} {'after' if closes < 0 else 'before'} sampling"

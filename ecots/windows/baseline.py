@@ -1,0 +1,229 @@
+"""From a formula to the baseline's arrays, with the default baseline for a response given alone."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ecots.errors import EcotsError
+from ecots.formulas.design import Block, Design
+from ecots.formulas.formula import Term
+from ecots.formulas.record import Record
+from ecots.formulas.syntax import expression_tree, quoted, text_of
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.bases import harmonics, natural_spline
+from ecots.numerics.likelihoods.checks import MIXED_FAMILIES
+from ecots.numerics.likelihoods.interface import BaselineData
+from ecots.phrases import counted, listing
+from ecots.series.calendar import days_of_year, step_numbers
+from ecots.windows.anchors import RELATIVE, Anchors, cohort_years
+from ecots.windows.options import SearchOptions
+from ecots.windows.orderings import trend_df
+from ecots.windows.shapes import Modifiers
+
+_MOST_HARMONICS = 3
+_DAYS_A_MONTH = 365.25 / 12
+# Beyond this many shared visits, AR(1) errors beside a random intercept take minutes to fit.
+_MOST_VISITS_WITH_AR1 = 1_000
+
+
+def _distinct(*keys: Ints) -> int:
+    return len(np.unique(_combined(*keys)))
+
+
+def _combined(first: Ints, second: Ints) -> Ints:
+    return first.astype(np.int64) * 2**32 + second
+
+
+def extra_expressions(options: SearchOptions[Any]) -> list[str]:
+    """What a row must have besides the formula's variables."""
+    labels = [f"C({quoted(name)})" for name in (options.cohort, options.centre) if name]
+    return [
+        text_of(expression_tree(text)) for text in (options.weights, options.interaction, *labels) if text
+    ]
+
+
+def weather_sites(options: SearchOptions[Any], record: Record) -> Ints:
+    """Each row's weather series, or -1 if its site has none. A single series serves every site."""
+    sites = options.climate.sites
+    if len(sites) == 1:
+        return np.zeros(len(record), dtype=np.int64)
+    if "site" not in record.frame:
+        raise EcotsError(
+            f"The weather has {counted(len(sites), 'site')} ({listing(sites)}), but the data have no column "
+            '"site". Add one, or keep one site\'s weather.'
+        )
+    return np.asarray(sites.get_indexer(record.labels("site")))
+
+
+def _is_finer_than_yearly(record: Record, rows: Bools, years: Ints) -> bool:
+    sites = record.sites[rows]
+    return _distinct(sites, step_numbers(record.dates[rows], "day")) > 1.25 * _distinct(sites, years[rows])
+
+
+def _is_timing(record: Record, rows: Bools, years: Ints, response: str) -> bool:
+    """Whether the response is the row's own date, such as that of a bloom, which a season would explain away."""
+    days = (record.dates - (years - 1970).astype("datetime64[Y]"))[rows].astype(float)
+    values = record.response(response)[rows]
+    return bool(np.ptp(days) > 0 and np.ptp(values) > 0 and np.corrcoef(days, values)[0, 1] > 0.999)
+
+
+def _error_times(record: Record, rows: Bools, years: Ints) -> tuple[Floats, Ints, str]:
+    """Elapsed time for AR(1) errors, its series and its unit. Each replicate of a visit is its own series."""
+    sites, days = record.sites[rows], step_numbers(record.dates[rows], "day")
+    months = step_numbers(record.dates[rows], "month")
+    times, unit = days / _DAYS_A_MONTH, "month"
+    if not _is_finer_than_yearly(record, rows, years):
+        times, unit = years[rows].astype(float), "year"
+    elif _distinct(sites, months) == _distinct(sites, days):
+        times = months.astype(float)
+    visits = pd.DataFrame({"site": sites, "time": times})
+    replicate = (
+        visits.groupby(["site", "time"]).cumcount().to_numpy() if visits.duplicated().any() else 0 * sites
+    )
+    return times, _combined(sites, replicate), unit
+
+
+@dataclass(frozen=True, eq=False)
+class BaselineModel:
+    """The baseline as learnt from the fitted rows of `record`, ready to be built for any rows.
+
+    `shared_by` is the reference whose rows share a random intercept when they share their weather.
+    """
+
+    options: SearchOptions[Any]
+    record: Record
+    design: Design
+    has_ar1: bool
+    shared_by: str | None
+    described: tuple[str, ...]
+
+    @classmethod
+    def learn(cls, options: SearchOptions[Any], record: Record, rows: Bools) -> "BaselineModel":
+        formula, terms = options.parsed, list(options.parsed.terms)
+        if (covariate := _interaction_term(options)) and covariate not in terms:
+            terms.append(covariate)
+        site = Term("linear", ("C(site)",))
+        if formula.bare and len(np.unique(record.sites[rows])) > 1 and Term("linear", ("site",)) not in terms:
+            terms += [site] * (site not in terms)
+        design = Design.learn(terms, record, rows, intercept=formula.intercept)
+        described = ["a mean for each site" if term == site else term.label for term in terms]
+        described += [f"offset({text})" for text in formula.offsets] + [term.label for term in formula.groups]
+        if not formula.bare:
+            return cls(options, record, design, bool(options.ar1), None, tuple(described))
+
+        years = cohort_years(record, options.cohort)
+        is_timing = _is_timing(record, rows, years, formula.responses[0])
+        is_finer = _is_finer_than_yearly(record, rows, years) and not is_timing
+        calendar = _calendar_blocks(options, record, rows, is_finer)
+        design = Design(design.terms, design.blocks + tuple(calendar.values()), intercept=True)
+        coarsest = min(options.references, key=lambda reference: reference == RELATIVE)
+        stretches = len(np.unique(_stretches(options, record, coarsest, years)[rows]))
+        is_shared = stretches < rows.sum() and options.family in MIXED_FAMILIES
+        wants_ar1 = (
+            is_finer
+            and options.family == "gaussian"
+            and not (is_shared and stretches > _MOST_VISITS_WITH_AR1)
+        )
+        described = [*calendar, *described]
+        if is_shared:
+            unit = "year" if coarsest != RELATIVE else "visit" if options.step == "day" else options.step
+            described.append(f"a random intercept for each {unit}")
+        has_ar1 = wants_ar1 if options.ar1 is None else options.ar1
+        return cls(options, record, design, has_ar1, coarsest if is_shared else None, tuple(described))
+
+    def error_unit(self, rows: Bools) -> str:
+        """The time over which AR(1) errors correlate by rho."""
+        return _error_times(self.record, rows, cohort_years(self.record, self.options.cohort))[2]
+
+    def predictors(self, record: Record, rows: Bools) -> BaselineData:
+        """All that a prediction needs. The response is left at zero."""
+        formula = self.options.parsed
+        offsets = [record.values(text)[rows] for text in formula.offsets]
+        groups = [self._group_codes(term, record)[rows] for term in formula.groups]
+        if self.shared_by:
+            years = cohort_years(record, self.options.cohort, self.record)
+            groups.append(_stretches(self.options, record, self.shared_by, years)[rows])
+        return BaselineData(
+            np.zeros(int(rows.sum())),
+            self.design.matrix(record, rows),
+            self.options.family,
+            offset=np.sum(offsets, axis=0) if offsets else None,
+            groups=tuple(groups),
+        )
+
+    def data(self, rows: Bools) -> BaselineData:
+        """The fitted record's rows, with their responses."""
+        record, options, formula = self.record, self.options, self.options.parsed
+        first, *second = (record.response(text)[rows] for text in formula.responses)
+        known = self.predictors(record, rows)
+        times = (
+            _error_times(record, rows, cohort_years(record, options.cohort)) if self.has_ar1 else (None, None)
+        )
+        return BaselineData(
+            first,
+            known.design,
+            options.family,
+            weights=record.values(options.weights)[rows] if options.weights else None,
+            offset=known.offset,
+            trials=first + second[0] if formula.pair == "cbind" else None,
+            events=second[0] if formula.pair == "Surv" else None,
+            groups=known.groups,
+            steps=times[0],
+            series=times[1],
+        )
+
+    def modifiers(self, record: Record, rows: Bools) -> Modifiers:
+        centre, covariate = self.options.centre, _interaction_term(self.options)
+        groups = pd.factorize(record.labels(quoted(centre))[rows])[0] if centre else None
+        if covariate is None:
+            return Modifiers(groups)
+        block = self.design.blocks[self.design.terms.index(covariate)]
+        return Modifiers(groups, block.build(record, rows), block.names)
+
+    def _group_codes(self, term: Term, record: Record) -> Ints:
+        """Codes that mean the same in any record; -1 for a group that the fitted record lacks."""
+        fitted, labels = (
+            pd.MultiIndex.from_arrays([each.labels(factor) for factor in term.factors])
+            for each in (self.record, record)
+        )
+        return np.asarray(fitted.unique().get_indexer(labels))
+
+
+def _interaction_term(options: SearchOptions[Any]) -> Term | None:
+    return Term("linear", (text_of(expression_tree(options.interaction)),)) if options.interaction else None
+
+
+def _stretches(options: SearchOptions[Any], record: Record, reference: str, years: Ints) -> Ints:
+    """The same number for rows that have the same weather."""
+    return _combined(
+        weather_sites(options, record), Anchors.of(record.dates, years, reference, options.step).steps()
+    )
+
+
+def _calendar_blocks(
+    options: SearchOptions[Any], record: Record, rows: Bools, is_finer: bool
+) -> dict[str, Block]:
+    """Trend and season by their descriptions. They read the dates, never a column that is called time."""
+
+    def time(new: Record) -> Floats:
+        if is_finer and options.references == [RELATIVE]:
+            return new.time
+        return cohort_years(new, options.cohort, record).astype(float)
+
+    def season(new: Record, chosen: Bools) -> Floats:
+        return harmonics(days_of_year(new.dates[chosen]).astype(float), waves, 365.25)
+
+    blocks = {}
+    if df := trend_df(len(np.unique(cohort_years(record, options.cohort)[rows]))):
+        spline = natural_spline(time(record)[rows], df)
+        names = tuple(f"trend[{k + 1}]" for k in range(spline.n_columns))
+        trend = Block(names, lambda new, chosen: spline.columns(time(new)[chosen]))
+        blocks["a trend that can bend" if df > 1 else "a straight trend"] = trend
+    # A few sampled months cannot tell many waves apart.
+    waves = min(_MOST_HARMONICS, max(len(np.unique(record.months[rows])) // 3, 1))
+    if is_finer:
+        names = tuple(f"season:{wave}{k + 1}" for k in range(waves) for wave in ("cos", "sin"))
+        blocks[f"a seasonal cycle of {counted(waves, 'harmonic')}"] = Block(names, season)
+    return blocks

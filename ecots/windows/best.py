@@ -1,0 +1,148 @@
+"""The baseline with the best window in it, as an ordinary model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from ecots.errors import EcotsError
+from ecots.formulas.record import Record
+from ecots.models.result import as_text
+from ecots.numerics import ar1
+from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.likelihoods.baseline import fit_baseline
+from ecots.numerics.likelihoods.gaussian import time_order
+from ecots.numerics.likelihoods.interface import Baseline, BaselineData
+from ecots.windows.distributions import Response
+from ecots.windows.evidence import residual_df
+from ecots.windows.preparation import Prepared
+from ecots.windows.problem import Combination
+from ecots.windows.shapes import CENTRED, curve
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BestModel:
+    """A fit that takes the window as given, so its standard errors and p-values do not allow for the search.
+
+    Everything is estimated afresh, rho included. `fit` has the log-likelihood, covariance and variances.
+    """
+
+    prepared: Prepared
+    combination: Combination
+    window: int
+
+    @property
+    def open(self) -> int:
+        return int(self.prepared.problem.grid.opens[self.window])
+
+    @property
+    def close(self) -> int:
+        return int(self.prepared.problem.grid.closes[self.window])
+
+    @cached_property
+    def columns(self) -> Floats:
+        """Rows by the window's terms."""
+        return self.prepared.problem.window_columns(self.combination, self.window)
+
+    @cached_property
+    def values(self) -> Floats:
+        """The window's statistic on each row."""
+        problem, way = self.prepared.problem, self.combination
+        return np.asarray(problem.values(way, np.array([self.window]))[problem.exposures[way].index, 0])
+
+    @cached_property
+    def fit(self) -> Baseline:
+        return fit_baseline(self.prepared.problem.data.with_columns(self.columns))
+
+    @property
+    def aicc(self) -> float:
+        n, k = self.fit.sample_size, self.fit.parameter_count
+        return -2 * self.fit.log_likelihood + 2 * k * n / (n - k - 1)
+
+    @property
+    def _df(self) -> int:
+        return residual_df(self.prepared.problem, self.combination)
+
+    def coefficients(self) -> pd.DataFrame:
+        """`term, estimate, se, lower, upper, p`, with the window's terms last."""
+        terms = self.prepared.problem.modifiers.terms(self.combination.shape)
+        names = [*self.prepared.model.design.names, *(f"window {term}" for term in terms)]
+        estimates, errors = self.fit.coefficients, np.sqrt(np.diag(self.fit.covariance))
+        margin = stdtrit(self._df, 0.975) * errors
+        table = {
+            "term": names,
+            "estimate": estimates,
+            "se": errors,
+            "lower": estimates - margin,
+            "upper": estimates + margin,
+        }
+        return pd.DataFrame(table).assign(p=2 * stdtr(self._df, -np.abs(estimates / errors)))
+
+    def data(self) -> pd.DataFrame:
+        """The fitted rows with the window's statistic as `window`, ready for any other software."""
+        return self.prepared.record.frame[self.prepared.rows].assign(window=self.values)
+
+    def summary(self) -> str:
+        spread = "".join(f", {name} {value:.3g}" for name, value in self.fit.spread.items())
+        table = as_text(self.coefficients()).to_string(index=False)
+        return (
+            f"{self!r}\nAICc {self.aicc:.2f}{spread}\n{table}\nThese errors and p-values ignore the search."
+        )
+
+    def __repr__(self) -> str:
+        return f"<{self.prepared.options.parsed.response} on {self.combination.variable} at lags {self.close} to {self.open}>"
+
+    def _predictors(self, record: Record, rows: Bools) -> BaselineData:
+        problem = self.prepared.elsewhere(record, rows)
+        columns = problem.window_columns(self.combination, self.window)
+        if not np.isfinite(columns).all():
+            first = record.dates[rows][~np.isfinite(columns).all(axis=1)].min()
+            raise EcotsError(
+                f"The window's {self.combination.shape} term is undefined for the row dated {first}."
+            )
+        return problem.data.with_columns(columns)
+
+    def expected(self, record: Record, rows: Bools) -> Floats:
+        """Means, or probabilities (binomial), or hazards relative to the average row's (Cox)."""
+        return self.fit.predict(self._predictors(record, rows))
+
+    def prediction(self, record: Record, rows: Bools) -> tuple[Floats, Floats, Floats]:
+        """The expectation and a 95% interval: for a new value, or for a probability or a relative hazard."""
+        data, family = self._predictors(record, rows), self.fit.data.family
+        design = data.design - self.fit.data.design.mean(axis=0) if family == "cox" else data.design
+        variance = np.einsum("np,pq,nq->n", design, np.nan_to_num(self.fit.covariance), design).clip(0)
+        for number, (labels, fitted) in enumerate(zip(data.groups, self.fit.data.groups, strict=True)):
+            variance += ~np.isin(labels, fitted) * self.fit.spread[f"group_sd_{number}"] ** 2
+        expected = self.fit.predict(data)
+        return expected, *Response(self.fit).interval(expected, variance, self._df)
+
+    def innovations(self) -> Floats:
+        """Residuals on a normal scale, with any AR(1) correlation taken out."""
+        residuals = Response(self.fit).residuals()
+        order, gaps = time_order(self.fit.data)
+        residuals[order] = ar1.whiten(residuals[order], gaps, self.fit.spread.get("rho", 0.0))
+        return residuals
+
+    def effect(self) -> pd.DataFrame:
+        """`x, estimate, lower, upper`: the curve over the window's values, from zero at their mean.
+
+        It is on the scale of the link, at the mean of any covariate; for a centred shape, x is the first term.
+        """
+        modifiers, values = self.prepared.problem.modifiers, self.partial_x()
+        x = np.append(np.linspace(values.min(), values.max(), 60), values.mean())
+        terms = curve(self.combination.shape, x) + [0 * x] * (self.combination.shape == "within-between")
+        means = [] if modifiers.covariates is None else modifiers.covariates.mean(axis=0)
+        design = np.column_stack([term * factor for factor in (1.0, *means) for term in terms])
+        design, own = design[:-1] - design[-1], slice(-design.shape[1], None)
+        estimate = design @ np.nan_to_num(self.fit.coefficients[own])
+        variance = np.einsum("np,pq,nq->n", design, np.nan_to_num(self.fit.covariance[own, own]), design)
+        margin = stdtrit(self._df, 0.975) * np.sqrt(variance.clip(0))
+        return pd.DataFrame(
+            {"x": x[:-1], "estimate": estimate, "lower": estimate - margin, "upper": estimate + margin}
+        )
+
+    def partial_x(self) -> Floats:
+        """Where each row lies along `effect`."""
+        return self.columns[:, 0] if self.combination.shape in CENTRED else self.values

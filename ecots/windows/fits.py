@@ -1,0 +1,160 @@
+"""The baseline refitted with every window of one combination."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.windows.information import Information, Products
+from ecots.windows.problem import Combination, Problem
+
+STATUSES = ("fitted", "constant", "aliased", "undefined", "unconverged")
+CACHE_ROOM, REFIT_ROOM = 48_000, 1_000_000
+# A sum of squares that is a smaller share than this of the numbers it came from has lost too many digits.
+_CANCELLATION = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """One entry a window, on the last axis. `status` is a place in `STATUSES`."""
+
+    delta_aicc: Floats
+    coefficients: Floats
+    errors: Floats
+    status: Ints
+
+    @classmethod
+    def joined(cls, parts: Sequence["Fits"]) -> "Fits":
+        return cls(*(np.concatenate([getattr(part, f.name) for part in parts], axis=-1) for f in fields(cls)))
+
+    def overwrite(self, windows: Ints, other: "Fits") -> None:
+        for each in fields(self):
+            getattr(self, each.name)[..., windows] = getattr(other, each.name)
+
+
+def as_block(columns: list[Floats]) -> Floats:
+    """Terms, each slots by windows, in the layout of `Baseline.fit_windows`."""
+    return np.stack([column.T for column in columns], axis=1)
+
+
+def refit(problem: Problem, way: Combination, columns: list[Floats]) -> Fits:
+    """Maximise the likelihood anew for each window."""
+    found = problem.baseline.fit_windows(as_block(columns), problem.slots(way))
+    gain = 2 * (found.log_likelihood - problem.baseline.log_likelihood)
+    status = np.select([found.undefined, found.unconverged, found.constant, found.aliased], [3, 4, 1, 2])
+    delta = problem.penalty(found.added_parameters) - gain
+    return Fits(delta, found.coefficients.T, found.standard_errors.T, status)
+
+
+def _least_squares(problem: Problem, products: Products, floors: Floats, scale: float) -> tuple[Fits, Bools]:
+    """Every fit from its cross-products, and whether those were accurate enough."""
+    lower, inverse, scores, is_sound = products.eliminate(floors)
+    terms, rows = len(scores), problem.baseline.sample_size
+    statistic = np.einsum("qw,qw,qw->w", scores, scores, inverse)
+    coefficients, variances = np.zeros_like(scores), np.zeros_like(scores)
+    for j in range(terms):
+        # Row j of the inverse of U, which writes orthogonal term j in the terms as given.
+        row = np.ones((j + 1, 1 if j == 0 else scores.shape[1]))
+        for i in range(j - 1, -1, -1):
+            row[i] = -(row[i + 1 :] * lower[i + 1 : j + 1, i]).sum(axis=0)
+        coefficients[: j + 1] += row * (scores[j] * inverse[j] * scale)
+        variances[: j + 1] += row * row * inverse[j]
+    residual_df = rows - int(np.isfinite(problem.baseline.coefficients).sum()) - terms
+    errors = np.sqrt(
+        variances * (np.maximum(rows - statistic, 1e-15 * rows) * (scale**2 / max(residual_df, 1)))
+    )
+    status = np.zeros(len(statistic), dtype=np.int8)
+    return Fits(problem.delta_aicc(statistic, terms), coefficients, errors, status), is_sound
+
+
+def running_sums(lags: Floats) -> Floats:
+    """C such that a window's sum is C[:, far] - C[:, near]. Each row is centred, to keep C small."""
+    sums = np.zeros((len(lags), lags.shape[1] + 1))
+    np.cumsum(lags, axis=1, out=sums[:, 1:])
+    sums -= sums.mean(axis=1, keepdims=True)
+    return sums
+
+
+def products_of_sums(information: Information, sums: Floats, near: Ints, far: Ints) -> Products:
+    """With G = C'PC and u = C's, the sum over lags a:b has information G[a,a] + G[b,b] - 2 G[a,b] and score
+    u[b] - u[a], so a window costs the same however many rows there are."""
+    left, right, along = information.factors(sums)
+    gram = left.T @ right
+    size = gram.diagonal().max()
+    gram -= along[:-1].T @ along[:-1]
+    diagonal = gram.diagonal().copy()
+    squares = diagonal[near] + diagonal[far] - 2 * gram.ravel()[near * len(gram) + far]
+    return Products(squares[None, None], (along[-1][far] - along[-1][near])[None], np.full((1, 1), size))
+
+
+def _products_by_block(problem: Problem, way: Combination, information: Information) -> Iterator[Products]:
+    lags = problem.exposures[way].lags
+    room = CACHE_ROOM * len(lags.starts) // len(information.unchanging)
+    for values in lags.blocks(way.statistic, problem.grid, room):
+        columns = problem.columns(way, values)
+        products = information.products([information.reduced(column) for column in columns])
+        # A constant column leaves only rounding error, which must not pass for variation.
+        levels = np.array([np.square(column[0]) for column in columns]) * (1e-9 * information.weight)
+        yield Products(products.information, products.scores, products.sizes + levels)
+
+
+def all_products(problem: Problem, way: Combination) -> Products:
+    """The cross-products of every window."""
+    information, grid = problem.information(problem.slots(way)), problem.grid
+    if not problem.has_running_sums(way):
+        with np.errstate(invalid="ignore", over="ignore"):
+            parts = list(_products_by_block(problem, way, information))
+        return Products(
+            *(np.concatenate([getattr(p, f.name) for p in parts], axis=-1) for f in fields(Products))
+        )
+    lags = problem.exposures[way].lags
+    sums = running_sums(information.reduced(lags.matrix()))
+    products = products_of_sums(information, sums, grid.near, grid.far)
+    level = 1e-9 * information.weight * (np.abs(lags.strip).max() * grid.depth) ** 2
+    return Products(products.information, products.scores, products.sizes + level * _CANCELLATION)
+
+
+def fit_all(problem: Problem, way: Combination) -> Fits:
+    """Fit every window of the grid.
+
+    >>> from ecots.numerics.likelihoods.interface import BaselineData
+    >>> from ecots.windows.grid import Grid
+    >>> rng = np.random.default_rng(0)
+    >>> lags = rng.normal(size=(40, 10))
+    >>> data = BaselineData(lags[:, 3:6].mean(axis=1) + rng.normal(0, 0.1, 40), np.ones((40, 1)))
+    >>> problem = Problem.yearly(lags, data, Grid(0, 9))
+    >>> best = fit_all(problem, *problem.exposures).delta_aicc.argmin()
+    >>> int(problem.grid.opens[best]), int(problem.grid.closes[best])
+    (5, 3)
+    """
+    lags = problem.exposures[way].lags
+    if not problem.is_least_squares:
+        room = REFIT_ROOM * len(lags.starts) // (int(problem.slots(way).max()) + 1)
+        blocks = lags.blocks(way.statistic, problem.grid, room)
+        return Fits.joined([refit(problem, way, problem.columns(way, values)) for values in blocks])
+    products = all_products(problem, way)
+    scale = problem.information(problem.slots(way)).scale
+    with np.errstate(invalid="ignore"):
+        fits, is_sound = _least_squares(problem, products, _CANCELLATION * products.sizes, scale)
+    if problem.has_running_sums(way) and way.statistic.across == "mean":
+        fits.coefficients[:] *= problem.grid.lengths
+        fits.errors[:] *= problem.grid.lengths
+    doubtful, size = np.flatnonzero(~is_sound), max(REFIT_ROOM // len(problem.data.response), 1)
+    for first in range(0, len(doubtful), size):
+        windows = doubtful[first : first + size]
+        fits.overwrite(windows, refit(problem, way, problem.columns(way, problem.values(way, windows))))
+    return fits
+
+
+def likeliest(problem: Problem, way: Combination, shortlist: int = 30) -> tuple[int, float]:
+    """The best window and its ΔAICc. Unless it is least squares, only the top score statistics are refitted."""
+    if problem.is_least_squares:
+        windows, delta = np.arange(len(problem.grid)), fit_all(problem, way).delta_aicc
+    else:
+        products = all_products(problem, way)
+        with np.errstate(invalid="ignore"):
+            windows = np.argsort(-products.statistics(_CANCELLATION**2 * products.sizes))[:shortlist]
+        delta = refit(problem, way, problem.columns(way, problem.values(way, windows))).delta_aicc
+    delta = np.nan_to_num(delta, nan=np.inf)
+    return int(windows[delta.argmin()]), float(delta.min())

@@ -1,0 +1,148 @@
+"""What a baseline leaves for a window to explain, as a quadratic form.
+
+For a column x the score is x's and the information is x'Px, with the baseline's own terms projected out of P.
+(x's)² / x'Px is the score statistic. For least squares it equals n R², and gives the whole fit.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ecots.numerics import ar1
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.likelihoods.gaussian import time_order
+from ecots.numerics.likelihoods.interface import Baseline
+
+_MOST_DENSE_SLOTS = 500
+
+
+def _unchanging_basis(baseline: Baseline, slots: Ints) -> Floats:
+    """Orthonormal columns, one row a slot, that can be added to any window's without changing its fit."""
+    design = baseline.data.design[:, np.isfinite(baseline.coefficients)]
+    if baseline.data.family == "cox":
+        design = np.column_stack([np.ones(len(design)), design])
+    by_slot = design[np.unique(slots, return_index=True)[1]]
+    return np.linalg.qr(by_slot[:, (by_slot[slots] == design).all(axis=0)])[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Information:
+    """P = M - L'L, on slots: sets of rows that have the same window terms.
+
+    `directions` holds the rows of L and then the score s. M is `matrix`, or else the identity. A `root`
+    is applied to columns before all that. For least squares all is in units of the baseline's variance, `scale` squared.
+    """
+
+    directions: Floats
+    unchanging: Floats
+    matrix: Any = None
+    root: Callable[[Floats], Floats] | None = None
+    scale: float = 1.0
+    _single: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, baseline: Baseline, slots: Ints) -> "Information":
+        unchanging, count = _unchanging_basis(baseline, slots), int(slots.max()) + 1
+        if baseline.data.family == "gaussian" and not baseline.data.groups:
+            return cls._of_least_squares(baseline, slots, unchanging)
+        if count <= _MOST_DENSE_SLOTS:
+            root = baseline.project(np.eye(count)[slots])
+            return cls((baseline.residual @ root)[None], unchanging, root.T @ root)
+        return cls(
+            baseline.residual[None], unchanging, root=lambda x: baseline.project(x[slots].astype(float))
+        )
+
+    @classmethod
+    def _of_least_squares(cls, baseline: Baseline, slots: Ints, unchanging: Floats) -> "Information":
+        data, spread = baseline.data, baseline.spread
+        order, gaps = time_order(data)
+        rho, count = spread.get("rho", 0.0), len(order)
+        root_weight = np.ones(count) if data.weights is None else np.sqrt(data.weights[order])
+        design = data.design[order][:, np.isfinite(baseline.coefficients)] * root_weight[:, None]
+        triangle = np.linalg.qr(ar1.whiten(design, gaps, rho), mode="r")
+        basis = np.linalg.solve(triangle.T, design.T).T if design.size else design
+        residual = (data.response - baseline.fitted)[order] * root_weight / spread["sd"]
+        summing = sparse.csr_array((root_weight, (slots[order], np.arange(count))))
+        directions = (summing @ ar1.times_precision(np.column_stack([basis, residual]), gaps, rho)).T
+        matrix = None
+        if rho or data.weights is not None or len(unchanging) < count:
+            diagonal, beside = ar1.precision_bands(gaps, rho)
+            precision = sparse.diags_array([beside, diagonal, beside], offsets=[-1, 0, 1])
+            matrix = sparse.csr_array(summing @ precision @ summing.T)
+            matrix.eliminate_zeros()
+        return cls(np.ascontiguousarray(directions), unchanging, matrix, scale=spread["sd"])
+
+    @cached_property
+    def weight(self) -> float:
+        """The trace of M, or near it: the size of a column of ones if nothing were taken out of it."""
+        if self.root is not None:
+            return float(np.square(self.root(np.resize([1.0, -1.0], (len(self.unchanging), 1)))).sum())
+        return float(len(self.unchanging) if self.matrix is None else self.matrix.diagonal().sum())
+
+    def _in_precision_of(self, name: str, columns: Floats) -> Any:
+        if columns.dtype == np.float64:
+            return getattr(self, name)
+        if name not in self._single:
+            self._single[name] = getattr(self, name).astype(np.float32)
+        return self._single[name]
+
+    def reduced(self, columns: Floats) -> Floats:
+        """Columns less what the baseline absorbs, which would only cost digits."""
+        absorbed = np.dot(self.unchanging, self.unchanging.T @ columns)
+        return np.asarray(np.subtract(columns, absorbed, out=absorbed))
+
+    def factors(self, columns: Floats) -> tuple[Floats, Floats, Floats]:
+        """A, B and E for columns X (slots by k): X'MX = A'B, and E holds LX and then the scores."""
+        if self.root is not None:
+            columns = self.root(columns).astype(columns.dtype, copy=False)
+        along = self._in_precision_of("directions", columns) @ columns
+        if self.matrix is None:
+            return columns, columns, along
+        return columns, self._in_precision_of("matrix", columns) @ columns, along
+
+    def products(self, terms: list[Floats]) -> "Products":
+        """For each window's terms (each slots by windows), X'PX and the scores."""
+        factors = [self.factors(term) for term in terms]
+        information = np.zeros((len(terms), len(terms), terms[0].shape[1]), dtype=terms[0].dtype)
+        sizes = np.empty_like(information[0])
+        for i, (left, _, along) in enumerate(factors):
+            for j, (_, right, other) in enumerate(factors[: i + 1]):
+                sizes[i] = np.einsum("mw,mw->w", left, right)
+                information[i, j] = sizes[i] - np.einsum("pw,pw->w", along[:-1], other[:-1])
+        return Products(information, np.array([along[-1] for *_, along in factors]), sizes)
+
+
+@dataclass(frozen=True)
+class Products:
+    """For each window (the last axis): the lower triangle of X'PX, the scores, and each term's x'Mx."""
+
+    information: Floats
+    scores: Floats
+    sizes: Floats
+
+    def eliminate(self, floors: Floats) -> tuple[Floats, Floats, Floats, Bools]:
+        """Make each term orthogonal to those before it: X'PX = U D U'.
+
+        Returns U's lower triangle, 1 / D, the scores of the orthogonal terms, and whether D is above `floors`
+        throughout. A term that is not above its floor is left out.
+        """
+        lower, scores = self.information.copy(), self.scores.copy()
+        inverse, is_kept = np.zeros_like(scores), np.empty(scores.shape, dtype=bool)
+        for j in range(len(scores)):
+            is_kept[j] = lower[j, j] > floors[j]
+            np.divide(1, lower[j, j], out=inverse[j], where=is_kept[j])
+            for i in range(len(scores) - 1, j, -1):
+                multiple = lower[i, j] * inverse[j]
+                lower[i, j + 1 : i + 1] -= multiple * lower[j + 1 : i + 1, j]
+                scores[i] -= multiple * scores[j]
+                lower[i, j] = multiple
+        return lower, inverse, scores, np.asarray(is_kept.all(axis=0))
+
+    def statistics(self, floors: Floats) -> Floats:
+        """The score statistic s'(X'PX)⁻¹s of each window."""
+        _, inverse, scores, _ = self.eliminate(floors)
+        return np.asarray((scores * scores * inverse).sum(axis=0))

@@ -1,0 +1,58 @@
+"""The randomisation test of a whole search."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ecots.models.result import Progress, no_progress
+from ecots.numerics.arrays import Floats
+from ecots.windows.maxima import largest_scores
+from ecots.windows.orderings import Orderings
+from ecots.windows.problem import Problem
+from ecots.windows.rearranging import draw_orderings, rearrangements
+
+# Scores this close are the same score, computed in another order.
+_TIE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class NullTest:
+    """Each combination's best score statistic and ΔAICc (rows), as observed and in each rearrangement."""
+
+    orderings: Orderings
+    scores: Floats
+    delta_aicc: Floats
+
+    @property
+    def best(self) -> Floats:
+        """The best ΔAICc of everything searched, the observed one first."""
+        return np.asarray(self.delta_aicc.min(axis=0))
+
+    @property
+    def p_values(self) -> Floats:
+        """For each combination, (1 + count) / (1 + rearrangements), against the best of the whole search."""
+        observed = self.delta_aicc[:, :1]
+        return np.asarray((self.best <= observed + _TIE * (1 + np.abs(observed))).mean(axis=1))
+
+    @property
+    def p_value(self) -> float:
+        return float(self.p_values.min())
+
+
+def null_test(
+    problem: Problem, null: str, randomisations: int, seed: int, progress: Progress = no_progress
+) -> NullTest:
+    """Rerun the whole search on each rearrangement of the weather. The response is never touched."""
+    orderings, ways = draw_orderings(problem, null, randomisations, seed), list(problem.exposures)
+
+    def advance(done: int, share: float) -> None:
+        progress("Randomising", int(100 * (done + share)), 100 * len(ways))
+
+    scores, deltas = [], []
+    for done, way in enumerate(ways):
+        moves = rearrangements(problem, way, null, orderings)
+        scores.append(largest_scores(problem, way, moves, partial(advance, done)))
+        deltas.append(problem.delta_aicc(scores[-1], len(problem.modifiers.terms(way.shape))))
+    advance(len(ways), 0)
+    return NullTest(orderings, np.array(scores), np.array(deltas))

@@ -1,0 +1,86 @@
+"""How a window's value enters the model: as a curve, centred within groups, or times a covariate."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from ecots.numerics.arrays import Bools, Floats, Ints
+
+# The coefficients of each shape, as the table of windows names them.
+TERMS = {
+    "linear": ("slope",),
+    "quadratic": ("slope", "quadratic"),
+    "cubic": ("slope", "quadratic", "cubic"),
+    "log": ("slope",),
+    "inverse": ("slope",),
+    "within": ("slope",),
+    "between": ("slope",),
+    "within-between": ("slope", "between"),
+}
+CENTRED = ("within", "between", "within-between")
+
+
+def curve(shape: str, values: Floats, *, about_mean: bool = False) -> list[Floats]:
+    """The columns of a shape, value by value; NaN where a logarithm or an inverse meets zero or less.
+
+    With `about_mean`, powers are of the distance from the mean, so the first coefficient is the slope there.
+
+    >>> curve("quadratic", np.array([1.0, 3.0]))
+    [array([1., 3.]), array([1., 9.])]
+    """
+    if shape in ("log", "inverse"):
+        positive = np.where(values > 0, values, np.nan)
+        return [np.log(positive) if shape == "log" else 1 / positive]
+    if shape not in ("quadratic", "cubic"):
+        return [values]
+    values = values - values.mean(axis=0) if about_mean else values
+    squares = values * values
+    return [values, squares] if shape == "quadratic" else [values, squares, squares * values]
+
+
+@dataclass(frozen=True, eq=False)
+class Modifiers:
+    """What makes rows with the same weather differ: `groups` to centre in, and `covariates` to multiply."""
+
+    groups: Ints | None = None
+    covariates: Floats | None = None
+    names: tuple[str, ...] = ()
+
+    def apply_to(self, shape: str) -> bool:
+        return shape in CENTRED or self.covariates is not None
+
+    def terms(self, shape: str) -> list[str]:
+        return [*TERMS[shape], *(f"{term}:{name}" for name in self.names for term in TERMS[shape])]
+
+    def take(self, rows: Bools) -> "Modifiers":
+        groups, covariates = (None if part is None else part[rows] for part in (self.groups, self.covariates))
+        return replace(self, groups=groups, covariates=covariates)
+
+    def about_mean(self) -> "Modifiers":
+        """The same model, in which the first coefficient is the slope at the covariates' means."""
+        if self.covariates is None:
+            return self
+        return replace(self, covariates=self.covariates - self.covariates.mean(axis=0))
+
+    @cached_property
+    def _averaging(self) -> tuple[sparse.csr_array, Ints]:
+        _, codes, sizes = np.unique(np.asarray(self.groups), return_inverse=True, return_counts=True)
+        return sparse.csr_array((1 / sizes[codes], (codes, np.arange(len(codes))))), codes
+
+    def spread(self, shape: str, columns: list[Floats]) -> list[Floats]:
+        """The columns of the model from those of `curve`, each rows by windows. It is a linear map."""
+        if shape in CENTRED:
+            averaging, codes = self._averaging
+            values = columns[0]
+            between = (averaging @ values).astype(values.dtype, copy=False)[codes]
+            within = values - between
+            # Weather that is the same throughout each group must leave zeros, not rounding error.
+            rounding = (1000 * np.finfo(values.dtype).eps) ** 2 * np.einsum("nw,nw->w", between, between)
+            within[:, np.einsum("nw,nw->w", within, within) <= rounding] = 0
+            columns = {"within": [within], "between": [between]}.get(shape, [within, between])
+        if self.covariates is None:
+            return columns
+        factors = self.covariates.T.astype(columns[0].dtype)
+        return [*columns, *(column * factor[:, None] for factor in factors for column in columns)]

@@ -1,0 +1,83 @@
+"""The fits of all windows as one table, best first."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from ecots.numerics.arrays import Floats, Ints
+from ecots.series.calendar import Step
+from ecots.windows.anchors import RELATIVE, calendar_labels
+from ecots.windows.fits import STATUSES, Fits
+from ecots.windows.problem import Combination, Problem
+
+
+def akaike_weights(delta_aicc: Floats) -> Floats:
+    """exp(-ΔAICc / 2), scaled to sum to one. A window that could not be fitted gets none.
+
+    >>> akaike_weights(np.array([-5000.0, -5000.0, np.nan]))
+    array([0.5, 0.5, 0. ])
+    """
+    # Below the cut exp() is zero anyway, but takes a slow path to say so.
+    exponents = -0.5 * (delta_aicc - np.fmin.reduce(delta_aicc))
+    weights = np.exp(np.fmax(exponents, -700)) * (exponents > -700)
+    return np.asarray(weights / (weights.sum() or 1))
+
+
+def ranking(delta_aicc: Floats, opens: Ints, lengths: Ints) -> Ints:
+    """Best first. Ties go to the smaller open, then to the shorter window; failed fits come last."""
+    order = np.argsort(delta_aicc)
+    ordered = delta_aicc[order]
+    is_untied = (ordered[1:] > ordered[:-1]).all()
+    return order if is_untied else np.lexsort([lengths, opens, delta_aicc])
+
+
+def _categories(codes: Ints, labels: list[str]) -> pd.Categorical:
+    distinct = {label: code for code, label in enumerate(dict.fromkeys(labels))}
+    recoded = np.array([distinct[label] for label in labels], dtype=np.int16)[codes]
+    return pd.Categorical.from_codes(recoded, pd.Index(list(distinct), dtype=object), validate=False)
+
+
+def _coefficients(problem: Problem, fits: Mapping[Combination, Fits], order: Ints) -> dict[str, Floats]:
+    """Every term has its own columns, which are empty where a shape lacks it."""
+    size, columns = len(problem.grid), {}
+    for number, (way, fit) in enumerate(fits.items()):
+        for term, estimates, errors in zip(
+            problem.modifiers.terms(way.shape), fit.coefficients, fit.errors, strict=True
+        ):
+            for name, values in ((term, estimates), ("se" if term == "slope" else f"{term}_se", errors)):
+                if name not in columns:
+                    columns[name] = np.full(size * len(fits), np.nan)
+                columns[name][number * size : (number + 1) * size] = values
+    return {name: values[order] for name, values in columns.items()}
+
+
+def window_table(problem: Problem, fits: Mapping[Combination, Fits], step: Step) -> pd.DataFrame:
+    grid, ways = problem.grid, list(fits)
+    delta = np.concatenate([fit.delta_aicc for fit in fits.values()])
+    opens, lengths = np.tile(grid.opens, len(ways)), np.tile(grid.lengths, len(ways))
+    order = ranking(delta, opens, lengths)
+    delta, opens, way_of = delta[order], opens[order], order // len(grid)
+    closes = opens - lengths[order] + 1
+    columns = {"open": opens, "close": closes, "delta_aicc": delta, "weight": akaike_weights(delta)}
+    columns |= _coefficients(problem, fits, order)
+    references = list(dict.fromkeys(way.reference for way in ways))
+    if references != [RELATIVE]:
+        lags = np.arange(grid.closest, grid.furthest + 1)
+        firsts = (
+            np.array([references.index(way.reference) * grid.depth for way in ways])[way_of] - grid.closest
+        )
+        for name, ends in (("first_day", opens), ("last_day", closes)):
+            labels = [
+                [""] * grid.depth
+                if each == RELATIVE
+                else calendar_labels(lags, each, step, last_day=name == "last_day")
+                for each in references
+            ]
+            columns[name] = _categories(firsts + ends, [label for own in labels for label in own])
+    for name in ways[0].labels():
+        columns[name] = _categories(way_of, [way.labels()[name] for way in ways])
+    columns["status"] = _categories(
+        np.concatenate([fit.status for fit in fits.values()])[order], list(STATUSES)
+    )
+    return pd.DataFrame(columns, copy=False)
