@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from numbers import Real
+from typing import Any, Literal, get_args
+
+from ecots.errors import EcotsError, check_choice, check_whole, suggest
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
 
@@ -36,7 +40,7 @@ class ReadOptions:
     missing
         More codes that mean "no result".
     sheet
-        The name of the workbook sheet that holds the data.
+        The name of the workbook sheet that holds the data, or "*" for all that do.
     header_row
         The row that holds the column names, counting from 1.
     separator
@@ -86,3 +90,57 @@ class ReadOptions:
     unit_column: str | None = None
     qualifier_column: str | None = None
     limit_column: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.depth is not None:
+            ends = self.depth if isinstance(self.depth, tuple | list) else ()
+            if len(ends) != 2 or not all(isinstance(end, Real) for end in ends) or not ends[0] <= ends[1]:
+                raise EcotsError(f"depth takes two depths in metres, the smaller first, not {self.depth!r}.")
+        if not isinstance(self.recensor, bool):
+            raise EcotsError(f"recensor must be true or false, not {self.recensor!r}.")
+        if self.date_order is not None:
+            check_choice("date_order", self.date_order, get_args(DateOrder))
+        if self.decimal not in (None, ".", ","):
+            raise EcotsError(f'decimal must be "." or ",", not {self.decimal!r}.')
+        if self.header_row is not None:
+            check_whole("header_row", self.header_row, 1)
+        mark = self.separator
+        if mark not in (None, "tab", "\\t", "space") and not (mark in set(",;\t| :~^!@")):
+            raise EcotsError(f'separator must be "tab", "space" or one of , ; | : ~ ^ ! @, not {mark!r}.')
+        for rule in self.rename:
+            new, _, old = rule.partition("=")
+            if not new.strip() or not old.strip():
+                raise EcotsError(f'rename: write "{rule}" as "new=old", or "new=first|second".')
+
+    @classmethod
+    def of(cls, **options: Any) -> ReadOptions:
+        """Options as Python callers write them: a mapping for `rename`, one item for a list of one."""
+        types = {field.name: str(field.type) for field in fields(cls)}
+        for name, value in options.items():
+            if name not in types:
+                raise EcotsError(f'"{name}" is not a reading option. {suggest(name, types)}')
+            if name == "rename" and isinstance(value, Mapping):
+                value = [f"{new}={'|'.join(_texts(old))}" for new, old in value.items()]
+            if types[name] == "tuple[str, ...]":
+                options[name] = _texts(value)
+            elif types[name] == "str | None" and value is not None:
+                options[name] = str(value)
+        return cls(**options)
+
+    @property
+    def renamings(self) -> dict[str, list[str]]:
+        """For each new name, the old names in order of preference."""
+        rules = (rule.partition("=") for rule in self.rename)
+        return {new.strip(): [name.strip() for name in old.split("|")] for new, _, old in rules}
+
+    @property
+    def named_columns(self) -> dict[str, str]:
+        """The column named for each role."""
+        roles = [field.name for field in fields(self) if field.name.endswith("_column")]
+        return {role.removesuffix("_column"): name for role in roles if (name := getattr(self, role))}
+
+
+def _texts(items: Any) -> tuple[str, ...]:
+    if items is None:
+        return ()
+    return tuple(map(str, items)) if isinstance(items, list | tuple | set) else (str(items),)

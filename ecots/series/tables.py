@@ -9,6 +9,7 @@ from ecots.errors import EcotsError
 from ecots.numerics.arrays import Dates
 from ecots.phrases import counted, listing
 from ecots.series.calendar import Step, step_numbers
+from ecots.series.dates import read_dates
 
 CENSORED_SUFFIX = "_censored"
 
@@ -62,7 +63,11 @@ def _as_local_days(dates: Any) -> Dates:
     if isinstance(dates.dtype, pd.PeriodDtype):
         dates = dates.dt.to_timestamp()
     if not pd.api.types.is_datetime64_any_dtype(dates):
-        dates = pd.to_datetime(dates.astype("string"), format="ISO8601")
+        codes, texts = pd.factorize(dates.astype("string").str.strip().replace("", None))
+        days = read_dates(list(texts)).days
+        if np.isnat(days).any():
+            raise EcotsError(f'The table\'s dates include "{texts[np.isnat(days)][0]}", which is not a date.')
+        return np.append(days, np.datetime64("NaT"))[codes]
     if dates.dt.tz is not None:
         dates = dates.dt.tz_localize(None)
     return np.asarray(dates.to_numpy().astype("datetime64[D]"))

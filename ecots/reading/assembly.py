@@ -1,0 +1,257 @@
+"""Dated tables to one set of results. Every decision that rests on the whole record is taken from here on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations as pairs_of
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from ecots.errors import EcotsError
+from ecots.numerics.arrays import Bools
+from ecots.phrases import counted, listing
+from ecots.reading.cells import Column, combinations, key
+from ecots.reading.dating import DatedTable
+from ecots.reading.numbers import Kind
+from ecots.reading.options import ReadOptions
+from ecots.reading.places import ONLY_SITE, sites_of, unify
+from ecots.reading.results import Readout, read_results
+from ecots.reading.selection import codes_of, unwanted
+from ecots.reading.variables import Variable, kept_variables, name_variables
+
+
+@dataclass(frozen=True)
+class Assembly:
+    """`results` has table, position, site, point, date, seconds, depth, layer, variable, value and kind.
+
+    `point` tells apart the sites that `site_name` has pooled. `skipped` lists the cells that gave no result
+    (table, position, column, content, reason), and `excluded` the results that the options left out.
+    """
+
+    tables: Sequence[DatedTable]
+    readouts: list[Readout]
+    sites: list[Column]
+    results: pd.DataFrame
+    variables: list[Variable]
+    skipped: pd.DataFrame
+    excluded: pd.DataFrame
+    notes: list[str]
+
+
+def _categorical(columns: Sequence[Column]) -> pd.Categorical:
+    names = pd.Index(sorted({text for column in columns for text in column.texts}), dtype=object)
+    codes = [names.get_indexer(column.texts)[column.codes] for column in columns]
+    return pd.Categorical.from_codes(np.concatenate(codes), names)
+
+
+def _are_rivals(one: tuple[DatedTable, Readout], other: tuple[DatedTable, Readout]) -> bool:
+    """Whether two tables hold different records of one variable for the same years."""
+    start, end = max(one[0].days.min(), other[0].days.min()), min(one[0].days.max(), other[0].days.max())
+    if end - start < np.timedelta64(90, "D"):
+        return False
+    records = []
+    for table, readout in (one, other):
+        days = table.days[readout.results["position"]]
+        names = np.array([key(each.name) for each in readout.series])[readout.results["series"]]
+        record = pd.DataFrame({"name": names, "day": days, "value": readout.results["value"]})
+        records.append(record[(days >= start) & (days <= end)].drop_duplicates())
+    common = set(records[0]["name"]) & set(records[1]["name"])
+    fewer = min(record["name"].isin(common).sum() for record in records)
+    return bool(len(records[0].merge(records[1])) < fewer / 2)
+
+
+def _name_sites(tables: Sequence[DatedTable], readouts: list[Readout]) -> tuple[list[Column], list[str]]:
+    given = [sites_of(table) for table in tables]
+    unsited = [
+        pair for pair, sites in zip(zip(tables, readouts, strict=True), given, strict=True) if sites is None
+    ]
+    rivals = any(_are_rivals(*pair) for pair in pairs_of(unsited, 2))
+    several_files = len({table.sheet.file for table, _ in unsited}) > 1
+    names = [PurePath(t.sheet.file).stem if several_files else t.sheet.name or t.sheet.file for t in tables]
+    if rivals and len(set(names)) < len(names):
+        names = [f"{name} {number}" for number, name in enumerate(names, 1)]
+    sites, notes = unify(
+        [
+            Column.constant(name if rivals else ONLY_SITE, len(table)) if sites is None else sites
+            for table, sites, name in zip(tables, given, names, strict=True)
+        ],
+        "site",
+    )
+    if rivals:
+        notes.append(
+            "Tables with no site column give different results for the same period, so each is taken as a site. "
+            "Set site_name to average them."
+        )
+    return sites, notes
+
+
+def _gather(
+    tables: Sequence[DatedTable], readouts: list[Readout], sites: list[Column]
+) -> tuple[pd.DataFrame, list[str]]:
+    frames, point_parts, layer_parts, series_before = [], [], [], 0
+    for number, (table, readout) in enumerate(zip(tables, readouts, strict=True)):
+        frame, rows = readout.results, readout.results["position"].to_numpy()
+        point_parts.append(Column(sites[number].codes[rows], sites[number].texts))
+        layer_parts.append(
+            Column(frame["layer"].cat.codes.to_numpy(), frame["layer"].cat.categories.to_numpy())
+        )
+        frames.append(
+            frame.drop(columns="layer").assign(
+                table=np.int32(number),
+                series=frame["series"] + series_before,
+                date=table.days[rows].astype("datetime64[s]"),
+                seconds=table.seconds[rows].astype(np.int32),
+            )
+        )
+        series_before += len(readout.series)
+    layers, notes = unify(layer_parts, "layer")
+    results = pd.concat(frames, ignore_index=True)
+    results["site"] = results["point"] = _categorical(point_parts)
+    results["layer"] = _categorical(layers)
+    return results, notes
+
+
+def _second_choices(results: pd.DataFrame) -> Bools:
+    """Results for which a column that `rename` prefers has a value."""
+    if not results["rank"].any():
+        return np.zeros(len(results), bool)
+    samples, _ = combinations(codes_of(results, "point", "date", "seconds", "depth", "layer", "variable"))
+    return np.asarray(results["rank"] > results["rank"].groupby(samples).transform("min"))
+
+
+def _supply_limits(results: pd.DataFrame) -> list[str]:
+    """A non-detect with no limit takes the nearest one in time, or else the lowest measured value.
+
+    A bare "ND" may mean "no data", so it is a non-detect only where the variable has others.
+    """
+    open_rows = (results["kind"] >= Kind.UNDETECTED).to_numpy()
+    if not open_rows.any():
+        return []
+    notes = []
+    affected = results[results["variable"].isin(results["variable"][open_rows].unique())]
+    for name, rows in affected.groupby("variable", observed=True):
+        unknown, known = rows[rows["kind"] >= Kind.UNDETECTED], rows[rows["kind"] == Kind.BELOW]
+        if len(known):
+            unknown, known = unknown.sort_values("date"), known.sort_values(["date", "value"])
+            asked, limits = unknown[["date", "site"]], known[["date", "site", "value"]]
+            here = pd.merge_asof(asked, limits, on="date", by="site", direction="nearest")["value"]
+            values = here.fillna(
+                pd.merge_asof(asked, limits, on="date", direction="nearest")["value"]
+            ).to_numpy()
+            source = "the nearest reported limit"
+        else:
+            unknown, values = (
+                unknown[unknown["kind"] == Kind.UNDETECTED],
+                rows["value"][rows["value"] > 0].min(),
+            )
+            source = f"the lowest measured value, {values:g},"
+        if len(unknown) and np.isfinite(values).all():
+            results.loc[unknown.index, "value"] = values
+            results.loc[unknown.index, "kind"] = np.int8(Kind.BELOW)
+            notes.append(
+                f"{name}: {counted(len(unknown), 'non-detect')} with no limit took {source} as the limit."
+            )
+    return notes
+
+
+def _skipped_notes(tables: Sequence[DatedTable], skipped: pd.DataFrame) -> list[str]:
+    notes = []
+    undated = Counter(reason for table in tables for reason in table.undated.drop_duplicates("row")["reason"])
+    for reason in ("no date", "summary row", "the last line is cut short"):
+        if undated[reason]:
+            notes.append(f"Set aside {counted(undated[reason], 'row')}: {reason}.")
+    for reason, cells in skipped.groupby("reason"):
+        examples = ""
+        if reason in ("missing code", "text in place of a result", "non-detect with no limit"):
+            counts = sorted(Counter(cells["content"]).items(), key=lambda item: (-item[1], item[0]))
+            examples = " (" + listing((f'{count:,} "{text[:40]}"' for text, count in counts), most=5) + ")"
+        notes.append(f"Set aside {counted(len(cells), 'result')}: {reason}{examples}.")
+    return notes
+
+
+def _result_notes(results: pd.DataFrame) -> list[str]:
+    kinds = {
+        "given as an interval, of which the midpoint is used": results["midpoint"],
+        "marked as estimated or suspect, and used": results["kind"] == Kind.ESTIMATE,
+    }
+    return [
+        f"{name}: {counted(count, 'result')} {what}."
+        for what, rows in kinds.items()
+        for name, count in results["variable"][rows].value_counts(sort=False).items()
+        if count
+    ]
+
+
+def assemble(tables: Sequence[DatedTable], options: ReadOptions) -> Assembly:
+    readouts = [read_results(table, options) for table in tables]
+    skipped = [readout.skipped.assign(table=number) for number, readout in enumerate(readouts)]
+    if not any(np.isfinite(readout.results["value"]).any() for readout in readouts):
+        reasons = _skipped_notes(tables, pd.concat(skipped))
+        raise EcotsError(
+            " ".join([f"{listing(table.sheet.place for table in tables)}: found no results.", *reasons])
+        )
+    sites, site_notes = _name_sites(tables, readouts)
+    results, layer_notes = _gather(tables, readouts, sites)
+    wide = [
+        [each.heading.name for each in table.measures] for table in tables if "variable" not in table.roles
+    ]
+    side_by_side = set()
+    for names in wide:
+        spellings = Counter(name.casefold() for name in set(names))
+        side_by_side |= {name for name in names if spellings[name.casefold()] > 1}
+    columns = {key(text) for table in tables for each in table.headings for text in (each.text, each.name)}
+    series = [each for readout in readouts for each in readout.series]
+    variables, naming_notes = name_variables(results, series, options, side_by_side, columns)
+    notes = (
+        [note for each in (*tables, *readouts) for note in each.notes]
+        + site_notes
+        + layer_notes
+        + naming_notes
+    )
+    notes += _supply_limits(results)
+    if (unlimited := (results["kind"] >= Kind.UNDETECTED).to_numpy()).any():
+        lost = results.loc[unlimited, ["table", "position"]].assign(
+            column=results["variable"][unlimited].astype(object)
+        )
+        content = np.where(results["kind"][unlimited] == Kind.ND, "ND", "not detected")
+        skipped.append(lost.assign(content=content, reason="non-detect with no limit"))
+        results = results[~unlimited].reset_index(drop=True)
+    all_skipped = pd.concat([each for each in skipped if len(each)] or skipped, ignore_index=True)
+    notes += _skipped_notes(tables, all_skipped)
+
+    reasons = unwanted(results, options.site, options.depth, options.layer)
+    reasons["a preferred column has a value"] = _second_choices(results)
+    names = [each.name for each in variables]
+    if options.keep:
+        names = kept_variables(variables, options.keep)
+        reasons = {"variable not kept": ~results["variable"].isin(names).to_numpy()} | reasons
+    why = np.zeros(len(results), np.int8)
+    for number, (reason, rows) in enumerate(reasons.items(), 1):
+        why[rows & (why == 0)] = number
+        if count := (why == number).sum():
+            notes.append(f"Left out {counted(count, 'result')}: {reason}.")
+    excluded = results.loc[why > 0, ["table", "position"]].assign(
+        reason=np.array(["", *reasons], object)[why[why > 0]]
+    )
+    if why.all():
+        raise EcotsError(
+            f"No results are left. {' '.join(note for note in notes if note.startswith('Left out'))}"
+        )
+    results = results[why == 0].reset_index(drop=True) if why.any() else results
+    present = set(results["variable"].unique())
+    by_name = {each.name: each for each in variables}
+    variables = [by_name[name] for name in names if name in present]
+    results["variable"] = results["variable"].cat.set_categories(
+        pd.Index([each.name for each in variables], dtype=object)
+    )
+    if options.site_name is not None:
+        if (pooled := results["point"].nunique()) > 1:
+            notes.append(f'{counted(pooled, "site")} are averaged as "{options.site_name}".')
+        results["site"] = _categorical([Column.constant(options.site_name, len(results))])
+    notes += _result_notes(results)
+    results = results.drop(columns=["rank", "midpoint"])
+    return Assembly(
+        tables, readouts, sites, results, variables, all_skipped, excluded, list(dict.fromkeys(notes))
+    )

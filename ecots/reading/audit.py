@@ -1,0 +1,280 @@
+"""What was understood of the files, and everything that was set aside."""
+
+from dataclasses import dataclass
+from html import escape
+
+import numpy as np
+import pandas as pd
+
+from ecots.phrases import counted, listing
+from ecots.reading.assembly import Assembly
+from ecots.reading.averaging import repeats
+from ecots.reading.cells import key
+from ecots.reading.dating import DatedTable
+from ecots.reading.numbers import Kind, runs_of_nines
+from ecots.reading.units import parse_unit
+from ecots.series.calendar import step_numbers
+
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_SHOWN_ROLES = ("site", "depth", "layer", "variable", "value", "unit", "qualifier", "limit")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Audit:
+    """An account of reading. `rows_in`, the rows below the headers, equals `rows_used + len(set_aside)`.
+
+    Attributes
+    ----------
+    files
+        For each file or sheet: its format, layout, header row, dates, column roles and row counts.
+    sites, variables
+        Results, span and coverage (the share of months in the span that have a result); for variables also
+        the unit, the range, and the numbers of non-detects, ">" results, zeros and suspect values.
+    set_aside
+        Every row that gave no result: file, row, reason, content.
+    cells
+        Every cell that held something but gave no result: file, row, column, content, reason.
+    suspect
+        Values that are used but deserve a look: file, row, variable, value, reason.
+    """
+
+    files: pd.DataFrame
+    sites: pd.DataFrame
+    variables: pd.DataFrame
+    set_aside: pd.DataFrame
+    cells: pd.DataFrame
+    suspect: pd.DataFrame
+    notes: tuple[str, ...]
+
+    @property
+    def rows_in(self) -> int:
+        return int(self.files["rows_in"].sum())
+
+    @property
+    def rows_used(self) -> int:
+        return int(self.files["rows_used"].sum())
+
+    def summary(self, most: int | None = 30) -> str:
+        """The audit as text, with at most `most` lines in each list."""
+        parts = [_describe(file) for _, file in self.files.iterrows()]
+        several = len(self.files) > 1
+        variables = self.variables.loc[
+            :,
+            (self.variables != "").any() & (self.variables != 0).any()
+            | self.variables.columns.isin(["lowest", "highest"]),
+        ]
+        for title, table in (
+            ("Sites", self.sites),
+            ("Variables", variables),
+            ("Rows set aside", _by_reason(self.set_aside, ["reason"], most)),
+            ("Cells set aside", _by_reason(self.cells, ["reason", "column", "content"], most)),
+            ("Suspect values, which are used", self.suspect),
+        ):
+            if len(table):
+                parts.append(
+                    f"{title}\n{_as_text(table if several else table.drop(columns='file', errors='ignore'), most)}"
+                )
+        if self.notes:
+            parts.append("Notes\n" + "\n".join(f"  {note}" for note in self.notes))
+        return "\n\n".join(parts)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(self.summary())}</pre>"
+
+
+def _describe(file: pd.Series) -> str:
+    lines = [
+        f"{name:<8}{file[name.lower()]}"
+        for name in ("Format", "Layout", "Dates", "Columns")
+        if file[name.lower()]
+    ]
+    lines.insert(2, f"Header  row {file['header_row']}")
+    lines.append(
+        f"Rows    {file['rows_in']:,} in = {file['rows_used']:,} used + {file['rows_set_aside']:,} set aside"
+    )
+    return "\n  ".join([file["file"], *lines])
+
+
+def _spans(rows: np.ndarray) -> list[str]:
+    runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
+    return [f"{run[0]}-{run[-1]}" if run[-1] > run[0] else str(run[0]) for run in runs]
+
+
+def _by_reason(table: pd.DataFrame, keys: list[str], most: int | None) -> pd.DataFrame:
+    groups = [
+        (*names, len(rows), listing(_spans(rows.to_numpy()), most=8 if most else len(rows)))
+        for names, rows in table.groupby(["file", *keys])["row"]
+    ]
+    return pd.DataFrame(groups, columns=["file", *keys, "count", "rows"])
+
+
+def _cell(name: str, value: object) -> str:
+    if isinstance(value, pd.Timestamp):
+        return value.date().isoformat()
+    if isinstance(value, float):
+        return f"{value:.0%}" if name == "coverage" else f"{value:.6g}"
+    return (
+        f"{value:,}"
+        if isinstance(value, int) and name != "row"
+        else str(value)[: None if name != "content" else 60]
+    )
+
+
+def _as_text(table: pd.DataFrame, most: int | None) -> str:
+    columns = []
+    for name, column in table.iloc[:most].items():
+        cells = [name.replace("_", "-"), *(_cell(name, value) for value in column.tolist())]
+        pad = str.rjust if pd.api.types.is_numeric_dtype(column) else str.ljust
+        width = 0 if name == "rows" else max(map(len, cells))
+        columns.append([pad(cell, width) for cell in cells])
+    lines = [("  " + "  ".join(row)).rstrip() for row in zip(*columns, strict=True)]
+    if most is not None and len(table) > most:
+        lines.append(f"  and {len(table) - most:,} more (--full lists them all)")
+    return "\n".join(lines)
+
+
+def _located(assembly: Assembly, frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with a file and row number in place of its table and position."""
+    numbers = frame["table"].to_numpy(int)
+    starts = np.cumsum([0, *map(len, assembly.tables)])
+    rows = np.concatenate([table.row_numbers for table in assembly.tables])[
+        starts[numbers] + frame["position"].to_numpy(int)
+    ]
+    places = np.array([table.sheet.place for table in assembly.tables], dtype=object)
+    located = pd.concat(
+        [
+            pd.DataFrame({"file": places[numbers], "row": rows}),
+            frame.drop(columns=["table", "position"]).reset_index(drop=True),
+        ],
+        axis="columns",
+    )
+    return located.iloc[np.lexsort((rows, numbers))].reset_index(drop=True)
+
+
+def _account(assembly: Assembly, number: int) -> tuple[int, int, pd.DataFrame]:
+    """One table's rows in, rows used, and rows set aside."""
+    table = assembly.tables[number]
+    results, excluded, skipped = (
+        frame[frame["table"] == number]
+        for frame in (assembly.results[["table", "position"]], assembly.excluded, assembly.skipped)
+    )
+    used = np.zeros(table.row_numbers.max(initial=0) + 1, bool)
+    used[table.row_numbers[results["position"]]] = True
+    unused = np.flatnonzero(~used[table.row_numbers])
+    reasons, content = np.full(len(table), "no results", object), np.full(len(table), "", object)
+    reasons[skipped["position"]], content[skipped["position"]] = skipped["reason"], skipped["content"]
+    reasons[excluded["position"]], content[excluded["position"]] = excluded["reason"], ""
+    dated = pd.DataFrame(
+        {"row": table.row_numbers[unused], "reason": reasons[unused], "content": content[unused]}
+    )
+    aside = pd.concat([frame for frame in (dated, table.undated) if len(frame)] or [dated])
+    aside = aside[~aside["row"].isin(np.flatnonzero(used))].drop_duplicates("row").sort_values("row")
+    rows_in = len(pd.unique(np.concatenate([table.row_numbers, table.undated["row"]])))
+    return (
+        rows_in,
+        int(used.sum()),
+        aside.assign(file=table.sheet.place)[["file", "row", "reason", "content"]],
+    )
+
+
+def _understanding(table: DatedTable, decimal: str) -> dict[str, object]:
+    sheet, is_long = table.sheet, "variable" in table.roles
+    form = "workbook" if sheet.name is not None else "DataFrame"
+    if sheet.separator:
+        form = f"{sheet.encoding} text separated by {_SEPARATORS.get(sheet.separator, sheet.separator)}"
+    roles = [
+        f'{role} "{table.headings[table.roles[role][0]].text}"'
+        for role in (_SHOWN_ROLES if is_long else _SHOWN_ROLES[:3])
+        if role in table.roles
+    ]
+    is_grid = bool((np.diff(table.row_numbers) == 0).any())
+    return {
+        "file": sheet.place,
+        "format": form + (", decimal commas" if decimal == "," else ""),
+        "layout": table.layout.name or ("year-by-month grid" if is_grid else "long" if is_long else "wide"),
+        "header_row": table.header_row,
+        "dates": table.date_style,
+        "columns": ", ".join(roles),
+    }
+
+
+def _suspicions(assembly: Assembly) -> np.ndarray:
+    """For each result, why it looks wrong, or an empty text."""
+    results = assembly.results
+    reasons, all_values = np.full(len(results), "", object), results["value"].to_numpy()
+    for code, rows in results.groupby(results["variable"].cat.codes.to_numpy()).indices.items():
+        variable, values = assembly.variables[code], all_values[rows]
+        low, high = np.quantile(values, [0.05, 0.95])
+        if len(values) >= 10 and high > low:
+            reasons[rows[(values > high + 20 * (high - low)) | (values < low - 5 * (high - low))]] = (
+                "far from the other values"
+            )
+        reasons[rows[runs_of_nines(values) & ((values >= 999) | (values < min(2 * low, 0)))]] = (
+            "may be a missing code"
+        )
+        if parse_unit(variable.unit).family.startswith(("concentration", "count", "amount")) or (
+            low > 0 and high > 4 * low and "temp" not in key(variable.name) and not variable.unit
+        ):
+            reasons[rows[values < 0]] = "negative"
+        if key(variable.name) == "ph":
+            reasons[rows[(values <= 0) | (values > 14)]] = "not a possible pH"
+    reasons[results["date"].to_numpy() > np.datetime64("today") + np.timedelta64(366, "D")] = (
+        "dated in the future"
+    )
+    return reasons
+
+
+def _coverage(results: pd.DataFrame, by: str) -> pd.DataFrame:
+    months = step_numbers(results["date"].to_numpy(), "month")
+    groups = results[[by, "date"]].assign(month=months).groupby(by, observed=True)
+    table = groups["date"].agg(results="size", first="min", last="max")
+    return table.assign(
+        coverage=groups["month"].nunique() / (groups["month"].max() - groups["month"].min() + 1)
+    )
+
+
+def build_audit(assembly: Assembly, notes: tuple[str, ...]) -> Audit:
+    results, files, set_aside = assembly.results, [], []
+    for number, table in enumerate(assembly.tables):
+        rows_in, rows_used, aside = _account(assembly, number)
+        counts = {"rows_in": rows_in, "rows_used": rows_used, "rows_set_aside": len(aside)}
+        files.append(_understanding(table, assembly.readouts[number].decimal) | counts)
+        set_aside.append(aside)
+    reasons = _suspicions(assembly)
+    suspect = results.loc[reasons != "", ["table", "position", "variable", "value"]].assign(
+        reason=reasons[reasons != ""]
+    )
+    marks = {
+        "non_detects": results["kind"] == Kind.BELOW,
+        "above": results["kind"] == Kind.ABOVE,
+        "zeros": results["value"] == 0,
+        "suspect": reasons != "",
+    }
+    variables = pd.concat(
+        [
+            _coverage(results, "variable"),
+            results.groupby("variable", observed=True)["value"].agg(lowest="min", highest="max"),
+            pd.DataFrame(marks).groupby(results["variable"], observed=True).sum(),
+        ],
+        axis="columns",
+    ).reset_index()
+    variables.insert(1, "code", [each.code for each in assembly.variables])
+    variables.insert(2, "unit", [each.unit for each in assembly.variables])
+    copies, conflicting = (int(rows.sum()) for rows in repeats(results))
+    if copies or conflicting:
+        notes += (
+            f"Averaging will drop {counted(copies, 'exact copy', 'exact copies')} and combine "
+            f"{counted(conflicting, 'conflicting repeat')}.",
+        )
+    return Audit(
+        pd.DataFrame(files),
+        _coverage(results, "site").reset_index().astype({"site": str}),
+        variables.astype({"variable": str}),
+        pd.concat([each for each in set_aside if len(each)] or set_aside, ignore_index=True),
+        _located(assembly, assembly.skipped),
+        _located(assembly, suspect.astype({"variable": str})),
+        notes,
+    )

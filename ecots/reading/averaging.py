@@ -1,0 +1,172 @@
+"""Results to wide tables: repeats, then depths, then visits, then calendar steps."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ecots.errors import EcotsError
+from ecots.numerics.arrays import Bools, Ints
+from ecots.phrases import counted
+from ecots.reading.assembly import Assembly
+from ecots.reading.cells import MOST_CELLS, combinations
+from ecots.reading.layouts import USUAL
+from ecots.reading.numbers import Kind, is_missing, is_numeric
+from ecots.reading.selection import codes_of
+from ecots.series import nondetects
+from ecots.series.tables import CENSORED_SUFFIX
+
+_SAMPLE = ("point", "date", "depth", "layer", "variable")
+_NAMES_A_REPEAT = re.compile(r"rep|dup|comment|note|remark|method|lab|analyst|sampler|observer|time|status")
+
+
+def _per_variable(results: pd.DataFrame, rows: Bools) -> list[tuple[str, int]]:
+    counts = results["variable"][rows].value_counts(sort=False)
+    return [(name, count) for name, count in counts.items() if count]
+
+
+def repeats(results: pd.DataFrame) -> tuple[Bools, Bools]:
+    """Which results are exact copies of an earlier one, and which of the rest share a time and place."""
+    samples, _ = combinations(codes_of(results, *_SAMPLE, "seconds"))
+    repeated = np.bincount(samples)[samples] > 1
+    copies = np.zeros(len(results), bool)
+    copies[repeated] = results.loc[repeated, ["value", "kind"]].assign(sample=samples[repeated]).duplicated()
+    return copies, ~copies & (np.bincount(samples, ~copies)[samples] > 1)
+
+
+def without_copies(results: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    copies, conflicting = repeats(results)
+    if copies.any():
+        notes.append(f"Dropped {counted(copies.sum(), 'exact copy', 'exact copies')} of a result.")
+    if conflicting.any():
+        notes.append(
+            f"Averaged {counted(conflicting.sum(), 'result')} that repeat a sample with different values."
+        )
+    return results[~copies] if copies.any() else results
+
+
+def with_nondetects_halved(results: pd.DataFrame, recensor: bool, notes: list[str]) -> pd.DataFrame:
+    """Add `censored`, and put half the limit for each non-detect, after recensoring each site's series."""
+    values, censored = results["value"].to_numpy().copy(), (results["kind"] == Kind.BELOW).to_numpy().copy()
+    above = (results["kind"] == Kind.ABOVE).to_numpy()
+    changed, isolated = np.zeros((2, len(results)), bool)
+    if recensor and censored.any():
+        series, _ = combinations(codes_of(results, "site", "variable"))
+        affected = np.flatnonzero((np.bincount(series, censored)[series] > 0) & ~above)
+        affected = affected[np.argsort(series[affected], kind="stable")]
+        for rows in np.split(affected, np.flatnonzero(np.diff(series[affected])) + 1):
+            one = nondetects.recensor(values[rows], censored[rows])
+            values[rows], censored[rows], changed[rows], isolated[rows] = (
+                one.values,
+                one.censored,
+                one.changed,
+                one.isolated,
+            )
+    for name, count in _per_variable(results, changed):
+        limits = values[changed & (results["variable"] == name).to_numpy()]
+        limit = (
+            f"{limits[0]:g}"
+            if limits.min() == limits.max()
+            else f"{limits.min():g} to {limits.max():g}, by site"
+        )
+        notes.append(
+            f"{name}: {counted(count, 'result')} recensored at the highest usual detection limit ({limit})."
+        )
+    for rows, noun, fate in (
+        (isolated, "non-detect", "with an isolated high limit set aside"),
+        (censored & ~isolated, "non-detect", "taken as half the limit"),
+        (above, "result", 'given as ">" taken at the stated value'),
+    ):
+        notes += [f"{name}: {counted(count, noun)} {fate}." for name, count in _per_variable(results, rows)]
+    # Half of a limit below zero, as for a temperature, would lie above the limit.
+    values = np.where(censored & (values > 0), values / 2, values)
+    return results.assign(value=values, censored=censored.astype(float))[~isolated]
+
+
+def mean_by(results: pd.DataFrame, *names: str) -> pd.DataFrame:
+    groups, examples = combinations(codes_of(results, *names))
+    if len(examples) == len(results):
+        return results
+    means = results[["value", "censored"]].groupby(groups).mean()
+    return results.iloc[examples].assign(
+        value=means["value"].to_numpy(), censored=means["censored"].to_numpy()
+    )
+
+
+def spread(results: pd.DataFrame, rows: Ints, front: pd.DataFrame) -> pd.DataFrame:
+    """`front`, followed by a column for each variable; result i goes in row `rows[i]`."""
+    variables = results["variable"].cat.remove_unused_categories()
+    names, columns = list(variables.cat.categories), variables.cat.codes.to_numpy()
+    if len(front) * len(names) > MOST_CELLS:
+        raise EcotsError(
+            f"{len(names):,} variables on {len(front):,} rows exceed the limit of {MOST_CELLS:,} cells. "
+            "Choose variables with keep (--keep), or a site with site (--site)."
+        )
+    values = np.full((len(front), len(names)), np.nan)
+    values[rows, columns] = results["value"].to_numpy()
+    has_nondetects = np.bincount(columns, results["censored"], len(names)) > 0
+    shares, chosen = np.full((len(front), has_nondetects.sum()), np.nan), has_nondetects[columns]
+    shares[rows[chosen], np.cumsum(has_nondetects)[columns[chosen]] - 1] = results["censored"].to_numpy()[
+        chosen
+    ]
+    share_names = [name + CENSORED_SUFFIX for name, has in zip(names, has_nondetects, strict=True) if has]
+    parts = [
+        front.reset_index(drop=True),
+        pd.DataFrame(values, columns=names),
+        pd.DataFrame(shares, columns=share_names),
+    ]
+    frame = pd.concat(parts, axis="columns")
+    return frame.loc[:, ~frame.columns.duplicated(keep="last")]
+
+
+def by_visit(results: pd.DataFrame, notes: list[str], *, keep_depths: bool = False) -> pd.DataFrame:
+    """One row for each site and date, or for each depth of it."""
+    samples = mean_by(results, *_SAMPLE)
+    placed = [
+        name
+        for name, blank in (("depth", samples["depth"].isna()), ("layer", samples["layer"] == ""))
+        if not blank.all()
+    ]
+    keys = ["site", "date", *(placed if keep_depths else ())]
+    points = mean_by(samples, "point", *keys, "variable")
+    if len(points) < len(samples):
+        notes.append(
+            f"Averaged {counted(len(samples), 'result')} over depth, to one for each variable and visit."
+        )
+    visits = mean_by(points, *keys, "variable").sort_values(keys)
+    rows, examples = combinations(codes_of(visits, *keys))
+    front = visits.iloc[examples][["date", "site", *keys[2:]]]
+    return spread(visits, rows, front.astype({name: str for name in keys if name in ("site", "layer")}))
+
+
+def refuse_hidden_series(assembly: Assembly) -> None:
+    """Refuse to average rows of one date that a text column tells apart, as it would sites or variables."""
+    for number, table in enumerate(assembly.tables):
+        lone_value = "variable" not in table.roles and len(table.measures) == 1 and "value" in table.roles
+        if table.layout is not USUAL or ("site" in table.roles and not lone_value):
+            continue
+        taken = {i for indices in table.roles.values() for i in indices}.union(
+            *(m.columns for m in table.measures)
+        )
+        labels = [
+            index
+            for index, column in table.columns.items()
+            if index not in taken
+            and 1 < sum(not is_missing(text) for text in column.texts[:1000]) <= len(table) / 3
+            and not _NAMES_A_REPEAT.search(table.headings[index].key)
+            and not is_numeric(column)
+        ]
+        if not labels:
+            continue
+        results = assembly.results[assembly.results["table"] == number]
+        samples = codes_of(results, *_SAMPLE)
+        surplus = len(results) - len(combinations(samples)[1])
+        for index in labels:
+            apart = combinations([*samples, table.columns[index].codes[results["position"]]])[1]
+            if surplus > len(results) / 5 and len(results) - len(apart) < surplus / 5:
+                name = table.headings[index].text
+                raise EcotsError(
+                    f'{table.sheet.place}: rows of one date differ in "{name}". If it names sites, variables or layers, '
+                    f'set site_column, variable_column or layer_column (as in --site-column "{name}"). '
+                    "To average the rows, set site_name (--site-name)."
+                )

@@ -1,0 +1,154 @@
+"""Sheets and columns of text cells. A column holds each distinct text once, so it is parsed once."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ecots.errors import EcotsError
+from ecots.numerics.arrays import Bools, Ints
+
+Texts = NDArray[np.object_]
+
+MOST_BYTES = 2 * 2**30
+MOST_CELLS = 300_000_000
+MOST_COLUMNS = 20_000
+MOST_UNPACKED_BYTES = 2**30
+MOST_WORKBOOK_CELLS = 50_000_000
+
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+
+
+class NoTableError(EcotsError):
+    """A sheet holds no dated results at all, as with a sheet of notes."""
+
+
+def check_size(place: str, rows: int, columns: int, most_cells: int) -> None:
+    if columns > MOST_COLUMNS or rows * columns > most_cells:
+        raise EcotsError(
+            f"{place} spans {rows:,} rows and {columns:,} columns; the limits are {most_cells:,} cells and "
+            f"{MOST_COLUMNS:,} columns. Delete stray cells far from the table, or export less at a time."
+        )
+
+
+def tidy(text: str) -> str:
+    """The text without padding, invisible characters or look-alike forms."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).translate(_FULL_WIDTH)
+    return " ".join(text.split())
+
+
+def key(name: str) -> str:
+    """A name without its case, spaces or punctuation.
+
+    >>> key("ResultMeasure/MeasureUnitCode") == key("ResultMeasure.MeasureUnitCode ")
+    True
+    """
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+@dataclass(frozen=True)
+class Column:
+    """Row i holds `texts[codes[i]]`."""
+
+    codes: Ints
+    texts: Texts
+
+    @classmethod
+    def of(cls, cells: Texts) -> "Column":
+        codes, texts = pd.factorize(cells)
+        column = cls(codes.astype(np.int32), texts)
+        joined = "".join(texts)
+        return column if joined.isascii() and joined.isprintable() and " " not in joined else column.map(tidy)
+
+    @classmethod
+    def constant(cls, text: str, length: int) -> "Column":
+        return cls(np.zeros(length, np.int32), np.array([text], dtype=object))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, row: int) -> str:
+        return str(self.texts[self.codes[row]])
+
+    def map(self, change: Callable[[str], str]) -> "Column":
+        changed = np.array([change(text) for text in self.texts], dtype=object)
+        if (changed == self.texts).all():
+            return self
+        codes, texts = pd.factorize(changed)
+        return Column(codes.astype(np.int32)[self.codes], texts)
+
+    def each(self, function: Callable[[str], Any], dtype: type = bool) -> NDArray[Any]:
+        """The function's value for every row."""
+        return np.array([function(text) for text in self.texts], dtype=dtype)[self.codes]
+
+    def take(self, rows: Ints | Bools) -> "Column":
+        codes = self.codes[rows]
+        used = np.bincount(codes, minlength=len(self.texts)) > 0
+        return Column((np.cumsum(used, dtype=np.int32) - 1)[codes], self.texts[used])
+
+    def cells(self) -> Texts:
+        return self.texts[self.codes]
+
+    def counts(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.texts))
+
+
+def combinations(codes: Sequence[Ints]) -> tuple[Ints, Ints]:
+    """Number the distinct combinations of codes: each row's number, and a row that has each number."""
+    numbers = np.zeros(len(codes[0]), np.int64)
+    for part in codes:
+        if size := int(part.max(initial=0)):
+            if int(numbers.max(initial=0)) * (size + 1) > 2**62:
+                numbers = pd.factorize(numbers)[0]
+            numbers = numbers * (size + 1) + part
+    numbers, distinct = pd.factorize(numbers)
+    examples = np.empty(len(distinct), np.intp)
+    examples[numbers[::-1]] = np.arange(len(numbers))[::-1]
+    return numbers, examples
+
+
+def joined(columns: Sequence[Column], join: Callable[..., str]) -> Column:
+    """One column made from the texts of several."""
+    numbers, examples = combinations([column.codes for column in columns])
+    texts = [join(*(column[row] for column in columns)) for row in examples]
+    codes, distinct = pd.factorize(np.array(texts, dtype=object))
+    return Column(codes.astype(np.int32)[numbers], distinct)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The cells of one file or worksheet, column by column. Row i is row i + 1 of the file."""
+
+    file: str
+    columns: list[Texts]
+    name: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    # Rows whose cells cannot be trusted to lie in their columns, with the reason.
+    doubtful: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def place(self) -> str:
+        return self.file if self.name is None else f'{self.file}, sheet "{self.name}"'
+
+    @property
+    def height(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def row(self, index: int) -> list[str]:
+        return [tidy(column[index]) for column in self.columns]
+
+
+def columns_of(rows: Sequence[Sequence[str]]) -> list[Texts]:
+    """Rows of any lengths as columns of one length."""
+    grid = np.full((len(rows), max(map(len, rows), default=0)), "", dtype=object)
+    for index, row in enumerate(rows):
+        grid[index, : len(row)] = row
+    return list(grid.T)

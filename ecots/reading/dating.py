@@ -1,0 +1,222 @@
+"""A sheet as dated rows. Rows without a date are set aside if they are remarks, and refused if they are data."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ecots.errors import EcotsError
+from ecots.numerics.arrays import Dates, Ints
+from ecots.reading.body import Body, body_of
+from ecots.reading.cells import Column, NoTableError, Sheet, joined, key
+from ecots.reading.delimited import CUT_SHORT
+from ecots.reading.headers import Header, Heading, find_header, is_comment
+from ecots.reading.layouts import USUAL, Layout, recognise
+from ecots.reading.measures import Measure, find_measures
+from ecots.reading.numbers import is_missing
+from ecots.reading.options import ReadOptions
+from ecots.reading.roles import Roles, assign_roles, whole_number
+from ecots.series.calendar import years_of
+from ecots.series.dates import DateOrderError, ReadDates, clock_seconds, read_dates
+
+_SUMMARY = re.compile(
+    r"(?:grand |sub|annual )?(?:totals?|sum|summe|mean|average|median|min|max|count)\b.*", re.I
+)
+_RESULT_START = re.compile(r"[<>]? ?[-+−]?[\d.,]*\d(?:e[-+]?\d+)?", re.I)
+
+
+@dataclass(frozen=True)
+class DatedTable:
+    """The dated rows of one sheet, with the columns that matter."""
+
+    # The sheet's description, without its cells.
+    sheet: Sheet
+    header_row: int
+    layout: Layout
+    headings: list[Heading]
+    roles: Roles
+    measures: list[Measure]
+    columns: dict[int, Column]
+    row_numbers: Ints
+    days: Dates
+    seconds: Ints
+    date_style: str
+    # row, reason, content
+    undated: pd.DataFrame
+    notes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.days)
+
+    def role(self, role: str) -> list[Column]:
+        return [self.columns[index] for index in self.roles.get(role, ())]
+
+    def until(self, year: int) -> "DatedTable":
+        kept = years_of(self.days) <= year
+        return replace(
+            self,
+            columns={index: column.take(kept) for index, column in self.columns.items()},
+            row_numbers=self.row_numbers[kept],
+            days=self.days[kept],
+            seconds=self.seconds[kept],
+            undated=self.undated[self.undated["row"] < self.row_numbers[kept].max(initial=0)],
+        )
+
+
+def _from_parts(year: str, *parts: str) -> str:
+    numbers = [whole_number(part) for part in (year, *parts)]
+    if min(numbers) < 0:
+        return (
+            "" if is_missing(year) else " ".join((year, *parts)).strip() + "?" * any(map(is_missing, parts))
+        )
+    if len(year) <= 2:
+        numbers[0] = int(years_of(read_dates([f"1 Jan {numbers[0]:02}"]).days)[0])
+    return "-".join(f"{number:02}" for number in numbers)
+
+
+def _from_day_of_year(year: str, day: str) -> str:
+    if min(whole_number(year), whole_number(day)) < 1:
+        return "" if is_missing(year) else f"{year} {day}?"
+    date = np.datetime64(f"{whole_number(year):04}-01-01") + np.timedelta64(whole_number(day) - 1, "D")
+    return str(date) if str(date).startswith(str(whole_number(year))) else f"{year} day {day}"
+
+
+def _date_texts(body: Body, roles: Roles) -> tuple[Column, list[int]]:
+    """Each row's date as text, and the columns that it comes from."""
+    if "date" in roles:
+        return body.column(roles["date"][0]), roles["date"][:1]
+    if "day of year" in roles and not {"month", "day"} <= roles.keys():
+        parts = [roles["year"][0], roles["day of year"][0]]
+        return joined([body.column(index) for index in parts], _from_day_of_year), parts
+    names = ("year", "month", "day") if "month" in roles else ("year",)
+    parts = [roles[name][0] for name in names if name in roles]
+    if len(parts) == 1:
+        return body.column(parts[0]), parts
+    return joined([body.column(index) for index in parts], _from_parts), parts
+
+
+def _read(body: Body, roles: Roles, texts: Column, index: int, options: ReadOptions) -> ReadDates:
+    months = None
+    if "month" in roles and "date" in roles:
+        months = np.zeros(len(texts.texts), int)
+        months[texts.codes] = body.column(roles["month"][0]).each(whole_number, int)
+    try:
+        return read_dates(texts.texts.tolist(), options.date_order, months)
+    except DateOrderError as error:
+        raise EcotsError(f'{body.place}, column "{body.headings[index].text}": {error}') from None
+
+
+def _why_undated(
+    row: list[str], date: str, names: list[str], is_footer: bool, dating: list[int]
+) -> str | None:
+    """Why a row without a date can be set aside; None if it is data whose date is wrong."""
+    if not any(row):
+        return "empty row"
+    if is_comment(row):
+        return "comment"
+    if [key(cell) for cell in row] == names:
+        return "repeated header"
+    if any(_SUMMARY.fullmatch(cell) for cell in (row[0], row[dating[0]])):
+        return "summary row"
+    has_results = any(_RESULT_START.fullmatch(cell) for index, cell in enumerate(row) if index not in dating)
+    if is_missing(date) and has_results:
+        return "no date"
+    if not has_results or (is_footer and not any(map(str.isdigit, date))):
+        return "footer" if is_footer else "no date and no results"
+    return None
+
+
+def _remarks(body: Body, sheet: Sheet, header: Header, dated: np.ndarray) -> dict[int, str]:
+    """Rows to set aside whatever their date cell holds, by position."""
+    reasons = {}
+    for row, reason in (sheet.doubtful | header.more).items():
+        start, end = np.searchsorted(body.row_numbers, [row + 1, row + 2])
+        for position in range(start, end):
+            if reason != CUT_SHORT and row not in header.more and dated[position]:
+                raise EcotsError(f"{body.place}, row {row + 1} {reason}. Write NA in the gap.")
+            if row in header.more or (
+                reason == CUT_SHORT and any(map(str.isdigit, "".join(body.row(position))))
+            ):
+                reasons[position] = reason
+    # A row of data may be commented out; but "#3" may be a site.
+    first = body.column(0) if len(body.cells[0]) < 2 or (body.cells[0].astype("U1") == "#").any() else None
+    if first is not None:
+        marked = first.each(lambda text: is_comment([text]) and not text[1:2].isdigit())
+        if marked.mean() < 0.5:
+            reasons |= dict.fromkeys(np.flatnonzero(marked & dated).tolist(), "comment")
+    return reasons
+
+
+def _time_of_day(text: str) -> int:
+    if text.isdecimal() and len(text) <= 4:
+        return 3600 * (int(text) // 100) + 60 * (int(text) % 100)
+    return max(clock_seconds(text), 0)
+
+
+def date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
+    header = find_header(sheet, options)
+    body = body_of(sheet, header)
+    layout = recognise([heading.text for heading in body.headings])
+    roles = assign_roles(body, layout, options)
+    texts, dating = _date_texts(body, roles)
+    dates = _read(body, roles, texts, dating[0], options)
+    days = dates.days[texts.codes]
+    dated = ~np.isnat(days)
+
+    reasons = _remarks(body, sheet, header, dated)
+    names, last = (
+        [key(cell) for cell in sheet.row(header.row)],
+        np.flatnonzero(dated).max(initial=len(days) * (not dated.any())),
+    )
+    for position in np.flatnonzero(~dated).tolist():
+        if position in reasons:
+            continue
+        reason = _why_undated(body.row(position), texts[position], names, position > last, dating)
+        if reason is None:
+            order = f" in {options.date_order} order" if options.date_order else ""
+            raise EcotsError(
+                f'{body.cell_place(position, dating[0])}: "{texts[position].rstrip("?")[:60]}" is not a date{order}. '
+                "Correct it or empty the cell; if the dates are in another column, set date_column (--date-column)."
+            )
+        reasons[position] = reason
+    dated[list(reasons)] = False
+    if not dated.any():
+        raise NoTableError(f'{body.place} has no dates in column "{body.headings[dating[0]].text}".')
+    for position in body.overflowing[dated[body.overflowing]][:1]:
+        raise EcotsError(
+            f"{body.place}, row {body.row_numbers[position]} has more fields than the header has names. "
+            "Put quotation marks around any value that contains the separator, or name the extra column."
+        )
+
+    needed = {index for indices in roles.values() for index in indices}
+    if "variable" not in roles or layout is USUAL:
+        needed = set(range(len(body.headings)))
+    columns = {i: body.column(i) if dated.all() else body.column(i).take(dated) for i in sorted(needed)}
+    measures, notes = find_measures(body.place, body.headings, columns, roles, layout, options)
+    seconds = dates.seconds[texts.codes[dated]]
+    if "time" in roles and not seconds.any():
+        seconds = columns[roles["time"][0]].each(_time_of_day, int)
+    sources = ", ".join(f'"{body.headings[index].text}"' for index in dating)
+    if dates.precision != "day" and "decimal" not in dates.style:
+        middle = "the 15th of its month" if dates.precision == "month" else "1 July of its year"
+        notes.append(f"{body.place} gives no days, so each row is dated {middle}.")
+    undated = [
+        (body.row_numbers[at], why, ", ".join(filter(None, body.row(at)))[:200])
+        for at, why in reasons.items()
+    ]
+    return DatedTable(
+        replace(sheet, columns=[], doubtful={}),
+        header.row + 1,
+        layout,
+        body.headings,
+        roles,
+        measures,
+        columns,
+        body.row_numbers[dated],
+        days[dated],
+        seconds,
+        f"{dates.style}, in {sources}" if len(dating) == 1 else f"from {sources}",
+        pd.DataFrame(undated, columns=["row", "reason", "content"]).astype({"row": int}),
+        (*body.notes, *notes),
+    )

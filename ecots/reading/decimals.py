@@ -1,0 +1,58 @@
+"""The decimal mark of each column of one table, decided on evidence."""
+
+import re
+from functools import cached_property
+
+from ecots.errors import EcotsError
+from ecots.reading.dating import DatedTable
+from ecots.reading.numbers import Numbers, decimal_marks, parse_numbers
+from ecots.reading.options import ReadOptions
+
+_TWO_WAYS = {
+    mark: re.compile(rf"^[<>= −-]*[1-9]\d{{0,2}}[{mark}]\d{{3}}(?![\d.,eE]).*", re.MULTILINE) for mark in ".,"
+}
+
+
+class NumberReader:
+    """A column's own evidence comes first, then that of the other columns."""
+
+    def __init__(self, table: DatedTable, options: ReadOptions) -> None:
+        self.table, self.options = table, options
+        self.marks_used: set[str] = set()
+
+    @cached_property
+    def _table_marks(self) -> set[str]:
+        table = self.table
+        indices = {i for each in table.measures for i in (each.value, each.high or each.value, *each.limit)}
+        indices.update(table.roles.get("depth", ()))
+        return set().union(*(decimal_marks(table.columns[index].texts) for index in indices))
+
+    def _mark(self, index: int) -> str:
+        texts, separator = self.table.columns[index].texts, self.table.sheet.separator
+        lines = "\n".join(texts)
+        if "," not in lines and "." not in lines:
+            return "."
+        marks = decimal_marks(texts) or self._table_marks
+        # A workbook's true numbers say nothing about the habits of whoever typed its text.
+        typed = separator is None and marks == {"."} and not re.search(r",\d{3}[.,]", lines)
+        if len(marks) == 1 and not typed:
+            return next(iter(marks))
+        mark = "," if "," in marks and lines.count(",") > lines.count(".") else "."
+        if not marks and separator == ";":
+            doubted = ".,"
+        else:
+            doubted = "." if mark == "," and decimal_marks(texts) else ","
+        for doubt in doubted:
+            if doubt in lines and (found := _TWO_WAYS[doubt].search(lines)):
+                column = self.table.columns[index]
+                row = self.table.row_numbers[column.cells() == found[0]][0]
+                raise EcotsError(
+                    f'{self.table.sheet.place}, row {row}, column "{self.table.headings[index].text}": in '
+                    f'"{found[0]}" the "{doubt}" could mark decimals or thousands. Set decimal="." or "," (--decimal).'
+                )
+        return mark
+
+    def read(self, index: int) -> Numbers:
+        mark = self.options.decimal or self._mark(index)
+        self.marks_used.add(mark)
+        return parse_numbers(self.table.columns[index].texts, mark, self.options.missing)

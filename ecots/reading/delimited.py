@@ -1,0 +1,154 @@
+"""Delimited text to a sheet of cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from ecots.errors import EcotsError
+from ecots.reading.cells import MOST_CELLS, Sheet, Texts, check_size, columns_of
+from ecots.reading.options import ReadOptions
+
+CUT_SHORT = "the last line is cut short"
+UNALIGNED = "has fewer fields than the other rows, so spaces cannot show which is missing"
+
+_SEPARATORS = ",;\t|"
+_HEAD_CHARACTERS = 500_000
+_QUOTED = re.compile(r'"[^"]*"')
+_WORD = re.compile(r'"[^"]*"|(?:[<>] )?\S+(?: \d\d?:\d\d\S*| [(\[][^)\]]*[)\]])?')
+
+
+def _decode(data: bytes, file: str, encoding: str | None) -> tuple[str, str]:
+    if encoding:
+        try:
+            return data.decode(encoding), encoding
+        except (LookupError, UnicodeError) as error:
+            raise EcotsError(f'{file} cannot be read with the encoding "{encoding}": {error}.') from None
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None:
+        raise EcotsError(
+            f"{file} is not a workbook, nor text in UTF-8, UTF-16 or Windows-1252. "
+            "If it is text, set encoding (--encoding)."
+        )
+    return str(match), match.encoding.replace("_", "-")
+
+
+def _separator(head: str) -> str:
+    if stated := re.match(r'"?sep=(.)"?\n', head):
+        return stated[1]
+    lines = [line for line in head.split("\n") if line.strip() and not line.startswith("#")][:200]
+    lines = _QUOTED.sub("text", "\n".join(lines)).split("\n")
+    # Title lines and footers seldom have two numbers; rows of data nearly always do.
+    lines = [line[:500] for line in lines if re.search(r"\d\D+\d", line)][-40:] or lines
+    present = [mark for mark in _SEPARATORS if 2 * sum(mark in line for line in lines) >= len(lines)]
+    if len(present) < 2:
+        return present[0] if present else " "
+    from clevercsv import Detector
+
+    # A comma between digits is no evidence, since it may be a decimal mark.
+    dialect = Detector().detect(re.sub(r"(?<=\d),(?=\d)", "", "\n".join(lines)), delimiters=present)
+    return dialect.delimiter if dialect and dialect.delimiter else ","
+
+
+def _widths(text: str, separator: str) -> list[int]:
+    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=separator != " ")
+    return [len(row) for row in rows]
+
+
+def _split(text: str, separator: str, width: int, file: str) -> list[Texts]:
+    check_size(file, text.count("\n"), width, MOST_CELLS)
+    # A made-up first line fixes the width, so that shorter rows are padded.
+    names = separator.join(map(str, range(width)))
+    frame = pd.read_csv(
+        io.BytesIO(f"{names}\n\n{text}".encode()),
+        sep=separator,
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=separator != " ",
+    )
+    return [column.to_numpy()[1:] for _, column in frame.items()]
+
+
+def _split_at_separator(text: str, separator: str, file: str) -> tuple[list[Texts], dict[int, str]]:
+    widths = _widths(text[:_HEAD_CHARACTERS], separator)
+    try:
+        columns = _split(text, separator, max(2, *widths), file)
+    except pd.errors.ParserError as error:
+        if unclosed := re.search(r"EOF inside string starting at row (\d+)", str(error)):
+            raise EcotsError(
+                f"{file}, row {int(unclosed[1]) - 1}: a quotation mark is never closed. "
+                "Close it, or export the file again if it was cut short."
+            ) from None
+        columns = _split(text, separator, max(_widths(text, separator)), file)
+    last_line, usual = text[text.rfind("\n") + 1 :], set(widths[len(widths) // 2 : -1]) - {0}
+    cut = (
+        last_line.count('"') % 2 == 0
+        and len(usual) == 1
+        and 0 < sum(_widths(last_line, separator)) < min(usual)
+    )
+    return columns, {len(columns[0]) - 1: CUT_SHORT} if cut else {}
+
+
+def _split_at_spaces(text: str, file: str) -> tuple[list[Texts], dict[int, str]]:
+    """Runs of spaces separate fields. A short row is placed by position if the columns line up."""
+    lines = text.split("\n")
+    rows = [_WORD.findall(line) for line in lines]
+    check_size(file, len(rows), max(map(len, rows)), MOST_CELLS)
+    widths = Counter(len(row) for row in rows if row and any(map(str.isdigit, row[0] + row[-1])))
+    width = max((each for each, count in widths.items() if count >= widths.total() / 10), default=0)
+    short = [index for index, row in enumerate(rows) if 0 < len(row) < width]
+    if '"' in text:
+        rows = [[word.strip('"') for word in row] for row in rows]
+    # The header is often the only line that fills every column, and may be the only guide to positions.
+    first = next((index for index, row in enumerate(rows) if len(row) in widths and row[0][:1].isdigit()), 0)
+    guides = [index for index in range(max(first - 2, 0), len(rows)) if len(rows[index]) >= width][:500]
+    if guides and guides[0] < first and len(rows[guides[0]]) > width and first - guides[0] == 1:
+        width = len(rows[guides[0]])
+        short = [index for index, row in enumerate(rows) if 0 < len(row) < width]
+    spans = [[word.span() for word in _WORD.finditer(lines[i])] for i in guides if len(rows[i]) == width]
+    extents = [(min(s for s, _ in each), max(e for _, e in each)) for each in zip(*spans, strict=True)]
+    aligned = all(left[1] <= right[0] for left, right in zip(extents, extents[1:], strict=False))
+    doubtful = {}
+    for index in short:
+        places = [
+            [place for place, (start, end) in enumerate(extents) if word.start() < end and start < word.end()]
+            for word in _WORD.finditer(lines[index])
+        ]
+        by_place = {
+            found[0]: word for found, word in zip(places, rows[index], strict=True) if len(found) == 1
+        }
+        if aligned and len(by_place) == len(places):
+            rows[index] = [by_place.get(place, "") for place in range(width)]
+        elif len(places) > 1:
+            doubtful[index] = UNALIGNED
+    return columns_of(rows), doubtful
+
+
+def read_delimited(data: bytes, file: str, options: ReadOptions) -> Sheet:
+    text, encoding = _decode(data, file, options.encoding)
+    text = text.removeprefix("\ufeff").replace("\0", "").rstrip("\x1a")
+    if "\r" in text:
+        text = re.sub(r"\r+\n", "\n", text) if "\r\r" in text else text.replace("\r\n", "\n")
+        text = text.replace("\r", "\n")
+    if not text or text.isspace():
+        raise EcotsError(f"{file} is empty.")
+    if re.match(r"\s*<(?:!doctype|html|\?xml|table)", text[:200], re.IGNORECASE):
+        raise EcotsError(f"{file} is a web page or XML, not a table. Open it and save it as CSV or xlsx.")
+    head = text[:_HEAD_CHARACTERS]
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.separator or "", options.separator)
+    separator = separator or _separator(head)
+    try:
+        # Where single spaces separate, two in a row enclose an empty field.
+        if separator == " " and (len(set(_widths(head, " ")[:-1])) > 1 or "  " in head.partition("\n")[0]):
+            columns, doubtful = _split_at_spaces(text, file)
+        else:
+            columns, doubtful = _split_at_separator(text, separator, file)
+    except (csv.Error, pd.errors.ParserError) as error:
+        raise EcotsError(
+            f"{file} cannot be split into columns ({error}). Look for a quotation mark that is never closed."
+        ) from None
+    return Sheet(file, columns, separator=separator, encoding=encoding, doubtful=doubtful)

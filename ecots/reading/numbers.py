@@ -1,0 +1,206 @@
+"""Numbers as people write them: decimal marks, "<" and ">", words for non-detects, and missing codes."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.reading.cells import Column, Texts
+from ecots.reading.units import parse_unit
+
+
+class Kind(IntEnum):
+    """What a cell, or a qualifier beside it, says. Where they disagree the later kind wins."""
+
+    EMPTY = 0
+    NUMBER = 1
+    ESTIMATE = 2
+    ABOVE = 3
+    BELOW = 4
+    UNDETECTED = 5  # said in words, so the limit is elsewhere
+    ND = 6  # either "not detected" or "no data"
+    MISSING_CODE = 7
+    TEXT = 8
+    REJECTED = 9
+
+
+MISSING_WORDS = frozenset(
+    {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "missing", "no data", ".", "?"}
+    | {"-", "--", "---", "–", "—"}
+)
+_UNDETECTED = re.compile(
+    r"(?:<|below|b\.?) ?(?:lod|loq|dl|mdl|rl|mrl|pql|ql|ld|lq|bg|ng|d\.l\.)|n\.n\.|u|uj|ul"
+    r"|\*?(?:not?n?[ -]?detect.*|undetected|.*(?:below|less than|<) ?[a-z ]*(?:limit|detection|ql).*"
+    r"|detected not quantified)"
+)
+_ABOVE = re.compile(r">=?|≥|gt|greater than|.*(?:above|>) ?[a-z ]*(?:limit|range|ql).*")
+_BELOW = re.compile(r"<=?|≤|lt|less than")
+_REJECTED = re.compile(r"rejected|invalid|systematic contamination|[a-z]?,[a-z],.*")
+_RESULT = re.compile(
+    r"(?P<sign><=?|>=?|≤|≥|less than|greater than|[E~])? ?(?P<minus>[-+−–]?) ?"
+    r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)(?P<exponent>e[-+−]?\d+)?(?P<rest>.*)",
+    re.IGNORECASE,
+)
+_SUFFIXES = {"*": Kind.ESTIMATE, "#": Kind.NUMBER, "e": Kind.ESTIMATE, "j": Kind.ESTIMATE, "u": Kind.BELOW}
+
+
+def _evidence_of(mark: str, other: str) -> re.Pattern[str]:
+    """Matches a line with a number that makes sense only if `mark` is the decimal mark."""
+    mark, other = re.escape(mark), re.escape(other)
+    return re.compile(
+        rf"^[<>≤≥= −-]*(?:\d*{mark}(?:\d\d?|\d{{4,}})|(?:0?|\d{{4,}}|\d+(?:[ '{other}]\d{{3}})+){mark}\d+"
+        rf"|\d{{1,3}}(?:{other}\d{{3}}){{2,}}|\d+{mark}\d+(?=[eE][-+]?\d))(?![\d.,])",
+        re.MULTILINE,
+    )
+
+
+_EVIDENCE = {".": _evidence_of(".", ","), ",": _evidence_of(",", ".")}
+_GROUPED = {
+    mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:[{other}]\d{{3}})+)(?:[{mark}]\d*)?")
+    for mark, other in (".,", ",.")
+}
+
+
+def decimal_marks(texts: Iterable[str]) -> set[str]:
+    """The marks that some text can only be using as its decimal mark.
+
+    >>> decimal_marks(["1.234", "7", "<0,5"])
+    {','}
+    """
+    lines = "\n".join(texts)
+    commas = "," in lines
+    return {mark for mark in ".," if (commas or mark == ".") and _EVIDENCE[mark].search(lines)}
+
+
+def is_missing(text: str) -> bool:
+    return not text or text.casefold() in MISSING_WORDS
+
+
+def qualifier_kind(text: str) -> Kind:
+    """What a qualifier, flag or condition says about the result beside it."""
+    text = text.casefold()
+    codes = re.split(r"[:;, ]+", text) if len(text) < 12 else []
+    if _REJECTED.fullmatch(text):
+        return Kind.REJECTED
+    if _BELOW.fullmatch(text) or "<" in codes:
+        return Kind.BELOW
+    if _ABOVE.fullmatch(text) or ">" in codes:
+        return Kind.ABOVE
+    if _UNDETECTED.fullmatch(text) or "u" in codes:
+        return Kind.UNDETECTED
+    if text in ("nd", "n.d.", "n.d", "n/d"):
+        return Kind.ND
+    return Kind.ESTIMATE if {"e", "j", "estimated", "suspect"} & {*codes} else Kind.EMPTY
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """For each distinct text of a column: its number (or NaN), its kind, and any unit written after it."""
+
+    values: Floats
+    kinds: Ints
+    units: Texts
+
+
+def _magnitude(digits: str, mark: str) -> str | None:
+    """The digits as Python writes them. `mark` matters only where they could be read both ways."""
+    digits = re.sub("[ '’]", "", digits)
+    for decimal in (mark, "." if mark == "," else ","):
+        if _GROUPED[decimal].fullmatch(digits):
+            return digits.replace("." if decimal == "," else ",", "").replace(",", ".")
+    return None
+
+
+def _parse(text: str, mark: str) -> tuple[float, Kind, str]:
+    if is_missing(text):
+        return np.nan, Kind.MISSING_CODE if text else Kind.EMPTY, ""
+    if not (result := _RESULT.fullmatch(text)):
+        kind = qualifier_kind(text)
+        kind = Kind.UNDETECTED if kind == Kind.BELOW else kind
+        return np.nan, kind if kind in (Kind.UNDETECTED, Kind.ND) else Kind.TEXT, ""
+    rest, magnitude = result["rest"].strip(), _magnitude(result["digits"], mark)
+    kind = Kind.NUMBER if not result["sign"] else qualifier_kind(result["sign"]) or Kind.ESTIMATE
+    negative = result["minus"] not in ("", "+") or rest == "-"
+    unit = rest if rest and parse_unit(rest).known else ""
+    if magnitude is None or (rest not in ("", "-", unit) and rest.lower() not in _SUFFIXES):
+        return np.nan, Kind.TEXT, ""
+    value = float(magnitude + (result["exponent"] or "").replace("−", "-"))
+    if not np.isfinite(value):
+        return np.nan, Kind.TEXT, ""
+    return -value if negative else value, max(kind, _SUFFIXES.get(rest.lower(), kind)), unit
+
+
+def _float_or_nan(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return np.nan
+
+
+def parse_numbers(texts: Texts, mark: str = ".", missing: Collection[str] = ()) -> Numbers:
+    """Read each text as a result.
+
+    >>> parse_numbers(np.array(["< 0,5", "1.234,5", "ice"], dtype=object), ",").values.tolist()
+    [0.5, 1234.5, nan]
+    """
+    plain = texts
+    if mark == "," or "_" in "".join(texts):
+        plain = np.array(["" if "." in text or "_" in text else text for text in texts], dtype=object)
+    values = np.fromiter(map(_float_or_nan, plain), float, len(texts))
+    kinds = np.full(len(texts), Kind.NUMBER, np.int8)
+    units = np.full(len(texts), "", dtype=object)
+    for index in np.flatnonzero(~np.isfinite(values)):
+        values[index], kinds[index], units[index] = _parse(texts[index], mark)
+    if missing:
+        words = {word.casefold() for word in missing}
+        coded = np.isin(values, [_parse(word, mark)[0] for word in missing if word[:1] not in "<>"])
+        coded = (coded & (kinds == Kind.NUMBER)) | np.array(
+            [text.casefold() in words for text in texts], bool
+        )
+        values[coded], kinds[coded] = np.nan, Kind.MISSING_CODE
+    return Numbers(values, kinds, units)
+
+
+def is_numeric(column: Column, missing: Collection[str] = ()) -> bool:
+    """Whether at least half of what the column holds reads as results, and it is not a column of codes."""
+    step = max(1, len(column.texts) // 2000)
+    texts, counts = column.texts[::step], column.counts()[::step]
+    numbers = parse_numbers(texts, missing=missing)
+    valued = np.isfinite(numbers.values)
+    words = counts[numbers.kinds == Kind.TEXT].sum()
+    results = counts[valued | (numbers.kinds == Kind.UNDETECTED)].sum()
+    # Many different numbers among a few repeated remarks ("dry", "ice") are results too.
+    return bool(valued.any() and (results >= words or valued.sum() > 2 * (numbers.kinds == Kind.TEXT).sum()))
+
+
+_NINES = np.array(
+    [float("9" * whole + "." + "9" * decimals) for whole in range(2, 10) for decimals in range(4)]
+)
+
+
+def runs_of_nines(values: Floats) -> Bools:
+    return np.asarray(np.isin(np.abs(values), _NINES) | np.isin(values, (-9, -9.9, -9.99, -9.999)))
+
+
+def far_nines(values: Floats, can_be_cold: bool) -> Bools:
+    """Which of one variable's values are codes such as -999 or 9999, far outside all its other values.
+
+    >>> far_nines(np.array([4.0, -2, -9, -99.9]), can_be_cold=True).tolist()
+    [False, False, False, True]
+    """
+    suspects = runs_of_nines(values)
+    if not suspects.any():
+        return suspects
+    others = values[~suspects & np.isfinite(values)]
+    if not len(others):
+        return np.asarray(suspects & ((values <= -99) | (values >= 9999)))
+    lowest, highest = others.min(), others.max()
+    low = (values <= -99) & (values < 2 * lowest)
+    if not can_be_cold and lowest >= 0 and len(others) >= 10:
+        low = values < 0
+    # 99 is also an ordinary number, so it must stand further out than 999.
+    high = (values > np.where(values < 999, 5, 3) * max(highest, 0)) & ((values >= 999) | (len(others) >= 10))
+    return np.asarray(suspects & (low | high))

@@ -1,0 +1,132 @@
+"""From files to `Samples`."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from ecots.errors import EcotsError, suggest
+from ecots.phrases import listing
+from ecots.reading.assembly import assemble
+from ecots.reading.cells import MOST_BYTES, NoTableError, Sheet, key
+from ecots.reading.dating import DatedTable, date_table
+from ecots.reading.delimited import read_delimited
+from ecots.reading.options import ReadOptions
+from ecots.reading.samples import Samples, Source
+from ecots.reading.workbooks import XLS_START, ZIP_START, read_frame, read_workbook
+
+Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+
+
+def _bytes_of(path: Path) -> bytes:
+    try:
+        if path.stat().st_size <= MOST_BYTES:
+            with path.open("rb") as file:
+                # A pipe has no size to check beforehand.
+                if len(data := file.read(-1 if path.is_file() else MOST_BYTES + 1)) <= MOST_BYTES:
+                    return data
+    except (OSError, ValueError) as error:
+        raise EcotsError(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
+    raise EcotsError(
+        f"{path} is larger than the limit of {MOST_BYTES // 2**20:,} MB. Export fewer sites at a time."
+    )
+
+
+def _data_sheets(file: str, sheets: list[Sheet], options: ReadOptions) -> list[DatedTable]:
+    if options.sheet not in (None, "*"):
+        chosen = [
+            sheet
+            for sheet in sheets
+            if str(sheet.name).strip().casefold() == str(options.sheet).strip().casefold()
+        ]
+        if not chosen:
+            raise EcotsError(
+                f'{file} has no sheet "{options.sheet}" with cells in it. {suggest(options.sheet, (s.name for s in sheets))}'
+            )
+        sheets = chosen
+    if not sheets:
+        raise EcotsError(f"{file} is empty.")
+    tables, failures = [], []
+    for sheet in sheets:
+        try:
+            tables.append(date_table(sheet, options))
+        except NoTableError as error:
+            failures.append((sheet.height, str(error), True))
+        except EcotsError as error:
+            failures.append((sheet.height, str(error), False))
+    most_rows = max(map(len, tables), default=0)
+    # A fault in a sheet of data must not make another sheet look like the only one.
+    serious = [
+        (rows, text)
+        for rows, text, harmless in failures
+        if not tables or (not harmless and (5 * rows > most_rows or options.sheet))
+    ]
+    if serious:
+        raise EcotsError(max(serious)[1])
+    if options.sheet == "*" or len(tables) == 1:
+        return tables
+    main, *others = sorted(tables, key=len, reverse=True)
+    if any(5 * len(other) > len(main) or other.headings == main.headings for other in others):
+        raise EcotsError(
+            f"{file} has data in several sheets: {listing(repr(table.sheet.name) for table in tables)}. "
+            'Choose one with sheet (--sheet), or read them all with sheet="*".'
+        )
+    note = f"{file}: smaller tables in {listing(repr(table.sheet.name) for table in others)} are not read."
+    return [replace(main, notes=(*main.notes, note))]
+
+
+def _check_named_columns(tables: list[DatedTable], options: ReadOptions) -> None:
+    """With several files, a column that an option names need be in only one of them."""
+    headings = [heading for table in tables for heading in table.headings if heading.text]
+    for role, name in options.named_columns.items():
+        if not any(name == each.text or key(name) in (each.key, key(each.text)) for each in headings):
+            raise EcotsError(
+                f'{role}_column: {listing((table.sheet.place for table in tables), "or")} has no column "{name}". '
+                + suggest(name, (each.text for each in headings))
+            )
+
+
+def read(path: Input | Sequence[Input], *more: Input, **options: Any) -> Samples:
+    """Read monitoring results from delimited text, workbooks or DataFrames.
+
+    The header row, the dates, the sites and the layout (wide, long, a year-by-month grid, or that of a
+    known portal) are found from the file. Where the file can be read in two ways, an `EcotsError` names
+    the option that settles it. The options are the fields of `ecots.reading.options.ReadOptions`;
+    `rename` may also be a mapping such as `{"chl": ["Chl lab", "Chl probe"]}`.
+
+    >>> sheet = pd.DataFrame({"Date": ["13/04/1998", "27/04/1998"], "SRP (ug/L)": ["<2", "5"]})
+    >>> samples = read(sheet)
+    >>> samples.table[["value", "qualifier", "unit"]]
+       value qualifier  unit
+    0    2.0         <  µg/l
+    1    5.0            µg/l
+    >>> samples.monthly()
+            date site  SRP  SRP_censored
+    0 1998-04-20  all  3.0           0.5
+    """
+    settings = ReadOptions.of(**options)
+    inputs = [*(path if isinstance(path, list | tuple) else [path]), *more]
+    if not inputs:
+        raise EcotsError("Name at least one file to read.")
+    tables, sources = [], []
+    for number, each in enumerate(inputs, 1):
+        if isinstance(each, pd.DataFrame):
+            name = "The DataFrame" if len(inputs) == 1 else f"DataFrame {number}"
+            tables.append(date_table(read_frame(each, name), settings))
+            continue
+        if not isinstance(each, str | os.PathLike):
+            raise EcotsError(f"ecots.read takes file paths or DataFrames, not a {type(each).__name__}.")
+        name, data = Path(each).name, _bytes_of(Path(os.path.expanduser(each)))  # noqa: PTH111
+        sources.append(Source(name, hashlib.sha256(data).hexdigest()))
+        if data.startswith((ZIP_START, XLS_START)):
+            tables += _data_sheets(name, read_workbook(data, name), settings)
+        else:
+            tables.append(date_table(read_delimited(data, name, settings), settings))
+    _check_named_columns(tables, settings)
+    if settings.sheet is not None and all(table.sheet.name is None for table in tables):
+        raise EcotsError(f"sheet: {tables[0].sheet.place} is not a workbook, so it has no sheets.")
+    return Samples(assemble(tables, settings), settings, tuple(sources))

@@ -1,0 +1,196 @@
+"""Monitoring results that have been read, and the tables made from them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ecots.errors import EcotsError, check_choice, check_whole
+from ecots.phrases import counted, listing
+from ecots.reading import averaging
+from ecots.reading.assembly import Assembly, assemble
+from ecots.reading.audit import Audit, build_audit
+from ecots.reading.numbers import Kind
+from ecots.reading.options import ReadOptions
+from ecots.reading.rows import file_rows, is_row_for_row
+from ecots.reading.selection import unwanted
+from ecots.series.calendar import STEPS_A_YEAR, Step
+from ecots.series.tables import average_to_steps
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file that was read: its name, without the folder, and the SHA-256 hash of its bytes."""
+
+    name: str
+    sha256: str
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Samples:
+    """What `ecots.read` returns.
+
+    `monthly`, `daily`, `averaged` and `rows` give wide DataFrames: `date`, `site`, a column for each
+    variable, and `<variable>_censored` (the share of non-detects) for each variable that has any. Their
+    `attrs["notes"]` count all that was dropped or substituted, and `attrs["units"]` gives the units.
+    """
+
+    _assembly: Assembly
+    options: ReadOptions
+    sources: tuple[Source, ...]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Every result: site, date, depth, layer, variable, value, qualifier, unit.
+
+        The qualifier is "", "<" or ">"; with either sign, the value is the limit. Nothing here has been
+        recensored or averaged.
+        """
+        results = self._assembly.results
+
+        def texts(names: object, codes: pd.Series) -> pd.Series:
+            return pd.Series(names, dtype=str).take(codes).reset_index(drop=True)
+
+        named = {
+            name: texts(results[name].cat.categories, results[name].cat.codes)
+            for name in ("site", "layer", "variable")
+        }
+        signs = [{Kind.BELOW: "<", Kind.ABOVE: ">"}.get(kind, "") for kind in Kind]
+        return pd.DataFrame(
+            {
+                "site": named["site"],
+                "date": results["date"],
+                "depth": results["depth"],
+                "layer": named["layer"],
+                "variable": named["variable"],
+                "value": results["value"],
+                "qualifier": texts(signs, results["kind"]),
+                "unit": texts(list(self.units.values()), results["variable"].cat.codes),
+            }
+        )
+
+    @cached_property
+    def audit(self) -> Audit:
+        """What was understood, and every row set aside with its number and the reason."""
+        notes = self.notes
+        try:
+            self._check_can_average()
+        except EcotsError as error:
+            notes += (str(error),)
+        return build_audit(self._assembly, notes)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences that count what reading set aside, converted or assumed."""
+        return tuple(self._assembly.notes)
+
+    @property
+    def sites(self) -> list[str]:
+        return sorted(self._assembly.results["site"].unique())
+
+    @property
+    def variables(self) -> list[str]:
+        return list(self.units)
+
+    @property
+    def units(self) -> dict[str, str]:
+        """Each variable's unit; empty where the file gives none."""
+        return {variable.name: variable.unit for variable in self._assembly.variables}
+
+    def until(self, year: int) -> Samples:
+        """The samples as if the files ended with that year.
+
+        Later rows have no say in detection limits, missing codes, units or names, so the result does not
+        change when more years are appended.
+        """
+        check_whole("year", year, 1)
+        tables = [cut for table in self._assembly.tables if len(cut := table.until(year))]
+        if not tables:
+            first = min(table.days.min() for table in self._assembly.tables)
+            raise EcotsError(f"There are no samples in or before {year}: the first is dated {first}.")
+        return replace(self, _assembly=assemble(tables, self.options))
+
+    def _check_can_average(self) -> None:
+        if self.options.site_name is None:
+            averaging.refuse_hidden_series(self._assembly)
+
+    def _finished(self, frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+        units = {name: unit for name, unit in self.units.items() if unit and name in frame}
+        frame.attrs = {"notes": notes, "units": units}
+        return frame
+
+    def averaged(
+        self,
+        step: Step,
+        *,
+        site: str | None = None,
+        depth: tuple[float, float] | None = None,
+        layer: str | None = None,
+        recensor: bool | None = None,
+    ) -> pd.DataFrame:
+        """One row for each site and "day", "week" or "month" that has results.
+
+        Exact copies are dropped. Each series is recensored at its highest usual detection limit, unless
+        `recensor` is false, and non-detects take half the limit. Means are then taken over repeats, over
+        depths, and over visits, in that order. A row's date is the mean of its sampling dates.
+        """
+        check_choice("step", step, STEPS_A_YEAR)
+        recensor = self.options.recensor if recensor is None else recensor
+        choice = ReadOptions.of(site=site, depth=depth, layer=layer, recensor=recensor)
+        self._check_can_average()
+        results, notes = self._assembly.results, list(self.notes)
+        left_out = np.zeros(len(results), bool)
+        for reason, rows in unwanted(results, choice.site, choice.depth, choice.layer).items():
+            if (count := (rows & ~left_out).sum()) and reason != "another site":
+                notes.append(f"Left out {counted(count, 'result')}: {reason}.")
+            left_out |= rows
+        results = averaging.without_copies(results[~left_out], notes)
+        visits = averaging.by_visit(averaging.with_nondetects_halved(results, recensor, notes), notes)
+        frame = average_to_steps(self._finished(visits, notes), step)
+        return frame[list(visits.columns)]
+
+    def monthly(
+        self,
+        *,
+        site: str | None = None,
+        depth: tuple[float, float] | None = None,
+        layer: str | None = None,
+        recensor: bool | None = None,
+    ) -> pd.DataFrame:
+        """One row for each site and month with results; see `averaged`."""
+        return self.averaged("month", site=site, depth=depth, layer=layer, recensor=recensor)
+
+    def daily(
+        self,
+        *,
+        site: str | None = None,
+        depth: tuple[float, float] | None = None,
+        layer: str | None = None,
+        recensor: bool | None = None,
+    ) -> pd.DataFrame:
+        """One row for each site and day with results; see `averaged`."""
+        return self.averaged("day", site=site, depth=depth, layer=layer, recensor=recensor)
+
+    def rows(self) -> pd.DataFrame:
+        """A wide file's dated rows in their order, with repeats and text columns kept.
+
+        A long file gives one row for each site, date and depth. Non-detects are treated as in `averaged`.
+        """
+        results, notes = self._assembly.results, list(self.notes)
+        if all(map(is_row_for_row, self._assembly.tables)):
+            results = averaging.with_nondetects_halved(results, self.options.recensor, notes)
+            return self._finished(file_rows(self._assembly, results, self.options), notes)
+        self._check_can_average()
+        results = averaging.without_copies(results, notes)
+        results = averaging.with_nondetects_halved(results, self.options.recensor, notes)
+        return self._finished(averaging.by_visit(results, notes, keep_depths=True), notes)
+
+    def __repr__(self) -> str:
+        dates = self._assembly.results["date"]
+        return (
+            f"Samples: {counted(len(dates), 'result')} of {listing(self.variables, most=6)} "
+            f"at {counted(len(self.sites), 'site')}, {dates.min().date()} to {dates.max().date()}"
+        )

@@ -1,0 +1,57 @@
+"""Choosing results by site, depth and layer."""
+
+import numpy as np
+import pandas as pd
+
+from ecots.errors import EcotsError, suggest
+from ecots.numerics.arrays import Bools, Ints
+from ecots.reading.cells import combinations
+
+
+def codes_of(results: pd.DataFrame, *names: str) -> list[Ints]:
+    """Each named column as small whole numbers."""
+    return [
+        results[name].cat.codes.to_numpy()
+        if isinstance(results[name].dtype, pd.CategoricalDtype)
+        else pd.factorize(results[name].to_numpy(), use_na_sentinel=False)[0]
+        for name in names
+    ]
+
+
+def find_name(option: str, name: str, column: pd.Series) -> str:
+    known = sorted(filter(None, column.unique()))
+    if not known:
+        raise EcotsError(f"{option}: the data have no {option}s. Name their column with {option}_column.")
+    for same in (lambda text: text, str.casefold):
+        if found := [each for each in known if same(each) == same(name.strip())]:
+            return str(found[0])
+    raise EcotsError(f'{option}: the data have no {option} "{name}". {suggest(name, known)}')
+
+
+def _never_placed(results: pd.DataFrame) -> Bools:
+    """Results such as Secchi depth, whose series has no depth or layer at all, suit any depth."""
+    series, _ = combinations(codes_of(results, "site", "variable"))
+    placed = results["depth"].notna().to_numpy() | (results["layer"] != "").to_numpy()
+    return np.asarray(np.bincount(series, placed)[series] == 0)
+
+
+def unwanted(
+    results: pd.DataFrame, site: str | None, depth: tuple[float, float] | None, layer: str | None
+) -> dict[str, Bools]:
+    """For each reason, the results that it excludes."""
+    excluded = {}
+    if site is not None:
+        excluded["another site"] = (results["site"] != find_name("site", site, results["site"])).to_numpy()
+    if depth is not None:
+        if results["depth"].isna().all():
+            raise EcotsError("depth: the data have no depths. Name their column with depth_column.")
+        outside = ~results["depth"].between(*depth).to_numpy()
+        excluded[f"not at {depth[0]:g} to {depth[1]:g} m"] = outside & ~_never_placed(results)
+    if layer is not None:
+        others = (results["layer"] != find_name("layer", layer, results["layer"])).to_numpy()
+        excluded["another layer"] = others & ~_never_placed(results)
+    if excluded and np.any(list(excluded.values()), axis=0).all():
+        raise EcotsError(
+            f"No results are left: every one is {' or '.join(excluded).replace('another', 'from another')}."
+        )
+    return excluded

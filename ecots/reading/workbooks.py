@@ -1,0 +1,176 @@
+"""Workbooks (xlsx, xls, ods) and DataFrames to sheets of cells."""
+
+import io
+import re
+import warnings
+import zipfile
+from datetime import date, datetime, time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ecots.errors import EcotsError
+from ecots.reading.cells import (
+    MOST_CELLS,
+    MOST_UNPACKED_BYTES,
+    MOST_WORKBOOK_CELLS,
+    Sheet,
+    Texts,
+    check_size,
+    columns_of,
+)
+
+ZIP_START, XLS_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+_CELL_WITH_CONTENT = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
+_UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_MEANINGFUL_FORMAT = re.compile(rb'formatCode="[^"]*(?:&lt;|&gt;|>|%)|<xf [^>]*numFmtId="(?:9|10)"')
+_SIGN_IN_ODS_FORMAT = re.compile(rb"<number:text>\s*&[lg]t;")
+_SIGN_IN_XLS_FORMAT = re.compile(rb'\x1e\x04.{6}[\x00\x01]["\\]?\x00?[<>]', re.DOTALL)
+
+
+def cell_text(value: Any) -> str:
+    """A typed cell as text that can be read back in only one way."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float | np.floating):
+        text = str(value).removesuffix(".0")
+        # Three decimals could pass for a thousands mark.
+        return text + "0" if text[-4:-3] == "." and "e" not in text else text
+    if isinstance(value, datetime):
+        return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return "" if value is None else str(value)
+
+
+def _as_shown(cell: Any) -> str:
+    """A number's format may put "<" before it, or show it as a percentage."""
+    if cell.data_type != "n" or cell.value is None:
+        return cell_text(cell.value)
+    section = cell.number_format.split(";")[0]
+    if condition := re.search(r"\[(<=?|>=?|=)(-?\d+\.?\d*)\]", section):
+        side = "<" if cell.value < float(condition[2]) else ">" if cell.value > float(condition[2]) else "="
+        section = section if side in condition[1] else ""
+    section = re.sub(r"\[[^\]]*\]", "", section)
+    sign = "".join(mark for mark in "<>" if mark in section)
+    if "%" in re.sub(r'"[^"]*"|\\.', "", section):
+        return f"{sign}{cell_text(round(100.0 * cell.value, 10))}%"
+    return sign + cell_text(cell.value)
+
+
+def _rows_as_shown(data: bytes) -> dict[str, list[list[str]]]:
+    from openpyxl import load_workbook
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about styles and extensions, which hold no data
+        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        shown = {}
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()
+            shown[sheet.title] = [[_as_shown(cell) for cell in row] for row in sheet.iter_rows()]
+    return shown
+
+
+def _hidden_signs(file: str) -> EcotsError:
+    return EcotsError(
+        f'{file} shows "<" or ">" through a number format, which this kind of workbook does not give up. '
+        "Save it as xlsx or CSV."
+    )
+
+
+def _inspect_archive(data: bytes, file: str) -> bool:
+    """Refuse what is too large or unreadable. True if the cells hold more than the fast reader can see."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED_BYTES:
+            raise EcotsError(
+                f"{file} unpacks to more than the limit of {MOST_UNPACKED_BYTES // 2**20:,} MB. "
+                "Save the data sheet as CSV."
+            )
+        names = archive.namelist()
+        if "content.xml" in names:
+            if any(
+                _SIGN_IN_ODS_FORMAT.search(archive.read(n)) for n in {"content.xml", "styles.xml"} & {*names}
+            ):
+                raise _hidden_signs(file)
+            return False
+        if not any(name.startswith("xl/") for name in names):
+            raise EcotsError(f"{file} is an archive, not a workbook. Unpack it and read the table inside.")
+        hidden = "xl/styles.xml" in names and bool(_MEANINGFUL_FORMAT.search(archive.read("xl/styles.xml")))
+        for name in filter(re.compile(r"xl/worksheets/[^/]*\.xml").fullmatch, names):
+            xml = archive.read(name)
+            rows = width = 0
+            for cell in _CELL_WITH_CONTENT.finditer(xml):
+                rows, width = cell[2], max(width, int(cell[1], 36))
+            letters = np.base_repr(width, 36)[::-1] if width else ""
+            columns = sum((ord(letter) - 64) * 26**power for power, letter in enumerate(letters))
+            check_size(file, int(rows), columns, MOST_WORKBOOK_CELLS)
+            for formula in _UNCALCULATED.finditer(xml):
+                if b't="str"' not in xml[xml.rfind(b"<c ", 0, formula.start()) : formula.start()]:
+                    raise EcotsError(
+                        f"{file} has formulas whose results were never saved. "
+                        "Open it in a spreadsheet program and save it again."
+                    )
+            hidden = hidden or b't="e"' in xml
+    return hidden
+
+
+def _sheets(data: bytes, file: str) -> list[Sheet]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum
+
+    if data.startswith(XLS_START) and _SIGN_IN_XLS_FORMAT.search(data):
+        raise _hidden_signs(file)
+    shown = _rows_as_shown(data) if data.startswith(ZIP_START) and _inspect_archive(data, file) else {}
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    sheets = []
+    for name in [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]:
+        sheet = book.get_sheet_by_name(name)
+        if sheet.end is None:
+            continue
+        height, width = sheet.end[0] + 1, sheet.end[1] + 1
+        check_size(file, height, width, MOST_WORKBOOK_CELLS)
+        if name in shown:
+            columns = columns_of([row[:width] for row in shown[name][:height]])
+        else:
+            columns = columns_of([[*map(cell_text, row)] for row in sheet.to_python(skip_empty_area=False)])
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+            # A date or site merged down several rows belongs to each of them; a result is not repeated.
+            if left == right and left < len(columns) and top < len(columns[left]):
+                text = columns[left][top]
+                if not re.fullmatch(r"[<>]?-?\d*\.\d+", text):
+                    columns[left][top : bottom + 1] = text
+        sheets.append(Sheet(file, columns, name))
+    return sheets
+
+
+def read_workbook(data: bytes, file: str) -> list[Sheet]:
+    try:
+        return _sheets(data, file)
+    except (EcotsError, KeyboardInterrupt, MemoryError):
+        raise
+    except BaseException as error:  # a damaged file can raise anything, even a Rust panic
+        raise EcotsError(
+            f"{file} cannot be opened as a workbook ({error}). It may be damaged or have a password: "
+            "open it in a spreadsheet program and save it again."
+        ) from None
+
+
+def _column_texts(name: Any, column: pd.Series) -> Texts:
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError:
+        codes, distinct = pd.factorize(column.astype(str))
+    label = " ".join(map(str, name)) if isinstance(name, tuple) else cell_text(name)
+    values = distinct.to_numpy() if column.dtype == np.float32 else distinct
+    texts = np.array([*map(cell_text, values), label, ""], dtype=object)
+    return texts[np.concatenate([[-2], codes])]
+
+
+def read_frame(frame: pd.DataFrame, name: str) -> Sheet:
+    check_size(name, *frame.shape, MOST_CELLS)
+    if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex) and frame.index.name is None:
+        frame = frame.rename_axis("date")
+    if levels := [level for level in frame.index.names if level is not None and level not in frame.columns]:
+        frame = frame.reset_index(levels)
+    return Sheet(name, [_column_texts(label, column) for label, column in frame.items()])

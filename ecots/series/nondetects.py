@@ -1,0 +1,55 @@
+"""Results below a detection limit, and limits that change over a record."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ecots.numerics.arrays import Bools, Floats
+
+
+@dataclass(frozen=True)
+class Recensored:
+    """A series under one limit. A censored value holds the limit; `isolated` results are to be left out."""
+
+    values: Floats
+    censored: Bools
+    isolated: Bools
+    changed: Bools
+    limit: float
+
+
+def highest_usual_limit(values: Floats, censored: Bools) -> float:
+    """The highest detection limit that is not isolated; NaN if there is none.
+
+    Of the results that lie below a limit L, the share reported as "<L" (or higher) estimates the share of
+    the record for which L was in force. L is isolated when that share is under 5%; or under 25% and
+    either it rests on three results or fewer, or L lies above nine tenths of the measured values.
+
+    >>> values = np.array([2, 2, 2, 2, 0.5, 1.1, 3.0, 4.2, 2.5, 50])
+    >>> highest_usual_limit(values, np.array([1, 1, 1, 1, 1, 0, 0, 0, 0, 1], dtype=bool))
+    2.0
+    """
+    limits, measured = np.sort(values[censored]), np.sort(values[~censored])
+    candidates = np.unique(limits)
+    reported = len(limits) - np.searchsorted(limits, candidates)
+    measured_below = np.searchsorted(measured, candidates)
+    share = reported / (len(limits) + measured_below)
+    wipes_out = measured_below > 0.9 * len(measured)
+    usual = candidates[(share >= 0.25) | ((share >= 0.05) & (reported > 3) & ~wipes_out)]
+    return float(usual[-1]) if len(usual) else np.nan
+
+
+def recensor(values: Floats, censored: Bools) -> Recensored:
+    """Apply the highest usual limit to one whole series, so that a better laboratory is not a trend.
+
+    Every result below that limit, measured or not, becomes a non-detect at that limit. Non-detects with a
+    higher, isolated limit say almost nothing about the lake and are marked to be left out.
+
+    >>> series = recensor(np.array([2, 2, 3.1, 0.5, 1.2]), np.array([1, 1, 0, 1, 0], dtype=bool))
+    >>> series.values.tolist(), series.censored.tolist()
+    ([2.0, 2.0, 3.1, 2.0, 2.0], [True, True, False, True, True])
+    """
+    limit = highest_usual_limit(values, censored)
+    changed = values < limit
+    isolated = censored & ~(values <= limit)
+    return Recensored(np.where(changed, limit, values), censored | changed, isolated, changed, limit)
