@@ -1,6 +1,6 @@
 """The description of a transfer function, and its fitting."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from ecots.models.transfer.inputs import Inputs, Lags, calendar_terms, known_at,
 from ecots.models.transfer.regressors import shifted
 from ecots.models.transfer.result import TransferResult
 from ecots.models.transfer.search import Effort, Space
-from ecots.models.transfer.selection import Selection, fit_given, own_season, select
+from ecots.models.transfer.selection import Selection, fit_given, select, shared_season
 from ecots.models.transfer.structure import (
     HIGHEST_DENOMINATOR,
     LONGEST_LAG,
@@ -49,8 +49,8 @@ class Transfer(SeriesModel[TransferResult]):
     Any subset of `lags` (closest, furthest) may enter each numerator; a term written lag(x, k) offers only
     lag k. `denominator`, `ar`, `ma`, `seasonal_ar` and `seasonal_ma` are the highest orders tried, and
     single noise terms may be left out. `trend`, `season` and `differences` say whether those are tried.
-    A season that the response shows on its own stays in every model, so that no seasonal driver can take
-    its place; `keep_season=False` makes it compete like any other term.
+    Where a driver is itself seasonal, the season stays in every model so that the driver cannot take its
+    place; `keep_season=False` makes it compete like any other term.
     `search="exhaustive"` tries every combination of noise terms, and `"stepwise"` takes lags one at a time.
     `structure`, written as in a fit's `.structure`, is fitted as it stands in place of any search.
 
@@ -176,9 +176,8 @@ class Transfer(SeriesModel[TransferResult]):
             decaying=tuple(year_round) if self.denominator else (),
             highest_denominator=self.denominator,
             effort=self.search,
+            required=shared_season(fitter, calendar) if self.keep_season else (),
         )
-        if self.season and self.keep_season:
-            space = replace(space, required=own_season(fitter, space, period))
         tried = [(1,), *[(period,), (1, period)] * seasonal] if self.differences else []
         # Differencing must not swallow a term that the formula puts in every model.
         allowed = [d for d in tried if not fitter.aliased(Structure((), Noise(differences=d, period=period)))]

@@ -186,7 +186,7 @@ def _search_method(fit: "TransferResult") -> str:
     others += [f"denominators up to order {model.denominator}"] * bool(space.decaying)
     text = f"Terms were chosen by BIC on one set of rows, from {how} {listing(offered) or 'no inputs'}."
     if space.required:
-        text += " The seasonal cycle that the response shows on its own was kept in every model."
+        text += " Harmonics shared with a driver were always kept, so that it could not stand in for them."
     if others:
         pace = "in every combination of noise terms" if model.search == "exhaustive" else "one term at a time"
         text += f" That search alternated with one over {', and '.join(others)}, {pace}."

@@ -10,6 +10,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from ecots.errors import EcotsError
 from ecots.models.transfer.fitting import Fitter, Trial
 from ecots.models.transfer.search import NEAR_BEST, Search, Space
@@ -20,6 +22,7 @@ from ecots.phrases import listing
 
 _SPARE_ROWS = 12
 _CANCELS = -0.95
+SEASONAL_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,16 +76,23 @@ def _starts(differences: tuple[int, ...], rho: float) -> list[Mapping[Parameter,
     ]
 
 
-def own_season(fitter: Fitter, space: Space, period: int) -> tuple[Block, ...]:
-    """The harmonics that the response shows with no drivers, and any lower ones.
+def shared_season(fitter: Fitter, blocks: Sequence[Block]) -> tuple[Block, ...]:
+    """The harmonics that make up a good part of some driver, and so must stay in every model.
 
     Left to compete, the season loses to any strongly seasonal driver, related or not: the driver draws the
     same wave with one coefficient instead of two.
     """
-    search = Search(fitter, replace(space, blocks=tuple(b for b in space.blocks if b.kind != "driver")))
-    search.start_stationary(period)
-    highest = max((block.number for block in search.best.structure.blocks), default=0)
-    return tuple(block for block in space.blocks if block.kind == "season" and block.number <= highest)
+    regressors, shared = fitter.regressors, []
+    for block in (block for block in blocks if block.kind == "season"):
+        waves = regressors.columns([block], {})[:, -2:]
+        for series in regressors.drivers.values():
+            seen = np.isfinite(series)
+            driver, columns = series[seen] - series[seen].mean(), waves[seen] - waves[seen].mean(axis=0)
+            explained = columns @ np.linalg.lstsq(columns, driver, rcond=None)[0]
+            if explained @ explained > SEASONAL_SHARE * (driver @ driver):
+                shared.append(block)
+                break
+    return tuple(shared)
 
 
 def select(fitter: Fitter, space: Space, period: int, orders: Sequence[tuple[int, ...]]) -> Selection:

@@ -46,7 +46,7 @@ def test_near_best_models_are_those_of_a_brute_force_search(seed):
     ],
 )
 def test_a_simulated_structure_is_recovered_in_most_records(truth, structure):
-    found = [Transfer("y ~ x + temp").fit(record(seed, 360, **truth)).structure for seed in range(5)]
+    found = [Transfer("y ~ x + z").fit(record(seed, 360, **truth)).structure for seed in range(5)]
     assert found.count(structure) >= 3, found
 
 
