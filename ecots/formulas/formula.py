@@ -21,7 +21,7 @@ Kind = Literal["linear", "s", "cyclic", "by_month", "offset", "group"]
 _OPTIONS: dict[Kind, tuple[str, ...]] = {
     "s": ("df", "h"),
     "cyclic": ("df", "h", "period"),
-    "by_month": (),
+    "by_month": ("df", "h"),
     "offset": (),
 }
 

@@ -99,6 +99,7 @@ def _save(figure: Figure, kind: Literal["svg", "png"]) -> bytes:
     return buffer.getvalue()
 
 
-def image_of(chart: Chart, kind: Literal["svg", "png"]) -> bytes:
-    """One chart as the bytes of an image file."""
-    return _save(figure_of([chart]), kind)
+def images_of(chart: Chart, kinds: Sequence[Literal["svg", "png"]]) -> dict[str, bytes]:
+    """One chart as the bytes of an image file of each kind."""
+    figure = figure_of([chart])
+    return {kind: _save(figure, kind) for kind in kinds}

@@ -68,11 +68,14 @@ class Picture:
     chart: Chart
     _images: dict[str, bytes] = field(default_factory=dict)
 
-    def image(self, kind: Literal["svg", "png"]) -> bytes:
-        if kind not in self._images:
-            from ecots.plots.figure import image_of
+    def draw(self, *kinds: Literal["svg", "png"]) -> None:
+        if missing := [kind for kind in kinds if kind not in self._images]:
+            from ecots.plots.figure import images_of
 
-            self._images[kind] = image_of(self.chart, kind)
+            self._images.update(images_of(self.chart, missing))
+
+    def image(self, kind: Literal["svg", "png"]) -> bytes:
+        self.draw(kind)
         return self._images[kind]
 
 
