@@ -18,7 +18,7 @@ from ecots.models.terms.inference import INTERCEPT, Inference
 from ecots.models.terms.result import TermsFit, centred_rows
 from ecots.numerics.ar1 import GlsFit, estimate_rho, fit_gls, whiten
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.bases import independent_columns
+from ecots.numerics.bases import harmonics, independent_columns, interpolate_rows
 from ecots.phrases import counted
 from ecots.plots.basic import draw_intervals
 from ecots.plots.chart import Chart
@@ -75,8 +75,18 @@ class RegressionFit(TermsFit):
     def _matrix(self, record: Record, rows: Bools) -> Floats:
         matrix = self.design.matrix(record, rows)
         for term in self.design.terms:
+            at = self.design.positions(term)
             if term.kind == "cyclic":
-                _bridge_unsampled(matrix, self, term, record.values(term.expression)[rows])
+                seen, new = (
+                    self.record.values(term.expression)[self.rows],
+                    record.values(term.expression)[rows],
+                )
+                matrix[:, at] = _bridged_harmonics(seen, new, len(at) // 2, period_of(term))
+            elif term.kind == "by_month":
+                waves = _bridged_harmonics(
+                    self.months.astype(float), record.months[rows].astype(float), 2, 12
+                )
+                matrix[:, at[1:]] = matrix[:, at[:1]] * waves
         return matrix[:, self.kept]
 
     def predict_rows(self, record: Record, rows: Bools) -> Floats:
@@ -133,17 +143,13 @@ def _read(record: Record) -> str:
     return f"({variable_of(Term('cyclic', ('month',)), record)})"
 
 
-def _bridge_unsampled(matrix: Floats, fit: RegressionFit, term: Term, x: Floats) -> None:
+def _bridged_harmonics(seen: Floats, new: Floats, count: int, period: float) -> Floats:
     """Harmonics swing wildly in a season that has no data, so cross it in a straight line instead."""
-    period, place = period_of(term), fit.design.terms.index(term)
-    seen, first = np.unique(fit.record.values(term.expression)[fit.rows] % period, return_index=True)
+    seen, new = np.unique(seen % period), new % period
     edges = np.concatenate([[seen[-1] - period], seen, [seen[0] + period]])
-    after = np.searchsorted(edges, x % period).clip(1)
-    bridged = (np.diff(edges)[after - 1] > period / 8) & (edges[after] != x % period)
-    if bridged.any():
-        waves = fit.design.blocks[place].build(fit.record, fit.rows)[first]
-        for position, wave in zip(fit.design.positions(term), waves.T, strict=True):
-            matrix[bridged, position] = np.interp(x[bridged], seen, wave, period=period)
+    unsampled = np.diff(edges)[np.searchsorted(edges, new) - 1] > period / 8
+    straight = interpolate_rows(seen, harmonics(seen, count, period), new, period)
+    return np.where(unsampled[:, None], straight, harmonics(new, count, period))
 
 
 def _basis(term: Term, x: Floats | None, columns: Floats, kept: Bools) -> TermBasis:

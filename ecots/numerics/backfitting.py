@@ -17,7 +17,7 @@ from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.bases import independent_columns
 from ecots.numerics.smoothers import Kernel, Smoother
 
-# Two smoothers may both pass through one outlying row. This shares the row between them.
+# Keeps the system solvable when two smoothers overlap completely.
 _RIDGE = 1e-10
 
 
@@ -39,6 +39,18 @@ def beyond(smoother: Smoother, columns: Floats) -> Smoother:
         smoother.basis - basis @ (basis.T @ smoother.basis),
         smoother.weights - (smoother.weights @ basis) @ basis.T,
     )
+
+
+def restrained(smoother: Smoother) -> Smoother:
+    """Shrink the estimate wherever it rests on fewer than five rows, by at most a fifth.
+
+    A kernel smoother passes through a lone value. If two smoothers do so at the same row, backfitting cannot
+    share that row between them, and returns two vast curves that cancel.
+    """
+    gram = smoother.weights @ smoother.weights.T
+    one_over_rows = np.einsum("ik,ik->i", smoother.basis @ gram, smoother.basis)
+    kept = 1 - np.clip(one_over_rows - 0.2, 0, 0.8) / 4
+    return Smoother(smoother.basis * kept[:, None], smoother.weights)
 
 
 def monthly_regressions(columns: Floats, months: Ints, h: float, gaps: Floats, rho: float) -> Smoother:

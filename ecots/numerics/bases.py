@@ -1,4 +1,4 @@
-"""Fixed regression bases: natural cubic splines, harmonics, and the removal of aliased columns."""
+"""Fixed regression bases: natural cubic splines, harmonics, interpolation, and aliased columns."""
 
 from dataclasses import dataclass
 
@@ -82,6 +82,17 @@ def harmonics(position: Floats, count: int, period: float = 12.0) -> Floats:
     return np.where(np.abs(pairs) < 1e-12, 0.0, pairs)
 
 
+def interpolate_rows(x: Floats, values: Floats, new: Floats, period: float | None) -> Floats:
+    """Join the rows of `values` with straight lines along `x`: flat past the ends, or round a circle."""
+    known, rows = np.unique(x % period if period else x, return_index=True)
+    if period:
+        known, rows = np.r_[known[-1] - period, known, known[0] + period], np.r_[rows[-1], rows, rows[0]]
+    place = np.interp(new % period if period else new, known, np.arange(len(known)))
+    before = place.astype(int)
+    share = (place - before)[:, None]
+    return np.asarray((1 - share) * values[rows[before]] + share * values[rows[np.ceil(place).astype(int)]])
+
+
 def independent_columns(columns: Floats) -> Bools:
     """Mark each column that is not a combination of those before it.
 
@@ -89,7 +100,7 @@ def independent_columns(columns: Floats) -> Bools:
     array([ True, False,  True])
     """
     # The triangle has the same geometry as the columns, and is small.
-    triangle = np.linalg.qr(columns, mode="r")
+    triangle: Floats = np.asarray(np.linalg.qr(columns, mode="r"))
     floor = ALIAS_TOLERANCE * np.linalg.norm(triangle, axis=0)
     kept = np.ones(columns.shape[1], dtype=bool)
     remaining = triangle
@@ -102,4 +113,4 @@ def independent_columns(columns: Floats) -> Bools:
             return kept
         # Diagonal entries after an aliased column mean nothing until it is taken out.
         kept[positions[aliased[0]]] = False
-        remaining = np.linalg.qr(triangle[:, kept], mode="r")
+        remaining = np.asarray(np.linalg.qr(triangle[:, kept], mode="r"))

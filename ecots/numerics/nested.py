@@ -8,9 +8,11 @@ records, so the p-value is averaged with the restricted likelihood l(rho) as wei
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dtrtri
 from scipy.special import betaln, fdtrc, stdtr, stdtrit
 
 from ecots.errors import EcotsError
@@ -19,7 +21,6 @@ from ecots.numerics.averaging import ar1_nodes, fixed_node, noisy_nodes
 from ecots.numerics.bases import independent_columns
 
 _FEWEST_RESIDUAL_DF = 3
-_NEGLIGIBLE_WEIGHT = 1e-9
 
 
 @dataclass(frozen=True)
@@ -140,20 +141,21 @@ class AveragedGls:
         The estimate and its standard error are those at the reported rho.
         """
         matrix = np.atleast_2d(matrix)
-        used = self._nodes.weights > _NEGLIGIBLE_WEIGHT
-        used[-1] = True
-        loadings = self._loadings(matrix, self._nodes.factors[used])
-        estimates = self._scale * np.einsum("gp,gpm->gm", self._coordinates[used], loadings)
-        errors = self._scale * self._sigmas[used, None] * np.linalg.norm(loadings, axis=1)
-        errors = np.maximum(errors, 1e-150)
-        weights = self._nodes.weights[used] / self._nodes.weights[used].sum()
-        tail = (1 - level) / 2
+        loadings = self._inverse_factors @ self._orthonormal(matrix)
+        estimates = self._scale * np.einsum("gp,gpm->gm", self._coordinates, loadings)
+        lengths = np.sqrt(np.einsum("gpm,gpm->gm", loadings, loadings))
+        errors = np.maximum(self._scale * self._sigmas[:, None] * lengths, 1e-150)
+        weights, df, tail = self._nodes.weights, self.residual_df, (1 - level) / 2
+        # The lightest nodes cannot move a quantile, and the t distribution is slow to evaluate.
+        order = np.argsort(weights)
+        heavy = order[np.cumsum(weights[order]) > 0.002 * tail]
+        shares = weights[heavy] / weights[heavy].sum()
         found = [
             estimates[-1],
             errors[-1],
-            _mixture_quantile(estimates, errors, weights, self.residual_df, tail),
-            -_mixture_quantile(-estimates, errors, weights, self.residual_df, tail),
-            np.minimum(weights @ (2 * stdtr(self.residual_df, -np.abs(estimates) / errors)), 1.0),
+            _mixture_quantile(estimates[heavy], errors[heavy], shares, df, tail),
+            -_mixture_quantile(-estimates[heavy], errors[heavy], shares, df, tail),
+            np.minimum(weights @ (2 * stdtr(df, -np.abs(estimates) / errors)), 1.0),
         ]
         return Estimates(*np.where(self._estimable(matrix), found, np.nan))
 
@@ -164,24 +166,25 @@ class AveragedGls:
         Pr(any |t| > c) <= Pr(|t| > c) + (L / pi) (1 + c^2 / df)^(-df / 2): each step can add no more than
         the chance of crossing c. The Sidak bound is used where it is tighter.
         """
-        loadings = self._loadings(matrix, self._nodes.factors[-1:])[0]
+        loadings = self._inverse_factors[-1] @ self._orthonormal(matrix)
         directions = loadings / np.maximum(np.linalg.norm(loadings, axis=0), 1e-150)
         cosines = np.abs((directions[:, 1:] * directions[:, :-1]).sum(axis=0))
         length = np.arccos(np.minimum(cosines, 1.0)).sum()
         df = self.residual_df
-        cuts = np.linspace(*stdtrit(df, (1 + level ** np.array([1, 1 / len(matrix)])) / 2), 200)
+        cuts = np.linspace(
+            stdtrit(df, (1 + level) / 2), stdtrit(df, (1 + level ** (1 / len(matrix))) / 2), 50
+        )
         alone = 2 * stdtr(df, -cuts)
         together = alone + length / np.pi * (1 + cuts**2 / df) ** (-df / 2)
         return 1 - float(np.interp(1 - level, together[::-1], alone[::-1]))
 
-    def _loadings(self, matrix: Floats, factors: Floats) -> Floats:
-        orthonormal = solve_triangular(self._triangle, matrix[:, self.kept].T, trans="T")
-        return np.array(
-            [
-                solve_triangular(factor[:-1, :-1], orthonormal, lower=True, check_finite=False)
-                for factor in factors
-            ]
-        )
+    def _orthonormal(self, matrix: Floats) -> Floats:
+        """The contrasts, one a column, restated for the orthonormal columns."""
+        return np.asarray(solve_triangular(self._triangle, matrix[:, self.kept].T, trans="T"))
+
+    @cached_property
+    def _inverse_factors(self) -> Floats:
+        return np.array([dtrtri(factor[:-1, :-1], lower=True)[0] for factor in self._nodes.factors])
 
     def _estimable(self, matrix: Floats) -> Floats:
         """Whether each contrast is the same however an effect is shared among aliased columns."""
@@ -221,11 +224,14 @@ def _mixture_quantile(centres: Floats, scales: Floats, weights: Floats, df: int,
     for _ in range(60):
         t = (quantile - centres) / scales
         excess = weights @ stdtr(df, t) - tail
-        done = (np.abs(excess) < 1e-7 * tail) | (high - low <= 1e-9 * (weights @ scales))
-        if done.all():
-            break
         low, high = np.where(excess < 0, quantile, low), np.where(excess < 0, high, quantile)
         density = np.exp(-(df + 1) / 2 * np.log1p(t**2 / df) - betaln(0.5, df / 2)) / np.sqrt(df)
         step = quantile - excess / np.maximum(weights @ (density / scales), 1e-150)
-        quantile = np.where(done, quantile, np.where((low < step) & (step < high), step, (low + high) / 2))
+        # From within 1% of the tail, one more step lands within about 0.01%.
+        close = (np.abs(excess) < 0.01 * tail) | (high - low <= 1e-9 * (weights @ scales))
+        quantile = np.where(
+            close | ((low < step) & (step < high)), np.clip(step, low, high), (low + high) / 2
+        )
+        if close.all():
+            break
     return np.asarray(quantile)

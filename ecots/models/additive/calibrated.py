@@ -16,7 +16,7 @@ from ecots.models.additive.columns import (
 )
 from ecots.models.additive.parts import Part
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.backfitting import Backfit, beyond, monthly_regressions, projection
+from ecots.numerics.backfitting import Backfit, beyond, monthly_regressions, projection, restrained
 from ecots.numerics.bases import harmonics
 from ecots.numerics.smoothers import Smoother
 
@@ -75,7 +75,7 @@ def fit_calibrated(
             line = line - line.mean(axis=0)
             line[:, np.ptp(line, axis=0) <= 1e-12 * np.abs(line).max()] = 0
             straight.append(curve_columns(part, line))
-            bends = beyond(part.smoother, np.hstack([ones.values, line]))
+            bends = beyond(restrained(part.smoother), np.hstack([ones.values, line]))
             steps.append((bends, [curve_columns(part, bends.basis)]))
     steps.append(projection_step(straight, gaps, rho))
     varying = [part for part in parts if part.term.kind == "by_month"]

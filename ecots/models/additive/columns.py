@@ -14,6 +14,7 @@ from ecots.models.terms.concurvity import monthly_means
 from ecots.models.terms.inference import INTERCEPT
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.backfitting import Backfit
+from ecots.numerics.bases import interpolate_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,17 +24,6 @@ class Columns:
     label: str
     values: Floats
     at: Callable[[Record, Bools], Floats]
-
-
-def interpolate_rows(x: Floats, values: Floats, new: Floats, period: float | None) -> Floats:
-    """Join the rows of `values` with straight lines along `x`: flat past the ends, or round a circle."""
-    known, rows = np.unique(x % period if period else x, return_index=True)
-    if period:
-        known, rows = np.r_[known[-1] - period, known, known[0] + period], np.r_[rows[-1], rows, rows[0]]
-    place = np.interp(new % period if period else new, known, np.arange(len(known)))
-    before = place.astype(int)
-    share = (place - before)[:, None]
-    return np.asarray((1 - share) * values[rows[before]] + share * values[rows[np.ceil(place).astype(int)]])
 
 
 def constant_column(count: int) -> Columns:

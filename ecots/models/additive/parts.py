@@ -149,12 +149,14 @@ def without_aliases(
     by_block = np.split(kept, np.cumsum([1] + [block.shape[1] for block in blocks])[:-1])[1:]
     for (basis, _), own in zip(leading, by_block, strict=False):
         if not own.any():
-            raise EcotsError(
-                f"{basis.label} cannot be told apart from the other terms: its variable is fixed by the season "
-                "or by the other drivers. Leave out one of the terms that overlap."
-            )
+            raise _overlap(basis)
     parts, bases, dropped = list(parts), list(bases), []
+    before = design[:, :1]
     for (basis, columns), own in zip(linear, by_block[len(leading) + len(bends) :], strict=True):
+        before = np.hstack([before, columns])
+        # What a curve leaves of a factor, as s(year) does of C(year), would get wild coefficients.
+        if 0 < own.sum() < len(own) and own.sum() < independent_columns(before)[-len(own) :].sum():
+            raise _overlap(basis)
         place = bases.index(basis)
         block = parts[place].block
         if block is not None and not own.all():
@@ -162,6 +164,13 @@ def without_aliases(
             parts[place] = replace(parts[place], block=_only(block, own))
             bases[place] = replace(basis, straight=columns[:, own], generous=columns[:, own])
     return parts, bases, design[:, kept], dropped
+
+
+def _overlap(basis: TermBasis) -> EcotsError:
+    return EcotsError(
+        f"{basis.label} cannot be told apart from the other terms: its variable is fixed by the season, the "
+        "trend or the other drivers. Leave out one of the terms that overlap."
+    )
 
 
 def _only(block: Block, kept: Bools) -> Block:

@@ -22,6 +22,7 @@ from ecots.numerics.quadratic_forms import SmootherTest, smoother_test
 from ecots.numerics.smoothers import Smoother
 
 HIGH_RHO = 0.7
+_SLOWEST_SWEEP = 0.9999
 TEST_COLUMNS = ["f_published", "p_f", "p_qf", "p_qf_moments", "flag"]
 
 
@@ -86,7 +87,7 @@ def fit_published(independent: Published, rho: float | None) -> Published:
         rho = float(residuals[1:] @ residuals[:-1] / max(residuals @ residuals, 1e-300))
     fit = independent.with_rho(rho)
     has_curves = any(part.term.kind == "s" for part in fit.parts)
-    if has_curves and (radius := fit.assembly.backfit.spectral_radius()) >= 1 - 1e-8:
+    if has_curves and (radius := fit.assembly.backfit.spectral_radius()) > _SLOWEST_SWEEP:
         raise EcotsError(
             f"The published backfitting does not converge on these data: with ρ = {rho:.2f}, each sweep "
             f'multiplies its error by {radius:.2f}. Use the default method="calibrated", or fewer terms.'

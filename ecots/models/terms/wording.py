@@ -74,7 +74,9 @@ def finding(fit: "TermsFit", basis: TermBasis) -> str:
 
 
 def _shape(fit: "TermsFit", basis: TermBasis) -> str:
-    if is_season(basis.term) and basis.term.expression == "month":
+    # Beside a varying slope, the cycle is that at a driver value of zero, which is seldom of interest.
+    has_slopes = any(other.term.kind == "by_month" for other in fit.inference.bases)
+    if is_season(basis.term) and basis.term.expression == "month" and not has_slopes:
         band = _band(fit, basis)
         peak, trough = np.clip(band["x"].iloc[[band["estimate"].argmax(), band["estimate"].argmin()]], 1, 12)
         return f"The fitted cycle is highest in {month_names([round(peak)])} and lowest in {month_names([round(trough)])}."
