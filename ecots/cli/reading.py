@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter
 
@@ -31,3 +31,9 @@ def load(paths: Path | Sequence[Path], reading: ReadOptions) -> Samples:
     from ecots.reading.reader import read
 
     return read(paths, **asdict(reading))
+
+
+def changed_options(reading: ReadOptions) -> dict[str, Any]:
+    """The options that differ from the defaults, for a report's provenance."""
+    defaults = asdict(ReadOptions())
+    return {name: value for name, value in asdict(reading).items() if value != defaults[name]}

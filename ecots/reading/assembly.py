@@ -17,7 +17,7 @@ from ecots.reading.dating import DatedTable
 from ecots.reading.numbers import Kind
 from ecots.reading.options import ReadOptions
 from ecots.reading.places import ONLY_SITE, sites_of, unify
-from ecots.reading.results import Readout, read_results
+from ecots.reading.results import MARKED_MISSING, Readout, read_results
 from ecots.reading.selection import codes_of, unwanted
 from ecots.reading.variables import Variable, kept_variables, name_variables
 
@@ -162,7 +162,7 @@ def _skipped_notes(tables: Sequence[DatedTable], skipped: pd.DataFrame) -> list[
     for reason in ("no date", "summary row", "the last line is cut short"):
         if undated[reason]:
             notes.append(f"Set aside {counted(undated[reason], 'row')}: {reason}.")
-    for reason, cells in skipped.groupby("reason"):
+    for reason, cells in skipped[skipped["reason"] != MARKED_MISSING].groupby("reason"):
         examples = ""
         if reason in ("missing code", "text in place of a result", "non-detect with no limit"):
             counts = sorted(Counter(cells["content"]).items(), key=lambda item: (-item[1], item[0]))
@@ -184,7 +184,8 @@ def _result_notes(results: pd.DataFrame) -> list[str]:
     ]
 
 
-def assemble(tables: Sequence[DatedTable], options: ReadOptions) -> Assembly:
+def assemble(tables: Sequence[DatedTable], options: ReadOptions, *, is_cut: bool = False) -> Assembly:
+    """With `is_cut`, the options may name variables that were first measured after the tables end."""
     readouts = [read_results(table, options) for table in tables]
     skipped = [readout.skipped.assign(table=number) for number, readout in enumerate(readouts)]
     if not any(np.isfinite(readout.results["value"]).any() for readout in readouts):
@@ -202,6 +203,8 @@ def assemble(tables: Sequence[DatedTable], options: ReadOptions) -> Assembly:
         spellings = Counter(name.casefold() for name in set(names))
         side_by_side |= {name for name in names if spellings[name.casefold()] > 1}
     columns = {key(text) for table in tables for each in table.headings for text in (each.text, each.name)}
+    if is_cut:
+        columns |= {key(old) for olds in options.renamings.values() for old in olds}
     series = [each for readout in readouts for each in readout.series]
     variables, naming_notes = name_variables(results, series, options, side_by_side, columns)
     notes = (
@@ -225,7 +228,7 @@ def assemble(tables: Sequence[DatedTable], options: ReadOptions) -> Assembly:
     reasons["a preferred column has a value"] = _second_choices(results)
     names = [each.name for each in variables]
     if options.keep:
-        names = kept_variables(variables, options.keep)
+        names = kept_variables(variables, options.keep, must_exist=not is_cut)
         reasons = {"variable not kept": ~results["variable"].isin(names).to_numpy()} | reasons
     why = np.zeros(len(results), np.int8)
     for number, (reason, rows) in enumerate(reasons.items(), 1):

@@ -263,7 +263,7 @@ def build_audit(assembly: Assembly, notes: tuple[str, ...]) -> Audit:
     ).reset_index()
     variables.insert(1, "code", [each.code for each in assembly.variables])
     variables.insert(2, "unit", [each.unit for each in assembly.variables])
-    copies, conflicting = (int(rows.sum()) for rows in repeats(results))
+    copies, conflicting = (int(rows.sum()) for rows in repeats(assembly, results))
     if copies or conflicting:
         notes += (
             f"Averaging will drop {counted(copies, 'exact copy', 'exact copies')} and combine "

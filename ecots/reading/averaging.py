@@ -25,22 +25,37 @@ def _per_variable(results: pd.DataFrame, rows: Bools) -> list[tuple[str, int]]:
     return [(name, count) for name, count in counts.items() if count]
 
 
-def repeats(results: pd.DataFrame) -> tuple[Bools, Bools]:
+def _replicate_numbers(assembly: Assembly, results: pd.DataFrame, alike: Ints) -> Ints:
+    """Among equal results, count the rows that differ in some other cell: those are true replicates."""
+    numbers = np.zeros(len(results), int)
+    for number, rows in results.groupby("table").indices.items():
+        table, positions = assembly.tables[number], results["position"].to_numpy()[rows]
+        cells = [
+            column.codes[positions] for index, column in table.columns.items() if table.headings[index].text
+        ]
+        numbers[rows] = pd.Series(combinations(cells)[0]).groupby(alike[rows]).rank(method="dense")
+    return numbers
+
+
+def repeats(assembly: Assembly, results: pd.DataFrame) -> tuple[Bools, Bools]:
     """Which results are exact copies of an earlier one, and which of the rest share a time and place."""
     samples, _ = combinations(codes_of(results, *_SAMPLE, "seconds"))
     repeated = np.bincount(samples)[samples] > 1
     copies = np.zeros(len(results), bool)
-    copies[repeated] = results.loc[repeated, ["value", "kind"]].assign(sample=samples[repeated]).duplicated()
+    if repeated.any():
+        alike, _ = combinations([samples[repeated], *codes_of(results[repeated], "value", "kind")])
+        numbers = _replicate_numbers(assembly, results[repeated], alike)
+        copies[repeated] = pd.DataFrame({"alike": alike, "replicate": numbers}).duplicated()
     return copies, ~copies & (np.bincount(samples, ~copies)[samples] > 1)
 
 
-def without_copies(results: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    copies, conflicting = repeats(results)
+def without_copies(assembly: Assembly, results: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    copies, conflicting = repeats(assembly, results)
     if copies.any():
         notes.append(f"Dropped {counted(copies.sum(), 'exact copy', 'exact copies')} of a result.")
     if conflicting.any():
         notes.append(
-            f"Averaged {counted(conflicting.sum(), 'result')} that repeat a sample with different values."
+            f"Averaged {counted(conflicting.sum(), 'result')} that repeat a sample but are not exact copies."
         )
     return results[~copies] if copies.any() else results
 

@@ -18,7 +18,8 @@ from ecots.reading.numbers import is_missing
 from ecots.reading.options import ReadOptions
 from ecots.reading.roles import Roles, assign_roles, whole_number
 from ecots.series.calendar import years_of
-from ecots.series.dates import DateOrderError, ReadDates, clock_seconds, read_dates
+from ecots.series.date_spellings import clock_seconds
+from ecots.series.dates import DateOrderError, ReadDates, full_years, read_dates
 
 _SUMMARY = re.compile(
     r"(?:grand |sub|annual )?(?:totals?|sum|summe|mean|average|median|min|max|count)\b.*", re.I
@@ -71,7 +72,7 @@ def _from_parts(year: str, *parts: str) -> str:
             "" if is_missing(year) else " ".join((year, *parts)).strip() + "?" * any(map(is_missing, parts))
         )
     if len(year) <= 2:
-        numbers[0] = int(years_of(read_dates([f"1 Jan {numbers[0]:02}"]).days)[0])
+        numbers[0] = int(full_years(np.array(numbers[0])))
     return "-".join(f"{number:02}" for number in numbers)
 
 

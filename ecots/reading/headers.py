@@ -10,10 +10,10 @@ from ecots.reading.layouts import USUAL
 from ecots.reading.numbers import is_missing
 from ecots.reading.options import ReadOptions
 from ecots.reading.units import looks_like_unit, parse_unit
-from ecots.series.dates import MONTHS, date_style
+from ecots.series.date_spellings import MONTHS, date_style
 
 # Styles that an ordinary measurement could pass for.
-NUMERIC_STYLES = ("years", "decimal years", "Excel serials", "YYYYMM", "month and year")
+NUMERIC_STYLES = ("years", "decimal years", "Excel serials", "month and year")
 
 _ROWS_SEARCHED = 150
 _DATE_NAMES = frozenset(USUAL.names("date") + USUAL.names("year"))

@@ -22,9 +22,10 @@ class Kind(IntEnum):
     BELOW = 4
     UNDETECTED = 5  # said in words, so the limit is elsewhere
     ND = 6  # either "not detected" or "no data"
-    MISSING_CODE = 7
-    TEXT = 8
-    REJECTED = 9
+    MISSING_WORD = 7
+    MISSING_CODE = 8
+    TEXT = 9
+    REJECTED = 10
 
 
 MISSING_WORDS = frozenset(
@@ -116,7 +117,7 @@ def _magnitude(digits: str, mark: str) -> str | None:
 
 def _parse(text: str, mark: str) -> tuple[float, Kind, str]:
     if is_missing(text):
-        return np.nan, Kind.MISSING_CODE if text else Kind.EMPTY, ""
+        return np.nan, Kind.MISSING_WORD if text else Kind.EMPTY, ""
     if not (result := _RESULT.fullmatch(text)):
         kind = qualifier_kind(text)
         kind = Kind.UNDETECTED if kind == Kind.BELOW else kind

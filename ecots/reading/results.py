@@ -21,10 +21,13 @@ from ecots.reading.options import ReadOptions
 from ecots.reading.places import blank_if_missing, depths_and_layers
 from ecots.reading.units import parse_unit
 
+MARKED_MISSING = "marked as missing"
+
 _SAYS_CENSORED = re.compile(r"cens|cen$|nondetect|bdl|below|lessthan|lt$|nd$")
 _TRUE, _FALSE = ("1", "1.0", "true", "t", "yes", "y"), ("0", "0.0", "false", "f", "no", "n")
 _CAN_BE_COLD = re.compile(r"temp|°|^t(?:[gnx]|air|max|min|avg|mean)?\b|air|dew|value", re.IGNORECASE)
 _REASONS = {
+    Kind.MISSING_WORD: MARKED_MISSING,
     Kind.MISSING_CODE: "missing code",
     Kind.TEXT: "text in place of a result",
     Kind.REJECTED: "rejected by its qualifier",
@@ -121,7 +124,9 @@ def _read_measure(
     midpoints = np.zeros(len(table), bool)
     if measure.high is not None:
         high = reader.read(measure.high).values[table.columns[measure.high].codes]
-        kinds = np.where((kinds == Kind.MISSING_CODE) & np.isfinite(high), flags, kinds)
+        kinds = np.where(
+            np.isin(kinds, (Kind.MISSING_WORD, Kind.MISSING_CODE)) & np.isfinite(high), flags, kinds
+        )
         values, kinds, midpoints = _apply_range(values, high, kinds)
 
     units = Column.constant(measure.heading.unit, len(table))

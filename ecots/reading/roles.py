@@ -14,7 +14,7 @@ from ecots.reading.layouts import LIKELY, USUAL, Layout
 from ecots.reading.numbers import Kind, is_missing, is_numeric, qualifier_kind
 from ecots.reading.options import ReadOptions
 from ecots.reading.units import looks_like_unit
-from ecots.series.dates import MONTHS, clock_seconds, date_style
+from ecots.series.date_spellings import MONTHS, clock_seconds, date_style
 
 # For each role, its columns, best first.
 Roles = dict[str, list[int]]

@@ -111,7 +111,7 @@ class Samples:
         if not tables:
             first = min(table.days.min() for table in self._assembly.tables)
             raise EcotsError(f"There are no samples in or before {year}: the first is dated {first}.")
-        return replace(self, _assembly=assemble(tables, self.options))
+        return replace(self, _assembly=assemble(tables, self.options, is_cut=True))
 
     def _check_can_average(self) -> None:
         if self.options.site_name is None:
@@ -147,7 +147,7 @@ class Samples:
             if (count := (rows & ~left_out).sum()) and reason != "another site":
                 notes.append(f"Left out {counted(count, 'result')}: {reason}.")
             left_out |= rows
-        results = averaging.without_copies(results[~left_out], notes)
+        results = averaging.without_copies(self._assembly, results[~left_out], notes)
         visits = averaging.by_visit(averaging.with_nondetects_halved(results, recensor, notes), notes)
         frame = average_to_steps(self._finished(visits, notes), step)
         return frame[list(visits.columns)]
@@ -184,7 +184,7 @@ class Samples:
             results = averaging.with_nondetects_halved(results, self.options.recensor, notes)
             return self._finished(file_rows(self._assembly, results, self.options), notes)
         self._check_can_average()
-        results = averaging.without_copies(results, notes)
+        results = averaging.without_copies(self._assembly, results, notes)
         results = averaging.with_nondetects_halved(results, self.options.recensor, notes)
         return self._finished(averaging.by_visit(results, notes, keep_depths=True), notes)
 

@@ -189,12 +189,12 @@ def name_variables(
     return list(variables.values()), notes
 
 
-def kept_variables(variables: list[Variable], keep: tuple[str, ...]) -> list[str]:
+def kept_variables(variables: list[Variable], keep: tuple[str, ...], *, must_exist: bool) -> list[str]:
     """The names of the variables that the `keep` option means, in its order."""
     aliases: list[tuple[str, ...]] = [(each.name, each.code) for each in variables]
     kept = []
     for name in keep:
-        if not (found := _answers_to(name, aliases)):
+        if not (found := _answers_to(name, aliases)) and must_exist:
             raise _unknown("keep", name, (each.name for each in variables))
         kept += [variables[number].name for number in found]
     return list(dict.fromkeys(kept))

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from python_calamine import CellError, SheetTypeEnum, load_workbook
 
 from ecots.errors import EcotsError
 from ecots.reading.cells import (
@@ -42,6 +43,8 @@ def cell_text(value: Any) -> str:
         return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
     if isinstance(value, date | time):
         return value.isoformat()
+    if isinstance(value, CellError):
+        return value.value
     return "" if value is None else str(value)
 
 
@@ -61,11 +64,11 @@ def _as_shown(cell: Any) -> str:
 
 
 def _rows_as_shown(data: bytes) -> dict[str, list[list[str]]]:
-    from openpyxl import load_workbook
+    import openpyxl
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and extensions, which hold no data
-        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         shown = {}
         for sheet in book.worksheets:
             sheet.reset_dimensions()
@@ -81,7 +84,7 @@ def _hidden_signs(file: str) -> EcotsError:
 
 
 def _inspect_archive(data: bytes, file: str) -> bool:
-    """Refuse what is too large or unreadable. True if the cells hold more than the fast reader can see."""
+    """Refuse what is too large or unreadable. True if number formats add meaning to cells."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED_BYTES:
             raise EcotsError(
@@ -112,20 +115,18 @@ def _inspect_archive(data: bytes, file: str) -> bool:
                         f"{file} has formulas whose results were never saved. "
                         "Open it in a spreadsheet program and save it again."
                     )
-            hidden = hidden or b't="e"' in xml
     return hidden
 
 
 def _sheets(data: bytes, file: str) -> list[Sheet]:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum
-
     if data.startswith(XLS_START) and _SIGN_IN_XLS_FORMAT.search(data):
         raise _hidden_signs(file)
     shown = _rows_as_shown(data) if data.startswith(ZIP_START) and _inspect_archive(data, file) else {}
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    is_ods = b"opendocument.spreadsheet" in data[:200] or b"META-INF/manifest.xml" in data[-5000:]
+    book = load_workbook(io.BytesIO(data))
     sheets = []
     for name in [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
         if sheet.end is None:
             continue
         height, width = sheet.end[0] + 1, sheet.end[1] + 1
@@ -133,8 +134,13 @@ def _sheets(data: bytes, file: str) -> list[Sheet]:
         if name in shown:
             columns = columns_of([row[:width] for row in shown[name][:height]])
         else:
-            columns = columns_of([[*map(cell_text, row)] for row in sheet.to_python(skip_empty_area=False)])
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+            columns = columns_of(
+                [
+                    [*map(cell_text, row)]
+                    for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
+                ]
+            )
+        for (top, left), (bottom, right) in () if is_ods else sheet.merged_cell_ranges:
             # A date or site merged down several rows belongs to each of them; a result is not repeated.
             if left == right and left < len(columns) and top < len(columns[left]):
                 text = columns[left][top]
