@@ -50,9 +50,10 @@ def fit_baseline(data: BaselineData) -> Baseline:
         )
         raise EcotsError(f"The baseline model does not converge. Try it with fewer terms{cause}.")
     best = int(np.argmax(np.where(found.converged, found.log_likelihood, -np.inf)))
-    value = float(found.log_likelihood[best])
+    parameters, value = found.parameters[best], float(found.log_likelihood[best])
+    spread = model.spread(parameters[transform.shape[1] :])
     return FittedBaseline(
-        data, value, scaled, transform, kept, rho, found.parameters[best], found.covariance[best]
+        data, value, spread, scaled, transform, kept, rho, parameters, found.covariance[best]
     )
 
 
@@ -83,6 +84,7 @@ class FittedBaseline:
 
     data: BaselineData
     log_likelihood: float
+    spread: dict[str, float]
     _scaled: BaselineData
     _transform: Floats
     _kept: Bools
@@ -107,10 +109,6 @@ class FittedBaseline:
     def covariance(self) -> Floats:
         covariance = self._transform @ self._covariance @ self._transform.T
         return np.where(np.outer(self._kept, self._kept), covariance, np.nan)
-
-    @property
-    def spread(self) -> dict[str, float]:
-        return self._on_every_row.spread(self._parameters[self._width :])
 
     @property
     def fitted(self) -> Floats:
@@ -233,13 +231,10 @@ class FittedBaseline:
         return sorted((np.unique(labels) for labels in self.data.groups), key=len)
 
     @cached_property
-    def _on_every_row(self) -> Likelihood:
-        return _likelihood(self._scaled, np.arange(len(self.data.response)), self._rho)
-
-    @cached_property
     def _linearisation(self) -> Linearisation:
+        unpooled = _likelihood(self._scaled, np.arange(len(self.data.response)), self._rho)
         with np.errstate(all="ignore"):
-            return self._on_every_row.linearise(self._parameters)
+            return unpooled.linearise(self._parameters)
 
     @cached_property
     def _whitened_basis(self) -> Floats:

@@ -20,7 +20,6 @@ from ecots.numerics.likelihoods.likelihood import (
     or_default,
 )
 
-
 _RUN = 16
 _EARLIER = np.triu(np.ones((_RUN, _RUN)), 1)
 

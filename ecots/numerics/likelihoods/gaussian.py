@@ -56,13 +56,15 @@ class Gaussian:
     def _level_products(self) -> tuple[Blocks, Floats | None]:
         """Z' R^-1 Z. AR(1) errors tie the main levels together, and a rotation unties them."""
         split = self._groupings.main_size
+        if not split:
+            return Blocks(np.empty((1, 0)), np.empty((1, 0, 0)), np.empty((1, 0, 0))), None
         diagonal, beside = ar1.precision_bands(self._gaps, self._rho)
         precision = sparse.diags_array([beside, diagonal, beside], offsets=[-1, 0, 1])
         weighted = sparse.csr_array(self._groupings.summing * self._root_weight)
         products = sparse.csr_array(weighted @ precision @ weighted.T)
         main, cross = products[:split, :split], products[:split, split:].toarray()
         rest = products[split:, split:].toarray()[None]
-        if self._rho == 0 or split == 0:
+        if self._rho == 0:
             return Blocks(main.diagonal()[None], cross[None], rest), None
         sizes, rotation = np.linalg.eigh(main.toarray())
         return Blocks(sizes[None], (rotation.T @ cross)[None], rest), rotation
@@ -101,6 +103,8 @@ class Gaussian:
 
     def _marginal(self, sums: _Sums, ratios: Floats) -> tuple[Floats, Floats]:
         """M' V^-1 M and log |V|, with sigma = 1."""
+        if not ratios.size:
+            return sums.products, np.full(len(ratios), self._log_determinant)
         scales = ratios[:, self._groupings.grouping_of_level]
         system = System(self._blocks, scales)
         products = sums.products - system.quadratic(sums.totals * scales[:, None])

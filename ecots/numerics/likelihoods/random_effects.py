@@ -6,6 +6,7 @@ one) is diagonal, so only the other groupings' Schur complement has to be invert
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -27,7 +28,11 @@ class Groupings:
         self.levels = np.empty((len(groups), rows), dtype=np.intp)
         for position, grouping in enumerate(self.order):
             self.levels[position] = codes[grouping] + sizes[self.order[:position]].sum()
-        self.summing = summing_matrix(self.levels, self.main_size + self.rest_size)
+
+    @cached_property
+    def summing(self) -> sparse.csr_array:
+        """Z'."""
+        return summing_matrix(self.levels, self.main_size + self.rest_size)
 
     @property
     def system_size(self) -> int:
