@@ -10,7 +10,7 @@ import pandas as pd
 from ecots.errors import EcotsError, check_choice, check_whole
 from ecots.formulas.formula import is_calendar
 from ecots.formulas.record import Record, Zeros
-from ecots.formulas.syntax import check_expression, expression_tree, quoted, text_of
+from ecots.formulas.syntax import check_expression, expression_tree, quoted, split_lag, text_of
 from ecots.models.result import Result
 from ecots.models.sizes import without_log
 from ecots.numerics.arrays import Floats
@@ -47,21 +47,24 @@ class Imputation(Result):
     @cached_property
     def draws(self) -> list[pd.DataFrame]:
         """Tables whose gaps hold random draws."""
-        rng = np.random.default_rng(self.seed)
-        return [self._table([f.draw(rng) for f in self.fillers.values()]) for _ in range(self.draw_count)]
+        return [self._table(series) for series in self._drawn]
 
     def filled(self) -> pd.DataFrame:
         """`variable, date, estimate, sd` for every value filled, on the scale that it was filled on."""
-        tables = [
-            {
-                "variable": variable,
-                "date": self.record.dates[filler.gaps],
-                "estimate": filler.expected()[filler.gaps],
-                "sd": filler.spreads(),
-            }
-            for variable, filler in self.fillers.items()
-        ]
-        return pd.concat(map(pd.DataFrame, tables), ignore_index=True)
+        table = self._in_gaps([filler.expected() for filler in self.fillers.values()], "estimate")
+        return table.assign(sd=np.concatenate([filler.spreads() for filler in self.fillers.values()]))
+
+    def _in_gaps(self, series: Sequence[Floats], name: str) -> pd.DataFrame:
+        which, rows = np.nonzero([filler.gaps for filler in self.fillers.values()])
+        variables = np.array(list(self.fillers))[which]
+        return pd.DataFrame(
+            {"variable": variables, "date": self.record.dates[rows], name: np.array(series)[which, rows]}
+        )
+
+    @cached_property
+    def _drawn(self) -> list[list[Floats]]:
+        rng = np.random.default_rng(self.seed)
+        return [[filler.draw(rng) for filler in self.fillers.values()] for _ in range(self.draw_count)]
 
     def _table(self, series: Sequence[Floats]) -> pd.DataFrame:
         table = self.record.frame.copy()
@@ -93,7 +96,12 @@ class Imputation(Result):
         return sentences
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"Imputed values": self.filled()}
+        tables = {"Imputed values": self.filled()}
+        if drawn := [
+            self._in_gaps(series, "value").assign(draw=k + 1) for k, series in enumerate(self._drawn)
+        ]:
+            tables["Random imputations"] = pd.concat(drawn, ignore_index=True)
+        return tables
 
     def charts(self) -> list[Chart]:
         charts = []
@@ -119,13 +127,22 @@ class Imputation(Result):
         ]
 
 
+def _column_of(record: Record, variable: str) -> str | None:
+    """The column that a variable is, or is the logarithm of."""
+    inner = without_log(variable)[0]
+    matches = [name for name in record.frame.columns if name.casefold() == inner.casefold()]
+    return None if split_lag(variable)[1] else inner if inner in matches else next(iter(matches), None)
+
+
+def can_impute(record: Record, variable: str) -> bool:
+    return _column_of(record, variable) is not None and not record.is_factor(variable)
+
+
 def _home(record: Record, variable: str) -> tuple[str, float | None]:
     """The column that a variable is written back to, and the base of its logarithm."""
-    inner, base = without_log(variable)
-    matches = [name for name in record.frame.columns if name.casefold() == inner.casefold()]
-    if not matches or "lag(" in variable.replace(inner, ""):
+    if (column := _column_of(record, variable)) is None:
         raise EcotsError(f'{variable} cannot be imputed: give a column, or its log, as in "log(chl)".')
-    return inner if inner in matches else matches[0], base
+    return column, without_log(variable)[1]
 
 
 def _expressions(record: Record, variables: str | Sequence[str] | None) -> list[str]:

@@ -11,7 +11,7 @@ from ecots.models.transfer.fitting import Estimates, denominators_at
 from ecots.models.transfer.regressors import Regressors
 from ecots.models.transfer.structure import Structure
 from ecots.numerics.arma import divide
-from ecots.numerics.arrays import Floats
+from ecots.numerics.arrays import Floats, Ints
 
 _NUDGE = 1e-6
 _NOISE_NAMES = {"ar": "noise AR", "ma": "noise MA", "sar": "noise seasonal AR", "sma": "noise seasonal MA"}
@@ -117,7 +117,7 @@ class Equation:
             return divide(np.pad(numerator, (0, length - len(numerator))), denominator)
 
         weights, slopes = impulse(self.estimates.values), self.slopes(impulse)
-        table = {"lag": np.arange(length)}
+        table: dict[str, Floats | Ints] = {"lag": np.arange(length)}
         for name, level, slope in (
             ("impulse", weights, slopes),
             ("step", weights.cumsum(), slopes.cumsum(axis=0)),

@@ -124,7 +124,7 @@ class Background:
     def columns(self, record: Record, rows: Bools) -> Floats:
         """Without an intercept. A month that was never sampled gets the mean of those that were."""
         time = record.time[rows]
-        parts = [np.empty((len(time), 0))]
+        parts: list[Floats] = [np.empty((len(time), 0))]
         if self.spline is not None:
             parts.append(self.spline.columns(time))
         if self.months is not None:

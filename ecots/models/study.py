@@ -1,0 +1,155 @@
+"""One fit together with what was asked of it afterwards, as a single result for a report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from ecots.errors import EcotsError
+from ecots.formulas.formula import is_calendar
+from ecots.formulas.syntax import split_lag
+from ecots.models.imputation import can_impute, impute
+from ecots.models.model import ModelResult
+from ecots.models.nested import NestedComparison
+from ecots.models.result import Progress, Result, no_progress
+from ecots.models.transfer import TransferResult
+from ecots.phrases import counted, listing, number
+from ecots.plots.chart import Chart
+from ecots.plots.transfer import draw_forecast
+from ecots.series.calendar import decimal_years
+from ecots.series.gaps import Method
+from ecots.series.tables import Data, dates_of
+
+_YEARS_BEFORE_A_FORECAST = 4
+_FIRM_SHARE = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Extra:
+    """More findings, tables, charts, notes and methods."""
+
+    findings: Sequence[str] = ()
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    charts: Sequence[Chart] = ()
+    notes: Sequence[str] = ()
+    methods: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study(Result):
+    """A fit, followed by its extras."""
+
+    fit: ModelResult
+    extras: Sequence[Extra]
+
+    @property
+    def title(self) -> str:
+        return self.fit.title
+
+    @property
+    def notes(self) -> list[str]:
+        return list(
+            dict.fromkeys([*self.fit.notes, *(note for extra in self.extras for note in extra.notes)])
+        )
+
+    def findings(self) -> list[str]:
+        return [*self.fit.findings(), *(text for extra in self.extras for text in extra.findings)]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return self.fit.tables() | {
+            name: table for extra in self.extras for name, table in extra.tables.items()
+        }
+
+    def charts(self) -> list[Chart]:
+        return [*self.fit.charts(), *(chart for extra in self.extras for chart in extra.charts)]
+
+    def methods(self) -> list[str]:
+        return [*self.fit.methods(), *(text for extra in self.extras for text in extra.methods)]
+
+
+def comparison_extra(comparison: NestedComparison) -> Extra:
+    """A nested comparison, without the full model's methods over again."""
+    tables = {comparison.title: comparison.tests()}
+    return Extra(comparison.findings(), tables, (), comparison.notes, comparison.methods()[:1])
+
+
+def prediction_extra(fit: ModelResult, data: Data) -> Extra:
+    table = fit.predict(data)
+    count, step = int(table["fitted"].notna().sum()), fit.record.step
+    finding = f"Predicted {count:,} of {counted(len(table), step)} from the drivers alone."
+    notes = [f"In the predictions: {note}" for note in table.attrs.get("notes", ())]
+    return Extra([finding], {"Predictions, with 95% intervals": table}, notes=notes)
+
+
+def forecast_extra(fit: TransferResult, future: Data | None, steps: int | None) -> Extra:
+    table, response = fit.forecast(future, steps=steps), fit.formula.response
+    first = table.dropna().iloc[0]
+    finding = (
+        f"The forecast of {response} for the {fit.record.step} of {first['date'].date()} is "
+        f"{number(first['fitted'])} (95% interval {number(first['lower'])} to {number(first['upper'])})."
+    )
+    past = fit.observations()[["date", "time", "observed"]]
+    recent = past[past["time"] > past["time"].max() - _YEARS_BEFORE_A_FORECAST]
+    plotted = pd.concat(
+        [recent, table.assign(time=decimal_years(dates_of(table), fit.record.step))], ignore_index=True
+    )
+    caption = "Bars are 95% intervals. They take the structure and the future drivers as known."
+    chart = Chart("forecast", "Forecast", plotted, draw_forecast, "", response, caption, wide=True)
+    notes = [f"In the forecast: {note}" for note in table.attrs["notes"]]
+    return Extra([finding], {"Forecast, with 95% intervals": table}, [chart], notes)
+
+
+def imputation_extra(
+    fit: ModelResult,
+    method: Method,
+    draws: int,
+    *,
+    response: bool,
+    seed: int,
+    progress: Progress = no_progress,
+) -> Extra:
+    """The model's variables with their gaps imputed and, after a search for lags, how firm the lags are."""
+    record, drivers = (
+        fit.record,
+        [split_lag(text)[0] for text in fit.formula.expressions if not is_calendar(text)],
+    )
+    variables = [
+        text
+        for text in dict.fromkeys([fit.formula.response] * response + drivers)
+        if can_impute(record, text)
+    ]
+    searched = isinstance(fit, TransferResult) and not fit.model.structure and draws > 0
+    if not variables and not searched:
+        raise EcotsError("The formula has no driver to impute. Add --impute-response to impute the response.")
+    extra = Extra()
+    if variables:
+        imputed = impute(
+            record.frame,
+            variables,
+            method=method,
+            draws=draws,
+            max_gap=record.max_gap or None,
+            step=record.step,
+            zeros=record.zeros,
+            seed=seed,
+        )
+        note = "The imputed values are for inspection: the fit above is not based on the draws."
+        extra = Extra(imputed.findings(), imputed.tables(), imputed.charts(), [note], imputed.methods())
+    if not (searched and isinstance(fit, TransferResult)):
+        return extra
+    shares = fit.lag_stability(draws, method=method, response=response, seed=seed, progress=progress)
+    agreement = np.where(shares["chosen"], shares["share"], 1 - shares["share"])
+    shaky = [
+        f"{row.term} at lag {row.lag} (kept in {row.share:.0%})"
+        for row in shares[agreement < _FIRM_SHARE].itertuples()
+    ]
+    verdict = (
+        f"the choice is unsteady for {listing(shaky)}"
+        if shaky
+        else f"every lag is kept or dropped as above in at least {_FIRM_SHARE:.0%}"
+    )
+    finding = f"Across {counted(draws, 'random imputation')}, {verdict}."
+    return replace(
+        extra, findings=[*extra.findings, finding], tables={"Lags across imputations": shares, **extra.tables}
+    )
