@@ -4,12 +4,12 @@ import math
 import re
 from typing import Literal
 
+from ecots.reading.units import parse_unit
+
 Indicator = Literal["chlorophyll", "phosphorus", "secchi"]
 
 # index = intercept + slope * ln(value), with concentrations in µg/l and depth in metres.
 _EQUATIONS = {"chlorophyll": (30.6, 9.81), "phosphorus": (4.15, 14.42), "secchi": (60.0, -14.41)}
-_CONCENTRATIONS = {"ug/l": 1.0, "mg/m3": 1.0, "ppb": 1.0, "mg/l": 1e3, "g/m3": 1e3, "ppm": 1e3}
-_DEPTHS = {"m": 1.0, "cm": 0.01, "ft": 0.3048, "in": 0.0254}
 _NAMES: dict[Indicator, str] = {
     "chlorophyll": r"chl(or(ophyll)?)?a?",
     "phosphorus": r"tp|tot(al)?p(hosphorus)?|phosphorustotal(asp)?",
@@ -26,10 +26,8 @@ def indicator_named(name: str) -> Indicator | None:
 
 def unit_factor(indicator: Indicator, unit: str) -> float | None:
     """Return what turns this unit into the one that the index needs, or None if unknown."""
-    plain = re.sub(r"\s", "", unit.casefold()).replace("μ", "u").replace("³", "3")
-    if indicator == "secchi":
-        return _DEPTHS.get(plain)
-    return _CONCENTRATIONS.get(re.sub(r"p(?=/)|asp$", "", plain))
+    given, needed = parse_unit(unit), parse_unit("m" if indicator == "secchi" else "µg/l")
+    return given.size / needed.size if given.family.removesuffix(" as P") == needed.family else None
 
 
 def trophic_index(indicator: Indicator, value: float) -> float:

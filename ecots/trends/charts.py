@@ -97,7 +97,7 @@ def status_chart(analysis: Analysis) -> Chart | None:
         return None
     years = np.arange(min(*analysis.status_figures, status.first_year), plan.year + 1)
     table = pd.DataFrame(
-        {"year": years, "figure": [analysis.status_figures.get(year, np.nan) for year in years]}
+        {"year": years, "figure": [analysis.status_figures.get(year, np.nan) for year in years.tolist()]}
     )
     for name, value in (
         ("status", status.mean.value),

@@ -31,6 +31,7 @@ def year_and_status_methods(*, alpha: float) -> list[str]:
     return [
         "A yearly figure gives each month the same weight, and is a geometric mean for a logged variable. "
         "A missed month is allowed for by the usual seasonal pattern, and widens the figure's uncertainty. "
+        "The norm is the mean of each calendar month over the baseline years, averaged over months. "
         f"A year is unusual if it lies outside the {level} prediction interval from the baseline years, and "
         "out of line with the trend if it lies outside that from a slow trend through the other years. "
         "Neither fit uses the year itself, and both measure variation between years, not between months.",

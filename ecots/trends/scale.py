@@ -66,18 +66,20 @@ def suits_logs(values: Floats) -> bool:
     return bool(abs(pd.Series(np.log(positive)).skew()) < pd.Series(positive).skew())
 
 
+def can_be_logged(values: Floats) -> bool:
+    """Whether `logged` would accept these values."""
+    return bool((values > 0).any() and (values < 0).sum() <= MOST_NEGATIVE_SHARE * (~np.isnan(values)).sum())
+
+
 def logged(grid: MonthlyGrid) -> tuple[MonthlyGrid, list[str]]:
     """The grid in natural logarithms, and a count of the values that needed a stand-in."""
     values = grid.values[grid.observed]
-    negative = int((values < 0).sum())
-    if negative > MOST_NEGATIVE_SHARE * len(values):
-        raise EcotsError(
-            f"{negative:,} of {counted(len(values), 'month')} are negative, so logarithms cannot be taken. "
-            'Set transform to "none", and take a plain mean for the status.'
-        )
     positive = values[values > 0]
-    if len(values) and not len(positive):
-        raise EcotsError('No value is above zero, so logarithms cannot be taken. Set transform to "none".')
+    if len(values) and not can_be_logged(values):
+        raise EcotsError(
+            f"Logarithms cannot be taken: {len(values) - len(positive):,} of {counted(len(values), 'month')} "
+            'are negative or zero. Set transform to "none", and ask for no geometric mean.'
+        )
     floor = positive.min(initial=np.inf) / 2
     notes = []
     if len(positive) < len(values):

@@ -10,7 +10,7 @@ from ecots.trends.carlson import trophic_index, trophic_state
 from ecots.trends.change import mostly_non_detects
 from ecots.trends.monthly import MonthlyGrid
 from ecots.trends.plan import Plan
-from ecots.trends.scale import logged
+from ecots.trends.scale import can_be_logged, logged
 from ecots.trends.status import Status, status
 
 
@@ -48,12 +48,19 @@ def status_answer(all_months: MonthlyGrid, plan: Plan) -> tuple[StatusAnswer, di
         chances = found.class_probabilities(asked.limits).tolist() if found.error > 0 else []
         name = asked.classes[found.class_index(asked.limits)]
         answer = replace(answer, class_name=name, probabilities=tuple(chances))
-    if asked.carlson and (typical := found if geometric else _estimate(grid, plan, geometric=True)):
-        kind, factor = asked.carlson
-        ends = (typical.estimate, *typical.interval(plan.level))
-        indices = [trophic_index(kind, factor * end) for end in ends]
-        answer = replace(answer, carlson=Estimate.of(*indices), trophic_state=trophic_state(indices[0]))
-    return answer, found.history, notes
+    return _with_carlson(answer, grid, plan), found.history, notes
+
+
+def _with_carlson(answer: StatusAnswer, grid: MonthlyGrid, plan: Plan) -> StatusAnswer:
+    """The index is linear in the logarithm, so that of the geometric mean is the mean of the indices."""
+    if plan.status.carlson is None or not can_be_logged(grid.values):
+        return answer
+    kind, factor = plan.status.carlson
+    typical = _estimate(grid, plan, geometric=True)
+    if typical is None:
+        return answer
+    indices = [trophic_index(kind, factor * end) for end in (typical.estimate, *typical.interval(plan.level))]
+    return replace(answer, carlson=Estimate.of(*indices), trophic_state=trophic_state(indices[0]))
 
 
 def _estimate(grid: MonthlyGrid, plan: Plan, *, geometric: bool) -> Status | None:

@@ -42,7 +42,7 @@ class Status:
         """Return the confidence interval for the underlying mean."""
         margin = float(stdtrit(max(self.df, 1), (1 + level) / 2)) * self.error
         if self.relative:
-            factor = math.exp(min(margin, 700))
+            factor = math.exp(min(margin, 200))
             return self.estimate / factor, self.estimate * factor
         return self.estimate - margin, self.estimate + margin
 

@@ -69,7 +69,7 @@ def _compare(
         return YearComparison(reason="the years to compare it with were measured by another method")
     if mostly_non_detects(scaled.between(int(years[0]), int(years[-1])), plan):
         return YearComparison(reason="too many months of the other years are non-detects")
-    found = departure(yearly, plan.year, others, with_trend=with_trend, level=plan.level)
+    found = departure(scaled, yearly, others, with_trend=with_trend, level=plan.level)
     if found is None:
         return YearComparison(reason="the other years do not vary")
     figure, expected = _natural(found.figure, plan), _natural(found.expected, plan)

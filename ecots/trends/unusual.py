@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from ecots.numerics.arrays import Bools
+from ecots.trends.monthly import MonthlyGrid
 from ecots.trends.yearly import YearlyFigures, fit_years
 
 
@@ -28,9 +29,9 @@ class Departure:
 
 
 def departure(
-    yearly: YearlyFigures, year: int, others: Bools, *, with_trend: bool, level: float = 0.95
+    grid: MonthlyGrid, yearly: YearlyFigures, others: Bools, *, with_trend: bool, level: float = 0.95
 ) -> Departure | None:
-    """Compare a year with a level, or a trend, fitted to other years.
+    """Compare the grid's last year with the norm of other years, or with a trend through them.
 
         t = (figure - expected) / sqrt(variance of one year + variance of the fit)
 
@@ -38,12 +39,19 @@ def departure(
     month, because the months of one year move together. Returns None if the other years do
     not vary, or none of them shares this year's method.
     """
-    row = int(year - yearly.years[0])
-    fit = fit_years(yearly, others & yearly.comparable & (yearly.years != year), with_trend=with_trend)
-    if fit is None or not np.isfinite(fit.fit_variance[row]):
+    fit = fit_years(yearly, others, with_trend=with_trend)
+    if fit is None or not np.isfinite(fit.fit_variance[-1]):
         return None
-    figure, expected = float(yearly.figures[row]), float(fit.expected[row])
-    spread = math.sqrt(fit.variance[row] + fit.fit_variance[row])
+    figure = float(yearly.figures[-1])
+    expected = float(fit.expected[-1]) if with_trend else _norm(grid, yearly, others)
+    spread = math.sqrt(fit.variance[-1] + fit.fit_variance[-1])
     margin = float(stdtrit(fit.df, (1 + level) / 2)) * spread
     p_value = 2 * float(stdtr(fit.df, -abs(figure - expected) / spread))
     return Departure(figure, expected, (expected - margin, expected + margin), p_value)
+
+
+def _norm(grid: MonthlyGrid, yearly: YearlyFigures, others: Bools) -> float:
+    """The mean of the calendar months' own means, with the pattern standing in for a month never sampled."""
+    rows = others & (yearly.eras == yearly.eras[-1])
+    months = yearly.usual_months & grid.observed[rows].any(axis=0)
+    return float((np.nanmean(grid.values[rows][:, months], axis=0) - yearly.pattern[months]).mean())

@@ -1,0 +1,172 @@
+"""A commented review.toml, drafted from the data so that it runs as it is."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ecots.phrases import counted, listing
+from ecots.reading.options import ReadOptions
+from ecots.reading.samples import Samples
+from ecots.reviews.config import FORMAT_VERSION
+from ecots.reviews.inputs import Column, Inputs
+from ecots.reviews.jobs import takes_logs
+from ecots.trends.carlson import indicator_named
+from ecots.trends.plan import Sufficiency
+
+_FEWEST_MONTHS, _MOST_VARIABLES = 24, 30
+_LOWER_IS_BETTER = re.compile(
+    r"\b(chl\w?|chlorophyll\w?|phosph\w+|orthophos\w+|tp|srp|po4\w?|nitr[aio]\w+|tn|no[23x]\w*|ammoni\w+|nh[34x]\w?"
+    r"|turbidity|tss|bod)\b"
+)
+_HIGHER_IS_BETTER = re.compile(r"\b(secchi|dissolved oxygen|oxygen dissolved|dox?)\b")
+
+_TEMPLATE = """\
+# A yearly review, drafted by `ecots init`. It runs as it is:
+#     ecots review review.toml --out reviews/{last}
+# A line that starts with # is a comment, or a setting that you can switch on.
+format_version = {version}
+title = "Water quality review"
+
+# Paths are taken from this file's folder. Add another [[data]] for a file that is laid out differently.
+[[data]]
+{data}
+
+# List a season's months from its start to its end. One that crosses New Year belongs to the year it ends in.
+[seasons]
+summer = [6, 7, 8]
+winter = [12, 1, 2]
+
+[periods]
+# baseline = [{first}, {baseline_end}]  # the norm for "was this year unusual?"; by default all earlier years
+# trend_from = {first}
+recent_years = 10  # the second, shorter trend
+status_years = 3  # the years that a status is averaged over
+
+# With less data than this, a question is reported as unanswered.
+[sufficiency]
+trend_years = {rules.trend_years}
+baseline_years = {rules.baseline_years}
+status_years = {rules.status_years}
+year_share = {rules.year_share}  # of the months of a typical year
+non_detect_share = {rules.non_detect_share}  # the most that a mean may rest on
+
+# All sites are reviewed: {sites}.
+# To review only some, or to give one a label or its own class limits, list each one that you want.
+# [sites.{site}]
+# label = "North Basin"
+# limits = {{ {variable} = [5, 10, 25] }}
+
+# Only the variables listed here are reviewed. Check each transform ("log" or "none") and which direction
+# is better ("lower", "higher" or "neither"): they were guessed from the values and the names.
+{variables}
+
+# To class a variable, give your own limits, and one more class than limits, from the lowest values up.
+# [variables.{variable}.status]
+# season = "summer"
+# statistic = "geometric mean"
+# limits = [4, 8, 20]
+# classes = ["High", "Good", "Moderate", "Poor"]
+
+# A change of laboratory or method is fitted as a step, so that it is not taken for a trend.
+# [[method_changes]]
+# variable = {name}
+# date = "{middle}-01"
+# note = "New laboratory."
+
+# What drives a variable? Each [[comparisons]] runs every family of model.
+# [[comparisons]]
+# response = "log(chl)"
+# drivers = ["log(srp)", "temp"]
+
+# Which spell of weather matters? This needs a daily weather file.
+# [weather]
+# path = "weather.csv"
+#
+# [[window_searches]]
+# response = "log(chl)"
+# lags = [0, 180]
+"""
+
+
+def draft_config(samples: Samples, paths: Sequence[str]) -> str:
+    """The text of a review file for samples that were read from `paths`."""
+    years = samples.table["date"].dt.year
+    first, last = int(years.min()), int(years.max())
+    columns = Inputs(last, [samples], samples.sites, samples.variables, []).columns
+    longest = {
+        name: max(len(column.values) for column in by_site.values()) for name, by_site in columns.items()
+    }
+    ranked = sorted(columns, key=lambda name: -longest[name])[:_MOST_VARIABLES]
+    chosen = [name for name in ranked if longest[name] >= min(_FEWEST_MONTHS, longest[ranked[0]])]
+    tables = [_variable(name, columns[name]) for name in columns if name in chosen]
+    if others := [name for name in columns if name not in chosen]:
+        tables.append("\n".join(["# With fewer data:", *(f"# [variables.{_key(name)}]" for name in others)]))
+    example = next(name for name in columns if name in chosen)
+
+    options = {
+        name: value
+        for name, value in asdict(samples.options).items()
+        if value != getattr(ReadOptions(), name)
+    }
+    data = [
+        f"{name} = {_value(value)}"
+        for name, value in ({"path": paths[0] if len(paths) == 1 else paths} | options).items()
+    ]
+    if "depth" not in options and samples.table["depth"].nunique() > 1:
+        data.append("# depth = [0, 5]  # in metres; without it, all depths are averaged")
+    if "layer" not in options and len(layers := sorted(set(samples.table["layer"]) - {""})) > 1:
+        data.append(
+            f"# layer = {_value(layers[0])}  # without it, {listing(map(_value, layers))} are averaged"
+        )
+    return _TEMPLATE.format(
+        version=FORMAT_VERSION,
+        first=first,
+        last=last,
+        middle=(first + last + 1) // 2,
+        baseline_end=max(last - 1, first),
+        data="\n".join(data),
+        rules=Sufficiency(),
+        sites=listing(map(_value, samples.sites), most=8),
+        site=_key(samples.sites[0]),
+        variable=_key(example),
+        name=_value(example),
+        variables="\n\n".join(tables),
+    )
+
+
+def _variable(name: str, by_site: Mapping[str, Column]) -> str:
+    unit = next(iter(by_site.values())).unit
+    words = re.sub(r"[\W_]+", " ", name.lower())
+    better = (
+        "higher"
+        if _HIGHER_IS_BETTER.search(words)
+        else "lower"
+        if _LOWER_IS_BETTER.search(words)
+        else "neither"
+    )
+    values = np.concatenate([column.values for column in by_site.values()])
+    extent = (
+        f"{counted(len(values), 'month')} at {counted(len(by_site), 'site')}, median {np.median(values):.3g}"
+    )
+    wish = "  # Carlson's index needs it" if indicator_named(name) else ""
+    lines = [
+        f"[variables.{_key(name)}]  # {extent}",
+        f"label = {_value(name)}",
+        f"unit = {_value(unit)}" if unit else f'# unit = ""{wish}',
+        f'transform = "{"log" if takes_logs(by_site) else "none"}"',
+        f'better = "{better}"',
+    ]
+    return "\n".join(lines)
+
+
+def _value(value: Any) -> str:
+    """JSON's text, numbers and lists are also TOML's, but for the one control character that JSON lets by."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)

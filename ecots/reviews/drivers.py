@@ -1,0 +1,116 @@
+"""The driver comparisons and window searches that a review asks for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import pandas as pd
+
+from ecots.errors import EcotsError
+from ecots.formulas.syntax import columns_in, expression_tree
+from ecots.models.result import Result
+from ecots.plots.chart import Chart
+from ecots.reviews.config import Comparison, Config, WindowStudy
+from ecots.reviews.inputs import Inputs
+from ecots.reviews.loading import check_known
+from ecots.reviews.series import reason_for
+from ecots.reviews.stored import DriverRecord
+
+_MOST_ROWS, _MOST_CHARTS = 40, 4
+_FROM_THE_DATE = ("time", "year", "month", "doy")
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    record: DriverRecord
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    charts: Sequence[Chart] = ()
+
+
+def study_tasks(config: Config, inputs: Inputs, sites: Sequence[str]) -> list[Callable[[], Study]]:
+    """A task for each study and site. One that names no sites runs wherever its variables were measured."""
+    tasks: list[Callable[[], Study]] = []
+    studies: list[Comparison | WindowStudy] = [*config.comparisons, *config.window_searches]
+    for study in studies:
+        needed = variables_in(study, inputs)
+        measured = [site for site in sites if all(site in inputs.columns.get(name, ()) for name in needed)]
+        # With no such site, the first one shows why the study cannot be made.
+        for site in [site for site in study.sites if site in sites] or measured or sites[:1]:
+            tasks.append(partial(_run, study, site, inputs.visits(site), inputs.weather, config.seed))
+    return tasks
+
+
+def variables_in(study: Comparison | WindowStudy, inputs: Inputs) -> list[str]:
+    """The variables of the data that a study reads. A name that is not among them is refused."""
+    place = "comparisons" if isinstance(study, Comparison) else "window_searches"
+    texts = [study.response, *(study.drivers if isinstance(study, Comparison) else ())]
+    try:
+        for text in texts:
+            expression_tree(text)
+    except EcotsError as error:
+        raise EcotsError(f"{place}: {error}") from None
+    by_lower_case = {name.casefold(): name for name in inputs.all_variables}
+    names = [name for text in texts for name in columns_in(text) if name not in _FROM_THE_DATE]
+    names = [
+        name if name in inputs.all_variables else by_lower_case.get(name.casefold(), name) for name in names
+    ]
+    for name in names:
+        check_known(place, name, inputs.all_variables, "variable in the data called")
+    return names
+
+
+def _run(
+    study: Comparison | WindowStudy, site: str, visits: pd.DataFrame, weather: pd.DataFrame | None, seed: int
+) -> Study:
+    compares = isinstance(study, Comparison)
+    record = DriverRecord(
+        kind="comparison" if compares else "window search", site=site, response=study.response
+    )
+    try:
+        result = _fit(study, visits, weather, seed)
+        tables = {title: table.head(_MOST_ROWS) for title, table in result.tables().items() if len(table)}
+        record = replace(
+            record,
+            findings=tuple(result.findings()),
+            notes=tuple(result.notes),
+            methods=tuple(result.methods()),
+            tables={title: table.to_dict("records") for title, table in tables.items()},
+        )
+        return Study(record, tables, result.charts()[: 1 if compares else _MOST_CHARTS])
+    except Exception as error:
+        return Study(replace(record, error=reason_for(error)))
+
+
+def _fit(
+    study: Comparison | WindowStudy, visits: pd.DataFrame, weather: pd.DataFrame | None, seed: int
+) -> Result:
+    # The models take a while to load, and most reviews ask for none.
+    from ecots.comparison.standard import standard_comparison
+    from ecots.windows.search import WindowSearch
+
+    if isinstance(study, Comparison):
+        return standard_comparison(
+            visits,
+            study.response,
+            study.drivers,
+            weather=weather if study.weather_variables else None,
+            variables=study.weather_variables or None,
+            years=study.years,
+            lags=study.lags,
+            windows=study.windows,
+            randomisations=study.randomisations,
+            seed=seed,
+        )
+    search = WindowSearch(
+        study.response,
+        weather,
+        variables=study.weather_variables or None,
+        lags=study.lags,
+        reference=study.reference,
+        statistic=study.statistic,
+        threshold=study.threshold,
+        shape=study.shape,
+        randomisations=study.randomisations,
+        seed=seed,
+    )
+    return search.fit(visits[visits["date"].dt.year.between(*study.years)] if study.years else visits)

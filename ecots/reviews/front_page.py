@@ -1,0 +1,103 @@
+"""The parts of a review that are about all its sites."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from ecots.phrases import counted
+from ecots.reports.document import Block, Bullets, Paragraph, Section, Table
+from ecots.reports.provenance import provenance_table
+from ecots.reviews import tables
+from ecots.reviews.overview import overview_tables
+from ecots.reviews.result import Review
+from ecots.reviews.stored import ReviewRecord
+
+_MOST_NOTES, _MOST_ROWS = 40, 60
+_IN_FULL = "The workbook and the CSV files hold every row."
+
+
+def opening_sections(review: Review, links: Mapping[str, str]) -> list[Section]:
+    """Findings, the site-by-variable table, failures and changes."""
+    record = review.record
+    glance: list[Block] = [*overview_tables(review.series, links)]
+    if len(review.failures):
+        glance.append(Table("Failed analyses", review.failures, shown=_labelled(review.failures, record)))
+    sections = [Section("Findings", [Bullets(record.findings, "findings")]), Section("At a glance", glance)]
+    if record.previous_year is not None:
+        changes = tables.changes(record)
+        listed = Table(
+            "Changes",
+            changes,
+            "A verdict can change because a test has crossed its threshold, with little change in the water.",
+            shown=_labelled(changes.rename(columns={"kind": "change"}), record),
+        )
+        nothing = Paragraph("No class or trend verdict has changed, nor any setting or earlier value.")
+        sections.append(
+            Section(f"Since the {record.previous_year} review", [listed if len(changes) else nothing])
+        )
+    return sections
+
+
+def closing_sections(review: Review) -> list[Section]:
+    """Coverage and exclusions, methods, and provenance."""
+    record = review.record
+    notes = list(record.notes[:_MOST_NOTES])
+    if len(record.notes) > _MOST_NOTES:
+        notes.append(
+            f"The workbook and results.json hold {counted(len(record.notes) - _MOST_NOTES, 'more note')}."
+        )
+    data: list[Block] = [Bullets(notes, "notes")]
+    if len(coverage := tables.coverage(record)):
+        data.insert(0, _coverage_table(coverage, record))
+    return [
+        Section("Data coverage and exclusions", data, new_page=True),
+        Section("Methods", [Paragraph(text) for text in record.methods]),
+        Section("Provenance", [provenance_table({**record.provenance, "settings": _grouped(record)})]),
+    ]
+
+
+def _labelled(table: pd.DataFrame, record: ReviewRecord) -> pd.DataFrame:
+    """The table with labels for keys, and headings for a page."""
+    labels = {
+        "site": {series.site: series.site_label for series in record.series},
+        "variable": {series.variable: series.label for series in record.series},
+    }
+    named = {
+        key: [names.get(cell, cell) for cell in table[key]] for key, names in labels.items() if key in table
+    }
+    return table.assign(**named).rename(columns=lambda name: name.replace("_", " ").capitalize())
+
+
+def _coverage_table(coverage: pd.DataFrame, record: ReviewRecord) -> Table:
+    shown, caption = coverage.drop(columns=["unit", "years"]), ""
+    if len(coverage) > _MOST_ROWS:
+        totals = dict.fromkeys(("months", "months_this_year", "non_detect_months"), "sum")
+        ways = {
+            "site": "count",
+            "first_year": "min",
+            "last_year": "max",
+            "percent_of_months": "mean",
+            **totals,
+        }
+        shown = (
+            coverage.groupby("variable", sort=False).agg(ways).reset_index().rename(columns={"site": "sites"})
+        )
+        caption = f"Totals over sites. {_IN_FULL}"
+    return Table(
+        "Months with data", coverage, caption, _labelled(shown.round(), record), most_rows=_MOST_ROWS
+    )
+
+
+def _grouped(record: ReviewRecord) -> dict[str, str]:
+    """The settings with one row for each table of the review file. Very long ones are left to the files."""
+    groups: dict[str, list[str]] = {}
+    for key, value in record.provenance["settings"].items():
+        head, _, rest = key.partition(".")
+        if head in ("variables", "data", "comparisons", "window_searches", "method_changes"):
+            name, _, rest = rest.partition(".")
+            head += f".{name}"
+        groups.setdefault(head, []).append(f"{rest} = {value}" if rest else str(value))
+    return {
+        head: "; ".join(items) if len(items) <= _MOST_ROWS else f"{len(items):,} settings: see results.json"
+        for head, items in groups.items()
+    }

@@ -1,0 +1,114 @@
+"""The data of a review: read, cut off at its year, and averaged to months."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ecots.errors import EcotsError
+from ecots.numerics.arrays import Floats, Ints
+from ecots.reading.reader import read
+from ecots.reading.samples import Samples
+from ecots.reviews.config import Config, Source
+from ecots.series.calendar import step_numbers
+from ecots.series.tables import CENSORED_SUFFIX, average_to_steps, dates_of
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One variable's monthly means at one site. `shares` are of non-detects."""
+
+    steps: Ints
+    values: Floats
+    shares: Floats | None
+    unit: str
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """`samples` end with `year`. `all_sites` and `all_variables` also hold names that first appear later."""
+
+    year: int
+    samples: Sequence[Samples]
+    all_sites: list[str]
+    all_variables: list[str]
+    files: list[dict[str, str]]
+    weather: pd.DataFrame | None = None
+
+    @cached_property
+    def _monthly(self) -> list[pd.DataFrame]:
+        return [samples.monthly() for samples in self.samples]
+
+    @cached_property
+    def _daily(self) -> list[pd.DataFrame]:
+        return [samples.daily() for samples in self.samples]
+
+    @cached_property
+    def columns(self) -> dict[str, dict[str, Column]]:
+        """Each variable's series, by site."""
+        columns: dict[str, dict[str, Column]] = {}
+        for samples, frame in zip(self.samples, self._monthly, strict=True):
+            steps, rows_of = step_numbers(dates_of(frame), "month"), frame.groupby("site").indices
+            for name in (name for name in samples.variables if name in frame):
+                values = frame[name].to_numpy(float)
+                shares = frame[name + CENSORED_SUFFIX].to_numpy() if name + CENSORED_SUFFIX in frame else None
+                for site, rows in rows_of.items():
+                    if not len(rows := rows[~np.isnan(values[rows])]):
+                        continue
+                    if site in columns.setdefault(name, {}):
+                        raise EcotsError(
+                            f'"{name}" at site "{site}" is in two [[data]] tables. To join the files, list '
+                            "both under one path; to keep them apart, rename the variable or site in one."
+                        )
+                    own_shares = None if shares is None else shares[rows]
+                    columns[name][site] = Column(steps[rows], values[rows], own_shares, samples.units[name])
+        return columns
+
+    def notes(self, used: set[str]) -> list[str]:
+        """What reading and averaging did, less what concerns only variables that are not used."""
+        unused = tuple(f"{name}: " for name in self.all_variables if name not in used)
+        notes = []
+        for samples, frame in zip(self.samples, self._monthly, strict=True):
+            origin = f"{samples.sources[0].name}: " if len(self.samples) > 1 else ""
+            notes += [origin + note for note in frame.attrs["notes"] if not note.startswith(unused)]
+        return list(dict.fromkeys(notes))
+
+    def visits(self, site: str) -> pd.DataFrame:
+        """Every variable at one site, a row a day."""
+        parts = [frame[frame["site"] == site].dropna(axis="columns", how="all") for frame in self._daily]
+        visits = average_to_steps(pd.concat([part for part in parts if len(part)], ignore_index=True), "day")
+        visits.attrs = {"units": {name: unit for each in self.samples for name, unit in each.units.items()}}
+        return visits
+
+
+def read_inputs(config: Config, folder: Path, year: int | None) -> Inputs:
+    """Read every file, by its path from `folder`. With no year, the review is of the last that has data."""
+    everything = [_read(source, folder) for source in config.data]
+    spans = [samples.table["date"].dt.year.agg(["min", "max"]).tolist() for samples in everything]
+    first, last = min(span[0] for span in spans), max(span[1] for span in spans)
+    year = int(last) if year is None else year
+    if not first <= year <= last:
+        raise EcotsError(f"There is no review of {year} to make: the data run from {first} to {last}.")
+    weather = _read(config.weather, folder) if config.weather else None
+    sources = [source for samples in (*everything, *filter(None, [weather])) for source in samples.sources]
+    return Inputs(
+        year,
+        [samples.until(year) for samples, span in zip(everything, spans, strict=True) if span[0] <= year],
+        sorted({site for samples in everything for site in samples.sites}),
+        list(dict.fromkeys(name for samples in everything for name in samples.variables)),
+        [asdict(source) for source in dict.fromkeys(sources)],
+        weather.until(year).daily() if weather else None,
+    )
+
+
+def _read(source: Source, folder: Path) -> Samples:
+    paths = [folder / Path(path).expanduser() for path in source.path]
+    for written, path in zip(source.path, paths, strict=True):
+        if not path.exists():
+            raise EcotsError(
+                f'There is no file {path}. The path "{written}" is taken from the review file\'s folder.'
+            )
+    return read(paths, **asdict(source.options))

@@ -1,0 +1,177 @@
+"""The yearly review, from its settings to its files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from ecots.errors import EcotsError, check_choice, check_whole
+from ecots.models.result import Progress, no_progress
+from ecots.reports.folder import check_writable
+from ecots.reports.provenance import provenance
+from ecots.reviews.changes import changes_since
+from ecots.reviews.config import Config
+from ecots.reviews.drivers import Study, study_tasks, variables_in
+from ecots.reviews.findings import opening_findings
+from ecots.reviews.inputs import Inputs, read_inputs
+from ecots.reviews.jobs import plan_jobs
+from ecots.reviews.loading import flat_settings, load_config
+from ecots.reviews.output import FORMATS, write_review
+from ecots.reviews.result import Review
+from ecots.reviews.series import concluded, examine
+from ecots.reviews.stored import ReviewRecord, load_results
+from ecots.reviews.workers import start_workers, workers_for
+from ecots.trends.discoveries import DISCOVERY_METHOD
+from ecots.trends.methods import trend_methods, year_and_status_methods
+
+# What a series' figures, and a driver study, cost in analyses of one series.
+_EFFORT_OF_FIGURES, _EFFORT_OF_STUDY = 12, 150
+_MOST_WORKERS = 256
+
+
+def review(
+    config: str | PathLike[str],
+    *,
+    year: int | None = None,
+    previous: str | PathLike[str] | None = None,
+    out: str | PathLike[str] | None = None,
+    formats: Sequence[str] = FORMATS,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = no_progress,
+) -> Review:
+    """For every site and variable: what state is it in, is it changing, and was this year unusual?
+
+    docs/reviewing.md is the guide, docs/config.md describes the file, and docs/methods/trends.md has the
+    equations. A series that cannot be analysed becomes a row of `.failures`, and the others carry on.
+
+    Parameters
+    ----------
+    config
+        The path of a review.toml.
+    year
+        The year under review; later data are ignored. By default, the last year with data.
+    previous
+        The folder of an earlier review, to say what has changed.
+    out
+        The folder to write to. Without it nothing is written.
+    formats
+        Any of "html", "word", "excel" and "csv". results.json is always written.
+    workers
+        How many processes to use. By default, as many cores as the work repays.
+    scheduler
+        The address of a running dask cluster, to send the work there.
+
+    >>> settings = getfixture("tmp_path") / "review.toml"
+    >>> samples = getfixture("pytestconfig").rootpath / "data/simulated_lake.csv"
+    >>> _ = settings.write_text(f"data.path = '{samples}'")
+    >>> result = review(settings, year=2020)
+    >>> result.title, len(result.series), len(result.failures)
+    ('Water quality review 2020', 5, 0)
+    """
+    formats = [formats] if isinstance(formats, str) else list(formats)
+    _check_options(config, year, previous, out, formats, workers, scheduler)
+    path = Path(config)
+    settings = load_config(path)
+    earlier = None if previous is None else load_results(Path(previous))
+    progress("Reading the data", 0, 1)
+    inputs = read_inputs(settings, path.parent, year)
+    if earlier and earlier.year > inputs.year:
+        raise EcotsError(
+            f"{previous} is a review of {earlier.year}, so it cannot come before one of {inputs.year}."
+        )
+    try:
+        jobs, notes = plan_jobs(settings, inputs)
+        tasks = study_tasks(settings, inputs, list(dict.fromkeys(job.record.site for job in jobs)))
+    except EcotsError as error:
+        raise EcotsError(f"{path}, {error}") from None
+
+    draws = out is not None and ("html" in formats or "word" in formats)
+    effort = len(jobs) * (1 + _EFFORT_OF_FIGURES * draws) + len(tasks) * _EFFORT_OF_STUDY
+    with start_workers(workers or workers_for(effort), scheduler, progress) as team:
+        examined = list(team.run("Analysing series", [partial(examine, job) for job in jobs]))
+        series = concluded(examined, settings.significance.alpha)
+        studies = list(team.run("Studying drivers", tasks))
+        record = ReviewRecord(
+            title=settings.title,
+            year=inputs.year,
+            series=tuple(each.record for each in series),
+            drivers=tuple(study.record for study in studies),
+            notes=(*inputs.notes(_columns_used(settings, inputs)), *notes),
+            methods=_methods(settings, studies),
+            provenance=_provenance(path, settings, inputs),
+        )
+        if earlier:
+            record = replace(record, previous_year=earlier.year, changes=changes_since(earlier, record))
+        record = replace(record, findings=opening_findings(record, series, settings.significance.alpha))
+        result = Review(record, series, studies, _exclusions(inputs))
+        if out is not None:
+            write_review(result, Path(out), formats, team)
+    return result
+
+
+def _check_options(
+    config: object,
+    year: int | None,
+    previous: object,
+    out: str | PathLike[str] | None,
+    formats: Sequence[str],
+    workers: int | None,
+    scheduler: str | None,
+) -> None:
+    for name, path in ("config", config), ("previous", previous or ""), ("out", out or ""):
+        if not isinstance(path, str | PathLike):
+            raise EcotsError(f"{name} must be a path, not a {type(path).__name__}.")
+    if year is not None:
+        check_whole("year", year, 1, 9999)
+    for name in formats:
+        check_choice("formats", name, FORMATS)
+    if workers is not None:
+        check_whole("workers", workers, 1, _MOST_WORKERS)
+    if workers is not None and scheduler is not None:
+        raise EcotsError("Give workers or a scheduler, not both: a cluster sets its own number of workers.")
+    if out is not None:
+        check_writable(Path(out))
+
+
+def _columns_used(config: Config, inputs: Inputs) -> set[str]:
+    reviewed = {variable.column or name for name, variable in config.variables.items()}
+    studies = [*map(partial(variables_in, inputs=inputs), (*config.comparisons, *config.window_searches))]
+    return (reviewed or set(inputs.all_variables)).union(*studies)
+
+
+def _methods(config: Config, studies: Sequence[Study]) -> tuple[str, ...]:
+    alpha, rules = config.significance.alpha, config.sufficiency
+    data = (
+        "Results were averaged by visit and then by month. A trend needs data in "
+        f"{rules.trend_years} years, a baseline {rules.baseline_years} years, and a yearly figure "
+        f"{rules.year_share:.0%} of the months of a typical year. No mean or curve is given where more than "
+        f"{rules.non_detect_share:.0%} of the months are non-detects."
+    )
+    together = DISCOVERY_METHOD.format(alpha=alpha)
+    trends = trend_methods(
+        serial=config.significance.serial, alpha=alpha, recent_years=config.periods.recent_years
+    )
+    # Each kind of study is described once here; results.json has the wording for every one.
+    of_studies = {
+        study.record.kind: study.record.methods for study in reversed(studies) if study.record.methods
+    }
+    described = [f"Drivers ({kind}): {' '.join(texts)}" for kind, texts in sorted(of_studies.items())]
+    return (data, *trends, together, *year_and_status_methods(alpha=alpha), *described)
+
+
+def _provenance(path: Path, config: Config, inputs: Inputs) -> dict[str, object]:
+    record = provenance([path], flat_settings(config))
+    return record | {"inputs": record["inputs"] + inputs.files}
+
+
+def _exclusions(inputs: Inputs) -> dict[str, pd.DataFrame]:
+    audits = [samples.audit for samples in inputs.samples]
+    found = {"Rows set aside": [a.set_aside for a in audits], "Suspect values": [a.suspect for a in audits]}
+    return {
+        title: pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+        for title, tables in found.items()
+    }

@@ -1,0 +1,70 @@
+"""Analysing the series, and judging their tests together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ecots.errors import EcotsError
+from ecots.reading.places import ONLY_SITE
+from ecots.reviews.jobs import Job
+from ecots.reviews.stored import SeriesRecord
+from ecots.trends.analysis import Analysis, analyse
+from ecots.trends.answers import YearComparison
+from ecots.trends.discoveries import judged_together, q_values
+from ecots.trends.plan import Plan
+from ecots.trends.scale import monthly_grid
+from ecots.trends.sentences import Wording
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """What is stored of a series, and what its figures are drawn from; `analysis` is None if it failed."""
+
+    record: SeriesRecord
+    plan: Plan
+    analysis: Analysis | None = None
+
+    @property
+    def wording(self) -> Wording:
+        """Sentences that name the site."""
+        place = "" if self.record.site == ONLY_SITE else f" at {self.record.site_label}"
+        return Wording(self.record.label + place, self.plan, self.record.better)
+
+
+def reason_for(error: Exception) -> str:
+    if isinstance(error, EcotsError):
+        return str(error)
+    return f"An unexpected fault, which is worth reporting: {type(error).__name__}: {error}"
+
+
+def examine(job: Job) -> Series:
+    """Analyse one series. Whatever goes wrong with it must not cost the others their review."""
+    try:
+        column = job.column
+        analysis = analyse(monthly_grid(column.steps, column.values, column.shares, job.changes), job.plan)
+    except Exception as error:
+        return Series(replace(job.record, error=reason_for(error)), job.plan)
+    return Series(replace(job.record, answers=analysis.answers), job.plan, analysis)
+
+
+def concluded(everything: Sequence[Series], alpha: float) -> list[Series]:
+    """Control the false discovery rate over the review, for each kind of test, and word the results."""
+    answers = [series.record.answers for series in everything]
+    trends = judged_together([each.trend for each in answers], alpha)
+    recents = judged_together([each.recent for each in answers], alpha)
+    baselines = _adjusted([each.year.baseline for each in answers])
+    against_trends = _adjusted([each.year.trend for each in answers])
+    judged = []
+    for place, series in enumerate(everything):
+        year = replace(answers[place].year, baseline=baselines[place], trend=against_trends[place])
+        final = replace(answers[place], trend=trends[place], recent=recents[place], year=year)
+        findings = () if series.record.error else tuple(series.wording.everything(final))
+        judged.append(replace(series, record=replace(series.record, answers=final, findings=findings)))
+    return judged
+
+
+def _adjusted(years: list[YearComparison]) -> list[YearComparison]:
+    """The verdicts stand, since "unusual" describes one year at one site; the adjusted p goes beside them."""
+    adjusted = q_values(np.array([year.p for year in years], dtype=float)).tolist()
+    return [year if np.isnan(q) else replace(year, q=q) for year, q in zip(years, adjusted, strict=True)]

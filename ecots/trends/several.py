@@ -1,0 +1,108 @@
+"""Trends of several variables or sites at once, judged together."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from ecots.errors import EcotsError, check_choice
+from ecots.models.result import Result
+from ecots.phrases import counted
+from ecots.plots.chart import Chart
+from ecots.trends.discoveries import DISCOVERY_METHOD, judged_together
+from ecots.trends.sentences import Wording
+from ecots.trends.tables import trend_row
+from ecots.trends.trend import Trend, trend, variables_of
+
+_MOST_DESCRIBED = 24
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trends(Result):
+    """`found` is keyed by site and variable. Verdicts use p-values adjusted over all of them."""
+
+    found: Mapping[tuple[str, str], Trend]
+    data_notes: Sequence[str]
+
+    @property
+    def title(self) -> str:
+        return f"Trends in {counted(len(self.found), 'series', 'series')}"
+
+    @property
+    def notes(self) -> Sequence[str]:
+        own = [f"{each.analysis.plan.label}: {note}" for each in self._described() for note in each.notes]
+        return [*self.data_notes, *own]
+
+    def _described(self) -> list[Trend]:
+        """All of a few series, in their order; of many, those with the clearest trends."""
+        everything = list(self.found.values())
+        if len(everything) > _MOST_DESCRIBED:
+            everything.sort(key=lambda each: 2.0 if each.whole.q is None else each.whole.q)
+        return everything[:_MOST_DESCRIBED]
+
+    def findings(self) -> list[str]:
+        plans = [(each.analysis.plan, each.whole) for each in self._described()]
+        sentences = [Wording(plan.label, plan).trend(whole) for plan, whole in plans]
+        if len(self.found) > len(sentences):
+            sentences.append(f"Those are the {len(sentences)} clearest; the report's tables have them all.")
+        return sentences
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        shown = [
+            "site",
+            "variable",
+            "years",
+            "direction",
+            "slope",
+            "lower",
+            "upper",
+            "percent",
+            "p",
+            "p_adjusted",
+        ]
+        return {
+            f"{title} (slopes in units a year)": pd.DataFrame(
+                {"site": site, "variable": variable, **trend_row(getattr(each, period))}
+                for (site, variable), each in self.found.items()
+            )[shown]
+            for title, period in (("Whole period", "whole"), ("Recent years", "recent"))
+        }
+
+    def charts(self) -> list[Chart]:
+        return [chart for each in self._described() for chart in each.charts()]
+
+    def methods(self) -> list[str]:
+        first = next(iter(self.found.values()))
+        return [*first.methods()[:-1], DISCOVERY_METHOD.format(alpha=first.analysis.plan.alpha)]
+
+
+def trends(monthly: pd.DataFrame, variables: Sequence[str] = (), **options: Any) -> Trend | Trends:
+    """Test each variable at each site of a table from `Samples.monthly()`, with the options of `trend`."""
+    for name in variables:
+        check_choice("variables", name, variables_of(monthly))
+    names = list(dict.fromkeys(variables)) or variables_of(monthly)
+    sites = monthly["site"].nunique()
+    if len(names) == sites == 1:
+        return trend(monthly, names[0], **options)
+    bare = monthly.copy()
+    bare.attrs = {"units": monthly.attrs.get("units", {})}
+    found, refused = {}, {}
+    for site, rows in bare.groupby("site"):
+        for name in (name for name in names if rows[name].notna().any()):
+            try:
+                found[str(site), name] = trend(rows, name, **options)
+            except EcotsError as error:
+                refused[f"{name} at {site}"] = error
+    if not found:
+        raise next(iter(refused.values()))
+
+    alpha = next(iter(found.values())).analysis.plan.alpha
+    wholes = judged_together([each.whole for each in found.values()], alpha)
+    recents = judged_together([each.recent for each in found.values()], alpha)
+    for (key, each), whole, recent in zip(list(found.items()), wholes, recents, strict=True):
+        plan, answers = each.analysis.plan, replace(each.analysis.answers, trend=whole, recent=recent)
+        plan = replace(plan, label=plan.label + (f" at {key[0]}" if sites > 1 else ""))
+        found[key] = replace(each, analysis=replace(each.analysis, plan=plan, answers=answers))
+    left_out = [f"{name} was left out. {error}" for name, error in refused.items()]
+    return Trends(found, [*monthly.attrs.get("notes", ()), *left_out])
