@@ -40,7 +40,7 @@ def check_out(out: Path | None) -> None:
     from ecots.reports.folder import check_writable
 
     if out is not None:
-        check_writable(out)
+        check_writable(out.parent if out.suffix.lower() in (".html", ".htm") else out)
 
 
 def show(

@@ -99,7 +99,7 @@ def _save(figure: Figure, kind: Literal["svg", "png"]) -> bytes:
     return buffer.getvalue()
 
 
-def images_of(chart: Chart, kinds: Sequence[Literal["svg", "png"]]) -> dict[str, bytes]:
-    """One chart as the bytes of an image file of each kind."""
-    figure = figure_of([chart])
+def images_of(charts: Sequence[Chart], kinds: Sequence[Literal["svg", "png"]]) -> dict[str, bytes]:
+    """One figure of the charts, as the bytes of an image file of each kind."""
+    figure = figure_of(charts)
     return {kind: _save(figure, kind) for kind in kinds}

@@ -30,7 +30,8 @@ class Bullets:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`data` goes whole into files. Pages show `shown`, or else `data` rounded, up to `most_rows`.
+    """`data` goes whole into files. Pages show `shown`, or else `data` rounded, up to `most_rows`;
+    with 0 the table is for the files alone.
 
     `tones` and `links` are keyed by (row position, column) of what is shown. A tone only repeats in
     colour what the cell's text already says.
@@ -72,7 +73,7 @@ class Picture:
         if missing := [kind for kind in kinds if kind not in self._images]:
             from ecots.plots.figure import images_of
 
-            self._images.update(images_of(self.chart, missing))
+            self._images.update(images_of([self.chart], missing))
 
     def image(self, kind: Literal["svg", "png"]) -> bytes:
         self.draw(kind)

@@ -1,6 +1,6 @@
 """Any result as the parts of a document."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from ecots.models.result import Result
 from ecots.plots.chart import Chart
@@ -11,12 +11,12 @@ def pictures(charts: Sequence[Chart]) -> list[Block]:
     return [Picture(chart) for chart in charts]
 
 
-def tables(result: Result, without: Collection[str] = ()) -> list[Block]:
+def tables(result: Result) -> list[Block]:
     """A result's tables; a very long one shows only its first rows on the page."""
     return [
         Table(title, table, most_rows=40 if len(table) <= 40 else 10)
         for title, table in result.tables().items()
-        if len(table) and title not in without
+        if len(table)
     ]
 
 

@@ -5,8 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ecots.comparison.result import Comparison
 from ecots.errors import EcotsError
 from ecots.models.result import Progress, Result, no_progress
+from ecots.reports.comparison import comparison_document
 from ecots.reports.document import Document, Section
 from ecots.reports.exports import csv_file, json_file
 from ecots.reports.folder import write_file, write_folder
@@ -61,11 +63,11 @@ def write_report(
             f"write_report takes a result, such as model.fit(data), not a {type(result).__name__}."
         )
     path, origin = Path(path), provenance(map(Path, inputs), settings or {})
-    document = result_document(result)
+    document = comparison_document(result) if isinstance(result, Comparison) else result_document(result)
     pictures = document.pictures()
     for done, picture in enumerate(pictures):
         progress("Drawing figures", done, len(pictures))
-        picture.image("svg")
+        picture.draw("svg")
     last = Section("Provenance", [provenance_table(origin)])
     page = html_page(replace(document, sections=[*document.sections, last]))
     if path.suffix.lower() in (".html", ".htm"):

@@ -1,0 +1,26 @@
+"""ecots demo"""
+
+from pathlib import Path
+
+from ecots.cli.compare import compare
+
+
+def demo(*, out: Path = Path("ecots-demo"), seed: int = 0) -> None:
+    """Simulate a lake with known drivers, gaps and non-detects, and write its comparison report.
+
+    Parameters
+    ----------
+    out
+        The folder for the report. The simulated files go in its data folder.
+    seed
+        Another number gives another lake.
+    """
+    from ecots import simulate
+    from ecots.reports.folder import write_folder
+
+    files = simulate.lake(seed=seed).files()
+    write_folder(out / "data", [(name, text.encode()) for name, text in files.items()])
+    samples, weather = (out / "data" / name for name in files)
+    print("\n".join(["This lake is simulated. The truth, to hold the report against:", *simulate.TRUTH, ""]))
+    drivers = ("log(srp)", "log(daphnia)", "temp", "log(no3)")
+    compare([samples], response="log(chl)", drivers=drivers, weather=weather, out=out)

@@ -1,0 +1,90 @@
+"""What the methods say of each driver, one by one and together."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import pandas as pd
+
+from ecots.formulas.record import Record
+from ecots.models.model import ModelResult
+from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.nested import cauchy_combination
+
+LEVEL = 0.05
+_BY_METHOD = [
+    "driver",
+    "method",
+    "lag",
+    "estimate",
+    "lower",
+    "upper",
+    "size",
+    "size_lower",
+    "size_upper",
+    "size_unit",
+    "p",
+    "chosen_first",
+]
+
+
+def by_method(fits: Mapping[str, ModelResult], chosen_first: Collection[str]) -> pd.DataFrame:
+    """Each method's slope and test for each driver.
+
+    `chosen_first` names the methods that took their lags from a search of the same data, which flatters
+    their p-values.
+    """
+    found = []
+    for method, fit in fits.items():
+        for row in fit.drivers().itertuples():
+            scale, slopes = fit.driver_scale(row.driver), (row.estimate, row.lower, row.upper)
+            sizes = *map(scale.size, slopes), f"{scale.suffix} {scale.per}".strip()
+            found.append((row.driver, method, row.lag, *slopes, *sizes, row.p, method in chosen_first))
+    table = pd.DataFrame(found, columns=_BY_METHOD)
+    # Spline and Additive share their tests, which must not count as two methods that agree.
+    table = table[~table[["driver", "lag", "estimate", "p"]].round(10).duplicated()]
+    return table.iloc[np.argsort(pd.factorize(table["driver"])[0], kind="stable")].reset_index(drop=True)
+
+
+def seasonal_share(values: Floats, record: Record, rows: Bools) -> float:
+    """The R² of a driver, given on the chosen rows, on the calendar month."""
+    known = np.isfinite(values)
+    if not known.any():
+        return np.nan
+    month = np.unique(record.months[rows][known], return_inverse=True)[1]
+    centred = values[known] - values[known].mean()
+    return float((np.bincount(month, centred) ** 2 / np.bincount(month)).sum() / (centred @ centred))
+
+
+def _holm(p_values: Floats) -> Floats:
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def _agreement(tests: pd.DataFrame) -> str:
+    finding = tests[tests["p"] < LEVEL]
+    # A curve or a seasonal pattern can be significant with no overall slope, and then has no sign.
+    signed = finding[finding["lower"] * finding["upper"] > 0]
+    signs = set(np.sign(signed["estimate"]))
+    direction = ", with opposite signs" if len(signs) > 1 else ", same sign" if len(signed) > 1 else ""
+    return f"{len(finding)} of {len(tests)}{direction}"
+
+
+def combined(methods: pd.DataFrame, fits: Mapping[str, ModelResult]) -> pd.DataFrame:
+    """One row a driver. `p` joins the methods by the Cauchy rule; `p_adjusted` is Holm's, over drivers."""
+    found = []
+    for driver, tests in methods[~methods["chosen_first"] & methods["p"].notna()].groupby(
+        "driver", sort=False
+    ):
+        # Under the Cauchy rule a p-value next to 1 would cancel a small one.
+        p_values = tests["p"].clip(upper=0.9 if len(tests) > 1 else 1).tolist()
+        fit = fits[tests["method"].iloc[0]]
+        season = seasonal_share(fit.driver_values(driver), fit.record, fit.rows)
+        found.append((driver, _agreement(tests), season, cauchy_combination(p_values)))
+    table = pd.DataFrame(found, columns=["driver", "agreement", "seasonal_r2", "p"])
+    table["p_adjusted"] = _holm(table["p"].to_numpy(float))
+    table["evidence"] = np.select(
+        [table["p_adjusted"] < LEVEL, table["p"] < LEVEL], ["clear", "weak"], "none"
+    )
+    return table

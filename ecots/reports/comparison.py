@@ -1,0 +1,249 @@
+"""The comparison report: verdict first, then the evidence for it."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from ecots.comparison import evidence
+from ecots.comparison.published import tests_side_by_side
+from ecots.comparison.result import BASELINE, Comparison
+from ecots.models.model import ModelResult
+from ecots.models.regression import RegressionFit
+from ecots.models.spline import SplineFit
+from ecots.phrases import counted, probability
+from ecots.plots.chart import Chart
+from ecots.reading.places import ONLY_SITE
+from ecots.reports.document import Block, Bullets, Cell, Document, Paragraph, Section, Table, Tone
+from ecots.reports.sections import pictures
+
+_RESIDUAL_CHECKS = "Residual checks"
+# The rest of a family's figures and tables are left to its own report.
+_FAMILY_CHARTS = {"components", "coefficients", "lags", "map", "randomisation", "effect", "curve"}
+_FAMILY_TABLES = {"Near-best models", "The 95% set of windows"}
+_CALENDAR_CHARTS = ("s(time)", "cyclic(month)", "Intercept")
+
+
+def _named(charts: list[Chart], *names: str) -> list[Block]:
+    return pictures([chart for chart in charts if chart.name in names])
+
+
+def _data(comparison: Comparison, charts: list[Chart]) -> Section:
+    common = comparison.common
+    step, costs = common.record.step, common.costs()
+    lead = (
+        f"Of the {counted(common.answered.sum(), step)} with {comparison.response}, "
+        f"{common.rows.sum():,} have every driver at every lag. All the models use exactly those."
+    )
+    shown = costs.set_axis(
+        ["Driver", f"{step.capitalize()}s lacking it", "Regained by leaving it out"], axis=1
+    )
+    blocks = [
+        Paragraph(lead),
+        *_named(charts, "coverage"),
+        Table("What each driver costs", costs, shown=shown),
+        Bullets(common.notes(), "notes"),
+        *_named(charts, "series"),
+    ]
+    return Section("Data", blocks)
+
+
+def _scoreboard(comparison: Comparison, charts: list[Chart]) -> Section:
+    board = comparison.scoreboard
+    rivals = board["gain"].notna() & (board["model"] != BASELINE)
+    reading = pd.Series("No clear difference", board.index)
+    reading[board["upper"] < 0], reading[board["lower"] > 0] = "Worse", "Better"
+    reading[board["model"] == comparison.winner] = "Best"
+    shown = pd.DataFrame(
+        {
+            "Model": board["model"],
+            "Error (RMSE)": board["rmse"],
+            "Gain (%)": (100 * board["gain"]).round().where(rivals) + 0.0,
+            "± s.e.": (100 * board["se"]).round().where(rivals),
+            "AIC": board["aic"].round(),
+            "BIC": board["bic"].round(),
+            "Against the baseline": reading.where(rivals, board["reason"]),
+        }
+    ).dropna(axis=1, how="all")
+    tones: dict[Cell, Tone] = {
+        (row, str(column)): "notable" if name == comparison.winner else "muted"
+        for row, name in enumerate(board["model"])
+        for column in shown
+        if name == comparison.winner or name in comparison.failures
+    }
+    caption = (
+        f"Error in {comparison.response} on years that the model had not seen. The gain is the share of the "
+        "baseline's squared error that a model saves."
+    )
+    if "AIC" in shown:
+        caption += (
+            " AIC and BIC are shown only for models with a full likelihood of the same rows, and do not "
+            "charge for a search of lags."
+        )
+    return Section(
+        "Scoreboard", [Table("Held-out error", board, caption, shown, tones), *_named(charts, "scoreboard")]
+    )
+
+
+def _drivers(comparison: Comparison) -> Section:
+    overall, methods = comparison.evidence, comparison.drivers
+    if overall.empty:
+        return Section("Drivers", [Paragraph("No model with a driver could be fitted.")])
+    summary = pd.DataFrame(
+        {
+            "Driver": overall["driver"],
+            "Evidence": overall["evidence"],
+            "Combined p": overall["p"].map(probability),
+            "Adjusted p": overall["p_adjusted"].map(probability),
+            "Methods that find it": overall["agreement"],
+            "Explained by season (%)": (100 * overall["seasonal_r2"]).round(),
+        }
+    )
+    marked: dict[Cell, Tone] = {
+        (row, "Evidence"): "notable" for row, word in enumerate(overall["evidence"]) if word == "clear"
+    }
+    about = (
+        "The adjusted p allows for the number of drivers. The more of a driver that season explains, "
+        "the less is left from which to judge its own effect."
+    )
+    return Section(
+        "Drivers",
+        [
+            Table("Evidence over all methods", overall, about, summary, marked),
+            _by_method(comparison, methods),
+        ],
+    )
+
+
+def _by_method(comparison: Comparison, methods: pd.DataFrame) -> Table:
+    rows, tones = [], dict[Cell, Tone]()
+    for place, row in enumerate(methods.itertuples()):
+        scale = comparison.fits[row.method].driver_scale(row.driver)
+        rows.append(
+            {
+                "Driver": row.driver,
+                "Method": row.method,
+                "Lag": row.lag,
+                "Sign": "▲" if row.lower > 0 else "▼" if row.upper < 0 else "unclear",
+                "Size": scale.phrase(row.estimate),
+                "95% interval": f"{scale.signed(row.lower)} to {scale.signed(row.upper)}",
+                "p": probability(row.p) + " †" * row.chosen_first,
+            }
+        )
+        if row.chosen_first:
+            tones |= {(place, column): "muted" for column in rows[-1] if column != "Driver"}
+        elif row.p < evidence.LEVEL:
+            tones[place, "p"] = "notable"
+    shown = pd.DataFrame(rows)
+    shown["Driver"] = shown["Driver"].mask(shown["Driver"].duplicated(), "")
+    caption = (
+        "Size is the overall slope: summed over every candidate lag in a transfer function, and a "
+        "straight-line summary of a curved or month-varying effect. The p-value tests for an effect of "
+        "any shape. A method whose test is the same as another's is listed once."
+    )
+    if methods["chosen_first"].any():
+        caption += (
+            " † The lag was picked from these same data, which flatters p; the verdict does not use it."
+        )
+    return Table("Each driver in each method", methods, caption, shown, tones, most_rows=500)
+
+
+def _family_charts(name: str, fit: ModelResult, comparison: Comparison) -> list[Chart]:
+    """The figures that are particular to a family, with each caption given once."""
+    if isinstance(fit, RegressionFit | SplineFit) and name != comparison.winner:
+        return []
+    charts, captions = [], set()
+    for chart in fit.charts():
+        repeats_calendar = name in comparison.chosen_first and chart.title.startswith(_CALENDAR_CHARTS)
+        if chart.name in _FAMILY_CHARTS and not repeats_calendar:
+            charts.append(replace(chart, caption="") if chart.caption in captions else chart)
+            captions.add(chart.caption)
+    return charts
+
+
+def _family_tables(name: str, fit: ModelResult, comparison: Comparison) -> list[Block]:
+    """Every table goes into the files; the page shows the few that a reader needs."""
+    found = {
+        title: table for title, table in fit.tables().items() if title != _RESIDUAL_CHECKS and len(table)
+    }
+    blocks: list[Block] = []
+    if name not in comparison.chosen_first and (both := tests_side_by_side(fit)):
+        del found["Tests"]
+        tests, problem = both
+        headings = {"term": "Term", "hypothesis": "Hypothesis", "p": "Calibrated p"}
+        headings |= {"p_f": "Published F test", "p_qf": "Published quadratic form"}
+        shown = tests[[column for column in headings if column in tests]].copy()
+        for column in shown.columns[2:]:
+            absent = "F is negative" if column == "p_f" else ""
+            shown[column] = [absent if pd.isna(p) else probability(p) for p in shown[column]]
+        caption = (
+            "Verdicts use the calibrated p. The published tests do not hold their error rate on such data."
+        )
+        blocks.append(Table("Tests", tests, problem or caption, shown.rename(columns=headings)))
+    for title, table in found.items():
+        blocks.append(Table(title, table, most_rows=5 if title in _FAMILY_TABLES else 0))
+    return blocks
+
+
+def _family(name: str, fit: ModelResult, comparison: Comparison) -> Section:
+    blocks: list[Block] = [Paragraph(f"Formula: {fit.formula.text}")]
+    if name in comparison.chosen_first:
+        caution = "These lags were picked from the same data, so the p-values below are too small."
+        blocks.append(Paragraph(f"{caution} The held-out score, which repeats the choice, is fair."))
+    blocks += [
+        Bullets(fit.findings()),
+        *pictures(_family_charts(name, fit, comparison)),
+        *_family_tables(name, fit, comparison),
+        Bullets(fit.notes, "notes"),
+    ]
+    return Section(name, blocks)
+
+
+def _residuals(comparison: Comparison) -> Section:
+    checks = pd.concat({name: fit.diagnostics() for name, fit in comparison.fits.items()}, names=["model"])
+    checks = checks.reset_index("model").reset_index(drop=True)
+    p_values = checks.pivot(index="model", columns="check", values="p").loc[list(comparison.fits)]
+    p_values = p_values[checks["check"].unique()]
+    tones: dict[Cell, Tone] = {
+        (row, str(check)): "bad" for check, ps in p_values.items() for row, p in enumerate(ps) if p < 0.05
+    }
+    shown = p_values.map(lambda p: probability(p) + " !" * (p < 0.05)).rename_axis("Model").reset_index()
+    best = comparison.winner or BASELINE
+    flagged = checks[(checks["model"] == best) & (checks["p"] < 0.05)]
+    caption = "P-values on the whitened residuals; ! marks a concern. Pairs are matched by elapsed time."
+    return Section(
+        _RESIDUAL_CHECKS,
+        [
+            Table("Checks of every model", checks, caption, shown, tones, most_rows=100),
+            Paragraph(f"The figures are for the {best} model."),
+            Bullets([f"{row.check}: {row.reading}" for row in flagged.itertuples()]),
+            *pictures([comparison.fits[best].fit_chart(), *comparison.fits[best].residual_charts()]),
+        ],
+    )
+
+
+def _methods(comparison: Comparison) -> Section:
+    blocks: list[Block] = [Paragraph(text) for text in comparison.methods()]
+    told: set[str] = set()
+    for name, fit in comparison.fits.items():
+        if name != BASELINE and (new := [text for text in fit.methods() if text not in told]):
+            told.update(new)
+            blocks.append(Section(name, [Paragraph(text) for text in new]))
+    return Section("Methods", blocks)
+
+
+def comparison_document(comparison: Comparison) -> Document:
+    charts, record = comparison.charts(), comparison.common.record
+    families = [_family(name, fit, comparison) for name, fit in comparison.fits.items() if name != BASELINE]
+    sections = [
+        Section("Verdict", [Bullets(comparison.findings(), "findings")]),
+        _data(comparison, charts),
+        _scoreboard(comparison, charts),
+        _drivers(comparison),
+        Section("The models", families, new_page=True),
+        _residuals(comparison),
+        _methods(comparison),
+    ]
+    site = record.frame["site"].iloc[0] if "site" in record.frame else ONLY_SITE
+    rows = counted(comparison.common.rows.sum(), record.step)
+    subtitle = f"{site} · " * (site != ONLY_SITE) + f"{len(comparison.fits)} models compared on {rows}"
+    return Document(comparison.title, subtitle, [section for section in sections if section.blocks])

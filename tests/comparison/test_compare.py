@@ -1,0 +1,165 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import ecots
+from ecots import Additive, EcotsError, Regression, Transfer, Varying, WindowSearch, compare
+from ecots.comparison.scoring import scores
+
+TRUE_MODEL = Regression("log(chl) ~ s(time) + cyclic(month) + lag(log(srp), 1) + log(daphnia)")
+
+
+@pytest.fixture(scope="module")
+def short_lake():
+    return ecots.simulate.lake(years=8)
+
+
+@pytest.fixture(scope="module")
+def standard(lake):
+    drivers = ["log(srp)", "log(daphnia)", "log(no3)"]
+    return ecots.standard_comparison(
+        lake.samples, "log(chl)", drivers, weather=lake.weather, variables=["air_temp"]
+    )
+
+
+def test_the_simulated_drivers_are_found(standard):
+    evidence = standard.evidence.set_index("driver")
+    assert evidence.loc[["log(srp)", "log(daphnia)", "air_temp"], "evidence"].tolist() == ["clear"] * 3
+    assert evidence.loc["log(no3)", "seasonal_r2"] > 0.7
+    assert standard.fits["Transfer function"].lags["log(srp)"] == [1]
+    assert "s(lag(log(srp), 1))" in standard.fits["Lagged additive"].formula.text
+    assert "by_month(lag(log(srp), 1))" in standard.fits["Lagged month-varying"].formula.text
+    size = standard.drivers.set_index(["driver", "method"]).loc["log(srp)", "Transfer function"]
+    assert size["size_lower"] < 32 < size["size_upper"]
+    assert size["size_unit"] == "% per doubling"
+    assert standard.findings()[0].startswith(f"{standard.winner} is the best model of chl")
+
+
+def test_every_model_has_the_same_rows(standard):
+    assert not standard.failures
+    assert len({fit.rows.tobytes() for fit in standard.fits.values()}) == 1
+    assert standard.held_out().notna().all().all()
+
+
+def test_only_full_likelihoods_get_an_aic(standard):
+    assert set(standard.scoreboard.dropna(subset="aic")["model"]) == {"Regression", "Transfer function"}
+
+
+def test_no_model_sees_the_year_that_it_predicts(short_lake):
+    def held_out(samples):
+        comparison = ecots.standard_comparison(
+            samples, "log(chl)", ["log(srp)"], weather=short_lake.weather, windows=(0, 60), randomisations=19
+        )
+        table = comparison.held_out().drop(columns="observed")
+        return table[table["date"].dt.year == 2007], table[table["date"].dt.year != 2007]
+
+    altered = short_lake.samples.copy()
+    altered.loc[altered["date"].dt.year == 2007, "chl"] *= 5
+    (inside, outside), (inside_after, outside_after) = held_out(short_lake.samples), held_out(altered)
+    pd.testing.assert_frame_equal(inside, inside_after)
+    assert not np.allclose(outside["Baseline"], outside_after["Baseline"])
+
+
+def test_a_fold_is_an_ordinary_fit_to_the_other_years(short_lake):
+    samples, model = short_lake.samples.dropna(), Regression("log(chl) ~ time + log(daphnia)")
+    held_out = compare([model], samples).held_out()
+    last = samples["date"].dt.year == 2011
+    expected = model.fit(samples[~last]).predict(samples[last])["fitted"]
+    np.testing.assert_allclose(held_out.loc[held_out["date"].dt.year == 2011, "Regression"], expected)
+
+
+def test_the_standard_error_is_that_of_a_clustered_ratio():
+    rng = np.random.default_rng(1)
+    years = np.repeat(np.arange(10), rng.integers(6, 13, 10))
+    base, rival = rng.normal(size=(2, len(years)))
+    row = scores({"base": base, "rival": rival}, years, "base").set_index("model").loc["rival"]
+    # A ratio of sums is the weighted mean of the rows' ratios.
+    oracle = sm.WLS(1 - (rival / base) ** 2, np.ones(len(years)), weights=base**2)
+    oracle = oracle.fit(cov_type="cluster", cov_kwds={"groups": years})
+    assert (row["gain"], row["se"]) == pytest.approx((oracle.params[0], oracle.bse[0]))
+
+
+def test_nothing_beats_the_baseline_when_nothing_is_there():
+    comparison = compare([TRUE_MODEL], ecots.simulate.lake(effect=0).samples)
+    assert comparison.winner is None
+    assert comparison.findings()[0].startswith("Nothing beats the baseline")
+
+
+def test_a_model_that_cannot_be_fitted_becomes_a_row(short_lake):
+    crowded = Additive("log(chl) ~ " + " + ".join(f"s(lag(temp, {lag}))" for lag in range(18)))
+    leaky = Regression("log(chl) ~ lag(log(chl), 1)")
+    board = compare({"plain": TRUE_MODEL, "crowded": crowded, "leaky": leaky}, short_lake.samples).scoreboard
+    reasons = board.set_index("model")["reason"]
+    assert "Too few rows" in reasons["crowded"]
+    assert "cannot predict a year blind" in reasons["leaky"]
+    assert board["rmse"].notna().tolist() == [True, True, False, False]
+
+
+def test_what_each_driver_costs_and_what_was_filled(short_lake):
+    monthly = (
+        ecots.read(short_lake.samples).monthly().set_index("date").resample("MS").mean(numeric_only=True)
+    )
+    monthly = monthly.bfill().ffill()
+    monthly.iloc[20:25, monthly.columns.get_loc("srp")] = np.nan
+    monthly.iloc[[24, 40, 41], monthly.columns.get_loc("temp")] = np.nan
+    monthly.iloc[60, monthly.columns.get_loc("chl")] = np.nan
+    model = Regression("log(chl) ~ log(srp) + temp")
+    filled = compare([model], monthly)
+    assert filled.common.costs().values.tolist() == [["log(srp)", 5, 5], ["temp", 0, 0]]
+    assert "Filled gaps of up to 3 months in temp: 2 months." in filled.notes
+    assert len(filled.held_out()) == len(monthly) - 6
+    assert compare([model], monthly, max_gap=0).common.costs().values.tolist() == [
+        ["log(srp)", 5, 4],
+        ["temp", 3, 2],
+    ]
+
+
+def test_lags_reach_before_the_first_year_and_later_years_are_ignored(lake):
+    chosen = compare([TRUE_MODEL], lake.samples, years=(2006, 2012))
+    assert str(chosen.held_out()["date"].iloc[0])[:7] == "2006-01"
+    cut = compare([TRUE_MODEL], lake.samples[lake.samples["date"] < "2013"], years=(2006, 2012))
+    pd.testing.assert_frame_equal(chosen.scoreboard, cut.scoreboard)
+
+
+def test_zeros_follow_the_option(short_lake):
+    samples = short_lake.samples.copy()
+    samples.loc[samples["date"].dt.year == 2006, "daphnia"] = 0
+    rows = [len(compare([TRUE_MODEL], samples, zeros=rule).held_out()) for rule in ("half", "missing")]
+    assert rows[0] - rows[1] >= 10
+
+
+@settings(max_examples=3)
+@given(st.integers(0, 99), st.floats(0.01, 100), st.floats(-50, 50))
+def test_order_units_and_shifts_change_no_score(short_lake, seed, factor, shift):
+    models = [TRUE_MODEL, Varying("log(chl) ~ by_month(temp)")]
+    samples = short_lake.samples
+    changed = samples.sample(frac=1, random_state=seed).assign(
+        chl=samples["chl"] * factor, srp=samples["srp"] * factor, temp=samples["temp"] + shift
+    )
+    gains = [compare(models, rows).scoreboard["gain"] for rows in (samples, changed)]
+    np.testing.assert_allclose(*gains, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("models", "options", "message"),
+    [
+        ([], {}, "list of unfitted models"),
+        (TRUE_MODEL, {}, "list of unfitted models"),
+        ({"Baseline": TRUE_MODEL}, {}, "another name"),
+        ([TRUE_MODEL, Transfer("chl ~ temp")], {}, "share one response"),
+        ([TRUE_MODEL, Transfer("log(chl) ~ temp", step="week")], {}, "share one step"),
+        ([TRUE_MODEL], {"years": (1950, 1960)}, "covers 2004-2011"),
+        ([TRUE_MODEL], {"years": (2004, 2006)}, "Too few rows"),
+        ([TRUE_MODEL], {"years": (2010, 2005)}, "backwards"),
+        ([TRUE_MODEL], {"max_gap": -1}, "max_gap"),
+        ([TRUE_MODEL], {"zeros": "drop"}, "zeros"),
+        ([Regression("log(chl) ~ I(0 * temp + 1)")], {}, "is constant"),
+        ([WindowSearch("log(chl)", ecots.simulate.weather(3, start=1950))], {}, "weather"),
+    ],
+)
+def test_bad_input_is_refused(short_lake, models, options, message):
+    with pytest.raises(EcotsError, match=message):
+        compare(models, short_lake.samples, **options)
