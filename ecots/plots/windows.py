@@ -19,13 +19,13 @@ _LEVEL_COLOURS = {"25%": INK, "50%": BLUE, "95%": SKY, "The rest": PALE}
 
 @dataclass(frozen=True)
 class MapStyle:
-    """How a map is coloured: by "support" (lower is darker), "signed" about zero, or by the "levels" of sets."""
+    """A map's colours: by "support" (lower is darker), "signed" about zero, or by the "levels" of sets."""
 
     kind: Literal["support", "signed", "levels"]
     limits: tuple[float, float] | None = None
 
 
-def _lag_ticks(axis: "Axis", ticks: Ticks | None) -> None:
+def lag_ticks(axis: "Axis", ticks: Ticks | None) -> None:
     from matplotlib.ticker import MaxNLocator
 
     if ticks:
@@ -83,12 +83,12 @@ def draw_map(
         color="white",
         markeredgecolor=INK,
         markeredgewidth=0.8,
-        markersize=7,
+        markersize=6,
         clip_on=False,
         zorder=5,
     )
-    _lag_ticks(axes.xaxis, ticks)
-    _lag_ticks(axes.yaxis, ticks)
+    lag_ticks(axes.xaxis, ticks)
+    lag_ticks(axes.yaxis, ticks)
     axes.set(xlim=(extent[1], extent[0]), ylim=(extent[3], extent[2]))
     if style.kind == "levels":
         axes.legend(
@@ -108,22 +108,20 @@ def draw_lag_weights(axes: "Axes", table: pd.DataFrame, best: tuple[int, int], t
     axes.plot(
         [best[0] + 0.5, best[1] - 0.5], [1.05, 1.05], color=VERMILION, linewidth=3, solid_capstyle="butt"
     )
-    _lag_ticks(axes.xaxis, ticks)
+    lag_ticks(axes.xaxis, ticks)
     axes.set(xlim=(edges[-1], edges[0]), ylim=(0, 1.09))
 
 
-def draw_ends(axes: "Axes", table: pd.DataFrame, ticks: Ticks | None) -> None:
+def draw_ends(axes: "Axes", table: pd.DataFrame, lags: tuple[int, int], ticks: Ticks | None) -> None:
     """The range, middle half and median of `open` and of `close`."""
-    _lag_ticks(axes.xaxis, None)
     for place, name in enumerate(("close", "open")):
         lowest, lower, median, upper, highest = np.quantile(table[name], [0, 0.25, 0.5, 0.75, 1])
         axes.plot([lowest, highest], [place, place], color=GREY, linewidth=1)
         axes.plot([lower, upper], [place, place], color=SKY, linewidth=14, solid_capstyle="butt")
         axes.plot(median, place, "|", color=INK, markersize=14, markeredgewidth=2)
     axes.set_yticks([0, 1], ["Closes", "Opens"])
-    _lag_ticks(axes.xaxis, ticks)
-    axes.set_ylim(-0.7, 1.7)
-    axes.invert_xaxis()
+    lag_ticks(axes.xaxis, ticks)
+    axes.set(xlim=(lags[1] + 0.5, lags[0] - 0.5), ylim=(-0.7, 1.7))
 
 
 def draw_randomisation(axes: "Axes", table: pd.DataFrame, observed: float) -> None:

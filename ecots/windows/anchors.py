@@ -12,7 +12,7 @@ from ecots.formulas.record import Record
 from ecots.formulas.syntax import quoted
 from ecots.numerics.arrays import Dates, Ints
 from ecots.phrases import MONTHS
-from ecots.series.calendar import Step, step_numbers, step_starts
+from ecots.series.calendar import Step, step_numbers, step_starts, years_of
 
 RELATIVE = "relative"
 # Calendar dates are given for this year, which has no leap day in it or in the two before.
@@ -87,13 +87,15 @@ def calendar_labels(lags: Ints, reference: str, step: Step, *, last_day: bool = 
     """
     anchor = step_numbers(np.array([reference_date(reference)], dtype="datetime64[D]"), step)
     days = step_starts(anchor - lags + last_day, step) - np.timedelta64(int(last_day), "D")
-    labels = []
-    for day in days.tolist():
-        back = _ORDINARY_YEAR - day.year
-        far = f" {abs(back)} years {'before' if back > 0 else 'after'}"
-        year = {0: "", 1: " of the year before", -1: " of the year after"}.get(back, far)
-        labels.append(f"{'' if step == 'month' else f'{day.day} '}{MONTHS[day.month - 1]}{year}")
-    return labels
+    suffixes = {year: _year_in_words(_ORDINARY_YEAR - year) for year in np.unique(years_of(days)).tolist()}
+    if step == "month":
+        return [f"{MONTHS[day.month - 1]}{suffixes[day.year]}" for day in days.tolist()]
+    return [f"{day.day} {MONTHS[day.month - 1]}{suffixes[day.year]}" for day in days.tolist()]
+
+
+def _year_in_words(back: int) -> str:
+    side = "before" if back > 0 else "after"
+    return "" if back == 0 else f" of the year {side}" if abs(back) == 1 else f" {abs(back)} years {side}"
 
 
 def window_in_words(opens: int, closes: int, reference: str, step: Step) -> str:

@@ -1,6 +1,6 @@
 """What the winner hides: how widely the support is spread over windows, and what that does to the slope."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,11 @@ from ecots.windows.grid import Grid
 from ecots.windows.maxima import every_score
 from ecots.windows.null import NullTest
 from ecots.windows.problem import Combination, Problem
-from ecots.windows.rearranging import rearrangements
+from ecots.windows.rearranging import draw_orderings, rearrangements
 from ecots.windows.table import akaike_weights
 
 _MIXTURE_PARTS = 1000
-_REARRANGEMENTS_FOR_C = 25
+_SHUFFLES_FOR_C = 25
 
 
 def set_size(ordered_weights: Floats, level: float = 0.95, *, published: bool = False) -> int:
@@ -106,21 +106,25 @@ def single_test_p(problem: Problem, way: Combination, scores: Floats) -> Floats:
 
 
 def effective_tests(problem: Problem, test: NullTest) -> float:
-    """The m for which the smallest of m independent p-values has the median seen under the null."""
+    """The m for which the smallest of m independent p-values has the median seen under the null.
+
+    It is held at the number of windows, which it would pass where the baseline omits a trend or season.
+    """
     each = [
         single_test_p(problem, way, scores[1:])
         for way, scores in zip(problem.exposures, test.scores, strict=True)
     ]
     median = np.clip(np.median(np.min(each, axis=0)), 1e-300, 1 - 1e-12)
-    return float(np.log(0.5) / np.log1p(-median))
+    return min(float(np.log(0.5) / np.log1p(-median)), len(problem.grid) * len(each))
 
 
 @dataclass(frozen=True)
 class Concentration:
-    """`c` is the share of windows in the 95% set and `null_c` its median in rearranged weather.
+    """`c` is the share of windows in the 95% set and `null_c` its median when rows are shuffled.
 
-    `p_c` is climwin's logistic rule in c - null_c and the sample size (held within 10 to 47). It was fitted to
-    one design of simulation and is not a p-value; van de Pol et al. (2016) call a signal real below 0.5.
+    `p_c` is climwin's logistic rule in c - null_c and the sample size (held within 10 to 47). It was fitted
+    to shuffles of independent years, so it shares the shuffle's assumptions, and it is not a p-value.
+    Van de Pol et al. (2016) call a signal real below 0.5.
     """
 
     c: float
@@ -138,10 +142,12 @@ def _share_in_set(delta_aicc: Floats) -> float:
 
 
 def concentration(
-    problem: Problem, way: Combination, fits: Fits, null: str, test: NullTest, sample_size: int
+    problem: Problem, way: Combination, fits: Fits, sample_size: int, seed: int
 ) -> Concentration:
-    few = replace(test.orderings, table=test.orderings.table[: _REARRANGEMENTS_FOR_C + 1])
-    scores = np.hstack(list(every_score(problem, way, rearrangements(problem, way, null, few))))[1:]
+    orderings = draw_orderings(problem, "shuffle", _SHUFFLES_FOR_C, seed)
+    scores = np.hstack(list(every_score(problem, way, rearrangements(problem, way, "shuffle", orderings))))[
+        1:
+    ]
     terms = len(problem.modifiers.terms(way.shape))
     shares = [_share_in_set(problem.delta_aicc(row, terms)) for row in scores]
     return Concentration(_share_in_set(fits.delta_aicc), float(np.median(shares)), sample_size)

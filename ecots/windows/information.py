@@ -63,7 +63,7 @@ class Information:
         rho, count = spread.get("rho", 0.0), len(order)
         root_weight = np.ones(count) if data.weights is None else np.sqrt(data.weights[order])
         design = data.design[order][:, np.isfinite(baseline.coefficients)] * root_weight[:, None]
-        triangle = np.linalg.qr(ar1.whiten(design, gaps, rho), mode="r")
+        triangle = np.asarray(np.linalg.qr(ar1.whiten(design, gaps, rho), mode="r"))
         basis = np.linalg.solve(triangle.T, design.T).T if design.size else design
         residual = (data.response - baseline.fitted)[order] * root_weight / spread["sd"]
         summing = sparse.csr_array((root_weight, (slots[order], np.arange(count))))

@@ -5,10 +5,11 @@ same arithmetic as the rest, so rounding favours neither.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from ecots.numerics.arrays import Floats
+from ecots.numerics.arrays import Floats, Ints
 from ecots.windows.fits import products_of_sums, running_sums
 from ecots.windows.grid import Grid
 from ecots.windows.information import Information
@@ -90,19 +91,38 @@ def _with_fixed_squares(
             np.maximum(best, ratios.max(axis=0), out=best)
             done += len(run)
         largest.append(best)
-    return np.square(np.concatenate(largest), dtype=float)
+    return np.concatenate(largest).astype(float) ** 2
 
 
-def _strips(grid: Grid, kind: np.dtype[np.floating]) -> Iterator[tuple[slice, slice, Floats | None]]:
-    """Rectangles of far by near edges that cover the windows, each with a mask unless all its cells count."""
-    is_window = np.eye(grid.depth + 1, dtype=bool)
-    is_window[grid.far, grid.near] = is_window[grid.near, grid.far] = True
-    fars = np.unique(grid.far)
-    for part in np.array_split(fars, -(-len(fars) // _STRIP_WIDTH)):
-        nears = grid.near[(grid.far >= part[0]) & (grid.far <= part[-1])]
-        rows, columns = slice(part[0], part[-1] + 1, grid.start_step), slice(nears.min(), nears.max() + 1)
-        mask = is_window[rows, columns]
-        yield rows, columns, None if mask.all() else mask.astype(kind)
+@dataclass(frozen=True)
+class _Strip:
+    """A rectangle of far by near edges. Unless every pair counts, `picks` holds its windows' cells and edges."""
+
+    far: slice
+    near: slice
+    picks: tuple[Ints, Ints, Ints] | None
+
+    def lowest_ratio(self, scores: Floats, left: Floats, right: Floats) -> float:
+        denominators = left[:, self.far].T @ right[:, self.near]
+        if self.picks is None:
+            ratios = scores[self.far, None] - scores[self.near]
+        else:
+            cells, far, near = self.picks
+            ratios, denominators = scores.take(far) - scores.take(near), denominators.take(cells)
+        ratios *= ratios
+        ratios /= denominators
+        return float(np.fmin.reduce(ratios, axis=None))
+
+
+def _strips(grid: Grid) -> Iterator[_Strip]:
+    """The triangle of windows, in pieces that stay in the processor's cache."""
+    is_full, edges = len(grid) == grid.depth * (grid.depth + 1) // 2, np.unique(grid.far)
+    for part in np.array_split(edges, -(-len(edges) // _STRIP_WIDTH)):
+        is_inside = (grid.far >= part[0]) & (grid.far <= part[-1])
+        far, near = grid.far[is_inside], grid.near[is_inside]
+        cells = (far - part[0]) // grid.start_step * (np.ptp(near) + 1) + near - near.min()
+        rows, columns = slice(part[0], part[-1] + 1, grid.start_step), slice(near.min(), near.max() + 1)
+        yield _Strip(rows, columns, None if is_full else (cells, far, near))
 
 
 def _with_new_squares(
@@ -115,27 +135,18 @@ def _with_new_squares(
     advance: Advance,
 ) -> Floats:
     """G[a,a] + G[b,b] - 2 G[a,b] for all edges at once, as one product of two stacked matrices."""
-    strips, largest = list(_strips(grid, anomalies.dtype)), np.zeros(len(moves.donors))
-    ones = np.ones(grid.depth + 1, dtype=anomalies.dtype)
-    for number, donors in enumerate(moves.donors):
-        sums = anomalies[donors]
-        sums += systematic
+    strips, largest = list(_strips(grid)), np.zeros(len(moves.donors))
+    ones = np.ones((1, grid.depth + 1), dtype=anomalies.dtype)
+    for number in range(len(largest)):
+        sums = moves.joined(systematic, anomalies, slice(number, number + 1))
         left, right, along = information.factors(sums)
         explained, scores = along[:-1], along[-1]
         diagonal = np.einsum("me,me->e", left, right) - np.einsum("pe,pe->e", explained, explained)
         diagonal += floor / 2
         # Their product is minus half of each sum of squares.
-        left = np.concatenate([left, explained, diagonal[None], ones[None]]).T.copy()
-        right = np.concatenate([right, -explained, -0.5 * ones[None], -0.5 * diagonal[None]])
-        lowest = 0.0
-        for rows, columns, mask in strips:
-            ratios = scores[rows, None] - scores[columns]
-            ratios *= ratios
-            ratios /= left[rows] @ right[:, columns]
-            if mask is not None:
-                ratios *= mask
-            lowest = min(lowest, float(np.fmin.reduce(ratios, axis=None)))
-        largest[number] = -lowest / 2
+        left = np.concatenate([left, explained, diagonal[None], ones])
+        right = np.concatenate([right, -explained, -0.5 * ones, -0.5 * diagonal[None]])
+        largest[number] = -0.5 * min(0, *(strip.lowest_ratio(scores, left, right) for strip in strips))
         if number % 50 == 0:
             advance(number / len(moves.donors))
     return largest
@@ -178,12 +189,7 @@ def every_score(problem: Problem, way: Combination, moves: Rearrangements) -> It
         scores = np.empty((len(moves.donors), values.shape[1]))
         size = max(_CACHE_ROOM // (slots * values.shape[1]), 1)
         for first in range(0, len(scores), size):
-            donors = moves.donors[first : first + size].T
-            terms = []
-            for systematic, anomalies in parts:
-                term = anomalies.take(donors, axis=0)
-                term += systematic[:, None]
-                terms.append(term.reshape(slots, -1))
+            terms = [moves.joined(*part, slice(first, first + size)) for part in parts]
             products = information.products(modifiers.spread(way.shape, terms))
             floors = 200 * np.finfo(kind).eps * (products.sizes + 1e-3 * information.weight)
             scores[first : first + size] = products.statistics(floors).reshape(-1, values.shape[1])

@@ -103,22 +103,23 @@ class Prepared:
         return Problem(data, self.problem.grid, exposures, years, modifiers)
 
 
-def _check_coverage(options: SearchOptions[Any], record: Record, rows: Bools) -> None:
+def check_coverage(options: SearchOptions[Any], record: Record, rows: Bools | None = None) -> None:
+    """Refuse weather that covers too few of the rows with a response, or that misses any of the chosen `rows`."""
     answered = record.answered(options.parsed)
     for name, covered in weather_needs(options, record).items():
-        too_few = rows.sum() < FEWEST_ROWS <= answered.sum() and (answered & covered).sum() < FEWEST_ROWS
-        if not too_few and covered[rows].all():
+        count = int((answered & covered).sum())
+        if not count < FEWEST_ROWS <= answered.sum() and (rows is None or covered[rows].all()):
             continue
-        weather, dates = options.climate.record.dates, record.dates[answered]
+        weather, dates, grid = options.climate.record.dates, record.dates[answered], options.grid
         cause = (
             f"The weather runs from {weather.min()} to {weather.max()} and the rows from {dates.min()} to "
             f"{dates.max()}. Supply more weather, search fewer lags, or raise max_gap if it has long gaps."
         )
         if (weather_sites(options, record)[answered] < 0).all():
-            cause = f"No site of the data is among the weather's ({listing(options.climate.sites)}): match the names."
+            cause = f"The weather's sites are {listing(options.climate.sites)}: use those names in the data."
         raise EcotsError(
-            f"The weather does not cover the samples: {name} is complete at lags {options.grid.closest} to "
-            f"{options.grid.furthest} for {int((answered & covered).sum()):,} of {counted(len(dates), 'row')}. {cause}"
+            f"The weather does not cover the samples: {name} is complete at lags {grid.closest} to "
+            f"{grid.furthest} for {count:,} of {counted(len(dates), 'row')}. {cause}"
         )
 
 
@@ -147,7 +148,7 @@ def _check_enough_rows(problem: Problem) -> None:
 
 def prepare(options: SearchOptions[Any], record: Record, rows: Bools) -> Prepared:
     """Check the rows and the size of the search, then fit the baseline."""
-    _check_coverage(options, record, rows)
+    check_coverage(options, record, rows)
     check_rows(record, rows, options.parsed, FEWEST_ROWS)
     model = BaselineModel.learn(options, record, rows)
     exposures, years = exposures_of(options, record, rows)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ecots.formulas.syntax import quoted
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.likelihoods.baseline import fit_baseline
 from ecots.numerics.likelihoods.interface import Baseline, BaselineData
@@ -24,6 +25,12 @@ class Combination:
     statistic: Statistic = Statistic("mean")  # noqa: RUF009 (it is frozen)
     shape: str = "linear"
     reference: str = RELATIVE
+
+    @property
+    def driver(self) -> str:
+        """What the slope is per unit of, as a formula would write it."""
+        name = quoted(self.variable)
+        return {"log": f"log({name})", "inverse": f"1 / {name}"}.get(self.shape, name)
 
     def labels(self) -> dict[str, str]:
         return {

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.likelihoods.gaussian import time_order
 from ecots.windows import limits
 from ecots.windows.exposure import Exposure, Lags
 from ecots.windows.orderings import (
@@ -17,6 +19,8 @@ from ecots.windows.orderings import (
 )
 from ecots.windows.problem import Combination, Problem
 
+_FADED = 0.01
+
 
 def _trend_bases(is_complete: Bools, years: Ints) -> Floats:
     """Keys by years by columns: each key's trend over the years in which it has weather."""
@@ -27,7 +31,7 @@ def _trend_bases(is_complete: Bools, years: Ints) -> Floats:
     for keys in keys_by_pattern.values():
         present = np.flatnonzero(is_complete[keys[0]])
         basis = trend_basis(years[present])
-        bases[np.ix_(keys, present, np.arange(basis.shape[1]))] = basis
+        bases[np.ix_(np.array(keys), present, np.arange(basis.shape[1]))] = basis
     return bases
 
 
@@ -41,6 +45,21 @@ def _take_out_trends(values: Floats, bases: Floats) -> None:
 
 
 @dataclass(frozen=True, eq=False)
+class Seams:
+    """Where one year's rows end and the next year's begin, in a baseline with AR(1) errors.
+
+    Whitening takes rho times the row before from each row. At a seam that row has weather from an unrelated
+    year, and the jump would be common to all windows, which makes the search look smaller than it is. So the
+    jump is carried forward, fading by rho, and what whitening sees is the donor year's own row before.
+    `before` holds the last slot of each year, and `leading[r]` the cells that lead into the next donor.
+    """
+
+    before: Ints
+    leading: Ints
+    fading: sparse.csr_array
+
+
+@dataclass(frozen=True, eq=False)
 class Rearrangements:
     """In rearrangement r, slot i takes the anomalies of row `donors[r, i]` of `lags`; r = 0 is as observed.
 
@@ -51,6 +70,7 @@ class Rearrangements:
     slots: Ints
     donors: Ints
     bases: Floats | None = None
+    seams: Seams | None = None
 
     def split(self, values: Floats) -> tuple[Floats, Floats]:
         """Anything computed for each row of `lags`, as the slots' systematic parts and all the anomalies.
@@ -65,19 +85,32 @@ class Rearrangements:
         systematic -= values[self.donors[0]]
         return systematic, values
 
+    def joined(self, systematic: Floats, anomalies: Floats, numbers: slice) -> Floats:
+        """The parts of a `split` put together again: slots by the columns of each rearrangement in turn."""
+        values = anomalies.take(self.donors[numbers].T, axis=0)
+        if self.seams:
+            jumps = values[self.seams.before] - anomalies.take(self.seams.leading[numbers].T, axis=0)
+            values += (self.seams.fading @ jumps.reshape(len(jumps), -1)).reshape(values.shape)
+        values += systematic[:, None]
+        return values.reshape(len(values), -1)
+
     def matrices(self) -> Iterator[Floats]:
         """Slots by lags, as observed and then for each rearrangement."""
-        systematic, anomalies = self.split(self.lags.matrix())
-        return (systematic + anomalies[donors] for donors in self.donors)
+        parts = self.split(self.lags.matrix())
+        return (self.joined(*parts, slice(number, number + 1)) for number in range(len(self.donors)))
 
 
 def _yearly_anomalies(exposure: Exposure, years: Ints) -> Floats:
-    """The mean anomaly of each year, over all the lags, dates and sites that are read."""
+    """Each year's mean anomaly over the dates and sites read: in all the lags, then in each quarter of them."""
     lags, is_complete = exposure.pooled_lags, exposure.pool >= 0
     totals = np.append(0, np.cumsum(lags.strip - lags.strip.mean()))
-    sums = (totals[lags.starts + lags.depth] - totals[lags.starts])[:, None]
-    _take_out_trends(sums, _trend_bases(is_complete, years))
-    return np.asarray((sums.reshape(is_complete.shape) * is_complete).sum(axis=0) / is_complete.sum(axis=0))
+    edges = np.unique(np.linspace(0, lags.depth, 5).round().astype(int))
+    quarters = np.diff(totals[lags.starts[:, None] + edges], axis=1)
+    _take_out_trends(quarters, _trend_bases(is_complete, years))
+    means = np.einsum(
+        "kyq,ky->qy", quarters.reshape(*is_complete.shape, -1), is_complete / is_complete.sum(axis=0)
+    )
+    return np.vstack([means.sum(axis=0), means])
 
 
 def draw_orderings(problem: Problem, null: str, randomisations: int, seed: int) -> Orderings:
@@ -112,5 +145,29 @@ def rearrangements(problem: Problem, way: Combination, null: str, orderings: Ord
         donors[ordering, slot] = table[ordering, donors[ordering, slot]]
         is_lacking = ~is_complete[keys[slot], donors[ordering, slot]]
         ordering, slot = ordering[is_lacking], slot[is_lacking]
+    seams = _seams(problem, exposure, first_rows, donors)
     donors += (keys * len(problem.years)).astype(np.int32)
-    return Rearrangements(exposure.pooled_lags, slots, donors, _trend_bases(is_complete, problem.years))
+    return Rearrangements(
+        exposure.pooled_lags, slots, donors, _trend_bases(is_complete, problem.years), seams
+    )
+
+
+def _seams(problem: Problem, exposure: Exposure, first_rows: Ints, donor_years: Ints) -> Seams | None:
+    if problem.data.steps is None:
+        return None
+    order, gaps = time_order(problem.data.take(first_rows))
+    keys, places = exposure.keys[first_rows], exposure.years[first_rows]
+    correlations, years = problem.baseline.spread["rho"] ** gaps, problem.years
+    ends = np.flatnonzero((np.diff(places[order]) != 0) & (np.abs(correlations) > _FADED))
+    if not ends.size:
+        return None
+    before, after = order[ends], order[ends + 1]
+    wanted = years[donor_years[:, after]] - (years[places[after]] - years[places[before]])
+    found = np.searchsorted(years, wanted).clip(max=len(years) - 1)
+    is_known = (years[found] == wanted) & (exposure.pool[keys[before], found] >= 0)
+    leading = keys[before] * len(years) + np.where(is_known, found, donor_years[:, before])
+    shares = [share[np.abs(share) > _FADED] for share in (np.cumprod(correlations[end:]) for end in ends)]
+    slots = np.concatenate([order[end + 1 :][: len(share)] for end, share in zip(ends, shares, strict=True)])
+    seam = np.repeat(np.arange(len(ends)), [len(share) for share in shares])
+    fading = sparse.csr_array((np.concatenate(shares), (slots, seam)), (len(order), len(ends)), np.float32)
+    return Seams(before, leading, fading)

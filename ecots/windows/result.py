@@ -7,122 +7,30 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ecots.errors import EcotsError, check_between, check_range
-from ecots.formulas.formula import is_calendar
-from ecots.formulas.record import Record
-from ecots.formulas.syntax import quoted, split_lag
-from ecots.models.model import DRIVER_COLUMNS, ModelResult
-from ecots.models.result import Progress, no_progress
-from ecots.numerics.arrays import Bools, Floats
-from ecots.phrases import counted
+from ecots.errors import check_between, check_range
 from ecots.plots.chart import Chart
-from ecots.series.tables import Data
-from ecots.windows import accounts, charts, evidence, validation, wording
-from ecots.windows.anchors import window_in_words
-from ecots.windows.best import BestModel
-from ecots.windows.fits import STATUSES, Fits, fit_all
-from ecots.windows.null import NullTest, null_test
-from ecots.windows.options import SearchOptions
-from ecots.windows.preparation import Prepared, other_needs, prepare, weather_needs
-from ecots.windows.problem import Combination, Problem
+from ecots.windows import accounts, charts, evidence, methods, validation, wording
+from ecots.windows.outcome import SearchResult
+from ecots.windows.preparation import prepare, weather_needs
 from ecots.windows.statistics import Summary
-from ecots.windows.table import akaike_weights, ranking, window_table
+from ecots.windows.table import akaike_weights, window_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class WindowResult(ModelResult):
+class WindowResult(SearchResult):
     """Every window's fit, one p-value for the whole search, and the evidence on where the window lies.
 
     Where several combinations were searched, the evidence is about the one that holds the best window.
     """
-
-    prepared: Prepared
-    progress: Progress = no_progress
-
-    @property
-    def options(self) -> SearchOptions[Any]:
-        return self.prepared.options
-
-    @property
-    def problem(self) -> Problem:
-        return self.prepared.problem
-
-    @cached_property
-    def fits(self) -> dict[Combination, Fits]:
-        """Each combination's fits, in the order of the grid."""
-        fits, ways = {}, self.problem.exposures
-        for done, way in enumerate(ways):
-            self.progress("Fitting windows", done, len(ways))
-            fits[way] = fit_all(self.problem, way)
-        self.progress("Fitting windows", len(ways), len(ways))
-        if all(np.isnan(fit.coefficients).all() for fit in fits.values()):
-            statuses = np.concatenate([fit.status for fit in fits.values()])
-            cause = wording.FAILURES[STATUSES[np.bincount(statuses).argmax()]]
-            raise EcotsError(
-                f"No window can be fitted: {cause}. Change the statistic, threshold, shape or baseline."
-            )
-        return fits
 
     @cached_property
     def windows(self) -> pd.DataFrame:
         """Every window, best first: `open, close, delta_aicc, weight, slope, se`, any further coefficients,
         the dates of absolute windows, the combination, and `status`, which is "fitted" or says what failed."""
         return window_table(self.problem, self.fits, self.options.step)
-
-    @cached_property
-    def winners(self) -> dict[Combination, BestModel]:
-        """Each combination's best window, the best of all first."""
-        grid, found = self.problem.grid, []
-        for way, fit in self.fits.items():
-            delta = np.where(np.isnan(fit.coefficients).all(axis=0), np.inf, fit.delta_aicc)
-            if np.isfinite(delta.min()):
-                ties = np.flatnonzero(delta == delta.min())
-                window = ties[ranking(delta[ties], grid.opens[ties], grid.lengths[ties])[0]]
-                found.append((delta[window], BestModel(self.prepared, way, int(window))))
-        return {best.combination: best for _, best in sorted(found, key=lambda pair: pair[0])}
-
-    @property
-    def best(self) -> BestModel:
-        """The best window, as an ordinary fitted model."""
-        return next(iter(self.winners.values()))
-
-    @cached_property
-    def test(self) -> NullTest | None:
-        """None without randomisations, or if the rows span a single year."""
-        options = self.options
-        if not options.randomisations or (len(self.problem.years) < 2 and options.null != "shuffle"):
-            return None
-        return null_test(self.problem, options.null, options.randomisations, options.seed, self.progress)
-
-    @property
-    def p_value(self) -> float:
-        """The chance that unrelated weather would give as good a window anywhere in the search; NaN untested."""
-        return self.test.p_value if self.test else np.nan
-
-    @property
-    def smallest_p(self) -> float:
-        """The smallest p-value that the rearrangements could have given."""
-        return 1 / len(self.test.best) if self.test else np.nan
-
-    @property
-    def randomised(self) -> Floats:
-        """The best ΔAICc in each rearrangement; from score statistics unless the model is least squares."""
-        return self.test.best[1:] if self.test else np.empty(0)
-
-    @property
-    def sample_size(self) -> int:
-        """Distinct years or cohorts, counted once for each weather series."""
-        return accounts.sample_size(self.prepared)
-
-    def left_out(self) -> pd.DataFrame:
-        """The rows that have the response but could not be used, with the reason."""
-        return accounts.left_out(self.prepared)
-
-    def in_words(self, best: BestModel) -> str:
-        return window_in_words(best.open, best.close, best.combination.reference, self.options.step)
 
     def combinations(self) -> pd.DataFrame:
         """Each combination's winner. `weight` is that of all its windows, and `p` allows for the whole search."""
@@ -141,9 +49,6 @@ class WindowResult(ModelResult):
             }
             for way, best in self.winners.items()
         )
-
-    def _p_of(self, way: Combination) -> float:
-        return float(self.test.p_values[list(self.problem.exposures).index(way)]) if self.test else np.nan
 
     @cached_property
     def winning_windows(self) -> pd.DataFrame:
@@ -166,54 +71,16 @@ class WindowResult(ModelResult):
         chosen = self.confidence_set(level, published=published)
         return float(chosen["open"].median()), float(chosen["close"].median())
 
-    def slope(self, way: Combination | None = None) -> float:
-        """The best window's slope; for a curve or an interaction, at the mean weather and covariate."""
-        best = self.winners[way] if way else self.best
-        way, windows = best.combination, np.array([best.window])
-        return float(evidence.central_slopes(self.problem, way, self.fits[way], windows)[0][0])
-
-    def slope_interval(self, level: float = 0.95) -> tuple[float, float]:
-        """An interval for `slope` that allows for not knowing the window."""
-        check_between("level", level, 0, 1)
-        way = self.best.combination
-        return evidence.mixture_interval(self.problem, way, self.fits[way], level)
-
     def lag_weights(self) -> pd.DataFrame:
         """`lag, inclusion, weight`: the support for each lag being in the window, and its model-averaged weight."""
         return evidence.lag_weights(
             self.problem.grid, akaike_weights(self.fits[self.best.combination].delta_aicc)
         )
 
-    def _needed_test(self) -> NullTest:
-        if self.test is None:
-            raise EcotsError(
-                "This needs the randomisation test: fit two years or more, with randomisations above 0."
-            )
-        return self.test
-
-    def effective_tests(self) -> float:
-        """How many independent tests the search amounts to. It describes; it is not a correction to apply."""
-        return evidence.effective_tests(self.problem, self._needed_test())
-
     def concentration(self) -> evidence.Concentration:
         """The share `c` of windows in the 95% set, and climwin's `p_c`."""
-        way, test = self.best.combination, self._needed_test()
-        return evidence.concentration(
-            self.problem, way, self.fits[way], self.options.null, test, self.sample_size
-        )
-
-    @property
-    def r_squared(self) -> float:
-        """The share of the baseline's squared error that the best window removes. The search inflates it."""
-        return validation.r_squared(self.problem.baseline, self.best.fit)
-
-    @cached_property
-    def held_out_r_squared(self) -> float:
-        """The same on held-out years, with the search repeated in each of ten folds; NaN if they are too few."""
-        try:
-            return validation.held_out_r_squared(self.problem, validation.FOLDS, self.options.seed)
-        except EcotsError:
-            return np.nan
+        way = self.best.combination
+        return evidence.concentration(self.problem, way, self.fits[way], self.sample_size, self.options.seed)
 
     def cross_validate(self, folds: int = validation.FOLDS) -> pd.DataFrame:
         """Every window, ranked by `held_out_gain`: the log-likelihood of held-out whole years, less the baseline's."""
@@ -267,62 +134,6 @@ class WindowResult(ModelResult):
         }
         return evidence.correlations(replace(other, exposures=exposures), way, paired)
 
-    def coefficients(self) -> pd.DataFrame:
-        """`term, estimate, se` of the model with the best window, taken as given."""
-        return self.best.coefficients()[["term", "estimate", "se"]]
-
-    def effects(self) -> pd.DataFrame:
-        table = self.best.effect()
-        table.insert(0, "term", wording.quantity(self.best.combination))
-        return table
-
-    def drivers(self) -> pd.DataFrame:
-        found: dict[str, tuple[Any, ...]] = {}
-        for way, best in self.winners.items():
-            name = quoted(way.variable)
-            driver = {"log": f"log({name})", "inverse": f"1 / {name}"}.get(way.shape, name)
-            if way.variable not in found:
-                interval = evidence.mixture_interval(self.problem, way, self.fits[way])
-                lag = self.in_words(best).removesuffix(" before sampling")
-                found[way.variable] = (driver, lag, self.slope(way), *interval, self._p_of(way))
-        ordinary = self.best.coefficients().set_index("term")
-        for text in (term.label for term in self.formula.terms if len(term.factors) == 1):
-            if text in ordinary.index and not is_calendar(text):
-                driver, lag = split_lag(text)
-                when = counted(lag, self.record.step) if lag else f"same {self.record.step}"
-                found[f"~{text}"] = (driver, when, *ordinary.loc[text, ["estimate", "lower", "upper", "p"]])
-        return pd.DataFrame(list(found.values()), columns=DRIVER_COLUMNS)
-
-    def predict(self, data: Data) -> pd.DataFrame:
-        """As for any model, from the search's own weather. Rows that lack weather or a covariate get NaN."""
-        record = self.record.like(data)
-        needs = other_needs(
-            replace(self.options, weights=None) if self.options.weights else self.options, record
-        )
-        rows = np.all([*needs.values(), *weather_needs(self.options, record, self.record).values()], axis=0)
-        columns = np.full((3, len(record)), np.nan)
-        if rows.any():
-            columns[:, rows] = self.best.prediction(record, rows)
-        table = record.frame[[name for name in ("date", "site") if name in record.frame]]
-        return table.assign(fitted=columns[0], lower=columns[1], upper=columns[2])[record.present]
-
-    def predict_rows(self, record: Record, rows: Bools) -> Floats:
-        return self.best.expected(record, rows)
-
-    def innovations(self) -> Floats:
-        return self.best.innovations()
-
-    def observations(self) -> pd.DataFrame:
-        """As for any model, in time order, with the best `window`'s value. Binomial responses are shares."""
-        data, fitted = self.problem.data, self.best.fit.fitted
-        observed = data.response if data.trials is None else data.response / data.trials
-        residual = self.innovations() if data.family == "cox" else observed - fitted
-        when = {"date": self.record.dates[self.rows], "time": self.record.time[self.rows]}
-        table = pd.DataFrame(
-            {**when, "observed": observed, "fitted": fitted, "residual": residual, "window": self.best.values}
-        )
-        return table.sort_values("date", kind="stable", ignore_index=True)
-
     @property
     def title(self) -> str:
         return wording.title(self)
@@ -335,7 +146,7 @@ class WindowResult(ModelResult):
         return wording.findings(self)
 
     def methods(self) -> list[str]:
-        return wording.methods(self)
+        return methods.methods(self)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return wording.tables(self)

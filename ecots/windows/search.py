@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from ecots.formulas.record import Record
+from ecots.formulas.syntax import quoted
 from ecots.models.result import Progress, no_progress
 from ecots.numerics.arrays import Bools
 from ecots.series.tables import Data
 from ecots.windows.options import SearchOptions
-from ecots.windows.preparation import other_needs, prepare, weather_needs
+from ecots.windows.preparation import check_coverage, other_needs, prepare, weather_needs
 from ecots.windows.result import WindowResult
 
 
@@ -80,8 +81,8 @@ class WindowSearch(SearchOptions[WindowResult]):
         return WindowResult(record, rows, self.parsed, prepare(self, record, rows), progress)
 
     def needs(self, record: Record) -> dict[str, Bools]:
-        others = other_needs(self, record)
-        weather = weather_needs(self, record)
-        return others | {
-            f"{name} (weather)" if name in others else name: rows for name, rows in weather.items()
-        }
+        check_coverage(self, record)
+        needs = other_needs(self, record)
+        for name, is_covered in weather_needs(self, record).items():
+            needs[quoted(name)] = is_covered & needs.get(quoted(name), True)
+        return needs

@@ -55,8 +55,8 @@ class Modifiers:
         return [*TERMS[shape], *(f"{term}:{name}" for name in self.names for term in TERMS[shape])]
 
     def take(self, rows: Bools) -> "Modifiers":
-        groups, covariates = (None if part is None else part[rows] for part in (self.groups, self.covariates))
-        return replace(self, groups=groups, covariates=covariates)
+        groups = None if self.groups is None else self.groups[rows]
+        return Modifiers(groups, None if self.covariates is None else self.covariates[rows], self.names)
 
     def about_mean(self) -> "Modifiers":
         """The same model, in which the first coefficient is the slope at the covariates' means."""

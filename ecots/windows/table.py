@@ -1,6 +1,6 @@
 """The fits of all windows as one table, best first."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from ecots.numerics.arrays import Floats, Ints
 from ecots.series.calendar import Step
 from ecots.windows.anchors import RELATIVE, calendar_labels
 from ecots.windows.fits import STATUSES, Fits
+from ecots.windows.grid import Grid
 from ecots.windows.problem import Combination, Problem
 
 
@@ -32,10 +33,22 @@ def ranking(delta_aicc: Floats, opens: Ints, lengths: Ints) -> Ints:
     return order if is_untied else np.lexsort([lengths, opens, delta_aicc])
 
 
-def _categories(codes: Ints, labels: list[str]) -> pd.Categorical:
+def _categories(codes: Ints, labels: Sequence[str]) -> pd.Categorical:
+    """`labels[codes]`, where labels may repeat."""
     distinct = {label: code for code, label in enumerate(dict.fromkeys(labels))}
-    recoded = np.array([distinct[label] for label in labels], dtype=np.int16)[codes]
-    return pd.Categorical.from_codes(recoded, pd.Index(list(distinct), dtype=object), validate=False)
+    if len(distinct) < len(labels):
+        codes = np.array([distinct[label] for label in labels], dtype=np.int16)[codes]
+    return pd.Categorical.from_codes(codes, pd.Index(list(distinct), dtype=object), validate=False)
+
+
+def _day_labels(references: list[str], grid: Grid, step: Step, *, last_day: bool) -> list[str]:
+    """A label for each lag of each reference in turn."""
+    lags, labels = np.arange(grid.closest, grid.furthest + 1), []
+    for each in references:
+        labels += (
+            [""] * grid.depth if each == RELATIVE else calendar_labels(lags, each, step, last_day=last_day)
+        )
+    return labels
 
 
 def _coefficients(problem: Problem, fits: Mapping[Combination, Fits], order: Ints) -> dict[str, Floats]:
@@ -63,21 +76,15 @@ def window_table(problem: Problem, fits: Mapping[Combination, Fits], step: Step)
     columns |= _coefficients(problem, fits, order)
     references = list(dict.fromkeys(way.reference for way in ways))
     if references != [RELATIVE]:
-        lags = np.arange(grid.closest, grid.furthest + 1)
-        firsts = (
-            np.array([references.index(way.reference) * grid.depth for way in ways])[way_of] - grid.closest
-        )
-        for name, ends in (("first_day", opens), ("last_day", closes)):
-            labels = [
-                [""] * grid.depth
-                if each == RELATIVE
-                else calendar_labels(lags, each, step, last_day=name == "last_day")
-                for each in references
-            ]
-            columns[name] = _categories(firsts + ends, [label for own in labels for label in own])
+        firsts = np.array([references.index(way.reference) * grid.depth - grid.closest for way in ways])[
+            way_of
+        ]
+        labels = _day_labels(references, grid, step, last_day=False)
+        columns["first_day"] = _categories(firsts + opens, labels)
+        labels = labels if step == "day" else _day_labels(references, grid, step, last_day=True)
+        columns["last_day"] = _categories(firsts + closes, labels)
+    short_codes = way_of.astype(np.int16)
     for name in ways[0].labels():
-        columns[name] = _categories(way_of, [way.labels()[name] for way in ways])
-    columns["status"] = _categories(
-        np.concatenate([fit.status for fit in fits.values()])[order], list(STATUSES)
-    )
+        columns[name] = _categories(short_codes, [way.labels()[name] for way in ways])
+    columns["status"] = _categories(np.concatenate([fit.status for fit in fits.values()])[order], STATUSES)
     return pd.DataFrame(columns, copy=False)

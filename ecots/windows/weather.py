@@ -21,6 +21,12 @@ LONGEST_GAP: dict[Step, int] = {"day": 7, "week": 3, "month": 3}
 MOST_VALUES = 30_000_000
 
 
+def within_step_of(statistic: Statistic, chosen: str | None, threshold_on: str) -> str:
+    """By default a step's days are combined as its steps will be, so that total rain is a total."""
+    is_natural = statistic.across in WITHIN_STEP and not (statistic.thresholds and threshold_on == "step")
+    return chosen or (statistic.across if is_natural else "mean")
+
+
 def _from_neighbours(values: Floats, gaps: Ints) -> Floats:
     """The mean of what was observed up to two steps away; further inside a gap, a straight line."""
     around = np.pad(values, 2, constant_values=np.nan)[gaps[:, None] + np.arange(5)]
@@ -116,7 +122,7 @@ class Weather:
         if not seen.any() or np.ptp(values[seen]) == 0:
             raise EcotsError(f'Weather: "{name}" is empty or constant, so it can explain nothing.')
         resolution = self._resolution(name, seen)
-        ends = step_numbers(step_starts(self.steps[[0, -1]] + [0, 1], self.step), resolution)
+        ends = step_numbers(step_starts(np.array([self.steps[0], self.steps[-1] + 1]), self.step), resolution)
         numbers, shape = np.arange(*ends), (len(self.sites), ends[1] - ends[0])
         places = self.site_codes * len(numbers) + step_numbers(self.record.dates, resolution) - ends[0]
 
@@ -176,11 +182,11 @@ class Weather:
     def series(
         self, variable: Variable, statistic: Statistic, within_step: str | None, threshold_on: str
     ) -> Floats:
-        """What the statistic is taken across. By default a step's days are combined as its steps will be."""
-        if threshold_on == "step" and statistic.thresholds:
-            return statistic.transform(self.by_step(variable, variable.values, within_step or "mean"))
-        natural = statistic.across if statistic.across in WITHIN_STEP else "mean"
-        return self.by_step(variable, statistic.transform(variable.values), within_step or natural)
+        """What the statistic is taken across."""
+        within_step = within_step_of(statistic, within_step, threshold_on)
+        if threshold_on == "step":
+            return statistic.transform(self.by_step(variable, variable.values, within_step))
+        return self.by_step(variable, statistic.transform(variable.values), within_step)
 
     def starts(self, sites: Ints, closest_steps: Ints, depth: int) -> Ints:
         """Where these steps lie in a series, or -1 where the lags behind them run outside the table."""
