@@ -4,9 +4,10 @@ At a time with d events of mean weight w, with R and D the sums of the risks exp
 and of those with the event, it adds the events' own eta less w * sum over l < d of log(R - l D / d).
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 
 import numpy as np
+from scipy import sparse
 
 from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.likelihoods import newton
@@ -20,115 +21,106 @@ from ecots.numerics.likelihoods.likelihood import (
     or_default,
 )
 
-_RUN = 16
-_EARLIER = np.triu(np.ones((_RUN, _RUN)), 1)
-
-
-def _running_sums(values: Floats) -> Floats:
-    """Entry k is the sum of the first k values. Short runs by matrix product are twice as fast as cumsum."""
-    *leading, count = values.shape
-    padded = np.zeros((*leading, count // _RUN + 1, _RUN), dtype=values.dtype)
-    padded.reshape(*leading, -1)[..., :count] = values
-    runs = padded.reshape(-1, _RUN)
-    totals = (runs @ np.ones(_RUN, dtype=values.dtype)).reshape(*leading, -1)
-    padded[..., 1:, 0] += (before := np.cumsum(totals, axis=-1)[..., :-1])
-    running = (runs @ _EARLIER.astype(values.dtype)).reshape(padded.shape)
-    running[..., 1:, 0] = before
-    return np.asarray(running.reshape(*leading, -1))
-
 
 @dataclass(frozen=True)
 class _RiskSets:
-    """Cells run from the latest time to the earliest, so a risk set is a run from the first cell.
+    """Sums over risk sets, in two sparse steps. Event times run from the latest to the earliest.
 
-    Event k is set against the first `survivors[k]` cells in full and those up to `at_risk[k]` in part.
+    `gather` gives, for each time, the cells that have joined its survivors since the time before, and after all
+    those the cells with the event. `share` gives each event the survivors and its part of the tied cells.
     """
 
     design: Floats
     offset: Floats
     size: Floats
     event_total: Floats
-    survivors: Ints
-    at_risk: Ints
-    share: Floats
     weight: Floats
+    gather: sparse.csr_array
+    share: sparse.csr_array
 
     def sums(self, values: Floats) -> Floats:
-        """The sum over each event's risk set, along the last axis."""
-        running = _running_sums(values)
-        sums = np.take(running, self.at_risk, axis=-1, mode="clip")
-        if self.share.min(initial=1) < 1:
-            sums *= self.share
-            sums += np.take(running, self.survivors, axis=-1, mode="clip") * (1 - self.share)
-        return sums
+        """From cells by anything to events by the same."""
+        by_time = self.gather @ values
+        survivors = by_time[: len(by_time) // 2]
+        np.cumsum(survivors, axis=0, out=survivors)
+        return np.asarray(self.share @ by_time)
+
+    def exposure(self, hazards: Floats) -> Floats:
+        """The transpose of `sums`: each cell's total of the hazards of the events for which it was at risk."""
+        by_time = self.share.T @ hazards
+        survived = by_time[: len(by_time) // 2][::-1]
+        np.cumsum(survived, axis=0, out=survived)
+        return np.asarray(self.gather.T @ by_time)
 
     def in_single_precision(self) -> "_RiskSets":
         """A copy for rough first steps."""
-        names = ("design", "offset", "size", "event_total", "share", "weight")
-        return replace(self, **{name: getattr(self, name).astype(np.float32) for name in names})
+        return _RiskSets(*(getattr(self, each.name).astype(np.float32) for each in fields(self)))
 
 
 class Cox:
-    """Rows with the same time, outcome, design and weather are pooled."""
+    """Rows with the same time, outcome, design and weather are pooled, the latest time first."""
 
     def __init__(self, data: BaselineData, index: Ints) -> None:
         events, weights = or_default(data.events, 1.0, data), or_default(data.weights, 1.0, data)
         offset = or_default(data.offset, 0.0, data)
         self.rows, cell = find_cells(-data.response, events, index, offset, data.design)
-        # A block holds the censored rows of one time, or its events.
-        self._block_starts, self._block = find_cells(-data.response[self.rows], events[self.rows])
-        event_block = np.sort(self._block[cell[events > 0]])
-        ties = np.bincount(event_block)[event_block]
-        rank = np.arange(len(event_block)) - np.searchsorted(event_block, event_block)
-        size = np.bincount(cell, weights).astype(float)
-        design = data.design[self.rows]
+        times, is_event = -data.response[self.rows], events[self.rows] > 0
+        # A block holds the censored cells of one time, or its events.
+        self._block_starts, self._block = find_cells(times, is_event.astype(float))
+        self._event_block = np.sort(self._block[cell[events > 0]])
+        event_blocks, time_of_event, ties = np.unique(
+            self._event_block, return_inverse=True, return_counts=True
+        )
+        self._tied_share = (
+            1
+            - (np.arange(len(time_of_event)) - (np.cumsum(ties) - ties)[time_of_event]) / ties[time_of_event]
+        )
+        count, joins = len(event_blocks), np.searchsorted(event_blocks, self._block, side="right")
+        survivors, tied = np.flatnonzero(joins < count), np.flatnonzero(is_event)
+        places = (
+            np.concatenate([joins[survivors], count + joins[tied] - 1]),
+            np.concatenate([survivors, tied]),
+        )
+        by_time = sparse.csr_array(
+            (np.ones(len(time_of_event)), (np.arange(len(time_of_event)), time_of_event))
+        )
+        size, design = np.bincount(cell, weights).astype(float), data.design[self.rows]
         self._sets = _RiskSets(
             design=design - design.mean(axis=0),
             offset=offset[self.rows] - offset.mean(),
             size=size,
-            event_total=size * events[self.rows],
-            survivors=self._block_starts[event_block],
-            at_risk=np.searchsorted(self._block, event_block, side="right"),
-            share=1 - rank / ties,
-            weight=np.bincount(self._block, size)[event_block] / ties,
-        )
-        # For each cell, how many events (counted from the earliest) hold it in full, and in part or in full.
-        cells = np.arange(len(self.rows))
-        self._in_full = len(event_block) - np.searchsorted(self._sets.survivors, cells, side="right")
-        self._in_part = len(event_block) - np.searchsorted(self._sets.at_risk, cells, side="right")
-
-    def _exposure(self, hazard: Floats, share: Floats) -> Floats:
-        """Each cell's sum of the hazards of the events for which it was at risk."""
-
-        def from_earliest(values: Floats, counts: Ints) -> Floats:
-            return np.take(_running_sums(values[:, ::-1]), counts, axis=1, mode="clip")
-
-        if share.min() == 1:
-            return from_earliest(hazard, self._in_part)
-        return from_earliest(hazard * share, self._in_part) + from_earliest(
-            hazard * (1 - share), self._in_full
+            event_total=size * is_event,
+            weight=np.bincount(self._block, size)[self._event_block] / ties[time_of_event],
+            gather=sparse.csr_array((size[places[1]], places), shape=(2 * count, len(size))),
+            share=sparse.csr_array(sparse.hstack([by_time, by_time * self._tied_share[:, None]])),
         )
 
     def _objective(self, sets: _RiskSets, columns: Floats) -> newton.Objective:
-        products, root_weight = WeightedProducts(sets.design), np.sqrt(sets.weight)
-        width = sets.design.shape[1]
+        products = WeightedProducts(sets.design)
 
         def objective(parameters: Floats, windows: Ints) -> newton.Derivatives:
             own = columns[windows]
             predictor = linear_predictor(sets.design, sets.offset, own, parameters.astype(own.dtype))
-            weighted = np.empty((len(own), 1 + width + own.shape[1], len(sets.size)), dtype=own.dtype)
-            risk = np.multiply(np.exp(predictor), sets.size, out=weighted[:, 0])
-            np.multiply(risk[:, None], sets.design.T, out=weighted[:, 1 : 1 + width])
-            np.multiply(risk[:, None], own, out=weighted[:, 1 + width :])
-            sums = sets.sums(weighted)
-            value = predictor @ sets.event_total - np.log(sums[:, 0]) @ sets.weight
-            scale = root_weight / sums[:, 0]
-            expected = risk * self._exposure(scale * root_weight, sets.share)
-            means = sums[:, 1:] * scale[:, None]
-            information = products.information(own, expected) - np.einsum("wie,wje->wij", means, means)
+            risk = np.exp(predictor)
+            by_cell = np.ascontiguousarray(risk.T)
+            totals = sets.sums(by_cell)
+            hazards = sets.weight[:, None] / totals
+            expected = risk * sets.exposure(hazards).T
+            information = products.information(own, expected)
+            sums = [
+                sets.sums(by_cell * column)
+                for column in (*sets.design.T[:, :, None], *own.transpose(1, 2, 0))
+            ]
+            hazards /= totals
+            for i, first in enumerate(sums):
+                weighted = first * hazards
+                for j, second in enumerate(sums[: i + 1]):
+                    information[:, i, j] -= np.einsum("ew,ew->w", weighted, second)
+                    information[:, j, i] = information[:, i, j]
+            value = predictor @ sets.event_total - sets.weight @ np.log(totals)
             return value, products.score(own, sets.event_total - expected), information
 
-        return newton.in_chunks(objective, len(self.rows) * columns.itemsize // 4)
+        return newton.in_chunks(objective, len(self.rows) * columns.itemsize // 16)
 
     def starts(self) -> Floats:
         return np.zeros((1, self._sets.design.shape[1]))
@@ -144,8 +136,7 @@ class Cox:
         sets = self._sets
         predictor = linear_predictor(sets.design, sets.offset, columns, parameters)
         predictor -= predictor.max(axis=1, keepdims=True)
-        risk_sums = sets.sums(np.exp(predictor) * sets.size)
-        return np.asarray(predictor @ sets.event_total - np.log(risk_sums) @ sets.weight)
+        return np.asarray(predictor @ sets.event_total - sets.weight @ np.log(sets.sums(np.exp(predictor).T)))
 
     def linearise(self, parameters: Floats) -> Linearisation:
         """The information is a weighted sum of the variances of x in the risk sets.
@@ -154,16 +145,15 @@ class Cox:
         so these contrasts whiten x without an n by n matrix.
         """
         sets, block, starts = self._sets, self._block, self._block_starts
-        risk = np.exp(sets.design @ parameters + sets.offset) * sets.size
-        totals = sets.sums(risk)
+        relative = np.exp(sets.design @ parameters + sets.offset)
+        risk, totals = relative * sets.size, sets.sums(relative)
         hazard = sets.weight / totals
-        exposure = self._exposure(hazard[None], sets.share)[0]
+        exposure = sets.exposure(hazard) / sets.size
         block_risk = np.bincount(block, risk)
         later_risk = np.concatenate([[0], np.cumsum(block_risk)[:-1]])
-        event_block = block[sets.survivors]
-        tied = np.bincount(event_block, hazard, len(starts))
+        tied = np.bincount(self._event_block, hazard, len(starts))
         in_full = np.append(np.cumsum(tied[::-1])[::-1][1:], 0)
-        in_part = np.bincount(event_block, hazard * sets.share / totals, len(starts))
+        in_part = np.bincount(self._event_block, hazard * self._tied_share / totals, len(starts))
         between_size = later_risk * block_risk / (later_risk + block_risk)
         multipliers = np.concatenate([exposure, in_full + in_part * (later_risk + block_risk)])[:, None]
 
