@@ -67,10 +67,8 @@ class NestedComparison(Result):
         return pd.DataFrame([row]).drop(columns="noise_share")
 
     def findings(self) -> list[str]:
-        evidence = "evidence" if self.p < wording.LEVEL else "no clear evidence"
-        return [
-            f"There is {evidence} that {listing(self.added)} improves on the reduced model ({p_phrase(self.p)})."
-        ]
+        evidence, added = "evidence" if self.p < wording.LEVEL else "no clear evidence", listing(self.added)
+        return [f"There is {evidence} that {added} improves on the reduced model ({p_phrase(self.p)})."]
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"Test": self.tests()}
@@ -128,8 +126,8 @@ def _check_same_data(reduced: TermsFit, full: TermsFit) -> None:
     shared = np.isin(reduced.record.steps[reduced.rows], steps)
     if shared.sum() < len(steps):
         raise EcotsError(
-            "The full model has rows that the reduced one lacks. Give the smaller model first, and fit both to "
-            "the same data with the same settings."
+            "The full model has rows that the reduced one lacks. Give the smaller model first, and fit "
+            "both to the same data with the same settings."
         )
     if not np.allclose(reduced.inference.response[shared], full.inference.response, rtol=1e-9, atol=0):
         raise EcotsError("The two fits have different values of the response: fit both to the same data.")
@@ -143,8 +141,8 @@ def _addition(reduced: TermsFit, full: TermsFit) -> Addition:
     for basis in reduced.inference.bases:
         if not _contains(full, basis):
             raise EcotsError(
-                f"The models are not nested: the full one does not contain {basis.label} as the reduced one has it. "
-                "Give the smaller model first, or use compare for models that are not nested."
+                f"The models are not nested: the full one does not contain {basis.label} as the reduced one "
+                "has it. Give the smaller model first, or use compare for models that are not nested."
             )
         if basis.label in larger and _size(larger[basis.label]) == _size(basis):
             null.append(basis.generous)

@@ -122,18 +122,16 @@ class RegressionFit(TermsFit):
         return [chart] * (not table.empty) + super().charts()
 
     def methods(self) -> list[str]:
-        text = f"The linear model {self.formula.text} was fitted to {counted(self.rows.sum(), self.record.step)} "
+        rows = counted(self.rows.sum(), self.record.step)
+        text = f"The linear model {self.formula.text} was fitted to {rows} by "
         if self.inference.rho is None:
-            text += (
-                f"by generalised least squares. Errors k {self.record.step}s apart have correlation ρ to the "
-                f"power k, so gaps are respected; restricted maximum likelihood gave ρ = {self.rho:.2f}."
-            )
+            text += f"generalised least squares. {wording.errors_sentence(self)}"
         else:
-            text += "by ordinary least squares, with the errors taken as independent."
+            text += "ordinary least squares, with the errors taken as independent."
         if any(term.kind != "linear" for term in self.formula.terms):
             text += (
-                " Curves are fixed bases: a natural cubic spline with knots at quantiles for s(), and harmonics "
-                "of the year for cyclic() and by_month()."
+                " Curves are fixed bases: a natural cubic spline with knots at quantiles for s(), and "
+                "harmonics of the year for cyclic() and by_month()."
             )
         return [text, wording.testing_paragraph(self)]
 
@@ -184,6 +182,8 @@ class Regression(SeriesModel[RegressionFit]):
         super().__post_init__()
         check_choice("errors", self.errors, ("ar1", "independent"))
         self.parsed.check_kinds(self.label, ("linear", "s", "cyclic", "by_month"))
+        if any(term.kind == "by_month" and (term.df or term.h) for term in self.parsed.terms):
+            raise EcotsError("In a Regression by_month() has two harmonics. To set its df or h, use Varying.")
         if not self.parsed.terms and not self.parsed.intercept:
             raise EcotsError(f'"{self.formula}" has no terms and no intercept, so there is nothing to fit.')
 

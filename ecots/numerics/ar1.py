@@ -108,6 +108,24 @@ class Gram:
         deviance = (rows - restricted * (width - 1)) * log_pivots[:, -1] + self.log_determinants(rhos)
         return np.asarray(-0.5 * (deviance + restricted * log_pivots[:, :-1].sum(axis=1)))
 
+    def peak(self, grid: Floats, profile: Floats, *, restricted: bool) -> float:
+        """The rho that maximises the profile, given its values on an even grid of atanh(rho).
+
+        On that scale the profile is close to a parabola: take the top of one, then of a much finer one.
+        """
+        low, high = np.arctanh([lowest_rho(self.gaps), LARGEST_RHO])
+        best, spacing = int(np.clip(np.argmax(profile), 1, len(grid) - 2)), grid[1] - grid[0]
+        rough, fine = grid[best] + spacing * _vertex(profile[best - 1 : best + 2], 2), spacing / 30
+        close = np.clip(rough, low + fine, high - fine) + fine * np.arange(-1, 2)
+        top = close[1] + fine * _vertex(self.profile(np.tanh(close), restricted=restricted), 30)
+        return float(np.tanh(np.clip(top, low, high)))
+
+
+def _vertex(heights: Floats, reach: float) -> float:
+    """Where the parabola through three evenly spaced heights peaks, in spacings from the middle one."""
+    slope, curvature = (heights[2] - heights[0]) / 2, heights[0] - 2 * heights[1] + heights[2]
+    return float(np.clip(-slope / curvature, -reach, reach) if curvature < 0 else np.sign(slope) * reach)
+
 
 def estimate_rho(design: Floats, response: Floats, gaps: Floats, *, restricted: bool = True) -> float:
     """The rho that maximises the REML or ML profile. `design` must have full column rank."""
@@ -116,14 +134,10 @@ def estimate_rho(design: Floats, response: Floats, gaps: Floats, *, restricted: 
     if residual @ residual <= 1e-24 * (response @ response):
         return 0.0
     gram = Gram(np.column_stack([basis, residual / np.linalg.norm(residual)]), gaps)
-    # In atanh(rho) the profile is close to a parabola, so a few ever finer scans pin down its peak.
-    grid = np.linspace(np.arctanh(lowest_rho(gaps)), np.arctanh(LARGEST_RHO), 17)
-    for _ in range(4):
-        peak = int(np.argmax(gram.profile(np.tanh(grid), restricted=restricted)))
-        grid = np.linspace(grid[max(peak - 1, 0)], grid[min(peak + 1, len(grid) - 1)], 7)
-    curvature, slope, _ = np.polyfit(grid - grid[3], gram.profile(np.tanh(grid), restricted=restricted), 2)
-    vertex = grid[3] - slope / (2 * curvature) if curvature < 0 else grid[3]
-    return float(np.tanh(np.clip(vertex, grid[0], grid[-1])))
+    scan = np.linspace(np.arctanh(lowest_rho(gaps)), np.arctanh(LARGEST_RHO), 17)
+    best = int(np.argmax(gram.profile(np.tanh(scan), restricted=restricted)))
+    grid = np.linspace(scan[max(best - 1, 0)], scan[min(best + 1, len(scan) - 1)], 15)
+    return gram.peak(grid, gram.profile(np.tanh(grid), restricted=restricted), restricted=restricted)
 
 
 @dataclass(frozen=True)

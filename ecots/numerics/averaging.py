@@ -49,7 +49,7 @@ def ar1_nodes(columns: Floats, gaps: Floats) -> Nodes:
     narrowed = _support(box, scan, evaluate(scan)[1], depth=20)
     points, factors, log_density, weights = _zoom(evaluate, narrowed, sizes=(33,), depth=20)
     rhos = np.tanh(points[0])
-    peak = np.tanh([_peak(gram, points[0], log_density - np.log1p(-(rhos**2)), box[0])])
+    peak = np.array([gram.peak(points[0], log_density - np.log1p(-(rhos**2)), restricted=True)])
     return Nodes(
         rhos=np.append(rhos, peak),
         noise_shares=np.zeros(len(rhos) + 1),
@@ -138,19 +138,3 @@ def _support(box: Floats, points: Floats, log_density: Floats, depth: float) -> 
             for axis, (low, high) in zip(points, box, strict=True)
         ]
     )
-
-
-def _peak(gram: Gram, points: Floats, heights: Floats, limits: Floats) -> float:
-    """The REML estimate of atanh(rho): the top of a parabola through the best points, then of a finer one."""
-    best = int(np.clip(np.argmax(heights), 1, len(points) - 2))
-    spacing = points[1] - points[0]
-    rough = np.clip(points[best] + spacing * _vertex(heights[best - 1 : best + 2], 2), *limits)
-    close = np.clip(rough, *(limits + np.array([1, -1]) * spacing / 30)) + spacing / 30 * np.arange(-1, 2)
-    step = _vertex(gram.profile(np.tanh(close), restricted=True), 30)
-    return float(np.clip(close[1] + spacing / 30 * step, *limits))
-
-
-def _vertex(heights: Floats, reach: float) -> float:
-    """Where the parabola through three evenly spaced heights peaks, in spacings from the middle one."""
-    slope, curvature = (heights[2] - heights[0]) / 2, heights[0] - 2 * heights[1] + heights[2]
-    return float(np.clip(-slope / curvature, -reach, reach) if curvature < 0 else np.sign(slope) * reach)

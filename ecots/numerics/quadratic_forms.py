@@ -39,7 +39,7 @@ def smoother_test(reduced: Backfit, full: Backfit) -> SmootherTest:
     gain, cost = reduced.rss - full.rss, reduced.residual_df - full.residual_df
     flag = "negative F" if gain * cost < 0 else "no degrees of freedom" if cost < 1e-6 else ""
     f = gain / cost / full.variance if abs(cost) >= 1e-6 else np.nan
-    values, counts = _eigenvalues(reduced, full)
+    values, counts = eigenvalues(reduced, full)
     return SmootherTest(
         f_published=f,
         p_f=np.nan if flag else float(fdtrc(cost, full.residual_df, f)),
@@ -49,7 +49,7 @@ def smoother_test(reduced: Backfit, full: Backfit) -> SmootherTest:
     )
 
 
-def _eigenvalues(reduced: Backfit, full: Backfit) -> tuple[Floats, Floats]:
+def eigenvalues(reduced: Backfit, full: Backfit) -> tuple[Floats, Floats]:
     """The eigenvalues of A and how often each occurs. Away from the fits' own columns, A is (1 - c) I."""
     gaps, rho, ratio = full.gaps, full.rho, reduced.rss / full.rss
     sides = []

@@ -89,8 +89,8 @@ def _lowered(parts: list[Part]) -> list[str]:
         asked = part.term.df or DEFAULT_DF
         if part.smoother is not None and part.term.h is None and part.smoother.trace - 1 < asked - 0.5:
             notes.append(
-                f"{part.label} has {part.smoother.trace - 1:.0f} degrees of freedom instead of {asked:g}, because "
-                f"it has only {part.smoother.basis.shape[1]} distinct values."
+                f"{part.label} has {part.smoother.trace - 1:.0f} degrees of freedom instead of {asked:g}, "
+                f"because it has only {part.smoother.basis.shape[1]} distinct values."
             )
     return notes
 
@@ -100,7 +100,8 @@ class Additive(SmoothingModel[AdditiveFit]):
     """y = a + m1(x1) + ... + mk(xk) + e, with smooth curves m and AR(1) errors.
 
     `s(x)` is a local linear smoother and `cyclic(month)` a circular one. Each has `df` degrees of freedom
-    unless it sets its own `df` or bandwidth, as in `s(time, df=6)` or `s(temp, h=2.2)`. Other terms are linear.
+    unless it sets its own `df` or bandwidth, as in `s(time, df=6)` or `s(temp, h=2.2)`. Other terms are
+    linear.
 
     The model is that of Ferguson, Bowman, Scott and Carvalho, "Model comparison for a complex ecological
     system", section 3. `method="published"` follows their fitting and adds their two p-values to `tests()`.

@@ -59,8 +59,8 @@ def smoother_of(term: Term, x: Floats, months: Ints, rho: float = 0.0) -> Smooth
     smoother = kernel_smoother(along, df=df, h=term.h, period=period, gaps=np.ones(len(x) - 1), rho=rho)
     if smoother.trace - 1 > MOST_DF + 0.01:
         raise EcotsError(
-            f"{term.label}: h = {term.h:g} gives {smoother.trace - 1:.0f} degrees of freedom, and the limit is "
-            f"{MOST_DF}. Use a wider bandwidth."
+            f"{term.label}: h = {term.h:g} gives {smoother.trace - 1:.0f} degrees of freedom, and "
+            f"the limit is {MOST_DF}. Use a wider bandwidth."
         )
     return smoother
 
@@ -150,7 +150,8 @@ def without_aliases(
     for (basis, _), own in zip(leading, by_block, strict=False):
         if not own.any():
             raise _overlap(basis)
-    parts, bases, dropped = list(parts), list(bases), []
+    parts, bases = list(parts), list(bases)
+    dropped: list[str] = []
     before = design[:, :1]
     for (basis, columns), own in zip(linear, by_block[len(leading) + len(bends) :], strict=True):
         before = np.hstack([before, columns])

@@ -28,7 +28,7 @@ TEST_COLUMNS = ["f_published", "p_f", "p_qf", "p_qf_moments", "flag"]
 
 @dataclass(frozen=True, eq=False)
 class Published:
-    """Parts whose smoothers hold `rho`. With `monthly_intercept`, the season joins the monthly regressions."""
+    """Parts whose smoothers hold `rho`. `monthly_intercept` puts the season in the monthly regressions."""
 
     parts: tuple[Part, ...]
     record: Record

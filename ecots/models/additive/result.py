@@ -126,15 +126,15 @@ class AdditiveFit(TermsFit):
         if self.published is None:
             return notes
         notes.append(
-            "The published p-values (p_f, p_qf) and bands treat ρ as known and ignore smoothing bias, so they "
-            "can be far too small or too large. The findings use the calibrated p."
+            "The published p-values (p_f, p_qf) and bands treat ρ as known and ignore smoothing bias, so "
+            "they can be far too small or too large. The findings use the calibrated p."
         )
         if self.rho > HIGH_RHO:
             notes.append(f"At ρ = {self.rho:.2f}, above {HIGH_RHO}, the published smoothers can be unstable.")
         if flagged := int((self._tests["flag"] != "").sum()):
             notes.append(
-                f"The published F has no p-value in {counted(flagged, 'test')}: the larger model fits worse, or "
-                "uses no more degrees of freedom, because two smoother fits are not truly nested."
+                f"The published F has no p-value in {counted(flagged, 'test')}: the larger model fits "
+                "worse, or uses no more degrees of freedom, because smoother fits are not truly nested."
             )
         return notes
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ecots.models.terms.result import TermsFit
 
 _CALIBRATED_BANDS = "The darker band is a 95% interval for one point; the paler one holds for all at once."
-_PUBLISHED_BANDS = "The band is the published one, two standard errors wide; it leaves out smoothing bias."
+_PUBLISHED_BANDS = "The band is the published one, two standard errors either side, which ignores bias."
 
 
 def axis_label(fit: "TermsFit", expression: str) -> str:

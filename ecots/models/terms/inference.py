@@ -46,7 +46,7 @@ class Inference:
         return np.hstack([columns for name, columns in self.columns.items() if name != label])
 
     def regression(self, blocks: Sequence[Floats], *, for_trend: bool) -> AveragedGls:
-        """Slow noise passes for a trend if measurement error hides its persistence, so trends allow for that."""
+        """Trends allow for measurement noise, which hides the persistence of errors that mimic a trend."""
         return AveragedGls(blocks, self.response, self.gaps, noise=for_trend, rho=self.rho)
 
     @cached_property

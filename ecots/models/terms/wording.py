@@ -1,5 +1,6 @@
 """Findings, cautions and methods, in sentences."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,8 +30,8 @@ def reads_season(term: Term) -> bool:
     return any({"month", "doy"} & set(columns_in(factor)) for factor in term.factors)
 
 
-def month_names(months: "np.typing.ArrayLike") -> str:
-    return listing(MONTHS[int(month) - 1] for month in np.asarray(months))
+def month_names(months: Iterable[float]) -> str:
+    return listing(MONTHS[int(month) - 1] for month in months)
 
 
 def _scale(fit: "TermsFit", driver: str) -> NaturalScale:
@@ -78,8 +79,9 @@ def _shape(fit: "TermsFit", basis: TermBasis) -> str:
     has_slopes = any(other.term.kind == "by_month" for other in fit.inference.bases)
     if is_season(basis.term) and basis.term.expression == "month" and not has_slopes:
         band = _band(fit, basis)
-        peak, trough = np.clip(band["x"].iloc[[band["estimate"].argmax(), band["estimate"].argmin()]], 1, 12)
-        return f"The fitted cycle is highest in {month_names([round(peak)])} and lowest in {month_names([round(trough)])}."
+        ends = band["x"].to_numpy()[[band["estimate"].argmax(), band["estimate"].argmin()]]
+        peak, trough = (MONTHS[(round(month) - 1) % 12] for month in ends)
+        return f"The fitted cycle is highest in {peak} and lowest in {trough}."
     p = fit.inference.additions[basis.label].no_bends.p
     if basis.term.kind not in ("s", "by_month") or np.isnan(p):
         return ""
@@ -90,7 +92,7 @@ def _shape(fit: "TermsFit", basis: TermBasis) -> str:
     signs = {"positive": band["simultaneous_lower"] > 0, "negative": band["simultaneous_upper"] < 0}
     named = [f"{sign} in {month_names(band['x'][clear])}" for sign, clear in signs.items() if clear.any()]
     text = f"It {'changes' if p < LEVEL else 'does not clearly change'} through the year ({p_phrase(p)})."
-    if p < LEVEL and named and getattr(fit.model, "method", "") != "published":
+    if p < LEVEL and named:
         text += f" Allowing for looking at every month, it is {', and '.join(named)}."
     return text
 
@@ -134,8 +136,8 @@ def cautions(fit: "TermsFit") -> list[str]:
             )
         elif not has_season and share > 0.25 + len(fit.months) / len(months):
             notes.append(
-                f"The calendar month accounts for {share:.0%} of the variance in {name}, and the model has no "
-                "seasonal term, so its effect may be the season's. Add cyclic(month) to separate them."
+                f"The calendar month accounts for {share:.0%} of the variance in {name}, and the model has "
+                "no seasonal term, so its effect may be the season's. Add cyclic(month) to separate them."
             )
         squares = np.sort((basis.x - basis.x.mean()) ** 2)
         if len(squares) >= 30 and squares[-3:].sum() > 0.5 * squares.sum():
@@ -144,6 +146,14 @@ def cautions(fit: "TermsFit") -> list[str]:
                 "A logarithm or square root would spread the values more evenly."
             )
     return notes
+
+
+def errors_sentence(fit: "TermsFit") -> str:
+    source = "restricted maximum likelihood gave" if fit.inference.rho is None else "it was set to"
+    return (
+        f"Errors k {fit.record.step}s apart have correlation ρ to the power k, so gaps are respected; "
+        f"{source} ρ = {fit.rho:.2f}."
+    )
 
 
 def testing_paragraph(fit: "TermsFit") -> str:
@@ -160,13 +170,14 @@ def testing_paragraph(fit: "TermsFit") -> str:
             text += "Those for the trend were also averaged over the share of measurement noise. "
     if any(basis.term.kind in ("s", "by_month") and not basis.is_trend for basis in fit.inference.bases):
         text += (
-            "A driver's test of no effect combines the test of its whole curve with that of a single slope, by "
-            "the Cauchy rule. "
+            "A driver's test of no effect combines the test of its whole curve with that of a single slope, "
+            "by the Cauchy rule. "
         )
     return text + "P-values are not adjusted for the number of terms."
 
 
 def aliased(names: list[str]) -> tuple[str, ...]:
     """The note on columns that were left out, if any were."""
-    note = f"Left out {counted(len(names), 'column')} that the other terms already account for: {listing(names)}."
+    columns = counted(len(names), "column")
+    note = f"Left out {columns} that the other terms already account for: {listing(names)}."
     return (note,) if names else ()

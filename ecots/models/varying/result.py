@@ -79,6 +79,20 @@ class VaryingFit(AdditiveFit):
         empty = pd.DataFrame(columns=["term", "month", "x", "effect", "observed"])
         return pd.concat(tables, ignore_index=True) if tables else empty
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The coefficients come as one table for each varying term, and one for the rest."""
+        tables = super().tables()
+        coefficients = tables.pop("Coefficients")
+        varies = coefficients["month"].notna()
+        split = {
+            f"Monthly coefficients: {term}": table.drop(columns="term").reset_index(drop=True)
+            for term, table in coefficients[varies].groupby("term", sort=False)
+        }
+        if not varies.all():
+            constant = coefficients.loc[~varies, ["term", "estimate", "se", "lower", "upper"]]
+            split["Constant coefficients"] = constant.reset_index(drop=True)
+        return {"Tests": tables.pop("Tests"), **split, **tables}
+
     def charts(self) -> list[Chart]:
         charts, extra, surface = super().charts(), [], self.surface()
         if self._season is not None:
@@ -95,7 +109,7 @@ class VaryingFit(AdditiveFit):
                     partial(draw_surface, z_label="Effect"),
                     "Month",
                     axis_label(self, basis.term.expression),
-                    f"Height is the effect on {self.formula.response}. Bold lines span each month's observed values.",
+                    "Height is the effect on the response. Bold lines span each month's observed values.",
                     height=3.2,
                     left=0.1,
                     projection="3d",
@@ -110,8 +124,8 @@ class VaryingFit(AdditiveFit):
             model += " The intercept was held constant."
         elif self.published is None:
             model += (
-                " The intercept follows the season as a cyclic() term. Each by_month() driver was measured from its "
-                "mean for the calendar month, so that the season cannot pass for its effect."
+                " The intercept follows the season as a cyclic() term. Each by_month() driver was measured "
+                "from its mean for the calendar month, so that the season cannot pass for its effect."
             )
         else:
             model += " The intercept was estimated for each month along with the slopes."

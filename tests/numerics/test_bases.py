@@ -1,0 +1,44 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.interpolate import CubicSpline
+
+from ecots.numerics.bases import harmonics, independent_columns, interpolate_rows, natural_spline
+
+
+@given(st.integers(1, 9), st.integers(0, 99))
+def test_the_spline_is_the_natural_one_through_its_coefficients(df, seed):
+    rng = np.random.default_rng(seed)
+    x, heights = rng.lognormal(size=80), rng.normal(size=df)
+    spline = natural_spline(x, df)
+    np.testing.assert_allclose(spline.knots, np.quantile(x, np.linspace(0, 1, df + 1)))
+    expected = CubicSpline(spline.knots, np.r_[0, heights], bc_type="natural")(x)
+    np.testing.assert_allclose(spline.columns(x) @ heights, expected, atol=1e-8)
+
+
+def test_the_spline_is_flat_beyond_its_knots():
+    spline = natural_spline(np.arange(20.0), 4)
+    np.testing.assert_allclose(spline.columns(np.array([-50.0, 90])), spline.columns(np.array([0.0, 19])))
+
+
+def test_tied_quantiles_leave_fewer_columns():
+    assert natural_spline(np.r_[np.zeros(60), np.arange(1.0, 41)], 4).n_columns == 2
+    assert natural_spline(np.ones(9), 4).columns(np.ones(9)).shape == (9, 0)
+
+
+def test_six_harmonics_span_the_months():
+    waves = np.column_stack([np.ones(24), harmonics(np.arange(1.0, 25), 6)])
+    assert independent_columns(waves).tolist() == [True] * 12 + [False]
+
+
+def test_aliasing_drops_later_columns_whatever_their_size():
+    a, b, c = np.random.default_rng(0).normal(size=(3, 10))
+    columns = np.column_stack([1e-9 * a, 0 * a, 1e9 * b, a + b, c, c - a])
+    assert independent_columns(columns).tolist() == [True, False, True, False, True, False]
+    assert independent_columns(columns[:2]).sum() == 2
+
+
+def test_rows_are_joined_flat_past_the_ends_or_round_the_circle():
+    x, values = np.array([9.0, 3, 3]), np.array([[6.0], [0], [0]])
+    assert interpolate_rows(x, values, np.array([0.0, 4, 12]), None).ravel().round(9).tolist() == [0, 1, 6]
+    assert interpolate_rows(x, values, np.array([1.0, 4, 12]), 12).ravel().round(9).tolist() == [2, 1, 3]
