@@ -100,6 +100,12 @@ class CommonRows:
         costs = {driver: int((self.answered & ~rows).sum()) for driver, rows in self.known.items()}
         worst = max(costs, key=costs.__getitem__, default="")
         remedy = f", or leave out {worst}, which costs {costs[worst]:,} of them" if costs.get(worst) else ""
+        if costs.get(worst) and worst not in (split_lag(text)[0] for text in self.expressions):
+            raise EcotsError(
+                f"The weather does not cover the samples of {self.period}: {worst} is incomplete before "
+                f"{costs[worst]:,} of the {self.answered.sum():,}. Give weather that spans them, with the "
+                "furthest window before the first, or choose other years."
+            )
         raise EcotsError(
             f"Too few rows to compare models: {count:,} of the "
             f"{counted(self.answered.sum(), self.record.step)} with {self.formula.response} can be used, in "

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from ecots.errors import EcotsError
 from ecots.formulas.record import Record
 from ecots.models.model import Model, ModelResult
-from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.phrases import listing
 
 MOST_FOLDS = 25
@@ -29,7 +29,7 @@ def predict_blind(model: Model[ModelResult], record: Record, rows: Bools, fold: 
         raise EcotsError(f"With {listing(np.unique(record.years[fold]))} held out: {error}") from None
 
 
-def scores(errors: Mapping[str, Floats], years: Floats, baseline: str) -> pd.DataFrame:
+def scores(errors: Mapping[str, Floats], years: Ints, baseline: str) -> pd.DataFrame:
     """Each model's held-out RMSE, and its gain over the baseline with a 95% interval.
 
     gain = 1 - (the model's squared errors) / (the baseline's). Errors within a year go together, so the
@@ -37,7 +37,7 @@ def scores(errors: Mapping[str, Floats], years: Floats, baseline: str) -> pd.Dat
     `behind` is the share of the baseline's error by which a model trails the best one.
     """
     year = np.unique(years, return_inverse=True)[1]
-    losses = {name: np.bincount(year, error**2) for name, error in errors.items()}
+    losses = {name: np.bincount(year, error**2).astype(float) for name, error in errors.items()}
     yardstick, count = losses[baseline], len(losses[baseline])
     best = min(losses.values(), key=np.sum)
 

@@ -92,7 +92,8 @@ def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
     with _plain_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".ecots-") as scratch:
-            staged, digests = {}, {}
+            staged: dict[str, Path] = {}
+            digests = {}
             for name, content in files:
                 staged[name] = Path(scratch, f"new-{len(staged)}")
                 staged[name].write_bytes(content)
