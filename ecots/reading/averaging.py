@@ -9,7 +9,7 @@ from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Ints
 from ecots.phrases import counted
 from ecots.reading.assembly import Assembly
-from ecots.reading.cells import MOST_CELLS, combinations
+from ecots.reading.cells import MOST_CELLS, Column, combinations
 from ecots.reading.layouts import USUAL
 from ecots.reading.numbers import Kind, is_missing, is_numeric
 from ecots.reading.selection import codes_of
@@ -21,8 +21,12 @@ _NAMES_A_REPEAT = re.compile(r"rep|dup|comment|note|remark|method|lab|analyst|sa
 
 
 def _per_variable(results: pd.DataFrame, rows: Bools) -> list[tuple[str, int]]:
-    counts = results["variable"][rows].value_counts(sort=False)
-    return [(name, count) for name, count in counts.items() if count]
+    variables = results["variable"].array
+    return [
+        (name, count)
+        for name, count in zip(variables.categories, np.bincount(variables.codes[rows]), strict=False)
+        if count
+    ]
 
 
 def _replicate_numbers(assembly: Assembly, results: pd.DataFrame, alike: Ints) -> Ints:
@@ -95,14 +99,17 @@ def with_nondetects_halved(results: pd.DataFrame, recensor: bool, notes: list[st
         notes += [f"{name}: {counted(count, noun)} {fate}." for name, count in _per_variable(results, rows)]
     # Half of a limit below zero, as for a temperature, would lie above the limit.
     values = np.where(censored & (values > 0), values / 2, values)
-    return results.assign(value=values, censored=censored.astype(float))[~isolated]
+    results = results.assign(value=values, censored=censored.astype(float))
+    return results[~isolated] if isolated.any() else results
 
 
 def mean_by(results: pd.DataFrame, *names: str) -> pd.DataFrame:
     groups, examples = combinations(codes_of(results, *names))
     if len(examples) == len(results):
         return results
-    means = results[["value", "censored"]].groupby(groups).mean()
+    # Numbered groups need no hashing, and pandas' compensated sums keep equal values tied.
+    labels = pd.Categorical.from_codes(groups, pd.RangeIndex(len(examples)))
+    means = results[["value", "censored"]].groupby(labels, observed=False).mean()
     return results.iloc[examples].assign(
         value=means["value"].to_numpy(), censored=means["censored"].to_numpy()
     )
@@ -110,8 +117,11 @@ def mean_by(results: pd.DataFrame, *names: str) -> pd.DataFrame:
 
 def spread(results: pd.DataFrame, rows: Ints, front: pd.DataFrame) -> pd.DataFrame:
     """`front`, followed by a column for each variable; result i goes in row `rows[i]`."""
-    variables = results["variable"].cat.remove_unused_categories()
-    names, columns = list(variables.cat.categories), variables.cat.codes.to_numpy()
+    variables = Column(
+        results["variable"].cat.codes.to_numpy(), results["variable"].cat.categories.to_numpy()
+    )
+    variables = variables.take(np.ones(len(results), bool))
+    names, columns = variables.texts.tolist(), variables.codes
     if len(front) * len(names) > MOST_CELLS:
         raise EcotsError(
             f"{len(names):,} variables on {len(front):,} rows exceed the limit of {MOST_CELLS:,} cells. "
@@ -136,7 +146,7 @@ def spread(results: pd.DataFrame, rows: Ints, front: pd.DataFrame) -> pd.DataFra
 
 def by_visit(results: pd.DataFrame, notes: list[str], *, keep_depths: bool = False) -> pd.DataFrame:
     """One row for each site and date, or for each depth of it."""
-    samples = mean_by(results, *_SAMPLE)
+    samples = mean_by(results[[*_SAMPLE, "site", "value", "censored"]], *_SAMPLE)
     placed = [
         name
         for name, blank in (("depth", samples["depth"].isna()), ("layer", samples["layer"] == ""))
@@ -148,10 +158,11 @@ def by_visit(results: pd.DataFrame, notes: list[str], *, keep_depths: bool = Fal
         notes.append(
             f"Averaged {counted(len(samples), 'result')} over depth, to one for each variable and visit."
         )
-    visits = mean_by(points, *keys, "variable").sort_values(keys)
+    visits = points if points["site"].equals(points["point"]) else mean_by(points, *keys, "variable")
     rows, examples = combinations(codes_of(visits, *keys))
-    front = visits.iloc[examples][["date", "site", *keys[2:]]]
-    return spread(visits, rows, front.astype({name: str for name in keys if name in ("site", "layer")}))
+    front = visits[["date", "site", *keys[2:]]].iloc[examples].reset_index(drop=True).sort_values(keys)
+    front = front.astype({name: str for name in keys if name in ("site", "layer")})
+    return spread(visits, np.argsort(front.index)[rows], front)
 
 
 def refuse_hidden_series(assembly: Assembly) -> None:

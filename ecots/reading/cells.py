@@ -62,10 +62,17 @@ class Column:
 
     @classmethod
     def of(cls, cells: Texts) -> "Column":
-        codes, texts = pd.factorize(cells)
-        column = cls(codes.astype(np.int32), texts)
-        joined = "".join(texts)
-        return column if joined.isascii() and joined.isprintable() and " " not in joined else column.map(tidy)
+        if len(cells) > 10_000 and len(set(map(id, cells[:1000]))) < 250:
+            # The CSV parser reuses one object for equal cells, and addresses hash faster than text.
+            objects, examples = combinations([np.frombuffer(cells.tobytes(), np.intp)])
+            codes, texts = pd.factorize(cells[examples])
+            column = cls(codes.astype(np.int32)[objects], texts)
+        else:
+            codes, texts = pd.factorize(cells)
+            column = cls(codes.astype(np.int32), texts)
+        lines = f"|{'|'.join(texts.tolist())}|"
+        padded = " " in lines and any(gap in lines for gap in ("  ", "| ", " |"))
+        return column if lines.isascii() and lines.isprintable() and not padded else column.map(tidy)
 
     @classmethod
     def constant(cls, text: str, length: int) -> "Column":
@@ -102,15 +109,15 @@ class Column:
 
 def combinations(codes: Sequence[Ints]) -> tuple[Ints, Ints]:
     """Number the distinct combinations of codes: each row's number, and a row that has each number."""
-    numbers = np.zeros(len(codes[0]), np.int64)
-    for part in codes:
-        if size := int(part.max(initial=0)):
-            if int(numbers.max(initial=0)) * (size + 1) > 2**62:
-                numbers = pd.factorize(numbers)[0]
-            numbers = numbers * (size + 1) + part
+    numbers, span = codes[0].astype(np.int64), int(codes[0].max(initial=0)) + 1
+    for part in codes[1:]:
+        if (size := int(part.max(initial=0)) + 1) > 1:
+            if span * size > 2**62:
+                numbers, span = pd.factorize(numbers)[0], len(numbers)
+            numbers, span = numbers * size + part, span * size
     numbers, distinct = pd.factorize(numbers)
     examples = np.empty(len(distinct), np.intp)
-    examples[numbers[::-1]] = np.arange(len(numbers))[::-1]
+    examples[numbers[::-1]] = np.arange(len(numbers) - 1, -1, -1)
     return numbers, examples
 
 

@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 
 from ecots.errors import EcotsError
+from ecots.reading.cells import Texts
 from ecots.reading.dating import DatedTable
 from ecots.reading.numbers import Numbers, decimal_marks, parse_numbers
 from ecots.reading.options import ReadOptions
@@ -25,23 +26,27 @@ class NumberReader:
         table = self.table
         indices = {i for each in table.measures for i in (each.value, each.high or each.value, *each.limit)}
         indices.update(table.roles.get("depth", ()))
-        return set().union(*(decimal_marks(table.columns[index].texts) for index in indices))
+        return set().union(*(decimal_marks(self._telling(table.columns[index].texts)) for index in indices))
+
+    def _telling(self, texts: Texts) -> str:
+        """A workbook's true numbers say nothing about the habits of whoever typed its text."""
+        return "\n".join(text for text in texts if self.table.sheet.separator or "," in text)
 
     def _mark(self, index: int) -> str:
-        texts, separator = self.table.columns[index].texts, self.table.sheet.separator
-        lines = "\n".join(texts)
+        texts = self.table.columns[index].texts
+        lines = "\n".join(texts.tolist())
         if "," not in lines and "." not in lines:
             return "."
-        marks = decimal_marks(texts) or self._table_marks
-        # A workbook's true numbers say nothing about the habits of whoever typed its text.
-        typed = separator is None and marks == {"."} and not re.search(r",\d{3}[.,]", lines)
-        if len(marks) == 1 and not typed:
+        own = decimal_marks(lines)
+        marks = own if len(own) == 2 or "," not in lines else decimal_marks(self._telling(texts))
+        marks = marks or self._table_marks
+        if len(marks) == 1:
             return next(iter(marks))
         mark = "," if "," in marks and lines.count(",") > lines.count(".") else "."
-        if not marks and separator == ";":
-            doubted = ".,"
+        if len(own) == 2:
+            doubted = "." if mark == "," else ","
         else:
-            doubted = "." if mark == "," and decimal_marks(texts) else ","
+            doubted = ".," if marks or self.table.sheet.separator == ";" else ","
         for doubt in doubted:
             if doubt in lines and (found := _TWO_WAYS[doubt].search(lines)):
                 column = self.table.columns[index]

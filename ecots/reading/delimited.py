@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from itertools import islice, pairwise
 
 import pandas as pd
 from charset_normalizer import from_bytes
@@ -17,6 +18,7 @@ UNALIGNED = "has fewer fields than the other rows, so spaces cannot show which i
 
 _SEPARATORS = ",;\t|"
 _HEAD_CHARACTERS = 500_000
+_HEAD_ROWS = 1000
 _QUOTED = re.compile(r'"[^"]*"')
 _WORD = re.compile(r'"[^"]*"|(?:[<>] )?\S+(?: \d\d?:\d\d\S*| [(\[][^)\]]*[)\]])?')
 
@@ -27,7 +29,9 @@ def _decode(data: bytes, file: str, encoding: str | None) -> tuple[str, str]:
             return data.decode(encoding), encoding
         except (LookupError, UnicodeError) as error:
             raise EcotsError(f'{file} cannot be read with the encoding "{encoding}": {error}.') from None
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+    # Valid UTF-8 is never an accident, though a lone "≤" or "µ" can score better as Windows-1252.
+    match = min(matches, key=lambda each: each.encoding == "cp1252", default=None)
     if match is None:
         raise EcotsError(
             f"{file} is not a workbook, nor text in UTF-8, UTF-16 or Windows-1252. "
@@ -36,26 +40,33 @@ def _decode(data: bytes, file: str, encoding: str | None) -> tuple[str, str]:
     return str(match), match.encoding.replace("_", "-")
 
 
+def _commonly_in(lines: list[str]) -> list[str]:
+    return [mark for mark in _SEPARATORS if 2 * sum(mark in line for line in lines) >= len(lines)]
+
+
 def _separator(head: str) -> str:
     if stated := re.match(r'"?sep=(.)"?\n', head):
         return stated[1]
-    lines = [line for line in head.split("\n") if line.strip() and not line.startswith("#")][:200]
-    lines = _QUOTED.sub("text", "\n".join(lines)).split("\n")
+    rows = (line for line in io.StringIO(head) if line.strip() and not line.startswith("#"))
+    lines = _QUOTED.sub("text", "".join(islice(rows, 200))).splitlines()
     # Title lines and footers seldom have two numbers; rows of data nearly always do.
-    lines = [line[:500] for line in lines if re.search(r"\d\D+\d", line)][-40:] or lines
-    present = [mark for mark in _SEPARATORS if 2 * sum(mark in line for line in lines) >= len(lines)]
-    if len(present) < 2:
-        return present[0] if present else " "
+    numeric = [index for index, line in enumerate(lines) if re.search(r"\d\D+\d", line)][-20:]
+    header = [lines[numeric[0] - 1][:300]] if numeric and numeric[0] else []
+    lines = [lines[index][:300] for index in numeric] or lines
+    # A comma between digits may be a decimal mark, so it counts only if nothing else separates.
+    masked = [re.sub(r"(?<=\d),(?= ?\d)", "", line) for line in lines]
+    present = _commonly_in(masked) or _commonly_in(lines) or [" "]
+    if len(present) == 1:
+        return present[0]
     from clevercsv import Detector
 
-    # A comma between digits is no evidence, since it may be a decimal mark.
-    dialect = Detector().detect(re.sub(r"(?<=\d),(?=\d)", "", "\n".join(lines)), delimiters=present)
+    dialect = Detector().detect("\n".join(header + lines), delimiters=present)
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
-def _widths(text: str, separator: str) -> list[int]:
+def _widths(text: str, separator: str, most: int | None = None) -> list[int]:
     rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=separator != " ")
-    return [len(row) for row in rows]
+    return [len(row) for row in islice(rows, most)]
 
 
 def _split(text: str, separator: str, width: int, file: str) -> list[Texts]:
@@ -63,7 +74,7 @@ def _split(text: str, separator: str, width: int, file: str) -> list[Texts]:
     # A made-up first line fixes the width, so that shorter rows are padded.
     names = separator.join(map(str, range(width)))
     frame = pd.read_csv(
-        io.BytesIO(f"{names}\n\n{text}".encode()),
+        io.BytesIO(f"{names}\n\n".encode() + text.encode()),
         sep=separator,
         dtype=object,
         na_filter=False,
@@ -74,7 +85,7 @@ def _split(text: str, separator: str, width: int, file: str) -> list[Texts]:
 
 
 def _split_at_separator(text: str, separator: str, file: str) -> tuple[list[Texts], dict[int, str]]:
-    widths = _widths(text[:_HEAD_CHARACTERS], separator)
+    widths = _widths(text[:_HEAD_CHARACTERS], separator, _HEAD_ROWS)
     try:
         columns = _split(text, separator, max(2, *widths), file)
     except pd.errors.ParserError as error:
@@ -111,7 +122,7 @@ def _split_at_spaces(text: str, file: str) -> tuple[list[Texts], dict[int, str]]
         short = [index for index, row in enumerate(rows) if 0 < len(row) < width]
     spans = [[word.span() for word in _WORD.finditer(lines[i])] for i in guides if len(rows[i]) == width]
     extents = [(min(s for s, _ in each), max(e for _, e in each)) for each in zip(*spans, strict=True)]
-    aligned = all(left[1] <= right[0] for left, right in zip(extents, extents[1:], strict=False))
+    aligned = all(left[1] <= right[0] for left, right in pairwise(extents))
     doubtful = {}
     for index in short:
         places = [

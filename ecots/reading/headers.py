@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 
 from ecots.reading.cells import NoTableError, Sheet, key, tidy
@@ -103,11 +104,11 @@ def _search(sheet: Sheet, options: ReadOptions) -> int | None:
     start = max(next((index for index, remark in enumerate(remarks) if not remark), 0) - 1, 0)
     numbered = ((index, sheet.row(index)) for index in range(start, min(sheet.height, start + 5000)))
     rows = list(islice(((index, row) for index, row in numbered if any(row)), _ROWS_SEARCHED))
-    styles = {cell: date_style(cell) for cell in {cell for _, row in rows for cell in row} if len(cell) > 3}
+    style = cache(date_style)
     best, best_score = None, 0
     for position, (index, row) in enumerate(rows):
         names = [cell for cell in row if cell]
-        if len(names) < 2 or any(styles.get(cell) not in (None, *NUMERIC_STYLES) for cell in names):
+        if len(names) < 2 or any(style(cell) not in (None, *NUMERIC_STYLES) for cell in names):
             continue
         named = [column for column, cell in enumerate(row) if _names_a_date(cell, options)]
         below = [row for _, row in rows[position + 1 :]]
@@ -118,10 +119,10 @@ def _search(sheet: Sheet, options: ReadOptions) -> int | None:
         dated = [
             column
             for column in named or range(len(row))
-            if any(styles.get(near[column]) for near in below[: 4 if named else 2])
+            if any(style(near[column]) for near in below[: 4 if named else 2])
         ]
-        run = max((sum(bool(styles.get(each[column])) for each in below) for column in dated), default=0)
-        data = [each for each in below if any(styles.get(each[column]) for column in dated)]
+        run = max((sum(bool(style(each[column])) for each in below) for column in dated), default=0)
+        data = [each for each in below if any(style(each[column]) for column in dated)]
         # Words that overhang the table belong to a title.
         in_use = sum(bool(cell) and any(each[column] for each in data) for column, cell in enumerate(row))
         score = max(3 * run * in_use, 1) if named else run * in_use

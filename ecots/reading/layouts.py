@@ -165,7 +165,7 @@ KNOWN = (
         scales=GHCN_SCALES,
     ),
     Layout(
-        "GHCN-Daily",
+        "GHCN-Daily (by station)",
         ("id", "date", "element", "datavalue"),
         {"date": "DATE", "site": "ID", "variable": "ELEMENT", "value": "DATA_VALUE", "qualifier": "Q_FLAG"},
         scales=GHCN_SCALES,

@@ -1,7 +1,7 @@
 """Numbers as people write them: decimal marks, "<" and ">", words for non-detects, and missing codes."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -65,13 +65,12 @@ _GROUPED = {
 }
 
 
-def decimal_marks(texts: Iterable[str]) -> set[str]:
-    """The marks that some text can only be using as its decimal mark.
+def decimal_marks(lines: str) -> set[str]:
+    """The marks that some line can only be using as its decimal mark.
 
-    >>> decimal_marks(["1.234", "7", "<0,5"])
+    >>> decimal_marks("\\n".join(["1.234", "7", "<0,5"]))
     {','}
     """
-    lines = "\n".join(texts)
     commas = "," in lines
     return {mark for mark in ".," if (commas or mark == ".") and _EVIDENCE[mark].search(lines)}
 
@@ -141,18 +140,32 @@ def _float_or_nan(text: str) -> float:
         return np.nan
 
 
+def _plain_numbers(texts: Texts, mark: str) -> Floats:
+    """The values of the texts that are bare numbers, which is nearly all of them; NaN for the rest."""
+    if mark == "," or "_" in "".join(texts.tolist()):
+        bare = [
+            "" if "." in text or "_" in text else text.replace(",", "." if mark == "," else ",")
+            for text in texts
+        ]
+        texts = np.array(bare, dtype=object)
+    first = texts.astype("U1")
+    likely, values = ((first >= "0") & (first <= "9")) | (first == "-"), np.full(len(texts), np.nan)
+    try:
+        values[likely] = texts[likely].astype(float)
+    except ValueError:
+        values[likely] = [_float_or_nan(text) for text in texts[likely]]
+    return values
+
+
 def parse_numbers(texts: Texts, mark: str = ".", missing: Collection[str] = ()) -> Numbers:
     """Read each text as a result.
 
     >>> parse_numbers(np.array(["< 0,5", "1.234,5", "ice"], dtype=object), ",").values.tolist()
     [0.5, 1234.5, nan]
     """
-    plain = texts
-    if mark == "," or "_" in "".join(texts):
-        plain = np.array(["" if "." in text or "_" in text else text for text in texts], dtype=object)
-    values = np.fromiter(map(_float_or_nan, plain), float, len(texts))
+    values = _plain_numbers(texts, mark)
     kinds = np.full(len(texts), Kind.NUMBER, np.int8)
-    units = np.full(len(texts), "", dtype=object)
+    units = np.array([""], dtype=object).repeat(len(texts))
     for index in np.flatnonzero(~np.isfinite(values)):
         values[index], kinds[index], units[index] = _parse(texts[index], mark)
     if missing:

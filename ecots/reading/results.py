@@ -130,10 +130,8 @@ def _read_measure(
         values, kinds, midpoints = _apply_range(values, high, kinds)
 
     units = Column.constant(measure.heading.unit, len(table))
-    for stated in (
-        *(table.columns[index] for index in measure.unit[:1]),
-        Column(column.codes, numbers.units),
-    ):
+    in_cells = [joined([Column(column.codes, numbers.units)], str)] if any(numbers.units.tolist()) else []
+    for stated in [table.columns[index] for index in measure.unit[:1]] + in_cells:
         if (given := stated.texts != "").any():
             units = _choose(given[stated.codes], stated, units)
     censored = np.isin(kinds, (Kind.BELOW, Kind.UNDETECTED, Kind.ND))
@@ -201,7 +199,7 @@ def _series_of(table: DatedTable, measure: Measure, units: Column) -> tuple[Ints
 
 def _is_in_tenths(table: DatedTable, values: Floats, names: list[str]) -> bool:
     """GHCN's newer exports have the same columns, in ordinary units with decimals or in whole °F."""
-    if not table.layout.name.startswith("GHCN"):
+    if table.layout.name != "GHCN-Daily":
         return True
     old_export = any(text.startswith("GHCND:") for column in table.role("site") for text in column.texts)
     return not (values % 1).any() and (old_export or "prcp" in names or np.abs(values).max(initial=0) > 135)

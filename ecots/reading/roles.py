@@ -75,7 +75,7 @@ def _find_dates(body: Body, roles: Roles) -> list[int]:
     taken = {index for indices in roles.values() for index in indices}
     found = []
     for index, heading in enumerate(body.headings):
-        named = "date" in heading.key or "datum" in heading.key
+        named = re.search("date|datum|month$|period|^time$", heading.key)
         refused = (None,) if named else (None, *NUMERIC_STYLES)
         cells = body.cells[index]
         sample = Column.of(cells[:: max(1, len(cells) // 300)])

@@ -147,7 +147,9 @@ class Samples:
             if (count := (rows & ~left_out).sum()) and reason != "another site":
                 notes.append(f"Left out {counted(count, 'result')}: {reason}.")
             left_out |= rows
-        results = averaging.without_copies(self._assembly, results[~left_out], notes)
+        results = averaging.without_copies(
+            self._assembly, results[~left_out] if left_out.any() else results, notes
+        )
         visits = averaging.by_visit(averaging.with_nondetects_halved(results, recensor, notes), notes)
         frame = average_to_steps(self._finished(visits, notes), step)
         return frame[list(visits.columns)]

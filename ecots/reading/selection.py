@@ -1,5 +1,7 @@
 """Choosing results by site, depth and layer."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -8,14 +10,20 @@ from ecots.numerics.arrays import Bools, Ints
 from ecots.reading.cells import combinations
 
 
+def _codes(column: Any) -> Ints:
+    if isinstance(column, pd.Categorical):
+        return np.asarray(column.codes)
+    values = np.asarray(column)
+    if values.dtype.kind == "M":
+        values = values.view(np.int64) // 86400
+    if values.dtype.kind == "i":
+        return np.asarray(values - values.min(initial=0))
+    return np.asarray(pd.factorize(values)[0] + 1)
+
+
 def codes_of(results: pd.DataFrame, *names: str) -> list[Ints]:
     """Each named column as small whole numbers."""
-    return [
-        results[name].cat.codes.to_numpy()
-        if isinstance(results[name].dtype, pd.CategoricalDtype)
-        else pd.factorize(results[name].to_numpy(), use_na_sentinel=False)[0]
-        for name in names
-    ]
+    return [_codes(results[name].array) for name in names]
 
 
 def find_name(option: str, name: str, column: pd.Series) -> str:

@@ -38,13 +38,13 @@ def _split_minor_media(results: pd.DataFrame, series: list[Series]) -> list[Seri
     pairs, examples = combinations([sites, numbers])
     media: dict[int, Counter[str]] = defaultdict(Counter)
     for row, count in zip(examples, np.bincount(pairs).tolist(), strict=True):
-        media[sites[row]][series[numbers[row]].medium] += count
+        media[sites[row]][key(series[numbers[row]].medium)] += count
     usual = {site: _commonest(counts) for site, counts in media.items()}
     split: dict[Series, int] = {}
     renumbered = []
     for row in examples:
         each = series[numbers[row]]
-        each = each._replace(medium="") if each.medium == usual[sites[row]] else each
+        each = each._replace(medium="") if key(each.medium) == usual[sites[row]] else each
         renumbered.append(split.setdefault(each, len(split)))
     results["series"] = np.array(renumbered)[pairs]
     return list(split)
@@ -129,14 +129,15 @@ def name_variables(
     notes = [f'The variable "{old}" is read as "{new}".' for old, new in usual.items() if old != new]
 
     plain = [usual[each.name] for each in series]
-    names = _distinguish(plain, [each.fraction.capitalize() for each in series], "{}, {}")
+    names = _distinguish(plain, [each.fraction.capitalize().rstrip(".") for each in series], "{}, {}")
     # A spreadsheet may have turned 0111 into 111 in one of several files.
     codes_as_given = {
         each.code.lstrip("0"): each.code for each in sorted(series, key=lambda each: len(each.code))
     }
     names = _distinguish(names, [codes_as_given[each.code.lstrip("0")] for each in series], "{} {}")
     names = [
-        f"{name} in {each.medium}" if each.medium else name for name, each in zip(names, series, strict=True)
+        f"{name} in {each.medium.lower().rstrip('.')}" if each.medium else name
+        for name, each in zip(names, series, strict=True)
     ]
     in_units = _distinguish(
         names, [unit.name for unit in _target_units(names, series, counts)], "{} [{}]", "no unit"

@@ -40,6 +40,8 @@ _FIELD = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d_]+)")
 _PUNCTUATION = frozenset(" -/.,'_–")
 _NUMBER = re.compile(r"(\d+)(?:[.,](\d+))?")
 _THREE_NUMBERS = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d\d|\d{4})")
+# YYYYMMDD after a spreadsheet has taken it for a number.
+_FORMATTED_AS_NUMBER = re.compile(r"\d\d([,. ])\d{3}\1\d{3}|\d\.\d{6,9}[eE]\+?0?7")
 _EXCEL_EPOCH = date(1899, 12, 30)
 
 
@@ -96,6 +98,8 @@ def spell_out(text: str) -> Spelt:
         return Spelt(int(usual[1]), int(usual[2]), int(usual[3]), OPEN_ORDER)
     if len(text) > 40:
         return NO_DATE
+    if _FORMATTED_AS_NUMBER.fullmatch(text):
+        text = f"{float(text):.0f}" if "e" in text.lower() else re.sub(r"\D", "", text)
     if number := _NUMBER.fullmatch(text):
         return _from_number(number[1], number[2] or "0")
     text = _WEEKDAY.sub("", text.lower()).replace(" of ", " ")

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ecots.errors import EcotsError
-from ecots.numerics.arrays import Dates, Ints
+from ecots.numerics.arrays import Bools, Dates, Ints
 from ecots.series.calendar import months_of
 from ecots.series.date_spellings import (
     EARLIEST_YEAR,
@@ -54,19 +54,44 @@ def _days(fields: Ints) -> Dates:
     return np.where(real & (dates.astype("datetime64[M]") == month), dates, np.datetime64("NaT", "D"))
 
 
-def _spell_out_all(texts: NDArray[Any]) -> tuple[Ints, NDArray[Any], Ints]:
-    """Each text's three numbers, style and seconds. ISO dates, the usual case, are read all at once."""
-    letters = texts.astype("U11").view(np.uint32).reshape(-1, 11).astype(np.int32)
-    digits = letters[:, [0, 1, 2, 3, 5, 6, 8, 9]] - ord("0")
-    iso = ((digits >= 0) & (digits <= 9)).all(axis=1) & (letters[:, [4, 7, 10]] == [45, 45, 0]).all(axis=1)
-    iso &= digits[:, 0] > 0
-    fields = np.column_stack(
-        [digits[:, :4] @ [1000, 100, 10, 1], digits[:, 4:6] @ [10, 1], digits[:, 6:] @ [10, 1]]
+def _read_iso(texts: NDArray[Any]) -> tuple[Bools, Ints, Ints]:
+    """Which texts are ISO dates, with their numbers and seconds. The usual case is read all at once."""
+    letters = np.ascontiguousarray(texts.astype("U20").view(np.uint32).reshape(-1, 20).T)
+    digits = letters.astype(np.int32) - ord("0")
+    is_digit = (digits >= 0) & (digits <= 9)
+
+    def has(place: int, allowed: str) -> Bools:
+        return np.isin(letters[place], [ord(letter) for letter in allowed])
+
+    def pair(place: int) -> Ints:
+        return np.where(is_digit[place], 10 * digits[place] + digits[place + 1], 0)
+
+    dated = is_digit[[0, 1, 2, 3, 5, 6, 8, 9]].all(axis=0) & has(0, "12") & has(4, "-") & has(7, "-")
+    timed = has(10, "T ") & has(13, ":") & is_digit[[11, 12, 14, 15]].all(axis=0)
+    timed &= has(16, "\0Z") | (has(16, ":") & is_digit[17] & is_digit[18] & has(19, "\0Z+-"))
+    fields = np.column_stack([100 * pair(0) + pair(2), pair(5), pair(8)]).astype(np.int64)
+    return (
+        dated & (timed | has(10, "\0")),
+        fields,
+        (3600 * pair(11) + 60 * pair(14) + pair(17)).astype(np.int64),
     )
-    styles, seconds = np.full(len(texts), "ISO", dtype=object), np.zeros(len(texts), np.int64)
-    if others := [spell_out(text.strip()) for text in texts[~iso]]:
-        *numbers, styles[~iso], seconds[~iso] = zip(*others, strict=True)
-        fields[~iso] = np.transpose(numbers)
+
+
+def _spell_out_all(texts: NDArray[Any]) -> tuple[Ints, NDArray[Any], Ints]:
+    """Each text's three numbers, style and seconds."""
+    iso, fields, seconds = _read_iso(texts)
+    styles = np.array(["ISO"], dtype=object).repeat(len(texts))
+    if not iso.all():
+        days, clocks = np.array([split_clock(text) for text in texts[~iso]], dtype=object).T
+        codes, distinct = pd.factorize(days)
+        *numbers, names, within_day = zip(*(spell_out(text.strip()) for text in distinct), strict=True)
+        clock_codes, clock_texts = pd.factorize(clocks)
+        times = np.array([clock_seconds(text) if text else 0 for text in clock_texts])[clock_codes]
+        fields[~iso] = np.where(times[:, None] < 0, 0, np.transpose(numbers)[codes])
+        styles[~iso], seconds[~iso] = (
+            np.array(names, dtype=object)[codes],
+            times + np.array(within_day)[codes],
+        )
     return fields, styles, seconds
 
 
@@ -135,19 +160,15 @@ def read_dates(texts: Sequence[str], order: str | None = None, months: Ints | No
     >>> read_dates(["03/04/1998", "31/01/1999 10:30"]).days.astype(str).tolist()
     ['1998-04-03', '1999-01-31']
     """
-    day_codes, day_texts = np.arange(len(texts)), np.array(texts, dtype=object)
-    clocks = np.zeros(len(texts), np.int64)
-    if ":" in "".join(texts):
-        day_parts, clock_parts = np.array([split_clock(text) for text in texts], dtype=object).T
-        day_codes, day_texts = pd.factorize(day_parts)
-        clock_codes, clock_texts = pd.factorize(clock_parts)
-        clocks = np.array([clock_seconds(text) if text else 0 for text in clock_texts])[clock_codes]
-    fields, styles, seconds = _spell_out_all(day_texts)
+    written = np.array(texts, dtype=object)
+    fields, styles, seconds = _spell_out_all(written)
     if (is_open := styles == OPEN_ORDER).any():
-        _refuse_half_converted(fields[(styles == "ISO") | (styles == "Excel serials")], fields[is_open])
-        stated = np.zeros(len(day_texts), int)
-        stated[day_codes] = 0 if months is None else months
-        order = order or _decide_order(day_texts[is_open], fields[is_open], stated[is_open])
+        # Each day counts once as evidence, however many times it has.
+        first = ~pd.DataFrame(fields).duplicated().to_numpy()
+        converted, evidence = first & ((styles == "ISO") | (styles == "Excel serials")), first & is_open
+        _refuse_half_converted(fields[converted], fields[evidence])
+        stated = np.zeros(len(written), int) if months is None else months
+        order = order or _decide_order(written[evidence], fields[evidence], stated[evidence])
         fields[is_open], styles[is_open] = fields[is_open][:, _POSITIONS[order]], order
     days = _days(fields)
     style_codes, names = pd.factorize(styles)
@@ -155,6 +176,5 @@ def read_dates(texts: Sequence[str], order: str | None = None, months: Ints | No
     precision = max(("day", "month", "year"), key=lambda each: ((precisions == each) & ~np.isnat(days)).sum())
     # A bare year among full dates is a slip, not 1 July.
     days[precisions != precision] = np.datetime64("NaT")
-    style = " and ".join(sorted(set(styles[~np.isnat(days)])))
-    days = np.where(clocks < 0, np.datetime64("NaT", "D"), days[day_codes])
-    return ReadDates(days, clocks + seconds[day_codes], style, precision)
+    used = names[np.bincount(style_codes, ~np.isnat(days), len(names)) > 0]
+    return ReadDates(days, seconds, " and ".join(sorted(used)), precision)
