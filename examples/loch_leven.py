@@ -115,7 +115,7 @@ def transfer_model(monthly, number):
         f"{row['term']} at lag {row['lag']:g}: {row['paper']} in the paper, {row['all imputed']:.2f} here"
         for row in misses.to_dict("records")
     ]
-    if like_paper.lags != dict.fromkeys(drivers, []) | fits["default"].lags:
+    if like_paper.lags != {driver: [] for driver in drivers} | fits["default"].lags:
         failures.append("a search like the paper's does not choose the paper's lags")
     return table, failures
 

@@ -14,7 +14,7 @@ from ecots.models.model import ModelResult
 from ecots.models.nested import NestedComparison
 from ecots.models.result import Progress, Result, no_progress
 from ecots.models.transfer import TransferResult
-from ecots.phrases import counted, listing, number
+from ecots.phrases import MONTHS, counted, listing, number
 from ecots.plots.chart import Chart
 from ecots.plots.transfer import draw_forecast
 from ecots.series.calendar import decimal_years
@@ -85,8 +85,10 @@ def prediction_extra(fit: ModelResult, data: Data) -> Extra:
 def forecast_extra(fit: TransferResult, future: Data | None, steps: int | None) -> Extra:
     table, response = fit.forecast(future, steps=steps), fit.formula.response
     first = table.dropna().iloc[0]
+    date = first["date"]
+    when = f"{MONTHS[date.month - 1]} {date.year}" if fit.record.step == "month" else date.date()
     finding = (
-        f"The forecast of {response} for the {fit.record.step} of {first['date'].date()} is "
+        f"The forecast of {response} for {when} is "
         f"{number(first['fitted'])} (95% interval {number(first['lower'])} to {number(first['upper'])})."
     )
     past = fit.observations()[["date", "time", "observed"]]

@@ -7,12 +7,12 @@ and ``theta(B) = 1 + theta_1 B + ...``. Variances are in units of the variance o
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.linalg import lapack
 
-from ecots.numerics.arrays import Floats
+from ecots.numerics.arrays import Floats, Ints
 
 NOISE_PARTS = ("ar", "ma", "sar", "sma")
 # Closer to a unit root than this, the start-up variance swamps double precision.
@@ -137,6 +137,13 @@ def divide(series: Floats, polynomial: Floats) -> Floats:
     return solution
 
 
+@cache
+def _yule_walker_cells(size: int) -> tuple[Ints, Ints]:
+    """Where each AR coefficient enters the flattened equations, and which coefficient it is."""
+    equations, lags = np.indices((size, size)).reshape(2, -1)
+    return equations * size + np.abs(equations - lags), lags
+
+
 def covariances(ar: Floats, ma: Floats) -> tuple[Floats, Floats, Floats]:
     """Covariances of a stationary series ``N`` and its filtered form ``W = ar(B) N``.
 
@@ -150,11 +157,8 @@ def covariances(ar: Floats, ma: Floats) -> tuple[Floats, Floats, Floats]:
         filtered = np.correlate(ma, ma, "full")[ma_order:]
     else:
         mixed = filtered = ma
-    lags = np.arange(size)
-    cells = lags[:, None] * size + np.abs(lags[:, None] - lags)
-    weights = np.empty((size, size))
-    weights[:] = ar
-    equations = np.bincount(cells.ravel(), weights.ravel(), size * size).reshape(size, size)
+    cells, lags = _yule_walker_cells(size)
+    equations = np.bincount(cells, ar[lags], size * size).reshape(size, size)
     right = np.zeros(size)
     right[: ma_order + 1] = mixed[:size]
     return lapack.dgesv(equations, right)[2], mixed, filtered

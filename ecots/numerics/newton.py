@@ -15,6 +15,7 @@ from ecots.numerics.arrays import Floats
 NUDGE = 1e-4
 _LONGEST_STEP = 0.4
 _MOST_STEPS = 60
+_NEAR_THE_BOTTOM = 5.0
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,14 @@ class Minimum:
 
 
 def derivatives(
-    function: Callable[[Floats], float], point: Floats, value: float
+    function: Callable[[Floats], float], point: Floats, value: float, hessian: Floats | None = None
 ) -> tuple[Floats, Floats] | None:
-    """Gradient and Hessian by finite differences, or None at the edge of the allowed region."""
+    """Gradient and, unless given, Hessian by finite differences; None at the edge of the allowed region."""
     nudges = NUDGE * np.eye(len(point))
     up = [function(point + nudge) for nudge in nudges]
+    if hessian is not None:
+        gradient = np.subtract(up, value) / NUDGE - NUDGE / 2 * np.diag(hessian)
+        return (gradient, hessian) if np.isfinite(gradient).all() else None
     down = [function(point - nudge) for nudge in nudges]
     hessian = np.empty_like(nudges)
     for i in range(len(point)):
@@ -57,8 +61,9 @@ def minimise(
     promised fall would still leave the value above ``must_reach``.
     """
     point, value = start, function(start)
+    trusted: Floats | None = None
     for _ in range(_MOST_STEPS if len(start) and math.isfinite(value) else 0):
-        slopes = derivatives(function, point, value)
+        slopes = derivatives(function, point, value, trusted)
         if slopes is None:
             break
         gradient, hessian = slopes
@@ -75,6 +80,9 @@ def minimise(
             step /= 3
         else:
             break
+        # Near the bottom, curvature that foretold this fall will serve for the next step too.
+        foretold = promised < _NEAR_THE_BOTTOM and abs(value - lower - promised) < 0.2 * promised
+        trusted = hessian if foretold and trusted is None else None
         point, value = point + step, lower
         if promised < tolerance:
             break

@@ -79,7 +79,12 @@ def searches():
     )
     cost = ours(ecots.Transfer(FOUR_DRIVERS, lags=(1, 4), **AR1_ONLY), data)
     yield Timing(
-        "Search, white or AR(1) noise", "131,072 candidates", cost, "SARIMAX, scaled", each * 2**17, 100
+        "Search, white or AR(1) noise",
+        "131,072 candidates",
+        cost,
+        "SARIMAX, scaled",
+        float(each) * 2**17,
+        100,
     )
 
     for rows in (180, 1800):

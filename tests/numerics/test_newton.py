@@ -10,7 +10,9 @@ def valley(point):
 
 
 def test_finds_the_bottom_of_a_curved_valley():
-    np.testing.assert_allclose(minimise(valley, np.array([-0.5, 0.9])).point, [0.8, 0.64], atol=1e-4)
+    start = np.array([-0.5, 0.9])
+    assert minimise(valley, start, tolerance=1e-4).value < 1e-5
+    np.testing.assert_allclose(minimise(valley, start, tolerance=1e-7).point, [0.8, 0.64], atol=1e-4)
 
 
 def test_stays_inside_the_allowed_region():

@@ -19,6 +19,8 @@ from ecots.numerics.newton import NUDGE, derivatives, minimise
 _RIDGE = 1e-9
 # A slower decay than this cannot be told from a trend.
 _SLOWEST_DECAY = 0.98
+# A Gram matrix, its log determinant, and the centres and scales of its columns.
+_Whitened = tuple[Floats, float, Floats, Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,6 +177,7 @@ class Profile:
         self._gapped = fitter.gapped(structure.noise)
         self._terms, self._names = len(structure.noise.terms), structure.parameters
         self._tables: dict[bytes, tuple[Floats, Floats, Floats, Floats]] = {}
+        self._visited: dict[bytes, _Whitened | None] = {}
 
     def allows(self, point: Floats) -> bool:
         return self._decays(point) and self._structure.noise.polynomials(point[: self._terms]) is not None
@@ -214,7 +217,12 @@ class Profile:
         polynomials = denominators_at(self._structure, point).values()
         return all(is_stable(polynomial.tolist(), _SLOWEST_DECAY) for polynomial in polynomials)
 
-    def _whitened(self, point: Floats) -> tuple[Floats, float, Floats, Floats] | None:
+    def _whitened(self, point: Floats) -> _Whitened | None:
+        if (key := point.tobytes()) not in self._visited:
+            self._visited[key] = self._whiten(point)
+        return self._visited[key]
+
+    def _whiten(self, point: Floats) -> _Whitened | None:
         key = point[self._terms :].tobytes()
         if key not in self._tables:
             if not self._decays(point):

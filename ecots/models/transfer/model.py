@@ -1,6 +1,7 @@
 """The description of a transfer function, and its fitting."""
 
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -92,23 +93,25 @@ class Transfer(SeriesModel[TransferResult]):
                 f"An exhaustive search takes noise orders that add up to {_MOST_NOISE_TERMS_EXHAUSTED} at "
                 f'most, not {noise_terms}: lower them, or use search="auto".'
             )
-        if sum(map(len, self._wanted_lags().values())) > MOST_LAGS:
+        if sum(map(len, self._wanted_lags.values())) > MOST_LAGS:
             raise EcotsError(f"There are over {MOST_LAGS} lagged terms: use fewer lags, or a longer step.")
 
     @property
     def _period(self) -> int | None:
         return None if self.step == "day" else int(STEPS_A_YEAR[self.step])
 
+    @cached_property
     def _given(self) -> Structure | None:
         drivers = list(requested_lags(self.parsed, *self.lags))
         return None if self.structure is None else parse_structure(self.structure, drivers, self._period)
 
+    @cached_property
     def _wanted_lags(self) -> Lags:
-        lags, given = requested_lags(self.parsed, *self.lags), self._given()
+        lags, given = requested_lags(self.parsed, *self.lags), self._given
         return lags if given is None else {name: tuple(given.lags(name)) for name in lags if given.lags(name)}
 
     def _offered_lags(self, record: Record) -> Lags:
-        wanted = self._wanted_lags()
+        wanted = self._wanted_lags
         return wanted if self.structure else sampled_lags(record, record.answered(self.parsed), wanted)
 
     def inputs(self, record: Record) -> list[str]:
@@ -126,9 +129,9 @@ class Transfer(SeriesModel[TransferResult]):
         inputs = Inputs.learn(formula, lags, record, rows)
         response = np.where(rows, record.response(formula.response), np.nan)
         fitter = Fitter(inputs.regressors(record, rows, lags), response, np.flatnonzero(rows))
-        given = self._given()
+        given = self._given
         selection = self._select(fitter, record, rows, lags) if given is None else fit_given(fitter, given)
-        return TransferResult(record, rows, formula, self, lags, self._wanted_lags(), inputs, selection)
+        return TransferResult(record, rows, formula, self, lags, self._wanted_lags, inputs, selection)
 
     def _check_rows(self, record: Record, rows: Bools, lags: Lags) -> None:
         count, fewest = int(rows.sum()), sum(map(len, lags.values())) + _SPARE_ROWS

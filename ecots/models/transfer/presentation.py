@@ -45,12 +45,14 @@ def _driver_finding(
     offered = fit.offered_lags[driver]
     over = f"{'Over lags of' if len(offered) > 1 else 'At a lag of'} {_lag_words(offered, step)}"
     size = "" if np.isnan(estimate) else f" {over} the effect is {scale.phrase(estimate, lower, upper)}."
-    choice = f" BIC keeps it ({when(fit, driver)})" if fit.lags[driver] else " BIC keeps none of its lags"
+    lags = fit.lags[driver]
+    place = "in the" if lags == [0] else "at lags of" if lags[1:] else "at a lag of"
+    choice = f" BIC keeps it {place} {when(fit, driver)}" if lags else " BIC keeps none of its lags"
     if p < 0.05:
         related = f"{without_log(response)[0]} is related to {name} ({p_phrase(p)}).{size}"
         return related if fit.model.structure else f"{related}{choice}."
     doubts = " That total is only a hint, as the lags together do not pass the test." * (lower * upper > 0)
-    if fit.lags[driver] and not fit.model.structure:
+    if lags and not fit.model.structure:
         doubts += f"{choice}, which may be chance."
     return f"There is no clear effect of {name} ({p_phrase(p)}).{size}{doubts}"
 

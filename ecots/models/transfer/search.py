@@ -171,8 +171,10 @@ class Search:
         table, _, scales = fitter.table(columns, structure.noise)
         settings = [trial.values]
         if any_rho and _is_ar1(structure):
-            rhos = _rho_grid(gapped.count)
-            ar1 = Gram(table, np.diff(fitter.rows).astype(float))
+            rhos, gaps = _rho_grid(gapped.count), np.diff(fitter.rows)
+            # Sampling every other step cannot show the sign of rho.
+            rhos = rhos if (gaps % 2).any() else rhos[rhos >= 0]
+            ar1 = Gram(table, gaps.astype(float))
             grams, offsets = ar1.at(rhos), ar1.log_determinants(rhos)
             settings = [{("ar", 1): rho} for rho in rhos.tolist()]
         else:

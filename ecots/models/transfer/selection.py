@@ -14,6 +14,7 @@ import numpy as np
 
 from ecots.errors import EcotsError
 from ecots.models.transfer.fitting import Fitter, Trial
+from ecots.models.transfer.regressors import shifted
 from ecots.models.transfer.search import NEAR_BEST, Search, Space
 from ecots.models.transfer.structure import Block, Parameter, Structure
 from ecots.numerics.arma import Noise
@@ -38,6 +39,25 @@ class Selection:
     repeat: Callable[[Fitter], "Selection"]
 
 
+def _rough_noise(fitter: Fitter, structure: Structure) -> dict[Parameter, float]:
+    """Starting values for the AR terms: least squares on the lagged residuals of an ordinary regression."""
+    noise = structure.noise
+    if noise.differences or not noise.ar:
+        return {}
+    table = fitter.table(fitter.regressors.columns(structure.blocks, {}), noise)[0]
+    residuals = np.full(len(fitter.response), np.nan)
+    residuals[fitter.rows] = (
+        table[:, -1] - table[:, :-1] @ np.linalg.lstsq(table[:, :-1], table[:, -1], rcond=None)[0]
+    )
+    lagged = np.column_stack([shifted(residuals, lag) for lag in (0, *noise.ar)])
+    lagged = lagged[np.isfinite(lagged).all(axis=1)]
+    # With no neighbouring rows, as under quarterly sampling, zero is a flat spot that no search would leave.
+    rough = (
+        np.linalg.lstsq(lagged[:, 1:], lagged[:, 0], rcond=None)[0] if len(lagged) > _SPARE_ROWS else [0.5]
+    )
+    return {("ar", lag): float(value) for lag, value in zip(noise.ar, rough, strict=False)}
+
+
 def fit_given(fitter: Fitter, structure: Structure) -> Selection:
     """A structure given outright, as a search with nothing else in it."""
     rows, needed = fitter.gapped(structure.noise).count, fitter.parameter_count(structure) + _SPARE_ROWS
@@ -48,7 +68,7 @@ def fit_given(fitter: Fitter, structure: Structure) -> Selection:
             f"structure: {listing(aliased)} cannot be told from the other terms and the differences on the "
             "rows used. Leave it out."
         )
-    starts = [{("ar", 1): 0.3}]
+    starts = [_rough_noise(fitter, structure)]
     # A likelihood with both AR and MA terms, or with a denominator, can have more than one peak.
     if structure.denominators or (("ar", 1) in structure.parameters and ("ma", 1) in structure.parameters):
         starts.append({(part, 1): -0.6 if part in ("ma", "sma") else 0.8 for part, _ in structure.parameters})

@@ -98,6 +98,11 @@ def test_quarterly_sampling_uses_whole_quarters():
     assert "x" in fit.summary()
 
 
+def test_sampling_every_other_month_gives_a_positive_autocorrelation():
+    table = Transfer("y ~ x", ma=0, ar=1).fit(record(6, 360, ar=(0.8,))[::2]).coefficients().set_index("term")
+    assert table.loc["noise AR", "estimate"] == pytest.approx(0.8, abs=0.1)
+
+
 def test_a_three_year_gap_costs_its_rows_and_the_lags_after_it():
     fit = Transfer("y ~ x").fit(record(7, missing=0).drop(index=range(60, 96)))
     assert fit.rows.sum() == 180 - 36 - 2 * 4
