@@ -53,8 +53,8 @@ def _gap_notes(prepared: Prepared, variable: Variable) -> list[str]:
     if absent or blank:
         source = {"neighbours": "the values beside them", "climatology": "the same dates in other years"}
         notes.append(
-            f"Within the lags searched, {variable.name} lacks {counted(absent + blank, unit)}: {absent:,} absent "
-            f"from the weather table and {blank:,} blank."
+            f"Within the lags searched, {variable.name} lacks {counted(absent + blank, unit)}: "
+            f"{absent:,} absent from the weather table and {blank:,} blank."
         )
         if filled:
             longest = counted(weather.longest_gap(unit), unit)
@@ -93,9 +93,9 @@ def _sharing_notes(prepared: Prepared) -> list[str]:
     if problem.data.groups or stretches > rows / 1.5:
         return []
     return [
-        f"The {rows:,} rows share {counted(stretches, 'stretch', 'stretches')} of weather, but the baseline has no "
-        "random intercept. If rows that share their weather are alike, ΔAICc, the set of windows and the slope's "
-        "interval overstate the evidence."
+        f"The {rows:,} rows share {counted(stretches, 'stretch', 'stretches')} of weather, but the "
+        "baseline has no random intercept. If rows that share their weather are alike, ΔAICc, the set of "
+        "windows and the slope's interval overstate the evidence."
     ]
 
 

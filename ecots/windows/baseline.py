@@ -63,7 +63,7 @@ def _is_finer_than_yearly(record: Record, rows: Bools, years: Ints) -> bool:
 
 
 def _is_timing(record: Record, rows: Bools, years: Ints, response: str) -> bool:
-    """Whether the response is the row's own date, such as that of a bloom, which a season would explain away."""
+    """Whether the response is the row's own date, as for a bloom, which a season would explain away."""
     days = (record.dates - (years - 1970).astype("datetime64[Y]"))[rows].astype(float)
     values = record.response(response)[rows]
     return bool(np.ptp(days) > 0 and np.ptp(values) > 0 and np.corrcoef(days, values)[0, 1] > 0.999)

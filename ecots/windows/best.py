@@ -92,7 +92,8 @@ class BestModel:
         )
 
     def __repr__(self) -> str:
-        return f"<{self.prepared.options.parsed.response} on {self.combination.variable} at lags {self.close} to {self.open}>"
+        response = self.prepared.options.parsed.response
+        return f"<{response} on {self.combination.variable} at lags {self.close} to {self.open}>"
 
     def _predictors(self, record: Record, rows: Bools) -> BaselineData:
         problem = self.prepared.elsewhere(record, rows)
@@ -128,7 +129,7 @@ class BestModel:
     def effect(self) -> pd.DataFrame:
         """`x, estimate, lower, upper`: the curve over the window's values, from zero at their mean.
 
-        It is on the scale of the link, at the mean of any covariate; for a centred shape, x is the first term.
+        It is on the scale of the link, at the mean of any covariate. A centred shape's x is its first term.
         """
         modifiers, values = self.prepared.problem.modifiers, self.partial_x()
         x = np.append(np.linspace(values.min(), values.max(), 60), values.mean())

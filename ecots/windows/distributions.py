@@ -56,7 +56,7 @@ class Response:
             middle = (low + high) / 2
             is_short = self._below(middle[:, None], means).mean(axis=1) < share
             low, high = np.where(is_short, middle, low), np.where(is_short, high, middle)
-        return high if self.fit.data.family == "gamma" else np.floor(high)
+        return np.asarray(high if self.fit.data.family == "gamma" else np.floor(high))
 
     def residuals(self) -> Floats:
         """Standard normal, up to scale, if the model is right: randomised quantile residuals for counts."""
@@ -73,7 +73,7 @@ class Response:
         return np.asarray(ndtri(np.random.default_rng(0).uniform(lower, upper).clip(1e-12, 1 - 1e-12)))
 
     def _failure_chances(self) -> tuple[Floats, Floats]:
-        """The chance of an event before each row's time, and by then; a censored row's lies anywhere later."""
+        """The chance of an event before each row's time, and by then; a censored row's is anywhere later."""
         data, hazards = self.fit.data, self.fit.fitted
         events = np.ones(len(hazards)) if data.events is None else data.events
         time_of_row = np.unique(data.response, return_inverse=True)[1]

@@ -164,7 +164,7 @@ def _pearson(first: Floats, second: Floats, counts: Ints) -> Floats:
 
 
 def correlations(problem: Problem, way: Combination, other: Combination | Floats) -> pd.DataFrame:
-    """Across rows, each window's value with another variable's in the same window, or with one fixed column."""
+    """Across rows, each window's value with another variable's in that window, or with a fixed column."""
     grid, counts = problem.grid, np.bincount(problem.exposures[way].index)
     blocks = problem.exposures[way].lags.blocks(way.statistic, grid, CACHE_ROOM)
     if isinstance(other, Combination):

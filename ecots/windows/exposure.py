@@ -121,6 +121,6 @@ class Exposure:
 
     @cached_property
     def pooled_lags(self) -> Lags:
-        """A row for each cell of the pool, key by key. Incomplete cells hold a stand-in that is never used."""
+        """A row for each cell of the pool, key by key. An incomplete cell holds a stand-in, never used."""
         starts = np.where(self.pool < 0, self.pool.max(), self.pool)
         return Lags.cut_from(self.series, starts.ravel(), self.depth)

@@ -148,7 +148,7 @@ def fit_all(problem: Problem, way: Combination) -> Fits:
 
 
 def likeliest(problem: Problem, way: Combination, shortlist: int = 30) -> tuple[int, float]:
-    """The best window and its ΔAICc. Unless it is least squares, only the top score statistics are refitted."""
+    """The best window and its ΔAICc. Beyond least squares, only the top score statistics are refitted."""
     if problem.is_least_squares:
         windows, delta = np.arange(len(problem.grid)), fit_all(problem, way).delta_aicc
     else:

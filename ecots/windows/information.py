@@ -34,7 +34,8 @@ class Information:
     """P = M - L'L, on slots: sets of rows that have the same window terms.
 
     `directions` holds the rows of L and then the score s. M is `matrix`, or else the identity. A `root`
-    is applied to columns before all that. For least squares all is in units of the baseline's variance, `scale` squared.
+    is applied to columns before all that. For least squares the score is divided by the residual s.d.,
+    `scale`. `unchanging` spans the columns that the baseline absorbs.
     """
 
     directions: Floats

@@ -81,22 +81,19 @@ def _with_fixed_squares(
         best, room, done = np.zeros(len(dealt), dtype=sums.dtype), np.empty_like(scores), 0
         for length, run in grid.runs.items():
             ratios = room[: len(run)]
-            np.subtract(
-                scores[length:][run.start : run.stop : run.step],
-                scores[run.start : run.stop : run.step],
-                out=ratios,
-            )
+            near = slice(run.start, run.stop, run.step)
+            np.subtract(scores[length:][near], scores[near], out=ratios)
             np.abs(ratios, out=ratios)
             ratios *= scales[done : done + len(run), None]
             np.maximum(best, ratios.max(axis=0), out=best)
             done += len(run)
         largest.append(best)
-    return np.concatenate(largest).astype(float) ** 2
+    return np.asarray(np.concatenate(largest).astype(float) ** 2)
 
 
 @dataclass(frozen=True)
 class _Strip:
-    """A rectangle of far by near edges. Unless every pair counts, `picks` holds its windows' cells and edges."""
+    """A rectangle of far by near edges. Unless all pairs count, `picks` has its windows' cells and edges."""
 
     far: slice
     near: slice

@@ -76,8 +76,8 @@ def randomisation_method(result: "SearchResult") -> list[str]:
         return []
     trend = ("", " and straight trend", " and slow trend")[trend_df(len(result.problem.years))]
     moved = (
-        f"the weather kept its seasonal cycle{trend}, and each year took another year's anomalies at the same "
-        "calendar dates; the response was left as it was."
+        f"the weather kept its seasonal cycle{trend}, and each year took another year's anomalies at the "
+        "same calendar dates; the response was left as it was."
     )
     how = {
         "weather-years": f"{moved} Any persistence of the anomalies between years was kept.",

@@ -58,7 +58,7 @@ def _thresholds(value: object, *, paired: bool) -> list[tuple[float, ...]]:
 
 @dataclass(frozen=True, eq=False)
 class SearchOptions(Model[Fit]):
-    """What is searched, against which baseline, and how it is tested. `WindowSearch` describes each option."""
+    """What is searched, against which baseline, and how it is tested. `WindowSearch` describes them."""
 
     weather: Data = field(repr=False)
     _: KW_ONLY
@@ -172,7 +172,7 @@ class SearchOptions(Model[Fit]):
             check_choice("shape", shape, TERMS)
         if any(shape in CENTRED for shape in shapes) != (self.centre is not None):
             raise EcotsError(
-                'centre names the groups for shape="within", "between" or "within-between": give both or neither.'
+                'centre goes with shape="within", "between" or "within-between": give both or neither.'
             )
         return list(dict.fromkeys(shapes))
 
@@ -186,9 +186,12 @@ class SearchOptions(Model[Fit]):
         thresholds = _thresholds(self.threshold, paired=set(sizes.values()) == {2})
         if {len(ends) for ends in thresholds} != set(sizes.values()):
             raise EcotsError(
-                "threshold and statistic do not match. Give a number for days_above, days_below, degree_days, "
-                "chill_days, sum_above and sum_below, a pair for days_between and excess_between, and else none."
+                "threshold and statistic do not match. Give a number for days_above, days_below, "
+                "degree_days, chill_days, sum_above and sum_below, a pair for days_between and "
+                "excess_between, and no threshold for the others."
             )
+        if self.threshold_on == "step" and not sizes:
+            raise EcotsError("threshold_on needs a statistic with a threshold, such as days_above.")
         found: list[Statistic] = []
         for entry in entries:
             if callable(entry):

@@ -35,8 +35,8 @@ def trend_basis(years: Ints) -> Floats:
 class Orderings:
     """One ordering a row of `table`, the first being the observed one.
 
-    `is_complete` says that there are no others. `kept` is the highest lag-1 autocorrelation that they preserve, for
-    each driver that persists.
+    `is_complete` says that there are no others. `kept` is the highest lag-1 autocorrelation that they
+    preserve, for each driver that persists.
     """
 
     table: Ints
@@ -100,7 +100,7 @@ def persistent_orderings(
 ) -> Orderings:
     """Random orderings in which each driver's `yearly` anomalies persist as much as they did in fact.
 
-    Each driver has a row of anomalies for the whole year, then rows for its parts, since only one may persist.
+    Each driver has a row of anomalies for the whole year, then one for each part: a season may persist.
     A Gaussian AR(1) series has, apart from its ends, the same likelihood in every order that has the same
     lag-1 autocorrelation. Those orders are therefore as exchangeable as all orders are for independent years,
     whatever the true autocorrelation. Where they are rare they are drawn by a reversible Markov chain, run

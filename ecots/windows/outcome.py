@@ -86,7 +86,7 @@ class SearchResult(ModelResult):
 
     @property
     def p_value(self) -> float:
-        """The chance that unrelated weather would give as good a window anywhere in the search; NaN untested."""
+        """The chance that unrelated weather gives as good a window anywhere in the search, or NaN."""
         return self.test.p_value if self.test else np.nan
 
     @property
@@ -139,7 +139,7 @@ class SearchResult(ModelResult):
 
     @cached_property
     def held_out_r_squared(self) -> float:
-        """The same on held-out years, with the search repeated in each of ten folds; NaN if they are too few."""
+        """The same on held-out years, with the search repeated in each fold; NaN if they are too few."""
         try:
             return validation.held_out_r_squared(self.problem, validation.FOLDS, self.options.seed)
         except EcotsError:
@@ -164,8 +164,8 @@ class SearchResult(ModelResult):
         ordinary = self.best.coefficients().set_index("term")
         for text in (term.label for term in self.formula.terms if len(term.factors) == 1):
             if text in ordinary.index and not is_calendar(text):
-                driver, lag = split_lag(text)
-                when = counted(lag, self.record.step) if lag else f"same {self.record.step}"
+                driver, steps = split_lag(text)
+                when = counted(steps, self.record.step) if steps else f"same {self.record.step}"
                 found[f"~{text}"] = (driver, when, *ordinary.loc[text, ["estimate", "lower", "upper", "p"]])
         return pd.DataFrame(list(found.values()), columns=DRIVER_COLUMNS)
 

@@ -104,7 +104,7 @@ class Prepared:
 
 
 def check_coverage(options: SearchOptions[Any], record: Record, rows: Bools | None = None) -> None:
-    """Refuse weather that covers too few of the rows with a response, or that misses any of the chosen `rows`."""
+    """Refuse weather that covers too few rows with a response, or that misses any of the chosen `rows`."""
     answered = record.answered(options.parsed)
     for name, covered in weather_needs(options, record).items():
         count = int((answered & covered).sum())
@@ -141,8 +141,8 @@ def _check_enough_rows(problem: Problem) -> None:
     if count < needed:
         noun = "event" if problem.data.family == "cox" else "row"
         raise EcotsError(
-            f"Too few rows: {counted(count, noun)} can be used, and AICc needs {needed} for this baseline and "
-            "shape. Use a longer record or fewer terms."
+            f"Too few rows: {counted(count, noun)} can be used, and AICc needs {needed} for this baseline "
+            "and shape. Use a longer record or fewer terms."
         )
 
 

@@ -43,7 +43,7 @@ class Combination:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """The baseline's rows, the windows, and each combination's weather. `years` are the record's, in order."""
+    """The baseline's rows, the windows, and each combination's weather. `years` are those with rows."""
 
     data: BaselineData
     grid: Grid
@@ -123,7 +123,7 @@ class Problem:
         )
 
     def delta_aicc(self, scores: Floats, added: int) -> Floats:
-        """From score statistics: exact for least squares, where the score is n R², and else to first order."""
+        """From score statistics: exact for least squares, where the score is n R², else to first order."""
         n = self.baseline.sample_size
         gain = -n * np.log1p(-np.minimum(scores / n, 1 - 1e-15)) if self.is_least_squares else scores
         return np.asarray(self.penalty(added) - gain)

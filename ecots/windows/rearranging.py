@@ -101,7 +101,7 @@ class Rearrangements:
 
 
 def _yearly_anomalies(exposure: Exposure, years: Ints) -> Floats:
-    """Each year's mean anomaly over the dates and sites read: in all the lags, then in each quarter of them."""
+    """Each year's mean anomaly over the dates and sites read: in all the lags, then in each quarter."""
     lags, is_complete = exposure.pooled_lags, exposure.pool >= 0
     totals = np.append(0, np.cumsum(lags.strip - lags.strip.mean()))
     edges = np.unique(np.linspace(0, lags.depth, 5).round().astype(int))

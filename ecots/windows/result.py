@@ -29,11 +29,11 @@ class WindowResult(SearchResult):
     @cached_property
     def windows(self) -> pd.DataFrame:
         """Every window, best first: `open, close, delta_aicc, weight, slope, se`, any further coefficients,
-        the dates of absolute windows, the combination, and `status`, which is "fitted" or says what failed."""
+        the dates of absolute windows, the combination, and `status`: "fitted", or what went wrong."""
         return window_table(self.problem, self.fits, self.options.step)
 
     def combinations(self) -> pd.DataFrame:
-        """Each combination's winner. `weight` is that of all its windows, and `p` allows for the whole search."""
+        """Each combination's winner. `weight` is that of all its windows; `p` allows for the whole search."""
         totals = akaike_weights(np.concatenate([fit.delta_aicc for fit in self.fits.values()]))
         weights = dict(zip(self.fits, totals.reshape(len(self.fits), -1).sum(axis=1), strict=True))
         return pd.DataFrame(
@@ -61,7 +61,7 @@ class WindowResult(SearchResult):
         )
 
     def confidence_set(self, level: float = 0.95, *, published: bool = False) -> pd.DataFrame:
-        """The fewest windows that hold `level` of the Akaike weight; one fewer, as in climwin, if `published`."""
+        """The fewest windows that hold `level` of the weight; one fewer, as in climwin, if `published`."""
         check_between("level", level, 0, 1)
         table = self.winning_windows
         return table.head(evidence.set_size(table["weight"].to_numpy(), level, published=published))
@@ -72,7 +72,7 @@ class WindowResult(SearchResult):
         return float(chosen["open"].median()), float(chosen["close"].median())
 
     def lag_weights(self) -> pd.DataFrame:
-        """`lag, inclusion, weight`: the support for each lag being in the window, and its model-averaged weight."""
+        """`lag, inclusion, weight`: the support for each lag, and its model-averaged weight."""
         return evidence.lag_weights(
             self.problem.grid, akaike_weights(self.fits[self.best.combination].delta_aicc)
         )
@@ -83,7 +83,7 @@ class WindowResult(SearchResult):
         return evidence.concentration(self.problem, way, self.fits[way], self.sample_size, self.options.seed)
 
     def cross_validate(self, folds: int = validation.FOLDS) -> pd.DataFrame:
-        """Every window, ranked by `held_out_gain`: the log-likelihood of held-out whole years, less the baseline's."""
+        """Every window by `held_out_gain`: the log-likelihood of held-out years, less the baseline's."""
         ranked = {
             way: replace(
                 fit, delta_aicc=-validation.held_out_gains(self.problem, way, folds, self.options.seed)
@@ -114,16 +114,10 @@ class WindowResult(SearchResult):
     def cross_correlations(
         self, variable: str, statistic: str | Summary = "mean", threshold: Any = None
     ) -> pd.DataFrame:
-        """`open, close, correlation`: the winning variable with another over each window, on rows that have both."""
-        way, plain = self.best.combination, {"shape": "linear", "centre": None, "randomisations": 0}
-        second = replace(
-            self.options,
-            variables=[variable],
-            statistic=statistic,
-            threshold=threshold,
-            reference=way.reference,
-            **plain,
-        )  # type: ignore[arg-type]
+        """`open, close, correlation`: the winning variable with another, on the rows that have both."""
+        way = self.best.combination
+        plain = replace(self.options, shape="linear", centre=None, reference=way.reference, randomisations=0)
+        second = replace(plain, variables=[variable], statistic=statistic, threshold=threshold)
         rows = self.rows & weather_needs(second, self.record)[variable]
         other = prepare(second, self.record, rows).problem
         # A second name keeps the two apart when a variable is set against another statistic of itself.

@@ -80,8 +80,8 @@ class Statistic:
             return float(function(values))
         except Exception as error:
             raise EcotsError(
-                f"The statistic {self.name} failed on a window of length {len(values)}: {error}. It must take "
-                "an array and return one number; raise shortest if it needs longer windows."
+                f"The statistic {self.name} failed on a window of length {len(values)}: {error}. It must "
+                "take an array and return one number; raise shortest if it needs longer windows."
             ) from error
 
 

@@ -83,7 +83,7 @@ def held_out_gains(problem: Problem, way: Combination, folds: int, seed: int) ->
 
 
 def split_half(problem: Problem) -> pd.DataFrame:
-    """Search each half of the years, then fit its winner, as a window chosen beforehand, to the other half."""
+    """Search each half of the years, and fit its winner, as a window chosen beforehand, to the other."""
     is_early, found = problem.year_of_row < len(problem.years) // 2, []
     if len(problem.years) < 4:
         raise EcotsError("The split-half check needs four years or more.")
@@ -116,7 +116,7 @@ def split_half(problem: Problem) -> pd.DataFrame:
 
 
 def grid_sensitivity(problem: Problem, fits: Fits, best: int) -> pd.DataFrame:
-    """The winner under coarser or narrower grids. `overlap` is the lags shared with `best` over those in either."""
+    """The winner under other grids. `overlap` is the lags shared with `best` over those in either."""
     grid = problem.grid
     starts = (grid.furthest - grid.opens) // grid.start_step
     sizes = (grid.lengths - grid.shortest) // grid.length_step

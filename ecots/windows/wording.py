@@ -21,7 +21,7 @@ NOT_A_MECHANISM = "An association is not a mechanism: whatever varies with this 
 FAILURES = {
     "constant": "the value is the same on every row",
     "aliased": "a term repeats the baseline or another term",
-    "undefined": "the value does not exist, as with the sd or slope of one step, or the log or inverse of zero",
+    "undefined": "the value does not exist, as with the sd of one step or the logarithm of zero",
     "unconverged": "the fit does not converge",
 }
 _QUANTITIES = {
@@ -124,10 +124,11 @@ def _spread(result: "WindowResult") -> str:
     if count == 1:
         return "That one window holds over 95% of the support."
     reference, step = result.best.combination.reference, result.options.step
+    median = window_in_words(round(opens), round(closes), reference, step)
     whose = "this combination's" if len(result.fits) > 1 else "those searched"
     return (
-        f"It takes {counted(count, 'window')} ({count / len(result.problem.grid):.1%} of {whose}) to hold 95% "
-        f"of the support; their median is {window_in_words(round(opens), round(closes), reference, step)}."
+        f"It takes {counted(count, 'window')} ({count / len(result.problem.grid):.1%} of {whose}) to hold "
+        f"95% of the support; their median is {median}."
     )
 
 
@@ -171,8 +172,8 @@ def randomisation_notes(result: "SearchResult") -> list[str]:
         notes.append(f"The test had only {counted(len(test.best) - 1, 'randomisation')}, {smallest}")
     for name, correlation in test.orderings.kept:
         notes.append(
-            f"The anomalies of {name} correlate by up to {correlation:.2f} from one year to the next, and the "
-            "rearranged years were made to keep that."
+            f"The anomalies of {name} correlate by up to {correlation:.2f} from one year to the next, and "
+            "the rearranged years were made to keep that."
         )
     return notes
 
