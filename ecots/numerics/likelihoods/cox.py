@@ -26,8 +26,8 @@ from ecots.numerics.likelihoods.likelihood import (
 class _RiskSets:
     """Sums over risk sets, in two sparse steps. Event times run from the latest to the earliest.
 
-    `gather` gives, for each time, the cells that have joined its survivors since the time before, and after all
-    those the cells with the event. `share` gives each event the survivors and its part of the tied cells.
+    `gather` gives, for each time, the cells that have joined its survivors since the time before, and after
+    all those the cells with the event. `share` gives each event the survivors and its part of the tied cells.
     """
 
     design: Floats
@@ -46,7 +46,7 @@ class _RiskSets:
         return np.asarray(self.share @ by_time)
 
     def exposure(self, hazards: Floats) -> Floats:
-        """The transpose of `sums`: each cell's total of the hazards of the events for which it was at risk."""
+        """The transpose of `sums`: each cell's total hazard over the events for which it was at risk."""
         by_time = self.share.T @ hazards
         survived = by_time[: len(by_time) // 2][::-1]
         np.cumsum(survived, axis=0, out=survived)

@@ -24,8 +24,8 @@ class Distribution:
         self.response = np.asarray(data.response, dtype=float)
         self.weights = or_default(data.weights, 1.0, data)
         self.trials = or_default(data.trials, 1.0, data)
-        self.total: Floats = np.bincount(cell, self.weights * self.response)
-        self.size: Floats = np.bincount(cell, self.weights * self.trials)
+        self.total: Floats = np.bincount(cell, self.weights * self.response).astype(float)
+        self.size: Floats = np.bincount(cell, self.weights * self.trials).astype(float)
 
     def in_single_precision(self) -> Self:
         """A copy for rough first steps, which are about three times as fast."""
@@ -35,7 +35,8 @@ class Distribution:
 
     def first_guess(self) -> Floats:
         """A predictor close to each cell's own response."""
-        return np.log((self.total + 0.1 * self.size * self.total.sum() / self.size.sum()) / self.size / 1.1)
+        overall = self.total.sum() / self.size.sum()
+        return np.asarray(np.log(0.9 * self.total / self.size + 0.1 * overall))
 
     def constant(self) -> float:
         """The part of the log-likelihood that depends on no parameter."""
@@ -153,10 +154,10 @@ class NegativeBinomial(Distribution):
 
     def to_working(self, nuisance: Floats) -> Floats:
         # Zero is a turning point of the working scale, so a search must not start on it.
-        return np.maximum(np.arcsinh(np.sqrt(nuisance * self._typical_count)), 0.05)
+        return np.asarray(np.maximum(np.arcsinh(np.sqrt(nuisance * self._typical_count)), 0.05))
 
     def from_working(self, working: Floats) -> Floats:
-        return np.sinh(working) ** 2 / self._typical_count
+        return np.asarray(np.sinh(working) ** 2 / self._typical_count)
 
     def spread(self, nuisance: Floats) -> dict[str, float]:
         return {"theta": 1 / max(float(nuisance[0]), 1e-100)}

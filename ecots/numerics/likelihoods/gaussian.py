@@ -71,7 +71,7 @@ class Gaussian:
 
     def _times_precision(self, vectors: Floats) -> Floats:
         if self._rho == 0:
-            return vectors * self._root_weight**2
+            return np.asarray(vectors * self._root_weight**2)
         flat = (vectors * self._root_weight).reshape(-1, len(self.rows))
         product = ar1.times_precision(flat.T, self._gaps, self._rho).T
         return np.asarray(product.reshape(vectors.shape) * self._root_weight)

@@ -1,0 +1,96 @@
+"""Curves that weight each lag, as in van de Pol et al. (2016): Weibull and generalised extreme value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ecots.errors import EcotsError, check_between, check_choice, check_whole
+from ecots.numerics.arrays import Floats
+from ecots.windows.limits import MOST_LAGS
+
+CURVES = ("weibull", "gev")
+PARAMETERS = 3
+BANK_SIZE = 500
+
+
+def curve_weights(curve: str, parameters: Sequence[float], lags: int) -> Floats:
+    """The weight of each of `lags` lags, closest first, for climwin's (shape, scale, location).
+
+    Lag i of D gets the density at t = (i + 1) / D (Weibull) or t = -10 + 20 i / D (GEV), with
+    z = (t - location) / scale. The weights sum to one, and are equal if the curve misses every lag.
+
+    >>> curve_weights("weibull", (1, 0.5, 0), 4).round(2)
+    array([0.46, 0.28, 0.17, 0.1 ])
+    """
+    check_choice("curve", curve, CURVES)
+    check_whole("lags", lags, 1, MOST_LAGS)
+    if not isinstance(parameters, tuple | list | np.ndarray) or len(parameters) != PARAMETERS:
+        raise EcotsError(f"A curve takes a shape, a scale and a location, not {parameters!r}.")
+    check_between("A curve's shape", parameters[0], 0 if curve == "weibull" else -np.inf)
+    check_between("A curve's scale", parameters[1], 0)
+    check_between("A curve's location", parameters[2], -np.inf)
+    return np.asarray(_weights(curve, np.array([parameters], dtype=float), lags)[0])
+
+
+def _weights(curve: str, parameters: Floats, depth: int) -> Floats:
+    shape, scale, location = parameters.T[..., None]
+    with np.errstate(all="ignore"):
+        if curve == "weibull":
+            log_z = np.log((np.arange(1, depth + 1) / depth - location) / scale)
+            log_density = (shape - 1) * log_z - np.exp(shape * log_z)
+        else:
+            z = (20 * np.arange(depth) / depth - 10 - location) / scale
+            reduced = np.where(shape == 0, z, np.log1p(shape * z) / shape)
+            log_density = -(1 + shape) * reduced - np.exp(-reduced)
+    log_density = np.where(np.isfinite(log_density), log_density, -1e300)
+    weights = np.exp(log_density - log_density.max(axis=1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+@dataclass(frozen=True)
+class CurveFamily:
+    """One kind of curve over `depth` lags, placed by points (centre, log width, skew).
+
+    Centre and width are shares of the range of lags. Unlike shape, scale and location, each of them changes
+    one feature of the curve, so an optimiser meets no long ridges.
+    """
+
+    name: str
+    depth: int
+
+    @property
+    def bounds(self) -> Floats:
+        """The lowest point and the highest."""
+        centres, skews = ((1e-3, 3), (0, 10)) if self.name == "weibull" else ((-1, 2), (-1, 2))
+        return np.array([centres, np.log([0.2 / self.depth, 20]), skews]).T
+
+    def parameters(self, points: Floats) -> Floats:
+        """Shape, scale and location for each point."""
+        centre, width, skew = points[:, 0], np.exp(points[:, 1]), points[:, 2]
+        if self.name == "weibull":
+            return np.column_stack([(centre + skew) / width, centre + skew, 0 - skew])
+        return np.column_stack([skew, 20 * width, 20 * centre - 10])
+
+    def weights(self, points: Floats) -> Floats:
+        """Points by lags."""
+        return _weights(self.name, self.parameters(points), self.depth)
+
+    def bank(self) -> Floats:
+        """Points spread evenly over all places and widths. They depend on no data, as a test needs."""
+        # Multiples of inverse powers of the root of x^4 = x + 1 fill a cube more evenly than random draws.
+        place, size, lean = ((0.5 + np.arange(BANK_SIZE)[:, None] / 1.2207440846 ** np.arange(1, 4)) % 1).T
+        narrowest = np.log(min(max(0.3 / self.depth, 0.01), 0.1))
+        log_width = narrowest + size * (np.log(0.5) - narrowest)
+        skew = 0.3 * np.maximum(2 * lean - 1, 0) if self.name == "weibull" else lean - 0.5
+        return np.asarray(np.clip(np.column_stack([place, log_width, skew]), *self.bounds))
+
+
+def middle_lags(weights: Floats, share: float = 0.8) -> tuple[int, int]:
+    """The first and last place of the run that holds the middle `share` of the weight.
+
+    >>> middle_lags(np.array([0.05, 0.5, 0.4, 0.05]))
+    (1, 2)
+    """
+    first, last = np.searchsorted(np.cumsum(weights) / weights.sum(), [(1 - share) / 2, (1 + share) / 2])
+    return int(first), int(last)

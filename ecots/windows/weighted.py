@@ -1,0 +1,130 @@
+"""Weighted windows: a smooth curve over the lags in place of a first and a last day."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from ecots.errors import EcotsError, check_choice, check_whole
+from ecots.formulas.record import Record
+from ecots.models.result import Progress, no_progress
+from ecots.numerics.arrays import Bools
+from ecots.phrases import counted
+from ecots.series.tables import Data
+from ecots.windows import limits
+from ecots.windows.curve_fitting import Climb, PreparedCurves, climbs
+from ecots.windows.curves import BANK_SIZE, CURVES, PARAMETERS, CurveFamily
+from ecots.windows.grid import Grid
+from ecots.windows.options import SearchOptions
+from ecots.windows.preparation import prepare
+from ecots.windows.problem import Problem
+from ecots.windows.result import WindowResult
+from ecots.windows.search import WindowSearch
+from ecots.windows.weighted_result import WeightedResult
+
+MOST_STARTS = 50
+FEWEST_LAGS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedWindow(SearchOptions[WeightedResult]):
+    """Find the curve of weights w over the lags whose weighted weather, sum(w x), best explains a response.
+
+    The curves are those of van de Pol et al. (2016), Methods in Ecology and Evolution 7, 1246-1257, and their
+    three parameters count in AICc. A fixed bank of curves is scored, and the optimiser starts from the best
+    that are unlike one another. The p-value repeats the search of the bank on rearranged weather.
+
+    The options are those of `WindowSearch`, less those that space or exclude windows. The statistic must be a
+    mean, a sum or one with a threshold; in a sum the heaviest lag counts in full.
+
+    Attributes:
+        curve: "weibull", "gev" or both.
+        starts: How many times each kind of curve is optimised, at most.
+
+    >>> from ecots import simulate
+    >>> lake = simulate.lake()
+    >>> options = {"variables": "air_temp", "lags": (0, 90), "randomisations": 19}
+    >>> fit = WeightedWindow("log(chl)", lake.weather, **options).fit(lake.samples)
+    >>> fit.p_value, 30 <= int(fit.lag_weights().set_index("lag")["weight"].idxmax()) <= 60
+    (0.05, True)
+    """
+
+    _: KW_ONLY
+    curve: str | Sequence[str] = CURVES
+    starts: int = 4
+    label: ClassVar[str] = "Weighted window"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_whole("starts", self.starts, 1, MOST_STARTS)
+        for statistic in self.statistics:
+            if not statistic.is_additive:
+                raise EcotsError(
+                    "A weighted window takes a mean, a sum or a statistic with a threshold, not "
+                    f"{statistic.name}. Use WindowSearch for that."
+                )
+        _ = self.families
+
+    @cached_property
+    def grid(self) -> Grid:
+        """One window that holds every lag."""
+        grid = super().grid
+        if grid != Grid(grid.closest, grid.furthest):
+            raise EcotsError(
+                "A weighted window covers all its lags, so start_step, length_step, shortest, longest and "
+                "exclude do not apply: leave them out."
+            )
+        if grid.depth < FEWEST_LAGS:
+            raise EcotsError(f"A curve of three parameters needs {FEWEST_LAGS} lags or more: widen lags.")
+        return replace(grid, shortest=grid.depth)
+
+    @cached_property
+    def families(self) -> list[CurveFamily]:
+        names = list(self.curve) if isinstance(self.curve, tuple | list) and self.curve else [self.curve]
+        for name in names:
+            check_choice("curve", name, CURVES)
+        return [CurveFamily(name, self.grid.depth) for name in CURVES if name in names]
+
+    needs = WindowSearch.needs
+
+    def fit(self, data: Data, *, progress: Progress = no_progress) -> WeightedResult:
+        """Fit and test on the rows and dates as they are given."""
+        record = Record.as_given(data, zeros=self.zeros)
+        result = self.fit_rows(record, self.usable(record), progress=progress)
+        _ = result.fits, result.test
+        return result
+
+    def fit_rows(self, record: Record, rows: Bools, *, progress: Progress = no_progress) -> WeightedResult:
+        """Find the best curve. The test is computed when first needed."""
+        plain = prepare(self, record, rows)
+        self._check_size(plain.problem)
+        fixed = np.vstack([family.weights(family.bank()) for family in self.families])
+        bank = WindowResult(record, rows, self.parsed, PreparedCurves.of(plain, fixed), progress)
+        found: list[Climb] = []
+        for done, (way, fits) in enumerate(bank.fits.items()):
+            progress("Fitting curves", done, len(bank.fits))
+            delta = np.where(np.isnan(fits.coefficients).all(axis=0), np.nan, fits.delta_aicc)
+            found += climbs(plain.problem, bank.problem, way, self.families, delta, self.starts)
+        found.sort(key=lambda climb: climb.delta_aicc)
+        # Each combination's summit joins the bank, so that the evidence covers the curve that is reported.
+        summits = {climb.way: climb.weights for climb in reversed(found)}
+        prepared = PreparedCurves.of(plain, np.vstack([fixed, *summits.values()]))
+        return WeightedResult(
+            record, rows, self.parsed, prepared, progress, plain=plain, bank=bank, climbs=tuple(found)
+        )
+
+    def _check_size(self, problem: Problem) -> None:
+        curves, rows = BANK_SIZE * len(self.families), len(problem.data.response)
+        pooled = sum(exposure.pool.size for exposure in problem.exposures.values())
+        limits.check_null(rows, self.randomisations, pooled * max(curves, self.grid.depth))
+        terms = [len(problem.modifiers.terms(way.shape)) for way in problem.exposures]
+        limits.check_work(rows * curves * sum(terms) * (self.randomisations + 1))
+        needed = problem.baseline.parameter_count + max(terms) + PARAMETERS + 2
+        if problem.baseline.sample_size < needed:
+            noun = "event" if self.family == "cox" else "row"
+            raise EcotsError(
+                f"Too few rows: {counted(problem.baseline.sample_size, noun)} can be used, and AICc needs "
+                f"{needed} for this baseline and a curve. Use a longer record or fewer terms."
+            )

@@ -1,0 +1,207 @@
+"""The result of a weighted window."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+
+from ecots.numerics.arrays import Floats
+from ecots.phrases import counted, listing, number, p_phrase
+from ecots.plots import signals as drawings
+from ecots.plots.chart import Chart
+from ecots.windows import accounts, charts, wording
+from ecots.windows.anchors import RELATIVE, window_in_words
+from ecots.windows.best import BestModel
+from ecots.windows.curve_fitting import Climb, PreparedCurves
+from ecots.windows.curves import BANK_SIZE, PARAMETERS, curve_weights, middle_lags
+from ecots.windows.fits import STATUSES, refit
+from ecots.windows.methods import baseline_method, randomisation_method
+from ecots.windows.null import NullTest
+from ecots.windows.outcome import SearchResult
+from ecots.windows.preparation import Prepared
+from ecots.windows.problem import Combination
+from ecots.windows.table import akaike_weights
+
+_NAMES = {"weibull": "Weibull", "gev": "GEV"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CurveModel(BestModel):
+    """The baseline with one weighted window. `open` and `close` enclose the middle 80% of its weight."""
+
+    prepared: PreparedCurves
+
+    @property
+    def weights(self) -> Floats:
+        """Of each lag, the closest first."""
+        return np.asarray(self.prepared.curves[self.window])
+
+    @property
+    def open(self) -> int:
+        return self.prepared.options.grid.closest + middle_lags(self.weights)[1]
+
+    @property
+    def close(self) -> int:
+        return self.prepared.options.grid.closest + middle_lags(self.weights)[0]
+
+    @property
+    def aicc(self) -> float:
+        n, k = self.fit.sample_size, self.fit.parameter_count + PARAMETERS
+        return -2 * self.fit.log_likelihood + 2 * k * n / (n - k - 1)
+
+    @property
+    def delta_aicc(self) -> float:
+        """From the baseline, with the curve's parameters counted."""
+        problem, way = self.prepared.problem, self.combination
+        values = problem.values(way, np.array([self.window]))
+        return float(refit(problem, way, problem.columns(way, values)).delta_aicc[0])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WeightedResult(SearchResult):
+    """The best curve, where every start ended, and one p-value for the whole search."""
+
+    prepared: PreparedCurves
+    _: KW_ONLY
+    plain: Prepared
+    bank: SearchResult
+    climbs: tuple[Climb, ...]
+
+    @cached_property
+    def winners(self) -> dict[Combination, CurveModel]:  # type: ignore[override]
+        return {way: CurveModel(self.prepared, way, best.window) for way, best in super().winners.items()}
+
+    @property
+    def best(self) -> CurveModel:
+        """The best curve, as an ordinary fitted model."""
+        return next(iter(self.winners.values()))
+
+    # The optimised curves were chosen with the response, so only the fixed bank may be tested or held out.
+    @property
+    def test(self) -> NullTest | None:  # type: ignore[override]
+        return self.bank.test
+
+    @property
+    def held_out_r_squared(self) -> float:  # type: ignore[override]
+        return self.bank.held_out_r_squared
+
+    @property
+    def delta_aicc(self) -> float:
+        """Of the best curve, with its three parameters counted."""
+        return self.best.delta_aicc
+
+    def curves(self) -> pd.DataFrame:
+        """Where each start ended, best first: `curve, curve_shape, scale, location, delta_aicc`, and the
+        `open` and `close` that enclose the middle 80% of the weight."""
+        found, closest = [], self.options.grid.closest
+        for climb in self.climbs:
+            close, opens = middle_lags(climb.weights)
+            parameters = dict(zip(("curve_shape", "scale", "location"), climb.parameters, strict=True))
+            place = {"open": closest + opens, "close": closest + close, "delta_aicc": climb.delta_aicc}
+            found.append({"curve": climb.curve, **parameters, **place, **climb.way.labels()})
+        return pd.DataFrame(found)
+
+    def lag_weights(self) -> pd.DataFrame:
+        """`lag, weight, averaged`: the best curve, and the mean of all curves by their Akaike weights."""
+        grid, support = self.options.grid, akaike_weights(self.fits[self.best.combination].delta_aicc)
+        lags = np.arange(grid.closest, grid.furthest + 1)
+        return pd.DataFrame(
+            {"lag": lags, "weight": self.best.weights, "averaged": support @ self.prepared.curves}
+        )
+
+    def at(self, curve: str, parameters: Sequence[float]) -> CurveModel:
+        """The winning combination under a curve of your own: climwin's (shape, scale, location)."""
+        weights = curve_weights(curve, parameters, self.options.grid.depth)
+        return CurveModel(PreparedCurves.of(self.plain, weights[None]), self.best.combination, 0)
+
+    def in_words(self, best: BestModel) -> str:
+        return "mostly " + window_in_words(
+            best.open, best.close, best.combination.reference, self.options.step
+        )
+
+    @property
+    def title(self) -> str:
+        return wording.title(self).replace("Windows of", "Weighted window of", 1)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        statuses = np.concatenate([fits.status for fits in self.fits.values()])
+        notes = [
+            f'Marked {counted(count, "curve")} "{status}": {wording.FAILURES[status]}.'
+            for place, status in enumerate(STATUSES)
+            if place and (count := int((statuses == place).sum()))
+        ]
+        weights = self.best.weights
+        if weights[-1] > 0.5 * weights.max() and not self.p_value > wording.LEVEL:
+            notes.append(
+                "The best curve is still high at the furthest lag searched, so the true one may reach "
+                "further."
+            )
+        return [*accounts.preparation_notes(self.plain), *notes, *wording.randomisation_notes(self)]
+
+    def findings(self) -> list[str]:
+        response, best = self.formula.response, self.climbs[0]
+        curve = (
+            f"{wording.quantity(best.way)}, weighted by a {_NAMES[best.curve]} curve that lies "
+            f"{self.in_words(self.best)}"
+        )
+        score = f"ΔAICc {self.delta_aicc:.1f}"
+        if self.test is None:
+            verdict = f"The best fit to {response} is {curve} ({score}). It has not been tested."
+        else:
+            p = f"{p_phrase(self.p_value)}, allowing for the search"
+            verdict = (
+                f"No curve is shown to explain {response} better than chance ({p}). The best, {curve} "
+                f"({score}), may be noise."
+            )
+            if self.p_value <= wording.LEVEL:
+                verdict = f"{response} is associated with {curve} ({score}; {p})."
+        return [verdict, wording.size(self), *wording.closing(self)]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        labels = [name for name in self.best.combination.labels() if len(self.fits) == 1]
+        return {
+            "Where each start ended": self.curves().drop(columns=labels),
+            "Residual checks": self.diagnostics(),
+        }
+
+    def charts(self) -> list[Chart]:
+        table, (ticks, unit) = self.lag_weights(), charts.lag_axis(self)
+        others = [climb for climb in self.climbs if climb.way == self.best.combination][1:]
+        table = table.assign(**{f"start_{place}": climb.weights for place, climb in enumerate(others, 2)})
+        caption = (
+            "Thin lines show where the other starts ended; those that rise off the top fit a narrow spell."
+        )
+        draw = partial(drawings.draw_curves, ticks=ticks)
+        title = f"Weight of each {self.options.step} of {self.best.combination.variable}"
+        return [
+            Chart(
+                "curve", title, table, draw, f"Lag{unit}" if unit else "Date", "Weight", caption, wide=True
+            ),
+            *charts.randomisation_charts(self),
+            charts.effect_chart(self),
+            *([] if self.options.family == "cox" else [self.fit_chart()]),
+            *self.residual_charts(),
+        ]
+
+    def methods(self) -> list[str]:
+        grid, best = self.options.grid, self.climbs[0]
+        kinds = listing(dict.fromkeys(_NAMES[climb.curve] for climb in self.climbs))
+        origins = listing("each row's date" if each == RELATIVE else each for each in self.options.references)
+        shape, scale, location = map(number, best.parameters)
+        curves = (
+            f"Lags of {grid.closest} to {grid.furthest} {self.options.step}s before {origins} were weighted "
+            f"by {kinds} curves (van de Pol et al. 2016). A fixed bank of {BANK_SIZE} curves of each kind "
+            f"was fitted to {counted(int(self.rows.sum()), 'row')} by maximum likelihood, and L-BFGS-B was "
+            f"run from {counted(len(self.climbs), 'start')} among the best. The winner has shape {shape}, "
+            f"scale {scale} and "
+            f"location {location}; these three count in AICc. "
+            'The weight lies "mostly" where its middle 80% does.'
+        )
+        evidence = (
+            "The test and the held-out R² search the fixed bank. The slope's interval comes from the "
+            "Akaike-weighted mixture of every curve's t distribution."
+        )
+        return [curves, baseline_method(self), *randomisation_method(self), evidence]
