@@ -1,0 +1,265 @@
+"""Planning: what a window search can be expected to find in a record of a given length."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ecots import simulate
+from ecots.errors import EcotsError, check_between, check_choice, check_range, check_whole
+from ecots.formulas.record import Record
+from ecots.models.result import Progress, no_progress
+from ecots.numerics.arrays import Floats, Ints
+from ecots.numerics.likelihoods.interface import BaselineData
+from ecots.phrases import counted, listing
+from ecots.series.tables import Data
+from ecots.windows import limits
+from ecots.windows.anchors import RELATIVE
+from ecots.windows.evidence import single_test_p
+from ecots.windows.exposure import Exposure
+from ecots.windows.fits import all_products
+from ecots.windows.null import null_test
+from ecots.windows.orderings import trend_basis
+from ecots.windows.plan_result import Plan
+from ecots.windows.preparation import exposures_of, weather_needs
+from ecots.windows.problem import Problem
+from ecots.windows.search import WindowSearch
+
+FEWEST_YEARS, MOST_YEARS, MOST_RUNS = 8, 500, 100_000
+SEARCH_OPTIONS = (
+    "variables", "lags", "reference", "step", "statistic", "threshold", "within_step", "threshold_on",
+    "start_step", "length_step", "shortest", "longest", "exclude", "fill", "max_gap", "null",
+)  # fmt: skip
+_SIMULATED_YEARS = 1000
+# Pooled over the records, these give the test's critical value far more cheaply than a full test of each.
+_TESTED_EVERY, _REARRANGEMENTS = 4, 40
+_SMALLEST_INFORMATION = 1e-11
+
+
+def plan_windows(
+    weather: Data | None = None,
+    *,
+    window: tuple[int, int] | None = None,
+    years: int | Sequence[int] = (15, 30, 60),
+    r_squared: float | Sequence[float] = (0.2, 0.35, 0.5),
+    baseline: str = "trend",
+    runs: int = 200,
+    seed: int = 0,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> Plan:
+    """Simulate searches of one measurement a year: their power, precision and inflation of R².
+
+    Each response is y = b x + e, where x is the true window's value, e is standard normal noise, and b makes
+    x explain `r_squared` of what the baseline leaves. The design follows "Climate window analysis in R" (Tidy
+    Ecology, 2026).
+
+    Args:
+        weather: Your own; by default simulated, with AR(1) 0.8 daily anomalies.
+        window: The true window's (close, open); by default the second quarter of the lags.
+        years: The record lengths to try.
+        r_squared: The effect sizes to try. Zero gives the rate of false alarms.
+        baseline: "trend", as in a default search, or "mean".
+        runs: Simulated records for each length.
+        options: Those of `WindowSearch` that describe the weather, the windows and the null. One variable and
+            one statistic; the reference is "06-30" unless it is given.
+
+    >>> plan = plan_windows(lags=(0, 59), start_step=5, years=[10, 40], r_squared=0.5, runs=30)
+    >>> plan.table["power"].is_monotonic_increasing
+    True
+    """
+    lengths, sizes = (_as_list(*pair) for pair in (("years", years), ("r_squared", r_squared)))
+    for length in lengths:
+        check_whole("years", length, FEWEST_YEARS, MOST_YEARS)
+    for size in sizes:
+        if size != 0:
+            check_between("r_squared", size, 0, 1)
+    lengths, sizes = sorted(set(lengths)), sorted(set(sizes))
+    check_choice("baseline", baseline, ("trend", "mean"))
+    check_whole("runs", runs, 10, MOST_RUNS)
+    check_whole("seed", seed)
+    search = _search(weather, options, seed)
+    grid = search.grid
+    if window is None:
+        window = (grid.closest + grid.depth // 4, grid.closest + max(grid.depth // 2 - 1, grid.depth // 4))
+    check_range("window", window, grid.closest, grid.furthest)
+    limits.check_work(runs * sum(lengths) * len(grid) * (len(sizes) + _REARRANGEMENTS // _TESTED_EVERY))
+
+    study = _Study(search, _YearlyWeather.of(search, is_simulated=weather is None), window, baseline)
+    found, chance = [], []
+    for done, (length, run) in enumerate((length, run) for length in lengths for run in range(runs)):
+        progress("Simulating searches", done, len(lengths) * runs)
+        winners, rearranged = study.run(length, sizes, run)
+        found += winners
+        chance += rearranged
+    columns = ["years", "r_squared", "open", "close", "delta_aicc", "fitted_r_squared"]
+    return Plan(
+        search,
+        (int(window[0]), int(window[1])),
+        baseline,
+        runs=pd.DataFrame(found, columns=columns),
+        rearranged=pd.DataFrame(chance, columns=["years", "delta_aicc", "fitted_r_squared", "ordinary_p"]),
+        weather_years=None if weather is None else len(study.weather.years),
+        cautions=study.weather.notes(lengths),
+    )
+
+
+def _as_list(option: str, value: Any) -> list[Any]:
+    values = list(value) if isinstance(value, tuple | list | range | np.ndarray) else [value]
+    if not 0 < len(values) <= 50:
+        raise EcotsError(f"{option} takes from 1 to 50 values, not {len(values):,}.")
+    return values
+
+
+def _search(weather: Data | None, options: dict[str, Any], seed: int) -> WindowSearch:
+    for name in options:
+        check_choice("An option of plan_windows", name, SEARCH_OPTIONS)
+    given: dict[str, Any] = {"reference": "06-30"} | {
+        name: value for name, value in options.items() if value is not None
+    }
+    if weather is None:
+        weather, given = simulate.weather(_SIMULATED_YEARS, seed=seed), {"variables": "air_temp"} | given
+    search = WindowSearch("response", weather, seed=seed, **given)
+    if RELATIVE in search.references:
+        raise EcotsError('A plan is for one measurement a year: give reference a date, such as "06-30".')
+    if len(search.combinations) > 1:
+        raise EcotsError(
+            "A plan takes one variable, one statistic, one threshold and one reference: name just one of "
+            f"each. The variables are now {listing(search.variable_names)}."
+        )
+    return search
+
+
+@dataclass(frozen=True, eq=False)
+class _YearlyWeather:
+    """The `lags` (years by lags) behind the reference date in each of the `years` that has them all."""
+
+    lags: Floats
+    years: Ints
+    is_simulated: bool
+    filled: int
+
+    @classmethod
+    def of(cls, search: WindowSearch, *, is_simulated: bool) -> "_YearlyWeather":
+        if len(search.climate.sites) > 1:
+            raise EcotsError(f"A plan takes one site's weather: keep one of {listing(search.climate.sites)}.")
+        dates = np.unique(search.climate.record.dates.astype("datetime64[Y]")).astype("datetime64[s]")
+        record = Record.as_given(pd.DataFrame({"date": dates}))
+        (rows,) = weather_needs(search, record).values()
+        if rows.sum() < FEWEST_YEARS:
+            raise EcotsError(
+                f"The weather has every lag in {counted(int(rows.sum()), 'year')}, and a plan needs "
+                f"{FEWEST_YEARS}. Supply more, search fewer lags, or leave it out to use simulated weather."
+            )
+        exposures, years = exposures_of(search, record, rows)
+        (exposure,), (variable,) = exposures.values(), search.measured.values()
+        return cls(exposure.lags.matrix(), years, is_simulated, int(variable.filled.sum()))
+
+    def draw(self, length: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
+        """A record's lags and its years."""
+        if self.is_simulated:
+            return self.lags[rng.choice(len(self.years), length, replace=False)], np.arange(length)
+        if length <= len(self.years):
+            first = rng.integers(len(self.years) - length + 1)
+            return self.lags[first : first + length], self.years[first : first + length]
+        return self._surrogates(length, rng), np.arange(length)
+
+    def _surrogates(self, length: int, rng: np.random.Generator) -> Floats:
+        """New years with the season, spread and spectrum of real ones.
+
+        Reusing real years would repeat their chance correlations, however long the record.
+        """
+        basis, depth = trend_basis(self.years), self.lags.shape[1]
+        anomalies = self.lags - basis @ (basis.T @ self.lags)
+        anomalies *= np.sqrt(len(basis) / (len(basis) - basis.shape[1]))
+        nearby = np.abs(np.arange(depth)[:, None] - np.arange(depth)) <= depth // 12
+        spread = np.sqrt(nearby @ np.square(anomalies).mean(axis=0) / nearby.sum(axis=1))
+        standard = anomalies / np.where(spread > 0, spread, 1)
+        # Padding keeps the two ends of the lags from being joined in a circle.
+        amplitude = np.sqrt(np.square(np.abs(np.fft.rfft(standard, 2 * depth))).mean(axis=0) / depth)
+        noise = np.fft.irfft(amplitude * np.fft.rfft(rng.normal(size=(length, 2 * depth))))[:, :depth]
+        return np.asarray(self.lags.mean(axis=0) + spread * noise)
+
+    def notes(self, lengths: list[int]) -> tuple[str, ...]:
+        notes, have = [], len(self.years)
+        if lacking := int(np.ptp(self.years)) + 1 - have:
+            notes.append(f"Left out {counted(lacking, 'year')} in which the weather is incomplete.")
+        if self.filled:
+            notes.append(f"Filled {counted(self.filled, 'missing value')} in short gaps of the weather.")
+        if longer := [length for length in lengths if length > have]:
+            notes.append(
+                f"The weather has {have} usable years, so records of {listing(longer)} years use simulated, "
+                "normally distributed weather with its season, spread and autocorrelation, and no trend."
+            )
+        return tuple(notes)
+
+
+@dataclass(frozen=True, eq=False)
+class _Study:
+    search: WindowSearch
+    weather: _YearlyWeather
+    window: tuple[int, int]
+    baseline: str
+
+    def _design(self, years: Ints) -> Floats:
+        return (
+            trend_basis(years) if self.baseline == "trend" else np.full((len(years), 1), len(years) ** -0.5)
+        )
+
+    def _true_values(self, lags: Floats) -> Floats:
+        near, far = (lag - self.search.grid.closest for lag in self.window)
+        return self.search.statistics[0].of(lags[:, near : far + 1])
+
+    @cached_property
+    def spread(self) -> float:
+        """The s.d. of the true window's value about the baseline, over all the weather."""
+        values, basis = self._true_values(self.weather.lags), self._design(self.weather.years)
+        spread = float(
+            np.linalg.norm(values - basis @ (basis.T @ values)) / np.sqrt(len(basis) - basis.shape[1])
+        )
+        if not spread > 1e-10 * np.abs(values).max():
+            raise EcotsError(
+                "The true window's value is undefined or the same in every year: choose another window."
+            )
+        return spread
+
+    def run(self, length: int, sizes: list[float], number: int) -> tuple[list[Any], list[Any]]:
+        """One record's winner at each effect size, and for some records the winners of its rearrangements."""
+        rng, (way,), grid = (
+            np.random.default_rng([self.search.seed, length, number]),
+            self.search.combinations,
+            self.search.grid,
+        )
+        lags, years = self.weather.draw(length, rng)
+        exposures, design, noise = {way: Exposure.yearly(lags)}, self._design(years), rng.normal(size=length)
+        signal = self._true_values(lags) / self.spread
+        # Cross-products are linear in the response, so two searches give those of every effect size.
+        problems = [Problem(BaselineData(y, design), grid, exposures, years) for y in (noise, noise + signal)]
+        products = [all_products(problem, way) for problem in problems]
+        of_noise, of_both = (
+            own.scores * each.baseline.spread["sd"] for own, each in zip(products, problems, strict=True)
+        )
+        winners = []
+        for size in sizes:
+            slope = np.sqrt(size / (1 - size))
+            response = slope * signal + noise
+            scale = np.std(response - design @ (design.T @ response))
+            own = replace(products[0], scores=(of_noise + slope * (of_both - of_noise)) / scale)
+            with np.errstate(invalid="ignore"):
+                scores = np.nan_to_num(own.statistics(_SMALLEST_INFORMATION * own.sizes))
+            best = scores.argmax()
+            delta = float(problems[0].delta_aicc(scores[best], 1))
+            winners.append((length, size, grid.opens[best], grid.closes[best], delta, scores[best] / length))
+        return winners, [] if number % _TESTED_EVERY else self._chance(problems[0], rng)
+
+    def _chance(self, problem: Problem, rng: np.random.Generator) -> list[Any]:
+        test, length = (
+            null_test(problem, self.search.null, _REARRANGEMENTS, int(rng.integers(2**32))),
+            len(problem.years),
+        )
+        scores = test.scores[0, 1:]
+        ordinary = single_test_p(problem, self.search.combinations[0], scores)
+        return [(length, *row) for row in zip(test.best[1:], scores / length, ordinary, strict=True)]
