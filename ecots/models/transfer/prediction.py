@@ -164,7 +164,9 @@ class Predictor:
         frame = frame.rename(
             columns=lambda name: name if name in past else spelling.get(name.casefold(), name)
         )
-        return self.record.like(pd.concat([past, frame.dropna(axis="columns", how="all")], ignore_index=True))
+        joined = pd.concat([past, frame.dropna(axis="columns", how="all")], ignore_index=True)
+        # Both are one series already, and future drivers need not name the site.
+        return self.record.like(joined.drop(columns=[name for name in joined if name.casefold() == "site"]))
 
     def _predictable(self, record: Record, wanted: Bools) -> Bools:
         """The wanted rows that have their drivers and lie in a calendar month that was sampled."""

@@ -27,6 +27,8 @@ NEAR_BEST = 6.0
 WORTH_EXPLORING = 3.0
 # How far a BIC may fall when parameters borrowed from a like structure are refitted.
 _REFIT_GAIN = 2.0
+# The most by which the grid of rho overstates a BIC.
+_GRID_ERROR = 1.0
 _MOST_BLOCKS_EXHAUSTED = 40
 _DECAYS_TRIED = (0.4, 0.7, 0.9)
 
@@ -95,6 +97,8 @@ class Search:
                 if self._exploration(leader) not in self._explored:
                     self._explore(leader, _REFIT_GAIN)
             self._refit(_REFIT_GAIN)
+            if self.space.effort == "exhaustive" and self.best.structure in expanded:
+                self._add(self.near_best()[0])
 
     def polish(self) -> None:
         """Fit the best structure to full precision, which comparing structures does not need."""
@@ -105,7 +109,7 @@ class Search:
         """Every structure found within `NEAR_BEST` of the best, each fitted exactly, best first."""
         wider = Search(self.fitter, self.space)
         wider.trials = dict(self.trials)
-        reach = NEAR_BEST + _REFIT_GAIN
+        reach = NEAR_BEST + _GRID_ERROR
         wider._refit(reach)
         for leader in wider._leaders(reach):
             wider._explore(leader, reach)
