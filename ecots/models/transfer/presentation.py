@@ -107,7 +107,8 @@ def notes(fit: "TransferResult") -> list[str]:
         return [*found, "The p-values hold only if the structure was not chosen by looking at these data."]
     if (behind := fit.candidates.query("chosen")["delta_bic"].iloc[0]) > 0.05:
         found.append(
-            f'A near-best model beats the stepwise choice by {behind:.1f} BIC units: try search="exhaustive".'
+            f"The search missed a model that is {behind:.1f} BIC units better. It heads the near-best "
+            "models: give its structure outright to fit it."
         )
     return [
         *found,

@@ -41,6 +41,14 @@ def test_forecasts_need_no_future_drivers_as_far_as_the_lag_reaches():
     pd.testing.assert_frame_equal(alone[:2], fit.forecast(data, steps=2))
 
 
+def test_future_drivers_need_not_name_the_site_or_match_its_capitals():
+    data = record(2, missing=0)
+    fit = Transfer("y ~ x", structure="x[1]; ar[1]").fit(data[:170].assign(site="Mere"))
+    named = fit.forecast(data[170:].assign(site="Mere"))
+    pd.testing.assert_frame_equal(fit.forecast(data[170:].rename(columns={"x": "X"})), named)
+    pd.testing.assert_frame_equal(fit.forecast(steps=1), named[:1])
+
+
 def test_future_drivers_can_sit_in_the_fitted_table_and_their_responses_are_never_read():
     data = record(2, missing=0)
     model = Transfer("y ~ x", structure="x[0,2] + trend; ar[1]")
