@@ -6,7 +6,7 @@ from ecots.cli.reading import Reading, load
 from ecots.reading.options import ReadOptions
 
 
-def check(files: list[Path], /, *, full: bool = False, reading: Reading = ReadOptions()) -> None:  # noqa: B008
+def check(files: list[Path], /, *, full: bool = False, reading: Reading = ReadOptions()) -> None:
     """Show what is understood of a file, and every row set aside.
 
     Parameters

@@ -12,13 +12,13 @@ import pandas as pd
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools
 from ecots.phrases import counted, listing
-from ecots.reading.cells import Column, combinations, key
+from ecots.reading.cells import Column, combinations, key, stacked
 from ecots.reading.dating import DatedTable
 from ecots.reading.numbers import Kind
 from ecots.reading.options import ReadOptions
 from ecots.reading.places import ONLY_SITE, sites_of, unify
 from ecots.reading.results import MARKED_MISSING, Readout, read_results
-from ecots.reading.selection import codes_of, unwanted
+from ecots.reading.selection import codes_of, per_variable, unwanted
 from ecots.reading.variables import Variable, kept_variables, name_variables
 
 
@@ -81,8 +81,8 @@ def _name_sites(tables: Sequence[DatedTable], readouts: list[Readout]) -> tuple[
     )
     if rivals:
         notes.append(
-            "Tables with no site column give different results for the same period, so each is taken as a site. "
-            "Set site_name to average them."
+            "Tables with no site column give different results for the same period, so each is taken as a "
+            "site. Set site_name to average them."
         )
     return sites, notes
 
@@ -172,80 +172,88 @@ def _skipped_notes(tables: Sequence[DatedTable], skipped: pd.DataFrame) -> list[
 
 
 def _result_notes(results: pd.DataFrame) -> list[str]:
-    kinds = {
+    marks = {
         "given as an interval, of which the midpoint is used": results["midpoint"],
         "marked as estimated or suspect, and used": results["kind"] == Kind.ESTIMATE,
     }
     return [
         f"{name}: {counted(count, 'result')} {what}."
-        for what, rows in kinds.items()
-        for name, count in results["variable"][rows].value_counts(sort=False).items()
-        if count
+        for what, rows in marks.items()
+        for name, count in per_variable(results, rows.to_numpy())
     ]
+
+
+def _side_by_side(tables: Sequence[DatedTable]) -> set[str]:
+    """Names that one wide file uses twice in different cases, and so means differently."""
+    distinct = set()
+    for table in tables:
+        names = {measure.heading.name for measure in table.measures}
+        spellings = Counter(name.casefold() for name in names)
+        distinct |= {name for name in names if spellings[name.casefold()] > 1}
+    return distinct
+
+
+def _without_limits(results: pd.DataFrame) -> pd.DataFrame:
+    """The non-detects for which no limit could be found, as skipped cells."""
+    lost = results[results["kind"] >= Kind.UNDETECTED]
+    return lost[["table", "position"]].assign(
+        column=lost["variable"].astype(object),
+        content=np.where(lost["kind"] == Kind.ND, "ND", "not detected"),
+        reason="non-detect with no limit",
+    )
+
+
+def _exclusions(results: pd.DataFrame, kept: list[str], options: ReadOptions) -> pd.Categorical:
+    """For each result, the first reason for which the options leave it out; missing if there is none."""
+    reasons = {
+        "variable not kept": ~results["variable"].isin(kept).to_numpy(),
+        **unwanted(results, options.site, options.depth, options.layer),
+        "a preferred column has a value": _second_choices(results),
+    }
+    codes = np.select(list(reasons.values()), np.arange(len(reasons), dtype=np.int8), np.int8(-1))
+    return pd.Categorical.from_codes(codes, list(reasons))
 
 
 def assemble(tables: Sequence[DatedTable], options: ReadOptions, *, is_cut: bool = False) -> Assembly:
     """With `is_cut`, the options may name variables that were first measured after the tables end."""
     readouts = [read_results(table, options) for table in tables]
-    skipped = [readout.skipped.assign(table=number) for number, readout in enumerate(readouts)]
+    skipped = stacked([readout.skipped.assign(table=number) for number, readout in enumerate(readouts)])
     if not any(np.isfinite(readout.results["value"]).any() for readout in readouts):
-        reasons = _skipped_notes(tables, pd.concat(skipped))
-        raise EcotsError(
-            " ".join([f"{listing(table.sheet.place for table in tables)}: found no results.", *reasons])
-        )
+        places = listing(table.sheet.place for table in tables)
+        raise EcotsError(" ".join([f"{places}: found no results.", *_skipped_notes(tables, skipped)]))
     sites, site_notes = _name_sites(tables, readouts)
     results, layer_notes = _gather(tables, readouts, sites)
-    wide = [
-        [each.heading.name for each in table.measures] for table in tables if "variable" not in table.roles
-    ]
-    side_by_side = set()
-    for names in wide:
-        spellings = Counter(name.casefold() for name in set(names))
-        side_by_side |= {name for name in names if spellings[name.casefold()] > 1}
     columns = {key(text) for table in tables for each in table.headings for text in (each.text, each.name)}
     if is_cut:
         columns |= {key(old) for olds in options.renamings.values() for old in olds}
     series = [each for readout in readouts for each in readout.series]
-    variables, naming_notes = name_variables(results, series, options, side_by_side, columns)
-    notes = (
-        [note for each in (*tables, *readouts) for note in each.notes]
-        + site_notes
-        + layer_notes
-        + naming_notes
-    )
-    notes += _supply_limits(results)
-    if (unlimited := (results["kind"] >= Kind.UNDETECTED).to_numpy()).any():
-        lost = results.loc[unlimited, ["table", "position"]].assign(
-            column=results["variable"][unlimited].astype(object)
-        )
-        content = np.where(results["kind"][unlimited] == Kind.ND, "ND", "not detected")
-        skipped.append(lost.assign(content=content, reason="non-detect with no limit"))
-        results = results[~unlimited].reset_index(drop=True)
-    all_skipped = pd.concat([each for each in skipped if len(each)] or skipped, ignore_index=True)
-    notes += _skipped_notes(tables, all_skipped)
+    variables, naming_notes = name_variables(results, series, options, _side_by_side(tables), columns)
 
-    reasons = unwanted(results, options.site, options.depth, options.layer)
-    reasons["a preferred column has a value"] = _second_choices(results)
-    names = [each.name for each in variables]
+    notes = [
+        note
+        for table, readout in zip(tables, readouts, strict=True)
+        for note in (*table.notes, *readout.notes)
+    ]
+    notes += site_notes + layer_notes + naming_notes + _supply_limits(results)
+    if len(lost := _without_limits(results)):
+        skipped, results = stacked([skipped, lost]), results.drop(index=lost.index).reset_index(drop=True)
+    notes += _skipped_notes(tables, skipped)
+
     if options.keep:
-        names = kept_variables(variables, options.keep, must_exist=not is_cut)
-        reasons = {"variable not kept": ~results["variable"].isin(names).to_numpy()} | reasons
-    why = np.zeros(len(results), np.int8)
-    for number, (reason, rows) in enumerate(reasons.items(), 1):
-        why[rows & (why == 0)] = number
-        if count := (why == number).sum():
-            notes.append(f"Left out {counted(count, 'result')}: {reason}.")
-    excluded = results.loc[why > 0, ["table", "position"]].assign(
-        reason=np.array(["", *reasons], object)[why[why > 0]]
-    )
-    if why.all():
-        raise EcotsError(
-            f"No results are left. {' '.join(note for note in notes if note.startswith('Left out'))}"
-        )
-    results = results[why == 0].reset_index(drop=True) if why.any() else results
+        variables = kept_variables(variables, options.keep, must_exist=not is_cut)
+    reasons = _exclusions(results, [each.name for each in variables], options)
+    left_out = [
+        f"Left out {counted(count, 'result')}: {why}."
+        for why, count in reasons.value_counts().items()
+        if count
+    ]
+    if reasons.notna().all():
+        raise EcotsError(" ".join(["No results are left.", *left_out]))
+    excluded = results.loc[reasons.notna(), ["table", "position"]].assign(reason=reasons.dropna())
+    if left_out:
+        results = results[reasons.isna()].reset_index(drop=True)
     present = set(results["variable"].unique())
-    by_name = {each.name: each for each in variables}
-    variables = [by_name[name] for name in names if name in present]
+    variables = [each for each in variables if each.name in present]
     results["variable"] = results["variable"].cat.set_categories(
         pd.Index([each.name for each in variables], dtype=object)
     )
@@ -253,8 +261,6 @@ def assemble(tables: Sequence[DatedTable], options: ReadOptions, *, is_cut: bool
         if (pooled := results["point"].nunique()) > 1:
             notes.append(f'{counted(pooled, "site")} are averaged as "{options.site_name}".')
         results["site"] = _categorical([Column.constant(options.site_name, len(results))])
-    notes += _result_notes(results)
+    notes = list(dict.fromkeys(notes + left_out + _result_notes(results)))
     results = results.drop(columns=["rank", "midpoint"])
-    return Assembly(
-        tables, readouts, sites, results, variables, all_skipped, excluded, list(dict.fromkeys(notes))
-    )
+    return Assembly(tables, readouts, sites, results, variables, skipped, excluded, notes)

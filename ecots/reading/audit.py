@@ -9,7 +9,7 @@ import pandas as pd
 from ecots.phrases import counted, listing
 from ecots.reading.assembly import Assembly
 from ecots.reading.averaging import repeats
-from ecots.reading.cells import key
+from ecots.reading.cells import key, stacked
 from ecots.reading.dating import DatedTable
 from ecots.reading.numbers import Kind, runs_of_nines
 from ecots.reading.units import parse_unit
@@ -58,11 +58,8 @@ class Audit:
         """The audit as text, with at most `most` lines in each list."""
         parts = [_describe(file) for _, file in self.files.iterrows()]
         several = len(self.files) > 1
-        variables = self.variables.loc[
-            :,
-            (self.variables != "").any() & (self.variables != 0).any()
-            | self.variables.columns.isin(["lowest", "highest"]),
-        ]
+        optional = ("code", "unit", "non_detects", "above", "zeros", "suspect")
+        variables = self.variables.drop(columns=[name for name in optional if not any(self.variables[name])])
         for title, table in (
             ("Sites", self.sites),
             ("Variables", variables),
@@ -71,9 +68,8 @@ class Audit:
             ("Suspect values, which are used", self.suspect),
         ):
             if len(table):
-                parts.append(
-                    f"{title}\n{_as_text(table if several else table.drop(columns='file', errors='ignore'), most)}"
-                )
+                shown = table if several else table.drop(columns="file", errors="ignore")
+                parts.append(f"{title}\n{_as_text(shown, most)}")
         if self.notes:
             parts.append("Notes\n" + "\n".join(f"  {note}" for note in self.notes))
         return "\n\n".join(parts)
@@ -95,7 +91,7 @@ def _describe(file: pd.Series) -> str:
     lines.append(
         f"Rows    {file['rows_in']:,} in = {file['rows_used']:,} used + {file['rows_set_aside']:,} set aside"
     )
-    return "\n  ".join([file["file"], *lines])
+    return "\n  ".join([str(file["file"]), *lines])
 
 
 def _spans(rows: np.ndarray) -> list[str]:
@@ -113,7 +109,7 @@ def _by_reason(table: pd.DataFrame, keys: list[str], most: int | None) -> pd.Dat
 
 def _cell(name: str, value: object) -> str:
     if isinstance(value, pd.Timestamp):
-        return value.date().isoformat()
+        return str(value.date())
     if isinstance(value, float):
         return f"{value:.0%}" if name == "coverage" else f"{value:.6g}"
     return (
@@ -170,7 +166,7 @@ def _account(assembly: Assembly, number: int) -> tuple[int, int, pd.DataFrame]:
     dated = pd.DataFrame(
         {"row": table.row_numbers[unused], "reason": reasons[unused], "content": content[unused]}
     )
-    aside = pd.concat([frame for frame in (dated, table.undated) if len(frame)] or [dated])
+    aside = stacked([dated, table.undated])
     aside = aside[~aside["row"].isin(np.flatnonzero(used))].drop_duplicates("row").sort_values("row")
     rows_in = len(pd.unique(np.concatenate([table.row_numbers, table.undated["row"]])))
     return (
@@ -215,9 +211,8 @@ def _suspicions(assembly: Assembly) -> np.ndarray:
         reasons[rows[runs_of_nines(values) & ((values >= 999) | (values < min(2 * low, 0)))]] = (
             "may be a missing code"
         )
-        if parse_unit(variable.unit).family.startswith(("concentration", "count", "amount")) or (
-            low > 0 and high > 4 * low and "temp" not in key(variable.name) and not variable.unit
-        ):
+        is_amount = parse_unit(variable.unit).family.startswith(("concentration", "count", "amount"))
+        if is_amount or (low > 0 and not variable.unit and "temp" not in key(variable.name)):
             reasons[rows[values < 0]] = "negative"
         if key(variable.name) == "ph":
             reasons[rows[(values <= 0) | (values > 14)]] = "not a possible pH"
@@ -273,7 +268,7 @@ def build_audit(assembly: Assembly, notes: tuple[str, ...]) -> Audit:
         pd.DataFrame(files),
         _coverage(results, "site").reset_index().astype({"site": str}),
         variables.astype({"variable": str}),
-        pd.concat([each for each in set_aside if len(each)] or set_aside, ignore_index=True),
+        stacked(set_aside),
         _located(assembly, assembly.skipped),
         _located(assembly, suspect.astype({"variable": str})),
         notes,

@@ -10,9 +10,10 @@ from ecots.numerics.arrays import Bools, Ints
 from ecots.phrases import counted
 from ecots.reading.assembly import Assembly
 from ecots.reading.cells import MOST_CELLS, Column, combinations
-from ecots.reading.layouts import USUAL
+from ecots.reading.layouts import RESULT_NAME, USUAL
 from ecots.reading.numbers import Kind, is_missing, is_numeric
-from ecots.reading.selection import codes_of
+from ecots.reading.roles import in_roles
+from ecots.reading.selection import codes_of, per_variable
 from ecots.series import nondetects
 from ecots.series.tables import CENSORED_SUFFIX
 
@@ -20,23 +21,13 @@ _SAMPLE = ("point", "date", "depth", "layer", "variable")
 _NAMES_A_REPEAT = re.compile(r"rep|dup|comment|note|remark|method|lab|analyst|sampler|observer|time|status")
 
 
-def _per_variable(results: pd.DataFrame, rows: Bools) -> list[tuple[str, int]]:
-    variables = results["variable"].array
-    return [
-        (name, count)
-        for name, count in zip(variables.categories, np.bincount(variables.codes[rows]), strict=False)
-        if count
-    ]
-
-
 def _replicate_numbers(assembly: Assembly, results: pd.DataFrame, alike: Ints) -> Ints:
     """Among equal results, count the rows that differ in some other cell: those are true replicates."""
     numbers = np.zeros(len(results), int)
     for number, rows in results.groupby("table").indices.items():
         table, positions = assembly.tables[number], results["position"].to_numpy()[rows]
-        cells = [
-            column.codes[positions] for index, column in table.columns.items() if table.headings[index].text
-        ]
+        named = [column for index, column in table.columns.items() if table.headings[index].text]
+        cells = [pd.factorize(column.texts[column.codes[positions]])[0] for column in named]
         numbers[rows] = pd.Series(combinations(cells)[0]).groupby(alike[rows]).rank(method="dense")
     return numbers
 
@@ -68,7 +59,8 @@ def with_nondetects_halved(results: pd.DataFrame, recensor: bool, notes: list[st
     """Add `censored`, and put half the limit for each non-detect, after recensoring each site's series."""
     values, censored = results["value"].to_numpy().copy(), (results["kind"] == Kind.BELOW).to_numpy().copy()
     above = (results["kind"] == Kind.ABOVE).to_numpy()
-    changed, isolated = np.zeros((2, len(results)), bool)
+    changed: Bools = np.zeros(len(results), bool)
+    isolated = changed.copy()
     if recensor and censored.any():
         series, _ = combinations(codes_of(results, "site", "variable"))
         affected = np.flatnonzero((np.bincount(series, censored)[series] > 0) & ~above)
@@ -81,7 +73,7 @@ def with_nondetects_halved(results: pd.DataFrame, recensor: bool, notes: list[st
                 one.changed,
                 one.isolated,
             )
-    for name, count in _per_variable(results, changed):
+    for name, count in per_variable(results, changed):
         limits = values[changed & (results["variable"] == name).to_numpy()]
         limit = (
             f"{limits[0]:g}"
@@ -91,12 +83,12 @@ def with_nondetects_halved(results: pd.DataFrame, recensor: bool, notes: list[st
         notes.append(
             f"{name}: {counted(count, 'result')} recensored at the highest usual detection limit ({limit})."
         )
-    for rows, noun, fate in (
+    for marked, noun, fate in (
         (isolated, "non-detect", "with an isolated high limit set aside"),
         (censored & ~isolated, "non-detect", "taken as half the limit"),
         (above, "result", 'given as ">" taken at the stated value'),
     ):
-        notes += [f"{name}: {counted(count, noun)} {fate}." for name, count in _per_variable(results, rows)]
+        notes += [f"{name}: {counted(count, noun)} {fate}." for name, count in per_variable(results, marked)]
     # Half of a limit below zero, as for a temperature, would lie above the limit.
     values = np.where(censored & (values > 0), values / 2, values)
     results = results.assign(value=values, censored=censored.astype(float))
@@ -168,17 +160,16 @@ def by_visit(results: pd.DataFrame, notes: list[str], *, keep_depths: bool = Fal
 def refuse_hidden_series(assembly: Assembly) -> None:
     """Refuse to average rows of one date that a text column tells apart, as it would sites or variables."""
     for number, table in enumerate(assembly.tables):
-        lone_value = "variable" not in table.roles and len(table.measures) == 1 and "value" in table.roles
+        lone_value = "variable" not in table.roles and len(table.measures) == 1
+        lone_value = lone_value and bool(RESULT_NAME.search(table.measures[0].heading.key))
         if table.layout is not USUAL or ("site" in table.roles and not lone_value):
             continue
-        taken = {i for indices in table.roles.values() for i in indices}.union(
-            *(m.columns for m in table.measures)
-        )
+        taken = in_roles(table.roles).union(*(m.columns for m in table.measures))
         labels = [
             index
             for index, column in table.columns.items()
             if index not in taken
-            and 1 < sum(not is_missing(text) for text in column.texts[:1000]) <= len(table) / 3
+            and 1 < sum(not is_missing(text) for text in column.texts[:1000]) <= len(table) / 2
             and not _NAMES_A_REPEAT.search(table.headings[index].key)
             and not is_numeric(column)
         ]
@@ -192,7 +183,7 @@ def refuse_hidden_series(assembly: Assembly) -> None:
             if surplus > len(results) / 5 and len(results) - len(apart) < surplus / 5:
                 name = table.headings[index].text
                 raise EcotsError(
-                    f'{table.sheet.place}: rows of one date differ in "{name}". If it names sites, variables or layers, '
-                    f'set site_column, variable_column or layer_column (as in --site-column "{name}"). '
-                    "To average the rows, set site_name (--site-name)."
+                    f'{table.sheet.place}: rows of one date differ in "{name}". If it names sites, '
+                    "variables or layers, set site_column, variable_column or layer_column "
+                    f'(as in --site-column "{name}"). To average the rows, set site_name (--site-name).'
                 )

@@ -34,9 +34,6 @@ class Body:
     def row(self, position: int) -> list[str]:
         return [tidy(cells[position]) for cells in self.cells]
 
-    def cell_place(self, position: int, index: int) -> str:
-        return f'{self.place}, row {self.row_numbers[position]}, column "{self.headings[index].text}"'
-
 
 def _last_filled(cells: list[Texts]) -> int:
     """The number of rows, less empty ones at the end."""

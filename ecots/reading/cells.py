@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -37,6 +38,10 @@ def check_size(place: str, rows: int, columns: int, most_cells: int) -> None:
         )
 
 
+def cell_place(sheet: str, row: int, column: str) -> str:
+    return f'{sheet}, row {row}, column "{column}"'
+
+
 def tidy(text: str) -> str:
     """The text without padding, invisible characters or look-alike forms."""
     if not (text.isascii() and text.isprintable()):
@@ -53,24 +58,31 @@ def key(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))
 
 
+def _factorized(cells: Texts) -> tuple[Ints, Texts]:
+    if len(cells) > 100_000:
+        sample = Counter(cells[np.random.default_rng(0).choice(len(cells), 10_000, replace=False)])
+        if len(sample) > 5000 and sum(count > 1 for count in sample.values()) < 100:
+            return np.arange(len(cells), dtype=np.int32), cells
+        if len(sample) < 1000:
+            # The CSV parser reuses one object for equal cells, and addresses hash faster than text.
+            objects = pd.factorize(np.frombuffer(cells.tobytes(), np.intp), size_hint=1000)[0]
+            codes, texts = pd.factorize(cells[_first_rows(objects)])
+            return codes.astype(np.int32)[objects], texts
+    codes, texts = pd.factorize(cells, size_hint=len(cells) // 10 + 1)
+    return codes.astype(np.int32), texts
+
+
 @dataclass(frozen=True)
 class Column:
-    """Row i holds `texts[codes[i]]`."""
+    """Row i holds `texts[codes[i]]`. Texts recur only in a long column where nearly all cells differ."""
 
     codes: Ints
     texts: Texts
 
     @classmethod
     def of(cls, cells: Texts) -> "Column":
-        if len(cells) > 10_000 and len(set(map(id, cells[:1000]))) < 250:
-            # The CSV parser reuses one object for equal cells, and addresses hash faster than text.
-            objects, examples = combinations([np.frombuffer(cells.tobytes(), np.intp)])
-            codes, texts = pd.factorize(cells[examples])
-            column = cls(codes.astype(np.int32)[objects], texts)
-        else:
-            codes, texts = pd.factorize(cells)
-            column = cls(codes.astype(np.int32), texts)
-        lines = f"|{'|'.join(texts.tolist())}|"
+        column = cls(*_factorized(cells))
+        lines = f"|{'|'.join(column.texts.tolist())}|"
         padded = " " in lines and any(gap in lines for gap in ("  ", "| ", " |"))
         return column if lines.isascii() and lines.isprintable() and not padded else column.map(tidy)
 
@@ -107,18 +119,23 @@ class Column:
         return np.bincount(self.codes, minlength=len(self.texts))
 
 
+def _first_rows(numbers: Ints) -> Ints:
+    """Where each number first occurs, given that they first occur in rising order."""
+    return np.searchsorted(np.maximum.accumulate(numbers), np.arange(numbers.max(initial=-1) + 1))
+
+
 def combinations(codes: Sequence[Ints]) -> tuple[Ints, Ints]:
     """Number the distinct combinations of codes: each row's number, and a row that has each number."""
-    numbers, span = codes[0].astype(np.int64), int(codes[0].max(initial=0)) + 1
-    for part in codes[1:]:
+    numbers, span = np.zeros(len(codes[0]), np.int64), 1
+    for part in codes:
         if (size := int(part.max(initial=0)) + 1) > 1:
             if span * size > 2**62:
                 numbers, span = pd.factorize(numbers)[0], len(numbers)
-            numbers, span = numbers * size + part, span * size
-    numbers, distinct = pd.factorize(numbers)
-    examples = np.empty(len(distinct), np.intp)
-    examples[numbers[::-1]] = np.arange(len(numbers) - 1, -1, -1)
-    return numbers, examples
+            numbers *= size
+            numbers += part
+            span *= size
+    numbers = pd.factorize(numbers, size_hint=min(span, len(numbers)) + 1)[0]
+    return numbers, _first_rows(numbers)
 
 
 def joined(columns: Sequence[Column], join: Callable[..., str]) -> Column:
@@ -151,6 +168,11 @@ class Sheet:
 
     def row(self, index: int) -> list[str]:
         return [tidy(column[index]) for column in self.columns]
+
+
+def stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Frames end to end. Empty ones are passed over, since they would change the column types."""
+    return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
 
 
 def columns_of(rows: Sequence[Sequence[str]]) -> list[Texts]:

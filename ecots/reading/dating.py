@@ -1,4 +1,4 @@
-"""A sheet as dated rows. Rows without a date are set aside if they are remarks, and refused if they are data."""
+"""A sheet as dated rows. A row without a date is set aside if it is a remark, and refused if it is data."""
 
 import re
 from dataclasses import dataclass, replace
@@ -7,20 +7,21 @@ import numpy as np
 import pandas as pd
 
 from ecots.errors import EcotsError
-from ecots.numerics.arrays import Dates, Ints
+from ecots.numerics.arrays import Bools, Dates, Ints
 from ecots.reading.body import Body, body_of
-from ecots.reading.cells import Column, NoTableError, Sheet, joined, key
+from ecots.reading.cells import Column, NoTableError, Sheet, cell_place, joined, key
 from ecots.reading.delimited import CUT_SHORT
 from ecots.reading.headers import Header, Heading, find_header, is_comment
 from ecots.reading.layouts import USUAL, Layout, recognise
 from ecots.reading.measures import Measure, find_measures
 from ecots.reading.numbers import is_missing
 from ecots.reading.options import ReadOptions
-from ecots.reading.roles import Roles, assign_roles, whole_number
+from ecots.reading.roles import Roles, assign_roles, in_roles, whole_number
 from ecots.series.calendar import years_of
 from ecots.series.date_spellings import clock_seconds
 from ecots.series.dates import DateOrderError, ReadDates, full_years, read_dates
 
+_REMARK = "no date and no results"
 _SUMMARY = re.compile(
     r"(?:grand |sub|annual )?(?:totals?|sum|summe|mean|average|median|min|max|count)\b.*", re.I
 )
@@ -52,6 +53,9 @@ class DatedTable:
 
     def role(self, role: str) -> list[Column]:
         return [self.columns[index] for index in self.roles.get(role, ())]
+
+    def cell_place(self, position: int, index: int) -> str:
+        return cell_place(self.sheet.place, self.row_numbers[position], self.headings[index].text)
 
     def until(self, year: int) -> "DatedTable":
         kept = years_of(self.days) <= year
@@ -124,11 +128,11 @@ def _why_undated(
     if is_missing(date) and has_results:
         return "no date"
     if not has_results or (is_footer and not any(map(str.isdigit, date))):
-        return "footer" if is_footer else "no date and no results"
+        return "footer" if is_footer else _REMARK
     return None
 
 
-def _remarks(body: Body, sheet: Sheet, header: Header, dated: np.ndarray) -> dict[int, str]:
+def _remarks(body: Body, sheet: Sheet, header: Header, dated: Bools) -> dict[int, str]:
     """Rows to set aside whatever their date cell holds, by position."""
     reasons = {}
     for row, reason in (sheet.doubtful | header.more).items():
@@ -141,11 +145,11 @@ def _remarks(body: Body, sheet: Sheet, header: Header, dated: np.ndarray) -> dic
             ):
                 reasons[position] = reason
     # A row of data may be commented out; but "#3" may be a site.
-    first = body.column(0) if len(body.cells[0]) < 2 or (body.cells[0].astype("U1") == "#").any() else None
-    if first is not None:
-        marked = first.each(lambda text: is_comment([text]) and not text[1:2].isdigit())
-        if marked.mean() < 0.5:
-            reasons |= dict.fromkeys(np.flatnonzero(marked & dated).tolist(), "comment")
+    marked = body.column(0).each(
+        lambda text: text[:1] in "#/" and is_comment([text]) and not text[1:2].isdigit()
+    )
+    if marked.mean() < 0.5:
+        reasons |= dict.fromkeys(np.flatnonzero(marked & dated).tolist(), "comment")
     return reasons
 
 
@@ -153,6 +157,52 @@ def _time_of_day(text: str) -> int:
     if text.isdecimal() and len(text) <= 4:
         return 3600 * (int(text) // 100) + 60 * (int(text) % 100)
     return max(clock_seconds(text), 0)
+
+
+def _refuse_second_table(body: Body, reasons: dict[int, str], date_name: str, last: int) -> None:
+    """Rows under other column names, or under a title of their own, are not more of the same table."""
+    sited = {heading.key for heading in body.headings} & {*USUAL.names("site")}
+    for position, reason in reasons.items():
+        renamed = reason == _REMARK and date_name in map(key, filter(None, body.row(position)))
+        above = next(
+            (reasons.get(position - step) for step in (1, 2) if reasons.get(position - step) != "empty row"),
+            None,
+        )
+        if position < last and (renamed or (reason == "repeated header" and above == _REMARK and not sited)):
+            raise EcotsError(
+                f"{body.place}, row {body.row_numbers[position]} starts a second table. "
+                "Put each table in a file or sheet of its own, or join them with a site column."
+            )
+
+
+def _set_aside(
+    body: Body, sheet: Sheet, header: Header, texts: Column, dating: list[int], dated: Bools
+) -> dict[int, str]:
+    """By position, the reason for each row that is not dated data."""
+    reasons = _remarks(body, sheet, header, dated)
+    names = [key(cell) for cell in sheet.row(header.row)]
+    last = np.flatnonzero(dated)[-1] if dated.any() else len(dated)
+    for position in np.flatnonzero(~dated).tolist():
+        reason = reasons.get(position) or _why_undated(
+            body.row(position), texts[position], names, position > last, dating
+        )
+        if reason is None:
+            place = cell_place(body.place, body.row_numbers[position], body.headings[dating[0]].text)
+            raise EcotsError(
+                f'{place}: "{texts[position].rstrip("?")[:60]}" is not a date. '
+                "Correct it or empty the cell, or check date_column and date_order."
+            )
+        reasons[position] = reason
+    _refuse_second_table(body, reasons, key(body.headings[dating[0]].text), last)
+    for position in body.overflowing.tolist():
+        if position not in reasons:
+            raise EcotsError(
+                f"{body.place}, row {body.row_numbers[position]} has more fields than the header has names. "
+                "Put quotation marks around any value that contains the separator, or name the extra column."
+            )
+    if len(reasons) == len(dated):
+        raise NoTableError(f'{body.place} has no dates in column "{body.headings[dating[0]].text}".')
+    return reasons
 
 
 def date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
@@ -164,33 +214,10 @@ def date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
     dates = _read(body, roles, texts, dating[0], options)
     days = dates.days[texts.codes]
     dated = ~np.isnat(days)
-
-    reasons = _remarks(body, sheet, header, dated)
-    names, last = (
-        [key(cell) for cell in sheet.row(header.row)],
-        np.flatnonzero(dated).max(initial=len(days) * (not dated.any())),
-    )
-    for position in np.flatnonzero(~dated).tolist():
-        if position in reasons:
-            continue
-        reason = _why_undated(body.row(position), texts[position], names, position > last, dating)
-        if reason is None:
-            order = f" in {options.date_order} order" if options.date_order else ""
-            raise EcotsError(
-                f'{body.cell_place(position, dating[0])}: "{texts[position].rstrip("?")[:60]}" is not a date{order}. '
-                "Correct it or empty the cell; if the dates are in another column, set date_column (--date-column)."
-            )
-        reasons[position] = reason
+    reasons = _set_aside(body, sheet, header, texts, dating, dated)
     dated[list(reasons)] = False
-    if not dated.any():
-        raise NoTableError(f'{body.place} has no dates in column "{body.headings[dating[0]].text}".')
-    for position in body.overflowing[dated[body.overflowing]][:1]:
-        raise EcotsError(
-            f"{body.place}, row {body.row_numbers[position]} has more fields than the header has names. "
-            "Put quotation marks around any value that contains the separator, or name the extra column."
-        )
 
-    needed = {index for indices in roles.values() for index in indices}
+    needed = in_roles(roles)
     if "variable" not in roles or layout is USUAL:
         needed = set(range(len(body.headings)))
     columns = {i: body.column(i) if dated.all() else body.column(i).take(dated) for i in sorted(needed)}

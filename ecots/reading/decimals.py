@@ -3,6 +3,8 @@
 import re
 from functools import cached_property
 
+import numpy as np
+
 from ecots.errors import EcotsError
 from ecots.reading.cells import Texts
 from ecots.reading.dating import DatedTable
@@ -49,11 +51,10 @@ class NumberReader:
             doubted = ".," if marks or self.table.sheet.separator == ";" else ","
         for doubt in doubted:
             if doubt in lines and (found := _TWO_WAYS[doubt].search(lines)):
-                column = self.table.columns[index]
-                row = self.table.row_numbers[column.cells() == found[0]][0]
+                position = int(np.argmax(self.table.columns[index].cells() == found[0]))
                 raise EcotsError(
-                    f'{self.table.sheet.place}, row {row}, column "{self.table.headings[index].text}": in '
-                    f'"{found[0]}" the "{doubt}" could mark decimals or thousands. Set decimal="." or "," (--decimal).'
+                    f'{self.table.cell_place(position, index)}: in "{found[0]}" the "{doubt}" could mark '
+                    'decimals or thousands. Set decimal="." or "," (--decimal).'
                 )
         return mark
 

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from itertools import islice, pairwise
 
+import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
 
@@ -70,11 +71,12 @@ def _widths(text: str, separator: str, most: int | None = None) -> list[int]:
 
 
 def _split(text: str, separator: str, width: int, file: str) -> list[Texts]:
-    check_size(file, text.count("\n"), width, MOST_CELLS)
     # A made-up first line fixes the width, so that shorter rows are padded.
     names = separator.join(map(str, range(width)))
+    data = f"{names}\n\n".encode() + text.encode()
+    check_size(file, int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) - 2, width, MOST_CELLS)
     frame = pd.read_csv(
-        io.BytesIO(f"{names}\n\n".encode() + text.encode()),
+        io.BytesIO(data),
         sep=separator,
         dtype=object,
         na_filter=False,

@@ -145,9 +145,9 @@ def find_header(sheet: Sheet, options: ReadOptions) -> Header:
     index = _search(sheet, options) if options.header_row is None else options.header_row - 1
     if index is None:
         raise NoTableError(
-            f"{sheet.place}: found no row of column names with dates below it. The table needs a date column, "
-            "or year and month columns. If it has them, set header_row, date_column or separator "
-            "(--header-row, --date-column, --separator)."
+            f"{sheet.place}: found no row of column names with dates below it. The table needs a date "
+            "column, or year and month columns; if its dates run across a row, transpose it. Otherwise set "
+            "header_row, date_column or separator (--header-row, --date-column, --separator)."
         )
     if index >= sheet.height:
         raise NoTableError(f"{sheet.place} has {sheet.height} rows, so header_row cannot be {index + 1}.")

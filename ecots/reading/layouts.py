@@ -185,7 +185,8 @@ USUAL = Layout(
     (),
     {
         "date": _suffixed("|sample|sampling|collection|visit|observation|obs|survey", "date|datetime")
-        + "|date sampled|date collected|date taken|sampled|sampled on|timestamp|datum|fecha|dato|pvm",
+        + "|date sampled|date collected|date taken|sampled|sampled on"
+        + "|timestamp|yyyymmdd|datum|fecha|dato|pvm",
         "year": "year|yyyy|yr|year4|sample year|jahr|année|año",
         "month": "month|mm|mon|mo|sample month|monat|mois|mes",
         "day": "day|dd|dy|day of month|tag|jour",
@@ -208,8 +209,8 @@ USUAL = Layout(
             "|indicator|measurand|element",
             "|name|label|description|code|id",
         ),
-        "value": "value|result|result value|measured value|numeric result|data value|measurement|concentration"
-        "|conc|reading|wert|messwert|valeur|resultat|valor",
+        "value": "value|result|result value|measured value|numeric result|data value|measurement"
+        "|concentration|conc|reading|wert|messwert|valeur|resultat|valor",
         "unit": "unit|units|result unit|result units|unit name|uom|unit of measure|einheit|unité",
         "qualifier": _suffixed("|result|value|lab|data", "qualifier|flag|sign|remark|remarkcode")
         + "|qual|operator|symbol|prefix|less than|condition|detection condition|detected|detect|detect flag"
@@ -228,10 +229,14 @@ USUAL = Layout(
 # For a role that no usual name fills: patterns for names that other agencies might choose.
 LIKELY = {
     "site": r".*(?:site|station|stn|location|sampl.*point).*(?:id|code|name|no|number|identifier)",
-    "variable": r".*(?:parameter|determinand|analyte|characteristic|variable).*(?:name|label|desc.*|code)",
-    "unit": r".*unit.*",
-    "limit": r".*(?:detection|reporting|quantif.*|quantit.*)limit.*",
+    "depth": r".*sampl(?:e|ing)depth.?",
+    "variable": r".*(?:param|^dete?|determinand|analyte|characteristic|variable).*(?:name|label|desc.*|code)"
+    r"|(?:test|analysis)(?:name)?",
+    "qualifier": r".*(?:below(?:lo[qd]|detect.*)|censor.*|qualifier.*|flag|remarkcode)",
+    "unit": r".*(?:unit.*|uom)",
+    "limit": r".*(?:detection|reporting|quantif.*|quantit.*)limit.*|.*lo[qd](?:value)?|bg|nwg",
 }
+RESULT_NAME = re.compile(r"result|value|conc|wert|amount|reading")
 
 # In a wide file, how the columns that belong to a variable are named after it.
 COMPANIONS = {

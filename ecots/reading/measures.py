@@ -10,9 +10,9 @@ from ecots.phrases import listing
 from ecots.reading.cells import Column, NoTableError, key
 from ecots.reading.headers import Heading
 from ecots.reading.layouts import BOUNDS, COMPANIONS, USUAL, Layout
-from ecots.reading.numbers import is_missing, is_numeric, parse_numbers
+from ecots.reading.numbers import Kind, is_missing, is_numeric, parse_numbers
 from ecots.reading.options import ReadOptions
-from ecots.reading.roles import Roles, holds_signs
+from ecots.reading.roles import SIGNS, Roles, holds_signs
 
 # Roles that say where, when or how a sample was taken. In a wide file, any other column may hold results.
 _DESCRIBING = (
@@ -55,17 +55,28 @@ def _is_flags(column: Column, pattern: str) -> bool:
     )
 
 
-def _paired(headings: list[Heading], free: list[int]) -> list[Measure]:
+def _often_equal(one: Column, other: Column) -> bool:
+    given = ~(one.each(is_missing) & other.each(is_missing))
+    open_ended = one.each(_is_open_end) | other.each(_is_open_end)
+    return bool(((one.cells() == other.cells()) | open_ended)[given].sum() >= given.sum() / 2)
+
+
+def _is_open_end(text: str) -> bool:
+    return is_missing(text) or text in ("0", "0.0")
+
+
+def _paired(headings: list[Heading], columns: dict[int, Column], free: list[int]) -> list[Measure]:
     """One measure for each column, or for each pair of low and high columns."""
     ends = {(key(end[1]), bool(end[3])): i for i in free if (end := BOUNDS.fullmatch(headings[i].name))}
     measures = []
     for index in free:
         end = BOUNDS.fullmatch(headings[index].name)
-        # A day's low and high temperatures are two variables.
-        if not end or (key(end[1]), not end[3]) not in ends or "temp" in key(end[1]):
+        other = ends.get((key(end[1]), not end[3])) if end else None
+        # Bounds agree wherever a value was measured; a day's low and high are two variables.
+        if not end or other is None or not _often_equal(columns[index], columns[other]):
             measures.append(Measure(headings[index], index))
         elif end[2]:
-            measures.append(Measure(replace(headings[index], name=end[1]), index, ends[key(end[1]), True]))
+            measures.append(Measure(replace(headings[index], name=end[1]), index, other))
     return measures
 
 
@@ -95,8 +106,9 @@ def _attach_signs(
     sides = [side for side in (1, -1) if all(index + side in values for index in signs)]
     if len(sides) != 1:
         raise EcotsError(
-            f'{place}: column {signs[0] + 1} ("{headings[signs[0]].text}") marks non-detects, but not of which '
-            'variable. Name it after the variable, as in "srp_qualifier", or set value_column (--value-column).'
+            f'{place}: column {signs[0] + 1} ("{headings[signs[0]].text}") marks non-detects, but not of '
+            'which variable. Name it after the variable, as in "srp_qualifier", or set value_column '
+            "(--value-column)."
         )
     return [
         replace(each, qualifier=(*each.qualifier, each.value - sides[0]))
@@ -131,7 +143,7 @@ def find_measures(
         if i not in describing and headings[i].key and re.fullmatch(layout.variables, headings[i].key)
     ]
     by_key = {name: i for i in columns for name in (headings[i].key, key(headings[i].text)) if name}
-    measures = [_with_companions(measure, by_key, columns) for measure in _paired(headings, free)]
+    measures = [_with_companions(measure, by_key, columns) for measure in _paired(headings, columns, free)]
     measures = [
         each
         for each in measures
@@ -151,7 +163,13 @@ def find_measures(
             f"{place} has dates but no column of results among {listing(h.text for h in headings if h.text)}."
         )
     claimed = {index for each in measures for index in each.columns}
-    signs = [index for index in columns if index not in claimed and holds_signs(columns[index])]
+    # A column of nothing but "ND" is a variable that was never detected, unless its name says otherwise.
+    signs = [
+        index
+        for index, column in columns.items()
+        if index not in claimed
+        and holds_signs(column, SIGNS if index in roles.get("qualifier", ()) else (Kind.BELOW, Kind.ABOVE))
+    ]
     main = [each for each in measures if len(measures) == 1 or each.value in roles.get("value", ())[:1]]
     if main:
         whole = _with_roles(replace(main[0], qualifier=(*main[0].qualifier, *signs)), roles)
@@ -167,9 +185,9 @@ def find_measures(
         for index, column in columns.items()
         if layout is USUAL
         and index not in claimed
-        and np.isfinite(parse_numbers(column.texts[:1000]).values).any()
+        and np.isin(parse_numbers(column.texts[:1000]).kinds, (Kind.NUMBER, *SIGNS)).any()
         and column.texts[0] not in (("0", "1") if index == 0 else ())
     ]
-    return measures, [f"Not read as results, though they hold some numbers: {listing(unread)}."] * bool(
-        unread
-    )
+    return measures, [
+        f"Not read as results, though they hold some numbers or non-detects: {listing(unread)}."
+    ] * bool(unread)

@@ -148,8 +148,9 @@ def _plain_numbers(texts: Texts, mark: str) -> Floats:
             for text in texts
         ]
         texts = np.array(bare, dtype=object)
-    first = texts.astype("U1")
-    likely, values = ((first >= "0") & (first <= "9")) | (first == "-"), np.full(len(texts), np.nan)
+    first = texts.astype("U1").view(np.uint32)
+    likely = ((first >= ord("0")) & (first <= ord("9"))) | (first == ord("-"))
+    values = np.full(len(texts), np.nan)
     try:
         values[likely] = texts[likely].astype(float)
     except ValueError:
@@ -185,7 +186,7 @@ def is_numeric(column: Column, missing: Collection[str] = ()) -> bool:
     numbers = parse_numbers(texts, missing=missing)
     valued = np.isfinite(numbers.values)
     words = counts[numbers.kinds == Kind.TEXT].sum()
-    results = counts[valued | (numbers.kinds == Kind.UNDETECTED)].sum()
+    results = counts[valued | np.isin(numbers.kinds, (Kind.UNDETECTED, Kind.ND))].sum()
     # Many different numbers among a few repeated remarks ("dry", "ice") are results too.
     return bool(valued.any() and (results >= words or valued.sum() > 2 * (numbers.kinds == Kind.TEXT).sum()))
 

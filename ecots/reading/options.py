@@ -105,7 +105,7 @@ class ReadOptions:
         if self.header_row is not None:
             check_whole("header_row", self.header_row, 1)
         mark = self.separator
-        if mark not in (None, "tab", "\\t", "space") and not (mark in set(",;\t| :~^!@")):
+        if mark not in (None, "tab", "\\t", "space") and mark not in set(",;\t| :~^!@"):
             raise EcotsError(f'separator must be "tab", "space" or one of , ; | : ~ ^ ! @, not {mark!r}.')
         for rule in self.rename:
             new, _, old = rule.partition("=")

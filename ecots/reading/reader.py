@@ -24,12 +24,13 @@ Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 def _bytes_of(path: Path) -> bytes:
     try:
+        path = path.expanduser()
         if path.stat().st_size <= MOST_BYTES:
             with path.open("rb") as file:
                 # A pipe has no size to check beforehand.
                 if len(data := file.read(-1 if path.is_file() else MOST_BYTES + 1)) <= MOST_BYTES:
                     return data
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RuntimeError) as error:
         raise EcotsError(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
     raise EcotsError(
         f"{path} is larger than the limit of {MOST_BYTES // 2**20:,} MB. Export fewer sites at a time."
@@ -45,7 +46,8 @@ def _data_sheets(file: str, sheets: list[Sheet], options: ReadOptions) -> list[D
         ]
         if not chosen:
             raise EcotsError(
-                f'{file} has no sheet "{options.sheet}" with cells in it. {suggest(options.sheet, (s.name for s in sheets))}'
+                f'{file} has no sheet "{options.sheet}" with cells in it. '
+                + suggest(options.sheet, (sheet.name for sheet in sheets))
             )
         sheets = chosen
     if not sheets:
@@ -54,19 +56,14 @@ def _data_sheets(file: str, sheets: list[Sheet], options: ReadOptions) -> list[D
     for sheet in sheets:
         try:
             tables.append(date_table(sheet, options))
-        except NoTableError as error:
-            failures.append((sheet.height, str(error), True))
         except EcotsError as error:
-            failures.append((sheet.height, str(error), False))
+            failures.append((sheet.height, error))
     most_rows = max(map(len, tables), default=0)
-    # A fault in a sheet of data must not make another sheet look like the only one.
-    serious = [
-        (rows, text)
-        for rows, text, harmless in failures
-        if not tables or (not harmless and (5 * rows > most_rows or options.sheet))
-    ]
-    if serious:
-        raise EcotsError(max(serious)[1])
+    for rows, failure in sorted(failures, key=lambda each: (isinstance(each[1], NoTableError), -each[0])):
+        # A fault in a sheet of data must not make another sheet look like the only one.
+        holds_data = not isinstance(failure, NoTableError) and (5 * rows > most_rows or options.sheet)
+        if holds_data or not tables:
+            raise failure
     if options.sheet == "*" or len(tables) == 1:
         return tables
     main, *others = sorted(tables, key=len, reverse=True)
@@ -82,10 +79,11 @@ def _data_sheets(file: str, sheets: list[Sheet], options: ReadOptions) -> list[D
 def _check_named_columns(tables: list[DatedTable], options: ReadOptions) -> None:
     """With several files, a column that an option names need be in only one of them."""
     headings = [heading for table in tables for heading in table.headings if heading.text]
+    places = listing((table.sheet.place for table in tables), "or")
     for role, name in options.named_columns.items():
         if not any(name == each.text or key(name) in (each.key, key(each.text)) for each in headings):
             raise EcotsError(
-                f'{role}_column: {listing((table.sheet.place for table in tables), "or")} has no column "{name}". '
+                f'{role}_column: {places} has no column "{name}". '
                 + suggest(name, (each.text for each in headings))
             )
 
@@ -120,7 +118,7 @@ def read(path: Input | Sequence[Input], *more: Input, **options: Any) -> Samples
             continue
         if not isinstance(each, str | os.PathLike):
             raise EcotsError(f"ecots.read takes file paths or DataFrames, not a {type(each).__name__}.")
-        name, data = Path(each).name, _bytes_of(Path(os.path.expanduser(each)))  # noqa: PTH111
+        name, data = Path(each).name, _bytes_of(Path(each))
         sources.append(Source(name, hashlib.sha256(data).hexdigest()))
         if data.startswith((ZIP_START, XLS_START)):
             tables += _data_sheets(name, read_workbook(data, name), settings)

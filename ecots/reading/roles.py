@@ -1,7 +1,7 @@
 """Giving each column its role, from the options, the layout, its name and what it holds."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ecots.phrases import listing
 from ecots.reading.body import Body
 from ecots.reading.cells import Column, NoTableError, key
 from ecots.reading.headers import NUMERIC_STYLES
-from ecots.reading.layouts import LIKELY, USUAL, Layout
+from ecots.reading.layouts import LIKELY, RESULT_NAME, USUAL, Layout
 from ecots.reading.numbers import Kind, is_missing, is_numeric, qualifier_kind
 from ecots.reading.options import ReadOptions
 from ecots.reading.units import looks_like_unit
@@ -26,6 +26,10 @@ _SAMPLING = re.compile(r"sampl|collect|start|begin|from|visit|obs")
 _NOT_SAMPLING = re.compile(r"analy|receiv|enter|updat|report|modif|creat|export|lab|prep|end")
 
 
+def in_roles(roles: Roles) -> set[int]:
+    return {index for indices in roles.values() for index in indices}
+
+
 def _mostly(column: Column, test: Callable[[str], object]) -> bool:
     """Whether most cells with something in them pass the test, judged on a few hundred."""
     step = max(1, len(column.texts) // 300)
@@ -37,13 +41,12 @@ def _mostly(column: Column, test: Callable[[str], object]) -> bool:
     return bool(sum(votes) > 0)
 
 
-def holds_signs(column: Column) -> bool:
-    """Whether a column says nothing but "<", ">" and the like."""
-    if len(column.texts) > 12:
+def holds_signs(column: Column, kinds: Collection[Kind] = SIGNS) -> bool:
+    """Whether a column marks non-detects, and holds no results of its own."""
+    if len(column.texts) > 12 or any(letter.isdigit() for text in column.texts for letter in text):
         return False
-    said = [text for text in column.texts if not is_missing(text) and text != "=" and not text.isalnum()]
-    said += [text for text in column.texts if text.isalnum() and len(text) > 1 and not is_missing(text)]
-    return 2 * sum(qualifier_kind(text) in SIGNS for text in said) >= max(len(said), 1)
+    said = [text for text in column.texts if not is_missing(text) and text != "="]
+    return 3 * sum(qualifier_kind(text) in kinds for text in said) >= max(len(said), 1)
 
 
 def whole_number(text: str) -> int:
@@ -72,7 +75,7 @@ def _fits(role: str, column: Column) -> bool:
 
 def _find_dates(body: Body, roles: Roles) -> list[int]:
     """The one column that holds the sampling dates, if none has a usual name."""
-    taken = {index for indices in roles.values() for index in indices}
+    taken = in_roles(roles)
     found = []
     for index, heading in enumerate(body.headings):
         named = re.search("date|datum|month$|period|^time$", heading.key)
@@ -99,38 +102,39 @@ def _find_dates(body: Body, roles: Roles) -> list[int]:
 
 
 def _add_likely(body: Body, roles: Roles) -> None:
+    has_results = any(RESULT_NAME.search(heading.key) for heading in body.headings)
     for role, pattern in LIKELY.items():
-        if role in roles or (role in ("unit", "limit") and "variable" not in roles):
+        wanted = role not in roles or role == "qualifier"
+        if not wanted or (role == "variable" and not has_results):
             continue
-        taken = {index for indices in roles.values() for index in indices}
+        if role in ("qualifier", "unit", "limit") and "variable" not in roles:
+            continue
+        taken = in_roles(roles)
         for index, heading in enumerate(body.headings):
             if index in taken or not re.fullmatch(pattern, heading.key):
                 continue
-            if (
-                _mostly(body.column(index), looks_like_unit)
-                if role == "unit"
-                else _fits(role, body.column(index))
-            ):
+            column = body.column(index)
+            if _mostly(column, looks_like_unit) if role == "unit" else _fits(role, column):
                 roles.setdefault(role, []).append(index)
 
 
 def _complete_long(body: Body, roles: Roles, options: ReadOptions) -> None:
-    taken = {index for indices in roles.values() for index in indices}
+    taken = in_roles(roles)
     free = [index for index in range(len(body.headings)) if index not in taken]
     if signs := [index for index in free if holds_signs(body.column(index))]:
         roles["qualifier"] = roles.get("qualifier", []) + signs
     if "value" in roles or {"low", "high"} <= roles.keys():
         return
     numeric = [index for index in free if is_numeric(body.column(index), options.missing)]
-    named = [index for index in numeric if re.search("result|value|conc", body.headings[index].key)]
+    named = [index for index in numeric if RESULT_NAME.search(body.headings[index].key)]
     if len(named or numeric) == 1:
         roles["value"] = named or numeric
     elif len(body.column(roles["variable"][0]).texts) == 1 or is_numeric(body.column(roles["variable"][0])):
         del roles["variable"]
     else:
         raise EcotsError(
-            f'{body.place} names variables in "{body.headings[roles["variable"][0]].text}", but it is not clear '
-            "which column holds the results. Name it with value_column (--value-column)."
+            f'{body.place} names variables in "{body.headings[roles["variable"][0]].text}", but it is not '
+            "clear which column holds the results. Name it with value_column (--value-column)."
         )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -51,26 +52,24 @@ class Samples:
         """
         results = self._assembly.results
 
-        def texts(names: object, codes: pd.Series) -> pd.Series:
-            return pd.Series(names, dtype=str).take(codes).reset_index(drop=True)
+        def texts(names: Iterable[str], codes: pd.Series) -> pd.Series:
+            return pd.Series(pd.Series(list(names), dtype=str).array.take(codes.to_numpy()), copy=False)
 
-        named = {
-            name: texts(results[name].cat.categories, results[name].cat.codes)
-            for name in ("site", "layer", "variable")
-        }
+        def names(column: str) -> pd.Series:
+            return texts(results[column].cat.categories, results[column].cat.codes)
+
         signs = [{Kind.BELOW: "<", Kind.ABOVE: ">"}.get(kind, "") for kind in Kind]
-        return pd.DataFrame(
-            {
-                "site": named["site"],
-                "date": results["date"],
-                "depth": results["depth"],
-                "layer": named["layer"],
-                "variable": named["variable"],
-                "value": results["value"],
-                "qualifier": texts(signs, results["kind"]),
-                "unit": texts(list(self.units.values()), results["variable"].cat.codes),
-            }
-        )
+        columns = {
+            "site": names("site"),
+            "date": results["date"].copy(),
+            "depth": results["depth"].copy(),
+            "layer": names("layer"),
+            "variable": names("variable"),
+            "value": results["value"].copy(),
+            "qualifier": texts(signs, results["kind"]),
+            "unit": texts(self.units.values(), results["variable"].cat.codes),
+        }
+        return pd.DataFrame(columns, copy=False)
 
     @cached_property
     def audit(self) -> Audit:

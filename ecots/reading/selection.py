@@ -26,6 +26,13 @@ def codes_of(results: pd.DataFrame, *names: str) -> list[Ints]:
     return [_codes(results[name].array) for name in names]
 
 
+def per_variable(results: pd.DataFrame, rows: Bools) -> list[tuple[str, int]]:
+    """How many of the chosen results each variable has, if any."""
+    variables = results["variable"].array
+    counts = np.bincount(variables.codes[rows], minlength=len(variables.categories))
+    return [(name, count) for name, count in zip(variables.categories, counts, strict=True) if count]
+
+
 def find_name(option: str, name: str, column: pd.Series) -> str:
     known = sorted(filter(None, column.unique()))
     if not known:

@@ -42,7 +42,7 @@ _TABLE: tuple[tuple[str, str, float, str], ...] = (
     *((name, name, 1, "") for name in ("FNU", "PSU", "ppt", "ppm", "ppb", "hPa", "mV", "m/s", "W/m2", "kg")),
 )
 _BASIS = r"N|P|C|S|Si|O2|NO3|NO2|NH3|NH4|PO4|SO4|SiO2|CaCO3|HCO3|Pt"
-_BASIS_INSIDE = re.compile(rf"(.*?(?:g|mol))[ -]?({_BASIS}) ?([/ ].*)", re.IGNORECASE)
+_BASIS_INSIDE = re.compile(rf"(.*?(?:g|mol))[ {{-]?({_BASIS})[ }}]?([/ ].*)", re.IGNORECASE)
 _BASIS_AFTER = re.compile(rf"(.*?/\w+?)(?: ?as ?|[ -])({_BASIS})", re.IGNORECASE)
 _BASES = {basis.lower(): basis for basis in _BASIS.split("|")}
 

@@ -1,7 +1,7 @@
 """Naming variables, so that fractions, media and units are never averaged together."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,7 +79,7 @@ def _target_units(names: list[str], series: list[Series], counts: list[int]) -> 
     return targets
 
 
-def _answers_to(wanted: str, aliases: list[tuple[str, ...]]) -> list[int]:
+def _answers_to(wanted: str, aliases: Sequence[tuple[str, ...]]) -> list[int]:
     """The series that an option means: by exact name if possible, else ignoring case and punctuation."""
     for place in range(len(aliases[0])):
         if found := [number for number, names in enumerate(aliases) if names[place] == wanted]:
@@ -91,20 +91,51 @@ def _unknown(option: str, name: str, known: Iterable[str]) -> EcotsError:
     return EcotsError(f'{option}: there is no variable "{name}". {suggest(name, dict.fromkeys(known))}')
 
 
-def _rename(
-    names: list[str], aliases: list[tuple[str, ...]], options: ReadOptions, other_columns: set[str]
-) -> tuple[list[str], list[int], set[int]]:
-    """The new names, each series' place in its order of preference, and which series were renamed."""
-    renamed, ranks, chosen = list(names), [0] * len(names), set()
-    for new, olds in options.renamings.items():
-        for rank, old in enumerate(olds):
-            found = _answers_to(old, aliases)
-            if not found and key(old) not in other_columns:
-                raise _unknown("rename", old, names)
-            for number in found:
-                renamed[number], ranks[number] = new, rank
-            chosen.update(found)
-    return renamed, ranks, chosen
+def _full_names(plain: list[str], series: list[Series]) -> list[str]:
+    """Names with the fraction, code and medium added where they are needed to tell series apart."""
+    names = _distinguish(plain, [each.fraction.capitalize().rstrip(".") for each in series], "{}, {}")
+    # A spreadsheet may have turned 0111 into 111 in one of several files.
+    codes = {code.lstrip("0"): code for code in sorted((each.code for each in series), key=len)}
+    names = _distinguish(names, [codes[each.code.lstrip("0")] for each in series], "{} {}")
+    media = [each.medium.lower().rstrip(".") for each in series]
+    return [f"{name} in {medium}" if medium else name for name, medium in zip(names, media, strict=True)]
+
+
+def _with_units(names: list[str], units: list[Unit]) -> list[str]:
+    return _distinguish(names, [unit.name for unit in units], "{} [{}]", "no unit")
+
+
+def _convert(
+    results: pd.DataFrame, names: list[str], series: list[Series], targets: list[Unit], counts: list[int]
+) -> list[str]:
+    """Put each value in its variable's unit, and count the changes."""
+    sizes = np.ones(len(series))
+    changes: Counter[tuple[str, str]] = Counter()
+    for number, (name, each, target) in enumerate(zip(names, series, targets, strict=True)):
+        unit = parse_unit(each.unit)
+        if target.name and not unit.name:
+            changes[name, f"with no unit taken to be in {target.name}"] += counts[number]
+        elif unit.size != target.size:
+            changes[name, f"converted from {unit.name} to {target.name}"] += counts[number]
+            sizes[number] = unit.size / target.size
+    if (sizes != 1).any():
+        factors = sizes[results["series"]]
+        scaled = (results["value"].to_numpy() * factors)[factors != 1]
+        # 0.007 mg/l must equal 7 µg/l exactly, or one detection limit would count as two.
+        distinct, where = np.unique(scaled, return_inverse=True)
+        results.loc[factors != 1, "value"] = np.array([float(f"{value:.14g}") for value in distinct])[where]
+    return [f"{name}: {counted(count, 'result')} {change}." for (name, change), count in changes.items()]
+
+
+def _split_notes(stems: list[str], names: list[str]) -> list[str]:
+    parts = defaultdict(set)
+    for stem, name in zip(stems, names, strict=True):
+        parts[stem].add(f'"{name}"')
+    return [
+        f"{stem} is kept apart by fraction, medium or unit, as {listing(sorted(split))}."
+        for stem, split in parts.items()
+        if len(split) > 1
+    ]
 
 
 def name_variables(
@@ -114,88 +145,51 @@ def name_variables(
     side_by_side: set[str],
     other_columns: set[str],
 ) -> tuple[list[Variable], list[str]]:
-    """Give `results` a `variable` and a `rank` in place of `series`, and convert its values to one unit each.
+    """Give `results` a `variable` and a `rank` in place of `series`, with one unit for each variable.
 
-    Names in `side_by_side` are columns of one file, so are distinct even if they differ only in case.
+    Names in `side_by_side` are distinct even if they differ only in case.
     """
     results["series"], used = pd.factorize(results["series"], sort=True)
     series = _split_minor_media(results, [series[number] for number in used])
-    numbers = results["series"].to_numpy()
-    counts = np.bincount(numbers, minlength=len(series)).tolist()
+    counts = np.bincount(results["series"], minlength=len(series)).tolist()
     spellings: Counter[str] = Counter()
     for each, count in zip(series, counts, strict=True):
         spellings[each.name] += count
     usual = usual_spellings(spellings, side_by_side)
     notes = [f'The variable "{old}" is read as "{new}".' for old, new in usual.items() if old != new]
 
-    plain = [usual[each.name] for each in series]
-    names = _distinguish(plain, [each.fraction.capitalize().rstrip(".") for each in series], "{}, {}")
-    # A spreadsheet may have turned 0111 into 111 in one of several files.
-    codes_as_given = {
-        each.code.lstrip("0"): each.code for each in sorted(series, key=lambda each: len(each.code))
-    }
-    names = _distinguish(names, [codes_as_given[each.code.lstrip("0")] for each in series], "{} {}")
-    names = [
-        f"{name} in {each.medium.lower().rstrip('.')}" if each.medium else name
-        for name, each in zip(names, series, strict=True)
-    ]
-    in_units = _distinguish(
-        names, [unit.name for unit in _target_units(names, series, counts)], "{} [{}]", "no unit"
-    )
-    aliases = [(full, each.heading, each.code) for full, each in zip(in_units, series, strict=True)]
-    renamed, ranks, chosen = _rename(in_units, aliases, options, other_columns)
-    names = [renamed[number] if number in chosen else name for number, name in enumerate(names)]
+    stems = [usual[each.name] for each in series]
+    names = _full_names(stems, series)
+    as_listed = _with_units(names, _target_units(names, series, counts))
+    aliases = [(name, each.heading, each.code) for name, each in zip(as_listed, series, strict=True)]
+    ranks = np.zeros(len(series), np.int16)
+    for new, olds in options.renamings.items():
+        for rank, old in enumerate(olds):
+            found = _answers_to(old, aliases)
+            if not found and key(old) not in other_columns:
+                raise _unknown("rename", old, as_listed)
+            for number in found:
+                stems[number], names[number], ranks[number] = new, new, rank
     targets = _target_units(names, series, counts)
-    names = _distinguish(names, [unit.name for unit in targets], "{} [{}]", "no unit")
-    names = [f"{name}_value" if name in _RESERVED else name for name in names]
+    names = [f"{name}_value" if name in _RESERVED else name for name in _with_units(names, targets)]
+    notes += _split_notes(stems, names) + _convert(results, names, series, targets, counts)
 
-    parts: dict[str, dict[str, None]] = defaultdict(dict)
-    converted: Counter[tuple[str, str, str]] = Counter()
-    for number, (name, each, target) in enumerate(zip(names, series, targets, strict=True)):
-        if number not in chosen or name not in options.renamings:
-            parts[renamed[number] if number in chosen else plain[number]][name] = None
-        if (unit := parse_unit(each.unit)).size != target.size or (target.name and not unit.name):
-            converted[name, unit.name, target.name] += counts[number]
-    notes += [
-        f"{name} is kept apart by fraction, medium or unit, as {listing(map(repr, split))}."
-        for name, split in parts.items()
-        if len(split) > 1
-    ]
-    notes += [
-        f"{name}: {counted(count, 'result')} {f'converted from {old} to' if old else 'with no unit taken to be in'} {new}."
-        for (name, old, new), count in converted.items()
-    ]
-    sizes = np.array(
-        [
-            parse_unit(each.unit).size / to.size if each.unit else 1.0
-            for each, to in zip(series, targets, strict=True)
-        ]
-    )
-    if (sizes != 1).any():
-        rows = sizes[numbers] != 1
-        scaled = results["value"].to_numpy()[rows] * sizes[numbers[rows]]
-        # 0.007 mg/l must equal 7 µg/l exactly, or one detection limit would count as two.
-        distinct, where = np.unique(scaled, return_inverse=True)
-        results.loc[rows, "value"] = np.array([float(f"{value:.14g}") for value in distinct])[where]
-
-    variables: dict[str, Variable] = {}
-    for name, each, target in zip(names, series, targets, strict=True):
-        variables.setdefault(name, Variable(name, target.name, each.code))
-    codes = {name: code for code, name in enumerate(variables)}
-    results["variable"] = pd.Categorical.from_codes(
-        np.array([codes[name] for name in names])[numbers], pd.Index(list(variables), dtype=object)
-    )
-    results["rank"] = np.array(ranks, np.int16)[numbers]
-    del results["series"]
+    variables = {
+        name: Variable(name, target.name, each.code)
+        for name, each, target in zip(names, series, targets, strict=True)
+    }
+    numbers, index = results.pop("series").to_numpy(), pd.Index(list(variables), dtype=object)
+    results["variable"] = pd.Categorical.from_codes(index.get_indexer(names)[numbers], index)
+    results["rank"] = ranks[numbers]
     return list(variables.values()), notes
 
 
-def kept_variables(variables: list[Variable], keep: tuple[str, ...], *, must_exist: bool) -> list[str]:
-    """The names of the variables that the `keep` option means, in its order."""
-    aliases: list[tuple[str, ...]] = [(each.name, each.code) for each in variables]
+def kept_variables(variables: list[Variable], keep: Sequence[str], *, must_exist: bool) -> list[Variable]:
+    """The variables that the `keep` option means, in its order."""
     kept = []
     for name in keep:
-        if not (found := _answers_to(name, aliases)) and must_exist:
+        found = _answers_to(name, [(each.name, each.code) for each in variables])
+        if must_exist and not found:
             raise _unknown("keep", name, (each.name for each in variables))
-        kept += [variables[number].name for number in found]
+        kept += [variables[number] for number in found]
     return list(dict.fromkeys(kept))

@@ -103,7 +103,7 @@ def _inspect_archive(data: bytes, file: str) -> bool:
         hidden = "xl/styles.xml" in names and bool(_MEANINGFUL_FORMAT.search(archive.read("xl/styles.xml")))
         for name in filter(re.compile(r"xl/worksheets/[^/]*\.xml").fullmatch, names):
             xml = archive.read(name)
-            rows = width = 0
+            rows, width = b"0", 0
             for cell in _CELL_WITH_CONTENT.finditer(xml):
                 rows, width = cell[2], max(width, int(cell[1], 36))
             letters = np.base_repr(width, 36)[::-1] if width else ""
@@ -170,11 +170,11 @@ def _column_texts(name: Any, column: pd.Series) -> Texts:
     label = " ".join(map(str, name)) if isinstance(name, tuple) else cell_text(name)
     values = distinct.to_numpy() if column.dtype == np.float32 else distinct
     texts = np.array([*map(cell_text, values), label, ""], dtype=object)
-    return texts[np.concatenate([[-2], codes])]
+    return np.asarray(texts[np.concatenate([[-2], codes])])
 
 
 def read_frame(frame: pd.DataFrame, name: str) -> Sheet:
-    check_size(name, *frame.shape, MOST_CELLS)
+    check_size(name, len(frame), len(frame.columns), MOST_CELLS)
     if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex) and frame.index.name is None:
         frame = frame.rename_axis("date")
     if levels := [level for level in frame.index.names if level is not None and level not in frame.columns]:

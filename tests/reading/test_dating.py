@@ -56,7 +56,9 @@ def test_an_undecided_order_names_the_option(read_text):
 
 
 def test_a_two_digit_year_that_may_come_first(read_text):
-    text = "date,x\n" + "".join(f"{day:%y-%m-%d},1\n" for day in pd.date_range("2011-01-05", periods=40, freq="25D"))
+    text = "date,x\n" + "".join(
+        f"{day:%y-%m-%d},1\n" for day in pd.date_range("2011-01-05", periods=40, freq="25D")
+    )
     with pytest.raises(EcotsError, match="year-first"):
         read_text(text)
     assert days(read_text(text, date_order="year-first"))[0] == "2011-01-05"
@@ -65,7 +67,10 @@ def test_a_two_digit_year_that_may_come_first(read_text):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("13/01/1998,1\n31/02/1998,2\n14/03/1998,3", 'lake.csv, row 3, column "Date": "31/02/1998" is not a date'),
+        (
+            "13/01/1998,1\n31/02/1998,2\n14/03/1998,3",
+            'lake.csv, row 3, column "Date": "31/02/1998" is not a date',
+        ),
         ("1998-01-13,1\n1998-13-01,2", "row 3.*not a date"),
         ("1998-01-13,1\n1998,2\n1998-03-13,1", "row 3.*not a date"),
         ("1998-01-13,1\nspring,2\n1998-06-13,1", "row 3.*not a date"),
@@ -86,7 +91,9 @@ def test_two_likely_date_columns_need_a_choice(read_text):
 
 
 def test_rows_without_a_date_are_listed(read_text):
-    samples = read_text("Title\ndate,x\n1998-01-13,1\n,2\nlake frozen,\n\n1998-03-13,\n1998-04-13,4\nMean,2.3\n")
+    samples = read_text(
+        "Title\ndate,x\n1998-01-13,1\n,2\nlake frozen,\n\n1998-03-13,\n1998-04-13,4\nMean,2.3\n"
+    )
     assert dict(samples.audit.set_aside[["row", "reason"]].to_numpy().tolist()) == {
         4: "no date",
         5: "no date and no results",

@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 import ecots
@@ -48,15 +50,20 @@ def test_encodings(read_text, encoding):
 
 
 def test_options_for_encoding_separator_and_header(read_text):
-    assert "Ладога" in read_text(CLEAN.replace("Nord", "Ладога").replace("ü", "u"), "cp1251", encoding="cp1251").sites
+    assert (
+        "Ладога"
+        in read_text(CLEAN.replace("Nord", "Ладога").replace("ü", "u"), "cp1251", encoding="cp1251").sites
+    )
     assert read_text(CLEAN.replace(",", "~"), separator="~").variables == ["chl", "temp"]
-    assert read_text("date,a,b,c\n" + CLEAN, header_row=1 + 1).variables == ["chl", "temp"]
-    assert read_text("date,site,a,b\n" + CLEAN, header_row=1).variables == ["a", "b"]
+    assert read_text("date,a,b,c\n" + CLEAN, header_row=2).variables == ["chl", "temp"]
+    assert read_text("Expr1,440,665\n1998-04-13,1,2\n", header_row=1).variables == ["440", "665"]
 
 
 def test_a_last_line_cut_short_is_set_aside(read_text):
     samples = read_text(CLEAN[:-5])
-    assert samples.audit.set_aside[["row", "reason"]].to_numpy().tolist() == [[4, "the last line is cut short"]]
+    assert samples.audit.set_aside[["row", "reason"]].to_numpy().tolist() == [
+        [4, "the last line is cut short"]
+    ]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +75,10 @@ def test_a_last_line_cut_short_is_set_aside(read_text):
         ("<!DOCTYPE html><p>Error 500", "web page"),
         (CLEAN.replace("1.5", "1,5"), "row 2 has more fields"),
         (CLEAN.replace("Nord", '"Nord'), "row 3: a quotation mark"),
-        ("date chl temp\n1998-04-13 1.5 7\n1998-05-14 108.25\n1998-06-15 12222 -1\n", "row 3 has fewer fields"),
+        (
+            "date chl temp\n1998-04-13 1.5 7\n1998-05-14 108.25\n1998-06-15 12222 -1\n",
+            "row 3 has fewer fields",
+        ),
         ("date,remark\n1998-04-13,windy\n", "no column of results"),
     ],
 )
@@ -98,3 +108,19 @@ def test_a_path_that_is_no_file(tmp_path):
     for path in (tmp_path, tmp_path / "absent.csv"):
         with pytest.raises(EcotsError, match="cannot be read"):
             ecots.read(path)
+
+
+def test_a_file_large_enough_for_the_shortcuts_agrees_with_pandas(tmp_path):
+    rng, rows = np.random.default_rng(0), 110_000
+    frame = pd.DataFrame(
+        {
+            "date": np.datetime64("1990-01-01T00:00:00") + rng.integers(0, 10**9, rows),
+            "site": rng.choice(["A", "B ", "B", "Lake 3"], rows),
+            "x": rng.normal(size=rows),
+        }
+    )
+    pd.concat([frame, frame[:5]]).to_csv(tmp_path / "large.csv", index=False)
+    samples = ecots.read(tmp_path / "large.csv")
+    days = frame.groupby([frame["site"].str.strip(), frame["date"].dt.floor("D")])["x"].mean()
+    np.testing.assert_allclose(samples.daily()["x"], days, atol=1e-12)
+    assert "Dropped 5 exact copies of a result." in samples.daily().attrs["notes"]

@@ -19,9 +19,16 @@ def test_a_row_of_units(read_text):
     assert read_text("date,chl,temp\n,ug/l,deg C\n1998-04-13,1,7\n").units == {"chl": "µg/l", "temp": "°C"}
 
 
-@pytest.mark.parametrize("header", [",North,,South,\ndate,chl,tp,chl,tp", "date,North,,South,\n,chl,tp,chl,tp"])
+@pytest.mark.parametrize(
+    "header", [",North,,South,\ndate,chl,tp,chl,tp", "date,North,,South,\n,chl,tp,chl,tp"]
+)
 def test_two_rows_of_names(read_text, header):
-    assert read_text(f"{header}\n1998-04-13,1,2,3,4\n").variables == ["North chl", "North tp", "South chl", "South tp"]
+    assert read_text(f"{header}\n1998-04-13,1,2,3,4\n").variables == [
+        "North chl",
+        "North tp",
+        "South chl",
+        "South tp",
+    ]
 
 
 def test_repeated_names_are_not_averaged(read_text):
@@ -54,7 +61,9 @@ def test_site_names_that_recur_in_several_lakes(read_text):
 
 
 def test_spellings_of_one_site(read_text):
-    assert read_text("date,site,x\n1998-04-13,North,1\n1998-05-13,NORTH,2\n1998-06-13,North,2\n").sites == ["North"]
+    assert read_text("date,site,x\n1998-04-13,North,1\n1998-05-13,NORTH,2\n1998-06-13,North,2\n").sites == [
+        "North"
+    ]
 
 
 def test_fractions_media_and_units_are_never_averaged(read_text):
@@ -111,24 +120,40 @@ def test_weather_archives_in_tenths(read_text, text, expected):
 @pytest.mark.parametrize(
     "text",
     [
-        "agency_cd site_no sample_dt parm_cd remark_cd result_va\n5s 15s 10d 5s 1s 12s\nUSGS 05 1998-04-13 00665 < .01",
+        "agency_cd site_no sample_dt parm_cd remark_cd result_va\nUSGS 05 1998-04-13 00665 < .01",
         "agency_cd site_no sample_dt r00665 p00665\n5s 15s 10d 1s 12s\nUSGS 05 1998-04-13 < .01",
         "agency_cd site_no datetime 1_00665 1_00665_cd\n5s 15s 10d 14n 10s\nUSGS 05 1998-04-13 .01 A:<",
     ],
 )
 def test_usgs_remarks(read_text, text):
-    assert listed(read_text("# USGS\n" + text.replace(" ", "\t")), "site", "qualifier", "value") == [["05", "<", 0.01]]
+    assert listed(read_text("# USGS\n" + text.replace(" ", "\t")), "site", "qualifier", "value") == [
+        ["05", "<", 0.01]
+    ]
 
 
 def test_options_name_every_role(read_text):
     names = ["date", "site", "depth", "layer", "variable", "value", "unit", "qualifier", "limit"]
-    text = "A,B,C,D,E,F,G,H,I,J\n1998-04-13,n,2,top,p,,mg/l,U,3,1998-05-20\n1998-05-13,n,2,top,p,8,mg/l,,3,1998-06-20\n"
-    samples = read_text(text, **{f"{role}_column": name for role, name in zip(names, "ABCDEFGHI", strict=True)})
-    assert samples.table.astype(str).iloc[0].tolist() == ["n", "1998-04-13", "2.0", "top", "p", "3.0", "<", "mg/l"]
+    text = "A,B,C,D,E,F,G,H,I,J\n1998-04-13,n,2,top,p,,mg/l,U,3,1998-05-20\n"
+    text += "1998-05-13,n,2,top,p,8,mg/l,,3,1998-06-20\n"
+    samples = read_text(
+        text, **{f"{role}_column": name for role, name in zip(names, "ABCDEFGHI", strict=True)}
+    )
+    assert samples.table.astype(str).iloc[0].tolist() == [
+        "n",
+        "1998-04-13",
+        "2.0",
+        "top",
+        "p",
+        "3.0",
+        "<",
+        "mg/l",
+    ]
 
 
 def test_rows_told_apart_by_an_unknown_column_are_not_averaged_unasked(read_text):
-    text = "date,Becken,x\n" + "".join(f"1998-0{month}-13,{basin},{month}\n" for month in range(1, 7) for basin in "AB")
+    text = "date,Becken,x\n" + "".join(
+        f"1998-0{month}-13,{basin},{month}\n" for month in range(1, 7) for basin in "AB"
+    )
     with pytest.raises(EcotsError, match='--site-column "Becken"'):
         read_text(text).monthly()
     assert read_text(text).rows()["Becken"].tolist() == ["A", "B"] * 6
@@ -141,3 +166,36 @@ def test_a_long_file_with_no_evident_results_column(read_text):
     with pytest.raises(EcotsError, match="--value-column"):
         read_text(text)
     assert read_text(text, value_column="mean").table["value"].tolist() == [1, 3]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "SITE_CODE,SAMPLE_DATETIME,DETE_DESC,MEAS_RESULT,UNIT_SHORT_DESC,CENSORED",
+        "monitoringSiteIdentifier,samplingDate,determinandLabel,observedValue,resultUom,valueBelowLOQ",
+        "Station,Sampled,Test,Amount,Units,Nondetect",
+    ],
+)
+def test_long_files_under_other_agencies_names(read_text, header):
+    samples = read_text(f"{header}\nA,1998-04-13,TP,0.01,mg{{P}}/L,1\nA,1998-04-13,Cl,9,mg/l,0\n")
+    assert listed(samples, "site", "variable", "qualifier", "unit") == [
+        ["A", "TP", "<", "mg/l as P"],
+        ["A", "Cl", "", "mg/l"],
+    ]
+
+
+@pytest.mark.parametrize("second", ["date,y,x", "South basin\ndate,x,y"])
+def test_a_second_table_is_not_read_as_more_of_the_first(read_text, second):
+    with pytest.raises(EcotsError, match="starts a second table"):
+        read_text(f"date,x,y\n1998-04-13,1,2\n1998-05-13,1,2\n\n{second}\n1998-04-13,50,3\n")
+
+
+def test_a_variable_never_detected_is_no_flag_on_its_neighbour(read_text):
+    samples = read_text("date,lead,tn\n1998-04-13,ND,1\n1998-05-13,ND,2\n")
+    assert listed(samples, "variable", "qualifier") == [["tn", ""], ["tn", ""]]
+    assert '"lead"' in samples.notes[0]
+
+
+def test_daily_lows_and_highs_are_two_variables(read_text):
+    text = "date,wind_low,wind_high\n1998-04-13,0,5\n1998-04-14,2,6\n1998-04-15,3,9\n"
+    assert read_text(text).variables == ["wind_low", "wind_high"]

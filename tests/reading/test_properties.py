@@ -14,7 +14,18 @@ from hypothesis import strategies as st
 import ecots
 from ecots import EcotsError
 
-DATE_FORMATS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%Y%m%d", "%d-%b-%y", "%Y-%m-%dT23:30:00-05:00", "%d/%m/%Y 09:15"]
+DATE_FORMATS = [
+    "%Y-%m-%d",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%d.%m.%Y",
+    "%d %b %Y",
+    "%B %d, %Y",
+    "%Y%m%d",
+    "%d-%b-%y",
+    "%Y-%m-%dT23:30:00-05:00",
+    "%d/%m/%Y 09:15",
+]
 NAMES = ["chl", "Total P", "Leitfähigkeit", "NO3-N", "Solids, suspended"]
 SITES = ["007", "North basin", "Étang; sud", 'The "Deep"']
 
@@ -29,7 +40,9 @@ dialects = st.fixed_dictionaries(
         "encoding": st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
         "missing": st.sampled_from(["", "NA", "-9999"]),
         "long": st.booleans(),
-        "above": st.sampled_from([[], [["Lake survey"], []], [["Exported", "2020-01-31"], ["By", "the lab"]]]),
+        "above": st.sampled_from(
+            [[], [["Lake survey"], []], [["Exported", "2020-01-31"], ["By", "the lab"]]]
+        ),
         "below": st.sampled_from([[], [[], ["Provisional data, 2020"]]]),
         "seed": st.integers(0, 10**6),
     }
@@ -39,10 +52,16 @@ dialects = st.fixed_dictionaries(
 def random_results(seed):
     rng = np.random.default_rng(seed)
     # The first day and the first value settle the date order and the decimal mark.
-    days = [date(1998, 4, 23) + timedelta(int(day)) for day in np.cumsum([0, *rng.integers(1, 300, rng.integers(1, 25))])]
+    days = [
+        date(1998, 4, 23) + timedelta(int(day))
+        for day in np.cumsum([0, *rng.integers(1, 300, rng.integers(1, 25))])
+    ]
     sites, names = (rng.permutation(each)[: rng.integers(1, 4)].tolist() for each in (SITES, NAMES))
     results = {
-        (site, day, name): ("<" if rng.random() < 0.1 else "", round(rng.lognormal(2, 3) + 0.5, rng.integers(4)))
+        (site, day, name): (
+            "<" if rng.random() < 0.1 else "",
+            round(rng.lognormal(2, 3) + 0.5, rng.integers(4)),
+        )
         for site in sites
         for day in days
         for name in names
@@ -60,7 +79,9 @@ def written(dialect):
             return dialect["missing"]
         sign, value = results[key]
         text = f"{value:,}" if dialect["thousands"] else str(value)
-        return sign + text.removesuffix(".0").translate(str.maketrans(".,", ",.") if dialect["decimal"] == "," else {})
+        return sign + text.removesuffix(".0").translate(
+            str.maketrans(".,", ",.") if dialect["decimal"] == "," else {}
+        )
 
     visits = [(site, day, day.strftime(dialect["dates"])) for day in days for site in sites]
     if dialect["long"]:
@@ -71,7 +92,9 @@ def written(dialect):
         rows += [[text, site, *(cell(site, day, name) for name in names)] for site, day, text in visits]
     order = np.random.default_rng(dialect["seed"]).permutation(len(rows[0]))
     text = io.StringIO()
-    writer = csv.writer(text, delimiter=dialect["separator"], quoting=dialect["quoting"], lineterminator=dialect["line_end"])
+    writer = csv.writer(
+        text, delimiter=dialect["separator"], quoting=dialect["quoting"], lineterminator=dialect["line_end"]
+    )
     writer.writerows(dialect["above"] + [[row[index] for index in order] for row in rows] + dialect["below"])
     return results, text.getvalue().encode(dialect["encoding"])
 
@@ -95,7 +118,9 @@ def damaged(data, seed):
     rng, data = np.random.default_rng(seed), bytearray(data)
     for _ in range(rng.integers(1, 6)):
         start = rng.integers(len(data) + 1)
-        data[start : start + rng.choice([0, 1, 1, 30])] = rng.choice(list(b'\n,;"<-.#/9 e\x00\xff'), rng.integers(3)).tolist()
+        data[start : start + rng.choice([0, 1, 1, 30])] = rng.choice(
+            list(b'\n,;"<-.#/9 e\x00\xff'), rng.integers(3)
+        ).tolist()
     return bytes(data[: rng.integers(len(data) + 1)] if rng.random() < 0.4 else data)
 
 
@@ -119,7 +144,9 @@ def test_damaged_text_gives_a_result_or_an_error(path, dialect):
 @pytest.mark.parametrize("engine", ["openpyxl", "odf"])
 def test_damaged_workbooks_give_a_result_or_an_error(path, engine):
     book = io.BytesIO()
-    pd.DataFrame({"date": pd.date_range("1998-04-13", periods=9), "x": range(9)}).to_excel(book, engine=engine)
+    pd.DataFrame({"date": pd.date_range("1998-04-13", periods=9), "x": range(9)}).to_excel(
+        book, engine=engine
+    )
     for seed in range(20):
         path.write_bytes(damaged(book.getvalue(), seed))
         survives(path)
@@ -142,6 +169,8 @@ def test_row_order_and_units_do_not_change_the_months(seed):
     other = rng.random(80) < 0.3
     changed = frame.assign(value=np.where(other, values / 1000, values), unit=np.where(other, "mg/l", "µg/L"))
     pd.testing.assert_frame_equal(
-        ecots.read(changed.drop(index=frame.index[frame.duplicated()]).sample(frac=1, random_state=seed)).monthly(),
+        ecots.read(
+            changed.drop(index=frame.index[frame.duplicated()]).sample(frac=1, random_state=seed)
+        ).monthly(),
         ecots.read(frame).monthly(),
     )

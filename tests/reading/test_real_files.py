@@ -1,4 +1,4 @@
-"""Files as agencies deliver them give the values that pandas gives after cleaning by hand, with no options."""
+"""Files as agencies deliver them need no options to give the values that were worked out with pandas."""
 
 from functools import cache
 
@@ -54,7 +54,11 @@ def test_leven_months(read):
 def test_leven_samples_are_rebuilt_from_the_raw_workbooks(shared, read):
     columns = {"chl": "ChlA", "srp": "SRP", "no3": "NO3", "tp": "TP"}
     rename = {new: [f"{site} {old}" for site in ("RB5", "Uns", "Sl8")] for new, old in columns.items()}
-    rename |= {"temp": ["RB5 Temp", "Sl8 Temp"], "secchi": ["RB5 SD", "Sl8 SD"], "daphnia": "Daphnia hyalina ind/L"}
+    rename |= {
+        "temp": ["RB5 Temp", "Sl8 Temp"],
+        "secchi": ["RB5 SD", "Sl8 SD"],
+        "daphnia": "Daphnia hyalina ind/L",
+    }
     expected = read("loch_leven/samples.csv")
     workbooks = sorted((shared / "data/loch_leven").glob("*.xlsx"))
     rebuilt = ecots.read(workbooks, rename=rename, keep=expected.variables, site_name="all")

@@ -4,7 +4,10 @@ from ecots import EcotsError
 
 
 def shown(samples):
-    return [f"{sign}{value:g}" for sign, value in zip(samples.table["qualifier"], samples.table["value"], strict=True)]
+    return [
+        f"{sign}{value:g}"
+        for sign, value in zip(samples.table["qualifier"], samples.table["value"], strict=True)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -36,7 +39,11 @@ def test_minus_nine_is_a_code_only_where_it_cannot_be_a_temperature(read_cells):
 
 
 def test_missing_codes_are_judged_within_each_variable(read_text):
-    rows = [f"1998-0{month}-13,{name},{value}" for name, values in (("ph", (7, 999, 8)), ("cond", (800, 999, 1200))) for month, value in enumerate(values, 1)]
+    rows = [
+        f"1998-0{month}-13,{name},{value}"
+        for name, values in (("ph", (7, 999, 8)), ("cond", (800, 999, 1200)))
+        for month, value in enumerate(values, 1)
+    ]
     assert shown(read_text("\n".join(["date,variable,value", *rows]))) == ["7", "8", "800", "999", "1200"]
 
 
@@ -46,7 +53,12 @@ def test_more_missing_codes(read_cells):
 
 def test_free_text_is_counted_and_listed(read_cells):
     samples = read_cells("1", "ice", "2", "#DIV/0!", "3", "inf", "4", "1_0", "5")
-    assert samples.audit.cells[["row", "content"]].to_numpy().tolist() == [[3, "ice"], [5, "#DIV/0!"], [7, "inf"], [9, "1_0"]]
+    assert samples.audit.cells[["row", "content"]].to_numpy().tolist() == [
+        [3, "ice"],
+        [5, "#DIV/0!"],
+        [7, "inf"],
+        [9, "1_0"],
+    ]
     assert samples.notes[0].startswith("Set aside 4 results: text in place of a result")
     assert samples.notes[0] in samples.monthly().attrs["notes"]
 
@@ -92,7 +104,12 @@ def test_ways_to_write_a_nondetect(read_text, text):
 
 
 def test_sign_columns_belong_to_their_neighbours_on_one_side(read_text):
-    assert shown(read_text("date,flag,a,flag,b\n1998-04-13,<,2,,3\n1998-05-13,,4,<,1\n")) == ["<2", "4", "3", "<1"]
+    assert shown(read_text("date,flag,a,flag,b\n1998-04-13,<,2,,3\n1998-05-13,,4,<,1\n")) == [
+        "<2",
+        "4",
+        "3",
+        "<1",
+    ]
     with pytest.raises(EcotsError, match="not of which variable"):
         read_text("date,a,flag,b\n1998-04-13,2,<,3\n")
 

@@ -39,17 +39,26 @@ def test_equal_values_at_other_times_or_in_replicates_are_not_copies(read_text):
 
 @pytest.mark.parametrize("choice", [{"depth": (0, 5)}, {"layer": "Top"}])
 def test_a_depth_range_or_layer_keeps_variables_that_have_no_depth(read_text, choice):
-    for months in (read_text(PROFILES).monthly(site="A", **choice), read_text(PROFILES, site="a", **choice).monthly()):
+    for months in (
+        read_text(PROFILES).monthly(site="A", **choice),
+        read_text(PROFILES, site="a", **choice).monthly(),
+    ):
         assert months[["chl", "secchi"]].to_numpy().tolist() == [[6, 2.5]]
     assert len(read_text(PROFILES, site="A", **choice).rows()) == 5
 
 
 def test_sites_can_be_averaged(read_text):
-    assert read_text(PROFILES, site_name="Lake").daily()[["site", "chl"]].to_numpy().tolist() == [["Lake", 4], ["Lake", 30]]
+    assert read_text(PROFILES, site_name="Lake").daily()[["site", "chl"]].to_numpy().tolist() == [
+        ["Lake", 4],
+        ["Lake", 30],
+    ]
 
 
 def test_rows_keep_repeats_order_and_text(read_text):
-    rows = read_text("Date,sex,x,time\n1998-05-13,f,1,0930\n1998-04-13,m,<2,1000\n1998-04-13,m,<2,1000\n1998-06-13,,,\n", recensor=False).rows()
+    rows = read_text(
+        "Date,sex,x,time\n1998-05-13,f,1,0930\n1998-04-13,m,<2,1000\n1998-04-13,m,<2,1000\n1998-06-13,,,\n",
+        recensor=False,
+    ).rows()
     assert list(rows) == ["date", "site", "sex", "time_of_day", "x", "x_censored"]
     assert rows["sex"].tolist()[:3] == ["f", "m", "m"]
     np.testing.assert_equal(rows[["x", "x_censored"]].to_numpy(), [[1, 0], [1, 1], [1, 1], [np.nan] * 2])
@@ -57,11 +66,20 @@ def test_rows_keep_repeats_order_and_text(read_text):
 
 def test_a_falling_limit_is_recensored(read_cells):
     samples = read_cells("<2", "<2", "3", "<0.5", "1.2", "2.5")
-    assert samples.monthly()[["x", "x_censored"]].T.to_numpy().tolist() == [[1, 1, 3, 1, 1, 2.5], [1, 1, 0, 1, 1, 0]]
-    assert "x: 2 results recensored at the highest usual detection limit (2)." in samples.monthly().attrs["notes"]
+    assert samples.monthly()[["x", "x_censored"]].T.to_numpy().tolist() == [
+        [1, 1, 3, 1, 1, 2.5],
+        [1, 1, 0, 1, 1, 0],
+    ]
+    assert (
+        "x: 2 results recensored at the highest usual detection limit (2)."
+        in samples.monthly().attrs["notes"]
+    )
     as_reported = [1, 1, 3, 0.25, 1.2, 2.5]
     assert samples.monthly(recensor=False)["x"].tolist() == as_reported
-    assert read_cells("<2", "<2", "3", "<0.5", "1.2", "2.5", recensor=False).monthly()["x"].tolist() == as_reported
+    assert (
+        read_cells("<2", "<2", "3", "<0.5", "1.2", "2.5", recensor=False).monthly()["x"].tolist()
+        == as_reported
+    )
 
 
 def test_an_isolated_high_limit_is_set_aside(read_cells):
@@ -75,16 +93,26 @@ def test_each_site_has_its_own_limit(read_text):
 
 
 def test_mostly_nondetects_are_refused_by_models_but_not_by_the_trend_test(read_cells):
-    samples = read_cells(*(value if value > 6 else "<6" for value in np.random.default_rng(0).uniform(0, 10, 144).round(2)))
+    samples = read_cells(
+        *(value if value > 6 else "<6" for value in np.random.default_rng(0).uniform(0, 10, 144).round(2))
+    )
     with pytest.raises(EcotsError, match="non-detects"):
         ecots.Regression("log(x) ~ time").fit(samples)
     assert 0 < ecots.trend(samples, "x").p_value <= 1
 
 
 def test_later_years_have_no_say_in_a_cut_record(read_text):
-    early = "date,variable,value,unit\n" + "".join(f"1998-0{month}-13,p,{month},ug/l\n" for month in range(1, 5))
-    later = "".join(f"1999-0{month}-13,p,<0.003,mg/l\n" for month in range(1, 9)) + "1999-09-13,n,ice,\n1999-09-13,n,1,\n"
-    expected, cut = read_text(early).monthly(), read_text(early + later, keep=["p", "n"]).until(1998).monthly()
+    early = "date,variable,value,unit\n" + "".join(
+        f"1998-0{month}-13,p,{month},ug/l\n" for month in range(1, 5)
+    )
+    later = (
+        "".join(f"1999-0{month}-13,p,<0.003,mg/l\n" for month in range(1, 9))
+        + "1999-09-13,n,ice,\n1999-09-13,n,1,\n"
+    )
+    expected, cut = (
+        read_text(early).monthly(),
+        read_text(early + later, keep=["p", "n"]).until(1998).monthly(),
+    )
     pd.testing.assert_frame_equal(cut, expected)
     assert cut.attrs == expected.attrs
     assert read_text(early + later).monthly()["p"][0] == 0.0015
@@ -108,7 +136,10 @@ def test_several_files(tmp_path):
     frame.assign(x=frame["x"] + 0.5).to_csv(other, index=False)
     samples = ecots.read([old, new])
     assert samples.daily().iloc[:, 2].tolist() == frame["x"].tolist()
-    assert [(each.name, each.sha256) for each in samples.sources][0] == ("old.csv", hashlib.sha256(old.read_bytes()).hexdigest())
+    assert (samples.sources[0].name, samples.sources[0].sha256) == (
+        "old.csv",
+        hashlib.sha256(old.read_bytes()).hexdigest(),
+    )
     assert ecots.read(old, other).sites == ["old", "other"]
 
 

@@ -9,7 +9,11 @@ import ecots
 from ecots import EcotsError
 from ecots.reading import workbooks
 
-ROWS = [["Date", "Site", "srp"], [datetime(1998, 4, 3), "007", 1.234], [datetime(1998, 5, 4, 9), "007", "<0,5"]]
+ROWS = [
+    ["Date", "Site", "srp"],
+    [datetime(1998, 4, 3), "007", 1.234],
+    [datetime(1998, 5, 4, 9), "007", "<0,5"],
+]
 
 
 @pytest.fixture
@@ -44,9 +48,18 @@ def test_every_kind_of_workbook_and_a_frame_agree(workbook, tmp_path):
     frame = pd.DataFrame(ROWS[1:], columns=ROWS[0])
     frame.to_excel(tmp_path / "lake.ods", index=False)
     noted = workbook(Notes=[["Sampled by", "boat"], ["Exported", "2020-01-31"]], Data=[["Title"], [], *ROWS])
-    for source in (noted, tmp_path / "lake.ods", save_xls(tmp_path / "lake.xls"), frame, frame.set_index("Date")):
+    for source in (
+        noted,
+        tmp_path / "lake.ods",
+        save_xls(tmp_path / "lake.xls"),
+        frame,
+        frame.set_index("Date"),
+    ):
         table = ecots.read(source).table.astype(str)[["site", "date", "value", "qualifier"]]
-        assert table.to_numpy().tolist() == [["007", "1998-04-03", "1.234", ""], ["007", "1998-05-04", "0.5", "<"]]
+        assert table.to_numpy().tolist() == [
+            ["007", "1998-04-03", "1.234", ""],
+            ["007", "1998-05-04", "0.5", "<"],
+        ]
 
 
 def test_a_sign_in_the_number_format(workbook, tmp_path):

@@ -1,0 +1,145 @@
+"""One measure's cells, qualifiers and limits as a value, a kind and a unit for each row."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ecots.errors import EcotsError
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.reading.cells import Column, joined
+from ecots.reading.dating import DatedTable
+from ecots.reading.decimals import NumberReader
+from ecots.reading.measures import Measure
+from ecots.reading.numbers import Kind, is_missing, qualifier_kind, runs_of_nines
+from ecots.reading.places import blank_if_missing
+from ecots.reading.units import parse_unit
+
+_SAYS_CENSORED = re.compile(r"cens|cen$|nondetect|bdl|below|lessthan|lt$|nd$")
+_TRUE, _FALSE = ("1", "1.0", "true", "t", "yes", "y"), ("0", "0.0", "false", "f", "no", "n")
+
+
+@dataclass(frozen=True)
+class Values:
+    values: Floats
+    kinds: Ints
+    midpoints: Bools
+    units: Column
+
+
+def _is_nondetect(kinds: Ints) -> Bools:
+    return (kinds >= Kind.BELOW) & (kinds <= Kind.ND)
+
+
+def _qualifier_kinds(table: DatedTable, index: int, ignored: Counter[str]) -> Ints:
+    name, column = table.headings[index].key, table.columns[index]
+
+    def kind(text: str) -> Kind:
+        if _SAYS_CENSORED.search(name) and text.casefold() in _TRUE + _FALSE:
+            return Kind.BELOW if text.casefold() in _TRUE else Kind.EMPTY
+        if "detect" in name and text.casefold() in _TRUE + _FALSE:
+            return Kind.BELOW if text.casefold() in _FALSE else Kind.EMPTY
+        return qualifier_kind(table.layout.flags.get(text, text))
+
+    for text, count in zip(column.texts, column.counts().tolist(), strict=True):
+        if not (
+            table.layout.name
+            or kind(text)
+            or is_missing(text)
+            or text.casefold() in ("=", "i", *_TRUE, *_FALSE)
+        ):
+            ignored[text[:30]] += count
+    return column.each(kind, np.int8)
+
+
+def _unit_with_basis(unit: str, basis: str) -> str:
+    unit = blank_if_missing(unit)
+    return (
+        f"{unit} {basis}"
+        if unit and basis.startswith("as ") and " as " not in parse_unit(unit).name
+        else unit
+    )
+
+
+def _choose(rows: Bools, these: Column, others: Column) -> Column:
+    codes = np.where(rows, these.codes + len(others.texts), others.codes)
+    return Column(codes, np.concatenate([others.texts, these.texts]))
+
+
+def _apply_range(low: Floats, high: Floats, kinds: Ints) -> tuple[Floats, Ints, Bools]:
+    """Equal ends are a measurement, an open end is a limit, and anything else takes its midpoint."""
+    plain = kinds <= Kind.ESTIMATE
+    below = (np.isfinite(high) & ~plain & (kinds != Kind.ABOVE)) | (plain & ~(low != 0) & (high > 0))
+    below |= plain & np.isnan(low) & np.isfinite(high)
+    above = (kinds == Kind.ABOVE) | (plain & np.isfinite(low) & np.isnan(high))
+    values = np.where(below, high, np.where(above, low, (low + high) / 2))
+    kinds = np.where(below & plain, Kind.BELOW, np.where(above, Kind.ABOVE, kinds)).astype(np.int8)
+    return values, kinds, ~below & ~above & (low != high) & np.isfinite(values)
+
+
+def _with_limits(table: DatedTable, measure: Measure, reader: NumberReader, read: Values) -> Values:
+    """Censored results that have no value take the first limit column that has one, in its unit."""
+    values, units, limit_units = read.values, read.units, table.role("limit unit")
+    open_rows = _is_nondetect(read.kinds) | (read.kinds == Kind.ABOVE)
+    for place, index in enumerate(measure.limit):
+        limits = reader.read(index).values[table.columns[index].codes]
+        own = Column.constant(table.headings[index].unit, len(table))
+        own = limit_units[place] if len(limit_units) == len(measure.limit) else own
+        own = _choose(own.each(is_missing), units, own)
+        limit_size, size = (each.each(lambda unit: parse_unit(unit).size, float) for each in (own, units))
+        # Beside a word such as "Not detected", a value under the limit is only the instrument's noise.
+        noise = (read.kinds >= Kind.UNDETECTED) & (values * size < limits * limit_size)
+        taken = open_rows & (limits > 0) & (np.isnan(values) | noise)
+        values, units, open_rows = (
+            np.where(taken, limits, values),
+            _choose(taken, own, units),
+            open_rows & ~taken,
+        )
+    return replace(read, values=values, units=units)
+
+
+def _refuse_brackets(table: DatedTable, index: int, unread: Bools) -> None:
+    """Leaving out every negative value, or every non-detect, would bias all that follows."""
+    cells = table.columns[index].take(unread)
+    bracketed = cells.each(lambda text: bool(re.fullmatch(r"\([\d., ]+\)", text)))
+    if bracketed.sum() > 0.01 * len(table):
+        raise EcotsError(
+            f"{table.cell_place(np.flatnonzero(unread)[bracketed][0], index)}: brackets, as in "
+            f'"{cells.cells()[bracketed][0]}", could mean a negative value or a non-detect. '
+            'Write "-" or "<" instead.'
+        )
+
+
+def read_values(table: DatedTable, measure: Measure, reader: NumberReader, ignored: Counter[str]) -> Values:
+    """`ignored` collects the qualifiers that have no known meaning."""
+    column, numbers = table.columns[measure.value], reader.read(measure.value)
+    values, cell_kinds = numbers.values[column.codes], numbers.kinds[column.codes]
+    flags: Ints = np.zeros(len(table), np.int8)
+    for index in measure.qualifier:
+        flags = np.maximum(flags, _qualifier_kinds(table, index, ignored))
+    # A missing code beside "Not detected" is how many files write a non-detect.
+    kinds = np.where(_is_nondetect(flags) & (cell_kinds >= Kind.ND), flags, np.maximum(cell_kinds, flags))
+    midpoints: Bools = np.zeros(len(table), bool)
+    if measure.high is not None:
+        high = reader.read(measure.high).values[table.columns[measure.high].codes]
+        open_below = np.isin(kinds, (Kind.MISSING_WORD, Kind.MISSING_CODE)) & np.isfinite(high)
+        values, kinds, midpoints = _apply_range(values, high, np.where(open_below, flags, kinds))
+    values[_is_nondetect(kinds) & ((values == 0) | ((values <= -99) & runs_of_nines(values)))] = np.nan
+
+    units = Column.constant(measure.heading.unit, len(table))
+    in_cells = [joined([Column(column.codes, numbers.units)], str)] if any(numbers.units.tolist()) else []
+    for stated in [table.columns[index] for index in measure.unit[:1]] + in_cells:
+        units = _choose(stated.each(is_missing), units, stated)
+    read = _with_limits(table, measure, reader, Values(values, kinds, midpoints, units))
+
+    valued = np.isfinite(read.values)
+    kinds[_is_nondetect(kinds) & valued] = Kind.BELOW
+    kinds[(kinds == Kind.BELOW) & ~valued] = Kind.UNDETECTED
+    kinds[(kinds == Kind.ABOVE) & ~valued] = Kind.TEXT
+    kinds[(kinds <= Kind.ESTIMATE) & ~valued] = Kind.EMPTY
+    kinds[(kinds == Kind.EMPTY) & valued] = Kind.NUMBER
+    _refuse_brackets(table, measure.value, kinds == Kind.TEXT)
+    for basis in table.role("basis")[:1]:
+        read = replace(read, units=joined([read.units, basis], _unit_with_basis))
+    return replace(read, kinds=kinds)
