@@ -132,6 +132,7 @@ def draw_randomisation(axes: "Axes", table: pd.DataFrame, observed: float) -> No
         color=GREY,
     )
     axes.axvline(observed, color=VERMILION, label="Observed")
+    axes.locator_params(axis="x", nbins=6)
     axes.locator_params(axis="y", integer=True)
     axes.legend(loc="lower right", bbox_to_anchor=(1, 0.96))
 

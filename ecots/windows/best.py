@@ -126,13 +126,14 @@ class BestModel:
         residuals[order] = ar1.whiten(residuals[order], gaps, self.fit.spread.get("rho", 0.0))
         return residuals
 
-    def effect(self) -> pd.DataFrame:
+    def effect(self, lowest: float | None = None, highest: float | None = None) -> pd.DataFrame:
         """`x, estimate, lower, upper`: the curve over the window's values, from zero at their mean.
 
         It is on the scale of the link, at the mean of any covariate. A centred shape's x is its first term.
         """
         modifiers, values = self.prepared.problem.modifiers, self.partial_x()
-        x = np.append(np.linspace(values.min(), values.max(), 60), values.mean())
+        ends = values.min() if lowest is None else lowest, values.max() if highest is None else highest
+        x = np.append(np.linspace(*ends, 60), values.mean())
         terms = curve(self.combination.shape, x) + [0 * x] * (self.combination.shape == "within-between")
         means = [] if modifiers.covariates is None else modifiers.covariates.mean(axis=0)
         design = np.column_stack([term * factor for factor in (1.0, *means) for term in terms])

@@ -71,24 +71,30 @@ def _maps(result: "WindowResult", limits: Limits) -> list[Chart]:
         window_map(result, "slopes", f"Coefficient: {term}", table[[*ends, term]], MapStyle("signed"))
         for term in result.problem.modifiers.terms(way.shape)
     ]
-    caption = "Windows that are closely correlated with the best one cannot be told from it."
+    caption = "With the baseline taken out. A window near 1 cannot be told from the best one."
     title, style = "Correlation with the best window", MapStyle("signed", (-1, 1))
     return [
         support,
         sets,
         *slopes,
-        window_map(result, "correlations", title, result.correlations(), style, caption),
+        window_map(result, "correlations", title, result.correlations(partial=True), style, caption),
     ]
 
 
 def effect_chart(result: "SearchResult") -> Chart:
     best, family, unit = result.best, result.options.family, unit_of(result)
-    table = best.effect()
+    table, terms = best.effect(), result.problem.data.design.shape[1]
+    is_adjusted = family == "gaussian" and best.combination.shape == "linear" and terms > 1
     if family == "gaussian":
         data, x = best.fit.data, best.partial_x()
         fixed = data.design @ np.nan_to_num(best.fit.coefficients) + (
             0 if data.offset is None else data.offset
         )
+        if is_adjusted:
+            # Otherwise the weather's own seasonal swing would make any slope look well supported.
+            others = result.problem.data.design
+            x = x - others @ np.linalg.lstsq(others, x - x.mean(), rcond=None)[0]
+            table = best.effect(x.min(), x.max())
         residual = data.response - fixed + np.interp(x, table["x"], table["estimate"])
         table = pd.concat([table, pd.DataFrame({"x": x, "partial_residual": residual})], ignore_index=True)
     scales = {"gaussian": result.formula.response, "binomial": "log odds", "cox": "log hazard"}
@@ -98,9 +104,10 @@ def effect_chart(result: "SearchResult") -> Chart:
         f"Best window: {result.in_words(best)}",
         table,
         drawings.draw_effect,
-        name[0].upper() + name[1:] + f" ({unit})" * bool(unit),
+        name[0].upper() + name[1:] + f" ({unit})" * bool(unit) + ", adjusted" * is_adjusted,
         f"Effect on {scales.get(family, 'log mean')}",
-        "With the baseline taken out. The band takes the window as given, so it is too narrow.",
+        f"With the baseline taken out of {'both axes' if is_adjusted else 'the response'}. The band takes the "
+        "window as given, so it is too narrow.",
     )
 
 

@@ -163,13 +163,23 @@ def _pearson(first: Floats, second: Floats, counts: Ints) -> Floats:
     return np.asarray(shares @ (centred[0] * centred[1]) / (spreads[0] * spreads[1]))
 
 
-def correlations(problem: Problem, way: Combination, other: Combination | Floats) -> pd.DataFrame:
+def _variation(values: Floats, reduced: Floats) -> Floats:
+    """What the baseline leaves of each column, or zeros if that is only rounding error."""
+    return np.asarray(reduced * (np.abs(reduced).max(axis=0) > 1e-12 * np.abs(values[0])))
+
+
+def correlations(
+    problem: Problem, way: Combination, other: Combination | Floats, *, partial: bool = False
+) -> pd.DataFrame:
     """Across rows, each window's value with another variable's in that window, or with a fixed column."""
     grid, counts = problem.grid, np.bincount(problem.exposures[way].index)
     blocks = problem.exposures[way].lags.blocks(way.statistic, grid, CACHE_ROOM)
     if isinstance(other, Combination):
         others = problem.exposures[other].lags.blocks(other.statistic, grid, CACHE_ROOM)
         parts = [_pearson(block, paired, counts) for block, paired in zip(blocks, others, strict=True)]
+    elif partial:
+        reduced = problem.information(problem.exposures[way].index).reduced
+        parts = [_pearson(_variation(block, reduced(block)), reduced(other), counts) for block in blocks]
     else:
         parts = [_pearson(block, other, counts) for block in blocks]
     return pd.DataFrame({"open": grid.opens, "close": grid.closes, "correlation": np.concatenate(parts)})

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.windows.exposure import Lags
 from ecots.windows.information import Information, Products
 from ecots.windows.problem import Combination, Problem
 
@@ -68,12 +69,9 @@ def _least_squares(problem: Problem, products: Products, floors: Floats, scale: 
     return Fits(problem.delta_aicc(statistic, terms), coefficients, errors, status), is_sound
 
 
-def running_sums(lags: Floats) -> Floats:
-    """C such that a window's sum is C[:, far] - C[:, near]. Each row is centred, to keep C small."""
-    sums = np.zeros((len(lags), lags.shape[1] + 1))
-    np.cumsum(lags, axis=1, out=sums[:, 1:])
-    sums -= sums.mean(axis=1, keepdims=True)
-    return sums
+def rounding_floor(information: Information, lags: Lags) -> float:
+    """A sum of squares that rounding could leave where the weather is the same on every row."""
+    return float(information.weight * (1e-11 * np.abs(lags.strip).max() * lags.depth) ** 2)
 
 
 def products_of_sums(information: Information, sums: Floats, near: Ints, far: Ints) -> Products:
@@ -109,10 +107,10 @@ def all_products(problem: Problem, way: Combination) -> Products:
             *(np.concatenate([getattr(p, f.name) for p in parts], axis=-1) for f in fields(Products))
         )
     lags = problem.exposures[way].lags
-    sums = running_sums(information.reduced(lags.matrix()))
+    sums = information.reduced(lags.running_sums(about_mean=information.absorbs_constant))
     products = products_of_sums(information, sums, grid.near, grid.far)
-    level = 1e-9 * information.weight * (np.abs(lags.strip).max() * grid.depth) ** 2
-    return Products(products.information, products.scores, products.sizes + level * _CANCELLATION)
+    sizes = products.sizes + rounding_floor(information, lags) / _CANCELLATION
+    return Products(products.information, products.scores, sizes)
 
 
 def fit_all(problem: Problem, way: Combination) -> Fits:

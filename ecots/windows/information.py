@@ -84,6 +84,10 @@ class Information:
             return float(np.square(self.root(np.resize([1.0, -1.0], (len(self.unchanging), 1)))).sum())
         return float(len(self.unchanging) if self.matrix is None else self.matrix.diagonal().sum())
 
+    @property
+    def absorbs_constant(self) -> bool:
+        return bool(np.abs(self.reduced(np.ones((len(self.unchanging), 1)))).max() < 1e-10)
+
     def _in_precision_of(self, name: str, columns: Floats) -> Any:
         if columns.dtype == np.float64:
             return getattr(self, name)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ecots.numerics.arrays import Floats, Ints
-from ecots.windows.fits import products_of_sums, running_sums
+from ecots.windows.fits import products_of_sums, rounding_floor
 from ecots.windows.grid import Grid
 from ecots.windows.information import Information
 from ecots.windows.problem import Combination, Problem
@@ -35,11 +35,11 @@ def largest_scores(problem: Problem, way: Combination, moves: Rearrangements, ad
             advance(done / len(problem.grid))
         return largest
     information, grid = problem.information(moves.slots), problem.grid
-    systematic, anomalies = moves.split(moves.lags.matrix())
-    systematic, anomalies = running_sums(information.reduced(systematic)), running_sums(anomalies)
+    systematic, anomalies = moves.split(moves.lags.running_sums(about_mean=information.absorbs_constant))
+    systematic = information.reduced(systematic)
     observed = products_of_sums(information, systematic + anomalies[moves.donors[0]], grid.near, grid.far)
     squares, size = observed.information[0, 0], float(observed.sizes.max())
-    level = 1e-22 * information.weight * (np.abs(moves.lags.strip).max() * grid.depth) ** 2
+    level = rounding_floor(information, moves.lags)
     is_single = (
         squares.min() > _SINGLE_PRECISION_REACH * size > level and len(systematic) >= _FEWEST_SLOTS_FOR_SINGLE
     )

@@ -124,8 +124,11 @@ def draw_orderings(problem: Problem, null: str, randomisations: int, seed: int) 
         return free_orderings(len(problem.data.response), randomisations, rng)
     if null == "shifts":
         return shifted_orderings(len(problem.years), randomisations, rng)
-    # A variable's statistics and thresholds rise and fall together, so its first stands for them all.
-    firsts = {way.variable: exposure for way, exposure in reversed(problem.exposures.items())}
+    # A variable's statistics and thresholds rise and fall together, so the plainest stands for them all.
+    ways = sorted(
+        problem.exposures, key=lambda way: (way.statistic.thresholds, way.reference, way.statistic.name)
+    )
+    firsts = {way.variable: problem.exposures[way] for way in reversed(ways)}
     yearly = {name: _yearly_anomalies(firsts[name], problem.years) for name in sorted(firsts)}
     return persistent_orderings(yearly, problem.years, randomisations, rng)
 

@@ -101,15 +101,17 @@ class WindowResult(SearchResult):
         """The winner under coarser and narrower grids, and its overlap with the best window."""
         return validation.grid_sensitivity(self.problem, self.fits[self.best.combination], self.best.window)
 
-    def correlations(self, window: tuple[int, int] | None = None) -> pd.DataFrame:
-        """`open, close, correlation`: each window's value with the best one's, or with `(close, open)`'s."""
+    def correlations(self, window: tuple[int, int] | None = None, *, partial: bool = False) -> pd.DataFrame:
+        """`open, close, correlation`: each window's value with the best one's, or with `(close, open)`'s.
+
+        `partial` first takes out the baseline's trend and season, which all windows share.
+        """
         grid, way = self.problem.grid, self.best.combination
-        close, opens = window or (self.best.close, self.best.open)
-        check_range("window", (close, opens), grid.closest, grid.furthest)
-        near, far = np.array([[close - grid.closest], [opens - grid.closest + 1]])
-        return evidence.correlations(
-            self.problem, way, self.problem.exposures[way].lags.values(way.statistic, near, far)
-        )
+        window = (self.best.close, self.best.open) if window is None else window
+        check_range("window", window, grid.closest, grid.furthest)
+        near, far = np.array([[window[0] - grid.closest], [window[1] - grid.closest + 1]])
+        values = self.problem.exposures[way].lags.values(way.statistic, near, far)
+        return evidence.correlations(self.problem, way, values, partial=partial)
 
     def cross_correlations(
         self, variable: str, statistic: str | Summary = "mean", threshold: Any = None

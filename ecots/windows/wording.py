@@ -138,13 +138,12 @@ def closing(result: "SearchResult") -> list[str]:
         return [NOT_A_MECHANISM]
     held_out, rest = result.held_out_r_squared, "; that could not be checked on held-out years"
     if np.isfinite(held_out):
-        rest = (
-            f", and {f'{held_out:.0%}' if held_out > 0 else f'nothing (R² {held_out:.2f})'} in held-out years"
-        )
-    return [
-        f"The best window explains {max(fitted, 0):.0%} of what the baseline leaves{rest}.",
-        NOT_A_MECHANISM,
-    ]
+        rest = f", and {_share(held_out)} in held-out years"
+    return [f"The best window explains {_share(fitted)} of what the baseline leaves{rest}.", NOT_A_MECHANISM]
+
+
+def _share(r_squared: float) -> str:
+    return f"{r_squared:.0%}" if r_squared >= 0.01 else "under 1%" if r_squared > 0 else "none"
 
 
 def findings(result: "WindowResult") -> list[str]:

@@ -7,6 +7,7 @@ the matrix of rows by windows from running sums and scores it with matrix produc
 computes a window's statistic and refits; it is timed on a sample of windows and scaled to them all.
 """
 
+import warnings
 from functools import cache, partial
 
 import numpy as np
@@ -143,7 +144,9 @@ def refit_seconds(rows, weather, depth, statistic, shape):
             fit = sm.OLS(table["y"], np.column_stack([np.ones(len(lags)), *columns])).fit()
             _ = fit.aic, fit.params, fit.bse
 
-    return seconds(refits, 0.15) / len(sample)
+    # A window with no day above the threshold is singular.
+    with warnings.catch_warnings(action="ignore"):
+        return seconds(refits, 0.15) / len(sample)
 
 
 def against_statsmodels():
@@ -179,17 +182,17 @@ def on_their_own():
         default = partial(search, lake.samples, lake.weather, "log(chl)", 180, randomisations=999)
         size = f"{len(lake.samples):,} rows, 16,471 windows"
         yield Timing("Default search of a lake, 999 randomisations", size, measure(default))
-        yield Timing("The same with its summary", size, measure(lambda call=default: call()[2].summary()))
     lake = simulate.lake(15)
     size, default = (
         f"{len(lake.samples):,} rows, 16,471 windows",
         partial(search, lake.samples, lake.weather, "log(chl)", 180),
     )
     yield Timing(
-        "Maximum, 999 randomisations",
+        "Maximum, 99 randomisations",
         size,
-        measure(partial(default, statistic="max", randomisations=999), 0.1),
+        measure(partial(default, statistic="max", randomisations=99), 0.1),
     )
+    yield Timing("Search and summary, no randomisations", size, measure(lambda: default()[2].summary()))
     yield Timing("Ten-fold selection", size, measure(default()[2].cross_validate, 0.1))
     largest = partial(search, rows_on(20_000), formula="y", furthest=729, randomisations=3)
     yield Timing("Default baseline, 3 randomisations", "20,000 rows, 266,815 windows", measure(largest, 0.1))

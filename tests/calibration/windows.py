@@ -1,13 +1,15 @@
 """Climate windows.
 
-Each record is simulated: daily temperature is a seasonal cycle plus AR(1) 0.8 anomalies of s.d. 3. Yearly
-responses are searched over the 4,751 windows of 10 to 180 days before 31 August; monthly ones, sampled on a
-random day of each month for 15 years, over the 4,186 windows up to 90 days before sampling. A false alarm is
-p ≤ 0.05 from 99 randomisations (199 for power) when the weather has no effect. "Default" is a response given
-alone with the weather-year null, unless the row names a formula. "Published" is the shuffle of rows on the
-baseline `y ~ 1`, or on trend and season for the monthly AR(1) rows, in the first 300 of the same records; for
-the set it is the windows within 2 AIC units, and for the slope the best window's ordinary interval. The
-Madison rows take random 30-year stretches of the daily record published by the North Temperate Lakes LTER.
+Records are simulated unless a row names a place: daily temperature is a seasonal cycle plus AR(1) 0.8
+anomalies of s.d. 3. Yearly responses are searched over the 4,751 windows of 10 to 180 days before 31 August;
+monthly ones, sampled on a random day of each month for 15 years, over the 4,186 windows up to 90 days before
+sampling. A false alarm is p ≤ 0.05 from 99 randomisations (199 for power) when the weather has no effect.
+"Default" is a response given alone with the weather-year null, unless the row names a formula. "Published" is
+the shuffle of rows on the baseline `y ~ 1`, or on trend and season for the monthly AR(1) and Loch Leven rows,
+in the first 200 of the same records; for the set it is the windows within 2 AIC units, and for the slope the
+best window's ordinary interval. The Madison rows take random 30-year stretches of the daily record published
+by the North Temperate Lakes LTER. The Loch Leven row sets the real samples (UK Centre for Ecology &
+Hydrology) against simulated weather.
 """
 
 from dataclasses import dataclass, field, replace
@@ -34,6 +36,7 @@ TRUE_OPEN, TRUE_CLOSE = 124, 80
 TRUE_SLOPE = (0.35 / 0.65) ** 0.5 / 1.276
 TREND_AND_SEASON = "y ~ time + C(month)"
 MADISON = SHARED / "data/mendota_ice/ntl_airtemp.csv"
+LEVEN = SHARED / "data/loch_leven/samples.csv"
 
 
 @dataclass(frozen=True)
@@ -129,6 +132,20 @@ def madison(rng, monthly):
     return Study(yearly_rows(0.1 * np.arange(30) + rng.normal(size=30)), table)
 
 
+@cache
+def leven_rows():
+    table = pd.read_csv(LEVEN, parse_dates=["date"]).query("chl > 0")
+    return table[table["date"].between("1988", "2003")].assign(y=lambda rows: np.log(rows["chl"]))[
+        ["date", "y"]
+    ]
+
+
+def leven(rng):
+    table = weather(rng, 16, lambda time: 0.04 * time)
+    table["date"] += np.datetime64("1987-01-01") - calendar(16)[0][0]
+    return Study(leven_rows(), table, MONTHLY, published_formula=TREND_AND_SEASON)
+
+
 def persistent(rng, years, rho=0.6, in_spring_only=False):
     """The driver has a level for each year, AR(1) like the response, as well as its daily noise."""
     levels = autoregressive(rng, years + 2, rho, 3)
@@ -202,6 +219,7 @@ NOISE = {
     "Monthly, with gaps in samples and weather": (patchy, 0.03),
     "Madison weather with warming, trending yearly response": (partial(madison, monthly=False), 0.03),
     "Madison weather with warming, trending monthly response": (partial(madison, monthly=True), 0.03),
+    "Loch Leven chlorophyll, every visit of 1988-2002": (leven, 0.03),
     "Driver and response AR(1) 0.6 between years, 20 years": (partial(persistent, years=20), 0.03),
     "Driver and response AR(1) 0.6 between years, 30 years": (partial(persistent, years=30), 0.03),
     "Driver and response AR(1) 0.6 between years, 60 years": (partial(persistent, years=60), 0.03),
@@ -227,7 +245,7 @@ def alarms(name, simulate, scale, randomisations=99):
     for seed, study in studies(name, simulate, runs(1000, scale)):
         settings = {"seed": seed, "randomisations": randomisations}
         default.append(study.fit(**settings).p_value <= 0.05)
-        if seed < runs(300, scale):
+        if seed < runs(200, scale):
             published.append(
                 study.fit(formula=study.published_formula, null="shuffle", **settings).p_value <= 0.05
             )
@@ -258,7 +276,7 @@ def coverage(years, scale):
 
 def run(scale):
     for name, (simulate, lowest) in NOISE.items():
-        if "Madison" not in name or MADISON.exists():
+        if SHARED.is_dir() or not name.startswith(("Madison", "Loch Leven")):
             count, default, published = alarms(name, simulate, scale)
             yield Rate(name, "false alarms", count, default, lowest, 0.07, published)
     count, default, published = alarms("power", with_window, scale, randomisations=199)

@@ -198,3 +198,19 @@ def test_figures_show_the_tables(fit, tmp_path):
         fit.plot("maps")
     ecots.write_report(fit, tmp_path / "windows.html")
     assert "Randomisation test" in (tmp_path / "windows.html").read_text()
+
+
+def test_figures_of_seasonal_rows_take_the_baseline_out():
+    rows = monthly()
+    fit = search("y ~ C(month)").fit(rows)
+    best, other = (
+        pd.Series(x) - pd.Series(x).groupby(rows["date"].dt.month).transform("mean")
+        for x in (fit.best.values, window_values(rows["date"], 0, 1))
+    )
+    found = fit.correlations(partial=True).query("close == 0 and open == 1")["correlation"].item()
+    assert found == pytest.approx(best.corr(other))
+    points = next(chart for chart in fit.charts() if chart.name == "effect").table.dropna(
+        subset="partial_residual"
+    )
+    assert points["x"].std() == pytest.approx(best.std())
+    assert np.polyfit(points["x"], points["partial_residual"], 1)[0] == pytest.approx(fit.slope())
