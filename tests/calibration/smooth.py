@@ -3,14 +3,15 @@
 Simulated monthly records of 15 years with 10% of months missing and AR(1) errors (rho 0.4 unless stated).
 The drivers are autocorrelated, and season makes up about 90% of the variance of one of them (`temp`). The
 models are `s(time) + cyclic(month) + s(temp) + s(srp) + no3`, `by_month(temp) + by_month(srp) + no3` and the
-regression `time + cyclic(month) + temp`. The driver tests are those of `temp`, the hardest case, except with
-skewed and tied values, where they are those of `srp`.
+regression `time + cyclic(month) + temp + srp`. The driver tests are those of `temp`, the hardest case, except
+with skewed and tied values, where they are those of `srp`. For false alarms, each set of drivers and missing
+months is used with ten draws of the errors.
 
 "Strong other effects" are a trend, a season and curved or varying effects, each about twice the size of the
 errors; the tested term alone is left out. Summer is May to September. Measurement noise is AR(1) 0.8 plus
 white noise of equal variance. Power and coverage use records with moderate effects in every term but `temp`;
 a band's coverage is that of its worst-covered term. "Published" is the quadratic-form test, or the band of
-two standard errors, on the first 200 records.
+two standard errors, on 200 of the records.
 """
 
 from collections import defaultdict
@@ -21,13 +22,15 @@ import pandas as pd
 
 from ecots import Additive, EcotsError, Regression, Varying
 from ecots.formulas.record import Record
+from ecots.series.calendar import STEPS_A_YEAR
 from ecots.simulate import autoregressive
 from tests.calibration import Rate, runs
 
 ADDITIVE = "y ~ s(time) + cyclic(month) + s(temp) + s(srp) + no3"
 VARYING = "y ~ by_month(temp) + by_month(srp) + no3"
-REGRESSION = "y ~ time + cyclic(month) + temp"
+REGRESSION = "y ~ time + cyclic(month) + temp + srp"
 PUBLISHED_RUNS = 200
+ERRORS_A_DESIGN = 10
 
 
 @dataclass(frozen=True)
@@ -64,14 +67,19 @@ def wave(month, peak):
     return np.cos(2 * np.pi * (month - peak) / 12)
 
 
+def errors(scenario, rng):
+    count = scenario.years * STEPS_A_YEAR[scenario.step]
+    persistent = np.sqrt(1 - scenario.noise) * autoregressive(rng, count, scenario.rho)
+    return persistent + np.sqrt(scenario.noise) * rng.normal(size=count)
+
+
 def drivers_and_errors(scenario, rng):
-    a_year = 52 if scenario.step == "week" else 12
-    count = scenario.years * a_year
+    a_year = STEPS_A_YEAR[scenario.step]
+    count, error = scenario.years * a_year, errors(scenario, rng)
     years, within = np.divmod(np.arange(count), a_year)
     starts = (years + 30).astype("datetime64[Y]")
     dates = starts + ((within + 0.5) * 365 / a_year).astype("timedelta64[D]")
     month = (within + 0.5) * 12 / a_year + 0.5
-    error = np.sqrt(1 - scenario.noise) * autoregressive(rng, count, scenario.rho)
     table = pd.DataFrame(
         {
             "date": dates,
@@ -80,7 +88,7 @@ def drivers_and_errors(scenario, rng):
             "temp": 10 + 6 * wave(month, 7.3) + autoregressive(rng, count, 0.4, 1.4),
             "srp": 0.5 * wave(month, 10) + autoregressive(rng, count, 0.5),
             "no3": wave(month, 2) + autoregressive(rng, count, 0.6, 0.7),
-            "error": error + np.sqrt(scenario.noise) * rng.normal(size=count),
+            "error": error,
         }
     )
     if scenario.skewed:
@@ -111,59 +119,66 @@ def true_terms(table, formula):
     return terms
 
 
-def record_of(table, scenario, formula=ADDITIVE, size=0.0, without=""):
-    signal = sum(values for label, values in true_terms(table, formula).items() if label != without)
-    return Record.regular(table.assign(y=table["error"] + size * signal), scenario.step)
+def signal(table, formula, without=""):
+    return sum(values for label, values in true_terms(table, formula).items() if label != without)
 
 
-def fitted(model, record):
-    return model.fit_rows(record, model.usable(record))
+def fitted(model, table, y):
+    return model.fit(table.assign(y=y))
 
 
-def rejections(fit, wanted, found, published):
-    """Add each wanted test's verdict to `found`, and the published test's too if asked."""
-    fits = {"p": fit}
-    if published:
-        try:
-            fits["p_qf"] = fitted(type(fit.model)(fit.model.formula, method="published"), fit.record)
-        except EcotsError as refusal:
-            assert "does not converge" in str(refusal)
-    for column, one in fits.items():
-        tests = one.tests()
-        p = dict(zip(zip(tests["term"], tests["hypothesis"], strict=True), tests[column], strict=True))
-        for name, key in wanted.items():
-            found[name, column].append(p[key] < 0.05)
+def calibrated_p(inference, term, hypothesis):
+    """One row of `tests()`, without the cost of the others."""
+    addition = inference.additions[term]
+    return (addition.no_effect if hypothesis == "no effect" else addition.no_bends).p
 
 
-def false_alarms(scenario, count, rng, published_runs):
-    driver = "srp" if scenario.skewed else "temp"
+def add_published(fit, wanted, found):
+    try:
+        model = replace(fit.model, method="published")
+        published = model.fit_rows(fit.record, fit.rows).published
+    except EcotsError as refusal:
+        assert "does not converge" in str(refusal)
+        return
+    for name, p in zip(wanted, published.tests(*zip(*wanted.values(), strict=True))["p_qf"], strict=True):
+        found[name, "p_qf"].append(p < 0.05)
+
+
+def plan(scenario):
+    """Each model, the tests wanted of it, and the true term that must be left out for their null to hold."""
+    driver, step = "srp" if scenario.skewed else "temp", scenario.step
     trend = {"trend": ("s(time)", "no effect"), "trend, linear": ("s(time)", "linear")}
     season = {"season": ("cyclic(month)", "no effect")}
     curve = {"curve": (f"s({driver})", "no effect"), "curve, linear": (f"s({driver})", "linear")}
+    linear = {"linear term": ("no3", "no effect")}
     varying = {
         "varying slope": (f"by_month({driver})", "no effect"),
         "varying slope, constant": (f"by_month({driver})", "constant"),
     }
-    linear = {"linear term": ("no3", "no effect")}
-    # With strong effects, each null needs a record of its own.
-    plan = [(Additive(ADDITIVE), trend | season | curve | linear, "")]
-    if scenario.strong:
-        plan = [(Additive(ADDITIVE), trend | curve, "s(time)"), (Additive(ADDITIVE), season, "cyclic(month)")]
-        plan.append((Additive(ADDITIVE), linear, "no3"))
-    plan.append((Varying(VARYING), varying, ""))
+    additive, slopes = Additive(ADDITIVE, step=step), (Varying(VARYING, step=step), varying, "")
     if scenario.noise:
-        plan = [(Additive("y ~ s(time) + cyclic(month)"), trend, "")]
+        return [(additive, trend, "")]
+    if scenario.strong:
+        nulls = {"s(time)": trend, "cyclic(month)": season, "": curve, "no3": linear}
+        return [*((additive, wanted, without) for without, wanted in nulls.items()), slopes]
+    regression = (Regression(REGRESSION, step=step), {"regression slope": (driver, "no effect")}, "")
+    return [(additive, trend | season | curve | linear, ""), slopes, regression]
+
+
+def false_alarms(scenario, count, rng):
     found = defaultdict(list)
-    for run_number in range(count):
+    for _ in range(count // ERRORS_A_DESIGN):
         table = drivers_and_errors(scenario, rng)
-        record = None if scenario.strong else record_of(table, scenario)
-        for model, wanted, without in plan:
-            own = record or record_of(table, scenario, model.formula, 3.0, without)
-            rejections(fitted(model, own), wanted, found, run_number < published_runs)
-        if record and not scenario.noise:
-            found["regression slope", "p"].append(
-                fitted(Regression(REGRESSION), record).drivers()["p"][0] < 0.05
-            )
+        draws = [errors(scenario, rng)[table.index] for _ in range(ERRORS_A_DESIGN)]
+        for model, wanted, without in plan(scenario):
+            mean = 3 * np.asarray(signal(table, model.formula, without)) if scenario.strong else 0
+            fit = fitted(model, table, mean + draws[0])
+            if scenario not in AWKWARD and not isinstance(model, Regression):
+                add_published(fit, wanted, found)
+            for draw in draws:
+                inference = replace(fit.inference, response=mean + draw)
+                for name, test in wanted.items():
+                    found[name, "p"].append(calibrated_p(inference, *test) < 0.05)
     return found
 
 
@@ -199,13 +214,18 @@ def power_and_coverage(scenario, count, rng, published_runs):
     for run_number in range(count):
         table = drivers_and_errors(scenario, rng)
         for family, formula in ((Additive, ADDITIVE), (Varying, VARYING)):
-            record, name = record_of(table, scenario, formula, size), family.__name__.lower()
+            record = Record.regular(table.assign(y=table["error"] + size * signal(table, formula)))
+            name = family.__name__.lower()
             held_out = record.years == 2003
             model = family(formula)
             rows = model.usable(record) & ~held_out
             fit, used = model.fit_rows(record, rows), table[table["date"].dt.year != 2003]
             if scenario.name == "rho 0.4":
-                rejections(fitted(model, record), wanted[formula], power, run_number < published_runs)
+                whole = model.fit_rows(record, record.present)
+                for title, test in wanted[formula].items():
+                    power[title, "p"].append(calibrated_p(whole.inference, *test) < 0.05)
+                if run_number < published_runs:
+                    add_published(whole, wanted[formula], power)
             for label, band, truth in bands(fit, used):
                 cover[f"{name} band", label, "p"].append(inside(band, size * truth).mean())
                 cover[f"{name} simultaneous band", label, "p"].append(
@@ -247,10 +267,9 @@ def extremes(rates):
 
 
 def size_rates(scale):
-    count, published = runs(2000, scale), runs(PUBLISHED_RUNS, scale)
-    by_test = defaultdict(list)
+    count, by_test = runs(2000, scale), defaultdict(list)
     for seed, scenario in enumerate([*MAIN, NOISY]):
-        found = false_alarms(scenario, count, np.random.default_rng([4, seed]), published)
+        found = false_alarms(scenario, count, np.random.default_rng([4, seed]))
         yield from alarm_rates(scenario, found, count)
         for (name, column), verdicts in found.items():
             if column == "p" and not name.startswith("trend"):
@@ -260,7 +279,7 @@ def size_rates(scale):
         yield Rate(f"Average of the above: {name}", "false alarms", len(verdicts), mean, 0.04, 0.06)
     count = runs(1000, scale)
     for seed, scenario in enumerate(AWKWARD):
-        found = false_alarms(scenario, count, np.random.default_rng([6, seed]), 0)
+        found = false_alarms(scenario, count, np.random.default_rng([6, seed]))
         yield from extremes(alarm_rates(scenario, found, count))
 
 
