@@ -20,16 +20,20 @@ from ecots.windows.signal_models import SignalModels
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Signals(Result):
-    """`searches` holds each round's full result; the first `count` found a signal.
+    """`searches` holds each round's full result, and `placed` each signal's search given all the others.
 
     `stopped` says why the rounds ended, unless it was that nothing more was significant.
     """
 
     searches: tuple[WindowResult, ...]
-    count: int
+    placed: tuple[WindowResult, ...]
     choice: SignalModels
     level: float
     stopped: str
+
+    @property
+    def count(self) -> int:
+        return len(self.placed)
 
     def rounds(self) -> pd.DataFrame:
         """Each round's winner, with its ΔAICc and p-value given the signals before it."""
@@ -38,16 +42,25 @@ class Signals(Result):
         return table.drop(columns="weight").assign(is_signal=table["round"] <= self.count)
 
     def signals(self) -> pd.DataFrame:
-        """The significant rounds, with the `mean` and `sd` of each window's value over the rows."""
-        values = self.values()
-        table = self.rounds().head(self.count).drop(columns=["is_signal", "slope"])
-        return table.rename(columns={"round": "signal"}).assign(
-            mean=values.mean().to_numpy(), sd=values.std().to_numpy()
-        )
+        """Each signal's final window, its round's p-value, and the `mean` and `sd` of its value."""
+        found = [
+            [
+                number,
+                *each.best.combination.labels().values(),
+                each.in_words(each.best),
+                each.best.open,
+                each.best.close,
+            ]
+            for number, each in enumerate(self.placed, 1)
+        ]
+        labels, values = self._first.best.combination.labels(), self.values()
+        table = pd.DataFrame(found, columns=["signal", *labels, "window", "open", "close"])
+        p_values = [each.p_value for each in self.searches[: self.count]]
+        return table.assign(p=p_values, mean=values.mean().to_numpy(), sd=values.std().to_numpy())
 
     def values(self) -> pd.DataFrame:
         """Each signal's value on the fitted rows. `.corr()` shows how far they can be told apart."""
-        found = enumerate(self.searches[: self.count], 1)
+        found = enumerate(self.placed, 1)
         return pd.DataFrame({f"signal {place}": each.best.values for place, each in found})
 
     def models(self) -> pd.DataFrame:
@@ -92,7 +105,9 @@ class Signals(Result):
     def notes(self) -> list[str]:
         notes = list(self._first.notes)
         for place, each in enumerate(self.searches[1:], 2):
-            notes += [f"Round {place}: {note}" for note in each.notes if note not in self._first.notes]
+            # Each earlier winner is itself a window that now repeats the baseline.
+            own = (note for note in each.notes if f'{counted(place - 1, "window")} "aliased"' not in note)
+            notes += [f"Round {place}: {note}" for note in own if note not in self._first.notes]
         if self.stopped:
             notes.append(f"There may be more signals: {self.stopped}.")
         if self.choice.unfitted:
@@ -104,7 +119,7 @@ class Signals(Result):
         return f"{wording.quantity(search.best.combination)} over {search.in_words(search.best)}"
 
     def _signal_sentence(self, place: int) -> str:
-        search, family = self.searches[place], self._first.options.family
+        search, family = self.placed[place], self._first.options.family
         response, shape = search.formula.responses[0], search.best.combination.shape
         effect = self.effects().set_index("term").loc[f"signal {place + 1}", ["estimate", "lower", "upper"]]
         per = "s.d." if shape in ("linear", "quadratic", "cubic") else f"s.d. of its {shape} term"
@@ -113,8 +128,9 @@ class Signals(Result):
         subject = {"binomial": " in the odds", "cox": " in the hazard"}.get(family, "")
         subject += " at average weather" * (shape in ("quadratic", "cubic"))
         spread = f"{number(search.best.values.std(ddof=1))} {wording.unit_of(search)}".rstrip()
+        p = p_phrase(self.searches[place].p_value)
         return (
-            f"Signal {place + 1} is {self._described(search)} ({p_phrase(search.p_value)}; s.d. {spread}). "
+            f"Signal {place + 1} is {self._described(search)} ({p}; s.d. {spread}). "
             f"Averaged over the models, the change{subject} is {size}."
         )
 
@@ -150,7 +166,7 @@ class Signals(Result):
         correlations = self.values().corr().reset_index(names="signal")
         return {
             **rounds,
-            "Signals": self.signals()[["signal", "variable", "statistic", "open", "close", "mean", "sd"]],
+            "Signals": self.signals()[["signal", "variable", "statistic", "window", "mean", "sd"]],
             "Model-averaged effects of one standard deviation": self.effects(),
             "Models searched": self.models(),
             "The best model": self.coefficients(),
@@ -171,18 +187,17 @@ class Signals(Result):
         ]
         if not self.count:
             return maps
-        found = self.searches[: self.count]
         support = pd.concat(
             [
                 each.lag_weights()[["lag", "inclusion"]].assign(
                     signal=f"{place}: {each.best.combination.variable}"
                 )
-                for place, each in enumerate(found, 1)
+                for place, each in enumerate(self.placed, 1)
             ],
             ignore_index=True,
         )
         ticks, unit = charts.lag_axis(self._first)
-        if len({each.best.combination.reference for each in found}) > 1:
+        if len({each.best.combination.reference for each in self.placed}) > 1:
             ticks, unit = None, f" ({self._first.options.step}s before each signal's own reference)"
         draw = partial(drawings.draw_support, ticks=ticks)
         effects, height = self.effects(), max(2.7, 1 + 0.22 * len(self.choice.terms))
@@ -194,7 +209,7 @@ class Signals(Result):
                 draw,
                 f"Lag{unit}" if unit else "Date",
                 "Share of the support",
-                "The Akaike weight of the windows that hold each lag, in the round that found the signal.",
+                "The Akaike weight of the windows that hold each lag, given the other signals.",
             ),
             Chart(
                 "effects",
@@ -211,7 +226,7 @@ class Signals(Result):
 
     def methods(self) -> list[str]:
         has_pairs = any("×" in term for term in self.choice.terms)
-        found = listing(self._described(each) for each in self.searches[: self.count])
+        found = listing(self._described(each) for each in self.placed)
         selection = (
             f"All models of {found}{', with their two-way interactions,' * has_pairs} were ranked by AICc. "
             "Each term was centred and scaled to a standard deviation of one, and an interaction is the "
@@ -221,7 +236,7 @@ class Signals(Result):
         )
         return [
             *self._first.methods()[:-1],
-            f"A winner with p of {self.level:g} or less joined the baseline, and the search and its test "
-            "were repeated.",
+            f"A winner with p of {self.level:g} or less joined the baseline, each earlier signal was moved "
+            "to its best window given the others, and the search and its test were repeated.",
             *([selection] if self.count else []),
         ]

@@ -1,6 +1,8 @@
 """Several weather signals in one response, found one after another."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from ecots.errors import EcotsError, check_between, check_whole
 from ecots.formulas.design import Block
@@ -9,6 +11,8 @@ from ecots.models.result import Progress, no_progress
 from ecots.numerics.arrays import Bools, Floats
 from ecots.phrases import probability
 from ecots.series.tables import Data
+from ecots.windows.best import BestModel
+from ecots.windows.preparation import Prepared
 from ecots.windows.result import WindowResult
 from ecots.windows.search import WindowSearch
 from ecots.windows.signal_models import choose_models
@@ -16,6 +20,7 @@ from ecots.windows.signal_result import Signals
 
 # Five signals and their interactions make 1,450 models, and six make 40,069.
 MOST_SIGNALS = 5
+_MOST_SWEEPS = 10
 
 
 def find_signals(
@@ -29,9 +34,10 @@ def find_signals(
 ) -> Signals:
     """Search, add the winner to the baseline, and search again until p is above `level` or there are `most`.
 
-    Every model of the signals and their two-way `interactions` is then ranked by AICc, and each standardised
-    effect is averaged over them by Akaike weight: step 4 of van de Pol et al. (2016), Methods in Ecology and
-    Evolution 7, 1246-1257.
+    After each new signal, the earlier ones are moved to their best windows given the rest. Every model of the
+    signals and their two-way `interactions` is then ranked by AICc, and each standardised effect is averaged
+    over them by Akaike weight: step 4 of van de Pol et al. (2016), Methods in Ecology and Evolution 7,
+    1246-1257.
 
     >>> from ecots import simulate
     >>> lake = simulate.lake()
@@ -53,34 +59,64 @@ def find_signals(
             "signal could be found. Ask for more of them."
         )
     searches, stopped = [search.fit(data, progress=progress)], ""
+    first, found = searches[0], list[WindowResult]()
     while searches[-1].p_value <= level and not stopped:
-        if len(searches) == most:
+        found = _placed(first, [*found, searches[-1]])
+        if len(found) == most:
             stopped = f"the limit of {most} was reached"
             continue
         try:
-            searches.append(_search_again(searches[-1], len(searches)))
+            searches.append(_next_round(first, found))
         except EcotsError as error:
             stopped = f"no further search could be made. {error}".rstrip(".")
-    found = searches if stopped else searches[:-1]
-    models = choose_models(searches[0].problem, [each.best for each in found], interactions=interactions)
-    return Signals(tuple(searches), len(found), models, level, stopped)
+    models = choose_models(first.problem, [each.best for each in found], interactions=interactions)
+    return Signals(tuple(searches), tuple(found), models, level, stopped)
 
 
-def _search_again(earlier: WindowResult, number: int) -> WindowResult:
-    """The same search, with the earlier winner as part of its baseline, for prediction too."""
-    prepared, best = earlier.prepared, earlier.best
+def _given(first: WindowResult, signals: Mapping[int, BestModel]) -> Prepared:
+    """The first search with the numbered signals as part of its baseline, for prediction too."""
+    prepared, model, problem = first.prepared, first.prepared.model, first.problem
 
-    def build(record: Record, rows: Bools) -> Floats:
+    def build(best: BestModel, record: Record, rows: Bools) -> Floats:
         return prepared.elsewhere(record, rows).window_columns(best.combination, best.window)
 
-    terms = prepared.problem.modifiers.terms(best.combination.shape)
-    block, model = Block(tuple(f"signal {number} {term}" for term in terms), build), prepared.model
-    design = replace(model.design, blocks=(*model.design.blocks, block))
-    model = replace(model, design=design, described=(*model.described, f"signal {number}"))
-    problem = prepared.problem.with_columns(best.columns)
+    for number, best in signals.items():
+        names = tuple(f"signal {number} {term}" for term in problem.modifiers.terms(best.combination.shape))
+        design = replace(model.design, blocks=(*model.design.blocks, Block(names, partial(build, best))))
+        model = replace(model, design=design, described=(*model.described, f"signal {number}"))
+        problem = problem.with_columns(best.columns)
+    return replace(prepared, model=model, problem=problem)
+
+
+def _placed(first: WindowResult, found: list[WindowResult]) -> list[WindowResult]:
+    """Move each signal to its best window given the others, until none moves.
+
+    An early winner is placed while the later signals are still noise. Left there, its error would come back
+    as one more signal.
+    """
+    found, unmoved = list(found), 1
+    for turn in range(_MOST_SWEEPS * len(found)):
+        if unmoved == len(found):
+            break
+        place = turn % len(found)
+        before = found[place].best
+        others = _given(
+            first, {number: each.best for number, each in enumerate(found, 1) if number != place + 1}
+        )
+        own = replace(
+            others.problem, exposures={before.combination: others.problem.exposures[before.combination]}
+        )
+        found[place] = replace(first, prepared=replace(others, problem=own))
+        unmoved = unmoved + 1 if found[place].best.window == before.window else 1
+    return found
+
+
+def _next_round(first: WindowResult, found: list[WindowResult]) -> WindowResult:
+    prepared = _given(first, {number: each.best for number, each in enumerate(found, 1)})
+    problem = prepared.problem
     widest = max(len(problem.modifiers.terms(way.shape)) for way in problem.exposures)
     if problem.baseline.sample_size < problem.baseline.parameter_count + widest + 2:
         raise EcotsError("The rows are too few for another term.")
-    result = replace(earlier, prepared=replace(prepared, model=model, problem=problem))
+    result = replace(first, prepared=prepared)
     _ = result.fits, result.test
     return result

@@ -5,7 +5,8 @@ The first rows repeat, with `plan_windows`, the simulation in "Climate window an
 35%. "Published" is that tutorial's figure, and the target is three standard errors either side of it, for its
 200 records (400 for false alarms, 150 for power) and ours together. Counts and days are shown as shares of
 the 4,751 windows and of the 365 days. The other rows use the simulated records of the climate window table,
-with 99 randomisations; a weighted window's true curve is a Weibull, and the two signals each explain 30%.
+with 99 randomisations; a weighted window's true curve is a Weibull, and the two signals by default each
+explain 30%.
 """
 
 from dataclasses import replace
@@ -143,12 +144,12 @@ def weighted_windows(scale):
     yield Rate("Weighted window explains 35%, 30 years", "slope interval covers", len(found), coverage, 0.92)
 
 
-def with_signals(rng, count):
+def with_signals(rng, count, slopes=(0.866, 0.866)):
     """Sixty years of two variables. The second signal, if there is one, is in the other variable."""
     study = records.independent(rng, 60)
     study = replace(study, weather=study.weather.assign(sun=autoregressive(rng, len(study.weather), 0.8, 3)))
     windows = [behind(study, "air")[:, 80:125], behind(study, "sun")[:, 200:245]][:count]
-    effect = sum(np.sqrt(0.3 / 0.4) / 1.276 * window.mean(axis=1) for window in windows)
+    effect = sum(slope / 1.276 * window.mean(axis=1) for slope, window in zip(slopes, windows, strict=False))
     return replace(study, rows=study.rows.assign(y=study.rows["y"] + effect))
 
 
@@ -184,6 +185,11 @@ def several_signals(scale):
     counts = signal_counts("two signals", partial(with_signals, count=2), runs(300, scale))
     yield Rate("Two true signals, 60 years", "two or more found", len(counts), np.mean(counts >= 2))
     yield Rate("Two true signals, 60 years", "a third is claimed", len(counts), np.mean(counts > 2), 0, 0.07)
+    counts = signal_counts(
+        "strong signals", partial(with_signals, count=2, slopes=(3, 1.5)), runs(300, scale)
+    )
+    name = "Two true signals that explain 73% and 18%"
+    yield Rate(name, "a third is claimed", len(counts), np.mean(counts > 2), 0, 0.07)
 
 
 def run(scale):

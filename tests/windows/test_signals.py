@@ -53,6 +53,14 @@ def test_both_signals_are_found_and_then_nothing(found):
     assert found.response_sd == pytest.approx(ROWS["y"].std())
 
 
+def test_an_early_winner_is_placed_again_rather_than_corrected_by_a_third_signal():
+    rows = ROWS.assign(y=3 * WARMTH - 1.5 * WET + 0.7 * ROWS["noise"])
+    found = find_signals(search(start_step=1, length_step=1, shortest=1), rows)
+    first_placed, finally_placed = found.rounds()["open"][0], found.signals()["open"][0]
+    assert found.count == 2
+    assert abs(finally_placed - 29) < abs(first_placed - 29)
+
+
 def test_models_and_averages_match_a_loop_of_statsmodels_fits(found):
     columns, models = (
         np.column_stack([WARMTH, WET, WARMTH * WET]),
