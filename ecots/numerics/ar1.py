@@ -62,6 +62,12 @@ def lowest_rho(gaps: Floats) -> float:
     return -LARGEST_RHO if np.array_equal(gaps, np.round(gaps)) and np.any(gaps == 1) else 0.0
 
 
+def typical_gap(gaps: Floats) -> float:
+    """The median gap within a series, taking the lower of two middle ones."""
+    finite = np.sort(gaps[np.isfinite(gaps)])
+    return float(finite[(len(finite) - 1) // 2]) if len(finite) else 1.0
+
+
 class Gram:
     """Z' V^-1 Z for any rho, at a cost that does not grow with the number of rows.
 

@@ -16,6 +16,7 @@ from scipy.linalg.lapack import dtrtri
 from scipy.special import betaln, fdtrc, stdtr, stdtrit
 
 from ecots.errors import EcotsError
+from ecots.numerics.ar1 import typical_gap
 from ecots.numerics.arrays import Floats
 from ecots.numerics.averaging import ar1_nodes, fixed_node, noisy_nodes
 from ecots.numerics.bases import independent_columns
@@ -96,7 +97,7 @@ class AveragedGls:
             )
         columns = np.column_stack([basis, residual / self._scale])
         # The prior is flat in the correlation of typical neighbours, so quarterly rows act as monthly ones.
-        self._spacing = 1.0 if rho is not None else _typical_gap(gaps)
+        self._spacing = 1.0 if rho is not None else typical_gap(gaps)
         if rho is not None:
             self._nodes = fixed_node(columns, gaps, rho)
         else:
@@ -210,11 +211,6 @@ def cauchy_combination(p_values: Sequence[float]) -> float:
     # Written with cotangents, which keep their digits for tiny p.
     cotangents = 1 / np.tan(np.pi * np.clip(p_values, 1e-300, 1 - 1e-12))
     return float(np.arctan2(1, cotangents.mean()) / np.pi)
-
-
-def _typical_gap(gaps: Floats) -> float:
-    finite = np.sort(gaps[np.isfinite(gaps)])
-    return float(finite[(len(finite) - 1) // 2]) if len(finite) else 1.0
 
 
 def _mixture_quantile(centres: Floats, scales: Floats, weights: Floats, df: int, tail: float) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ecots.formulas.design import period_of
 from ecots.formulas.record import Record
@@ -85,7 +86,7 @@ class Assembly:
     groups: Sequence[Columns]
 
     @cached_property
-    def _owners(self) -> "np.typing.NDArray[np.str_]":
+    def _owners(self) -> NDArray[np.str_]:
         return np.repeat([group.label for group in self.groups], [g.values.shape[1] for g in self.groups])
 
     def owned_by(self, *labels: str) -> Bools:

@@ -36,6 +36,11 @@ class AdditiveFit(TermsFit):
         """Each smooth term's h: the normal kernel's standard deviation, or h in exp(cos(angle) / h)."""
         return {part.label: part.smoother.bandwidth for part in self.parts if part.smoother is not None}
 
+    @property
+    def neighbour_correlation(self) -> float:
+        """The published rho is already that of successive rows."""
+        return super().neighbour_correlation if self.published is None else self.rho
+
     def smoothers(self) -> pd.DataFrame:
         """`term, df, bandwidth` for each smooth term, where df is tr(S) - 1."""
         rows = [(p.label, p.smoother.trace - 1, p.smoother.bandwidth) for p in self.parts if p.smoother]

@@ -18,6 +18,7 @@ from ecots.models.terms import charts, wording
 from ecots.models.terms.bases import TermBasis, is_season
 from ecots.models.terms.concurvity import concurvity_table
 from ecots.models.terms.inference import Inference
+from ecots.numerics.ar1 import typical_gap
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.plots.chart import Chart
 from ecots.series.tables import Data
@@ -59,6 +60,11 @@ class TermsFit(ModelResult):
     def months(self) -> Ints:
         """The calendar months that were sampled. Nothing is estimated for the others."""
         return np.unique(self.record.months[self.rows])
+
+    @property
+    def neighbour_correlation(self) -> float:
+        """The correlation of errors at the record's usual spacing."""
+        return float(self.rho ** typical_gap(self.inference.gaps))
 
     @property
     def is_seasonal(self) -> bool:

@@ -11,6 +11,7 @@ from ecots.formulas.syntax import columns_in, split_lag
 from ecots.models.sizes import NaturalScale, without_log
 from ecots.models.terms.bases import TermBasis, is_season
 from ecots.models.terms.concurvity import seasonal_share
+from ecots.numerics.ar1 import typical_gap
 from ecots.phrases import MONTHS, counted, listing, number, p_phrase
 from ecots.series.calendar import STEPS_A_YEAR
 
@@ -100,7 +101,9 @@ def _shape(fit: "TermsFit", basis: TermBasis) -> str:
 def overview(fit: "TermsFit") -> str:
     table, years = fit.observations(), fit.record.years[fit.rows]
     explained = max(1 - float((table["residual"] ** 2).mean() / table["observed"].var(ddof=0)), 0.0)
-    errors = f"Errors one {fit.record.step} apart have a correlation of {fit.rho:.2f}."
+    # Quarterly rows say nothing of errors one month apart, so give the correlation at the usual spacing.
+    apart = counted(typical_gap(fit.inference.gaps), fit.record.step)
+    errors = f"Errors {apart} apart have a correlation of {fit.neighbour_correlation:.2f}."
     return (
         f"The model accounts for {explained:.0%} of the variance in {fit.formula.response} over the "
         f"{counted(len(table), fit.record.step)} fitted, {years[0]} to {years[-1]}. "

@@ -85,12 +85,12 @@ class VaryingFit(AdditiveFit):
         coefficients = tables.pop("Coefficients")
         varies = coefficients["month"].notna()
         split = {
-            f"Monthly coefficients: {term}": table.drop(columns="term").reset_index(drop=True)
+            f"Monthly coefficients: {term}": table.drop(columns="term").dropna(axis=1, how="all")
             for term, table in coefficients[varies].groupby("term", sort=False)
         }
         if not varies.all():
             constant = coefficients.loc[~varies, ["term", "estimate", "se", "lower", "upper"]]
-            split["Constant coefficients"] = constant.reset_index(drop=True)
+            split["Constant coefficients"] = constant
         return {"Tests": tables.pop("Tests"), **split, **tables}
 
     def charts(self) -> list[Chart]:

@@ -63,6 +63,11 @@ def test_nothing_is_estimated_for_unsampled_months(model, months):
     assert any("Nothing is estimated or predicted for January" in note for note in fit.notes)
 
 
+def test_quarterly_correlation_is_reported_a_quarter_apart():
+    fit = Regression("y ~ srp").fit(simulated(ADDITIVE, 0, months=(2, 5, 8, 11), rho=0.8))
+    assert f"3 months apart have a correlation of {fit.rho**3:.2f}" in fit.findings()[-1]
+
+
 def test_a_block_of_missing_years_is_left_blank():
     fit = Additive(ADDITIVE).fit(simulated(ADDITIVE, gap=True))
     assert not band_of(fit, "s(time)")["x"].between(2006, 2009).any()
