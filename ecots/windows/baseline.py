@@ -17,6 +17,7 @@ from ecots.numerics.likelihoods.checks import MIXED_FAMILIES
 from ecots.numerics.likelihoods.interface import BaselineData
 from ecots.phrases import counted, listing
 from ecots.series.calendar import days_of_year, step_numbers
+from ecots.series.tables import Data, average_to_steps
 from ecots.windows.anchors import RELATIVE, Anchors, cohort_years
 from ecots.windows.options import SearchOptions
 from ecots.windows.orderings import trend_df
@@ -67,6 +68,26 @@ def _is_timing(record: Record, rows: Bools, years: Ints, response: str) -> bool:
     days = (record.dates - (years - 1970).astype("datetime64[Y]"))[rows].astype(float)
     values = record.response(response)[rows]
     return bool(np.ptp(days) > 0 and np.ptp(values) > 0 and np.corrcoef(days, values)[0, 1] > 0.999)
+
+
+def record_of(options: SearchOptions[Any], data: Data) -> Record:
+    """The rows as given, unless the default baseline has to pool the replicates of a visit.
+
+    Beside a random intercept, AR(1) errors would describe only how replicates differ, and the
+    autocorrelation of the visits themselves would be lost. Replicates share their weather, so their mean
+    says all that they can about a window.
+    """
+    record, formula = Record.as_given(data, zeros=options.zeros), options.parsed
+    is_plain = formula.bare and options.family == "gaussian" and options.references == [RELATIVE]
+    if not is_plain or options.ar1 is False or options.weights or options.interaction or options.centre:
+        return record
+    rows, years = record.answered(formula), cohort_years(record, options.cohort)
+    visits = _distinct(record.sites[rows], step_numbers(record.dates[rows], "day"))
+    if visits == rows.sum() or not _is_finer_than_yearly(record, rows, years):
+        return record
+    if _is_timing(record, rows, years, formula.response):
+        return record
+    return Record.as_given(average_to_steps(record.frame, "day"), zeros=options.zeros)
 
 
 def _error_times(record: Record, rows: Bools, years: Ints) -> tuple[Floats, Ints, str]:

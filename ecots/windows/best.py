@@ -1,6 +1,6 @@
 """The baseline with the best window in it, as an ordinary model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy.special import stdtr, stdtrit
 
 from ecots.errors import EcotsError
 from ecots.formulas.record import Record
+from ecots.formulas.syntax import quoted
 from ecots.models.result import as_text
 from ecots.numerics import ar1
 from ecots.numerics.arrays import Bools, Floats
@@ -96,7 +97,15 @@ class BestModel:
         return f"<{response} on {self.combination.variable} at lags {self.close} to {self.open}>"
 
     def _predictors(self, record: Record, rows: Bools) -> BaselineData:
-        problem = self.prepared.elsewhere(record, rows)
+        problem, centre = self.prepared.elsewhere(record, rows), self.prepared.options.centre
+        if centre:
+            means = (
+                pd.Series(self.values)
+                .groupby(self.prepared.record.labels(quoted(centre))[self.prepared.rows])
+                .mean()
+            )
+            fitted_means = means.reindex(record.labels(quoted(centre))[rows]).to_numpy()
+            problem = replace(problem, modifiers=replace(problem.modifiers, fitted_means=fitted_means))
         columns = problem.window_columns(self.combination, self.window)
         if not np.isfinite(columns).all():
             first = record.dates[rows][~np.isfinite(columns).all(axis=1)].min()

@@ -106,8 +106,8 @@ def effect_chart(result: "SearchResult") -> Chart:
         drawings.draw_effect,
         name[0].upper() + name[1:] + f" ({unit})" * bool(unit) + ", adjusted" * is_adjusted,
         f"Effect on {scales.get(family, 'log mean')}",
-        f"With the baseline taken out of {'both axes' if is_adjusted else 'the response'}. The band takes the "
-        "window as given, so it is too narrow.",
+        f"With the baseline taken out of {'both axes' if is_adjusted else 'the response'}. The band takes "
+        "the window as given, so it is too narrow.",
     )
 
 

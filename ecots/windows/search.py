@@ -8,6 +8,7 @@ from ecots.formulas.syntax import quoted
 from ecots.models.result import Progress, no_progress
 from ecots.numerics.arrays import Bools
 from ecots.series.tables import Data
+from ecots.windows.baseline import record_of
 from ecots.windows.options import SearchOptions
 from ecots.windows.preparation import check_coverage, other_needs, prepare, weather_needs
 from ecots.windows.result import WindowResult
@@ -26,7 +27,8 @@ class WindowSearch(SearchOptions[WindowResult]):
     Attributes:
         formula: The baseline. A response alone gets a trend that can bend and a mean for each site; a
             seasonal cycle and AR(1) errors if its rows are finer than yearly; and a random intercept for rows
-            that share their weather. A formula with ~ is used as written.
+            that share their weather, except that replicates of a visit are averaged where errors are AR(1).
+            A formula with ~ is used as written.
         weather: Dated rows, daily or coarser. With several sites, each row reads its own site's.
         variables: Columns of the weather; all its numbers by default.
         lags: (closest, furthest) in steps, both included; half a year by default. Lag 0 is the anchor.
@@ -70,8 +72,8 @@ class WindowSearch(SearchOptions[WindowResult]):
     label: ClassVar[str] = "Window search"
 
     def fit(self, data: Data, *, progress: Progress = no_progress) -> WindowResult:
-        """Search and test on the rows and dates as they are given."""
-        record = Record.as_given(data, zeros=self.zeros)
+        """Search and test. Rows keep their own dates."""
+        record = record_of(self, data)
         result = self.fit_rows(record, self.usable(record), progress=progress)
         _ = result.fits, result.test
         return result

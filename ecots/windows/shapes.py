@@ -42,11 +42,15 @@ def curve(shape: str, values: Floats, *, about_mean: bool = False) -> list[Float
 
 @dataclass(frozen=True, eq=False)
 class Modifiers:
-    """What makes rows with the same weather differ: `groups` to centre in, and `covariates` to multiply."""
+    """What makes rows with the same weather differ: `groups` to centre in, and `covariates` to multiply.
+
+    In a prediction, `fitted_means` gives each row its group's mean in the fit, or NaN for a new group.
+    """
 
     groups: Ints | None = None
     covariates: Floats | None = None
     names: tuple[str, ...] = ()
+    fitted_means: Floats | None = None
 
     def apply_to(self, shape: str) -> bool:
         return shape in CENTRED or self.covariates is not None
@@ -75,6 +79,8 @@ class Modifiers:
             averaging, codes = self._averaging
             values = columns[0]
             between = (averaging @ values).astype(values.dtype, copy=False)[codes]
+            if self.fitted_means is not None:
+                between = np.where(np.isnan(self.fitted_means[:, None]), between, self.fitted_means[:, None])
             within = values - between
             # Weather that is the same throughout each group must leave zeros, not rounding error.
             rounding = (1000 * np.finfo(values.dtype).eps) ** 2 * np.einsum("nw,nw->w", between, between)

@@ -46,7 +46,7 @@ REPLICATED = pd.concat([MONTHLY, MONTHLY[::7].assign(y=lambda rows: rows["y"] + 
         ("y", MONTHLY, {}),
         ("y", MONTHLY, {"statistic": "degree_days", "threshold": 15}),
         ("y", MONTHLY, {"reference": "01-01"}),
-        ("y", REPLICATED, {}),
+        ("y", REPLICATED, {"weights": "age"}),
         ("y", COUNTS, {"family": "poisson"}),
         ("Surv(y, age > 1) ~ zone", MONTHLY, {"family": "cox"}),
     ],

@@ -67,6 +67,15 @@ def test_the_default_baseline_suits_the_rows(rows, options, terms, has_ar1):
     assert len(fit.problem.data.groups) == ("random" in terms[-1])
 
 
+def test_replicates_of_a_visit_add_no_evidence_and_hide_no_autocorrelation():
+    replicated = pd.concat([MONTHLY.assign(y=MONTHLY["y"] + sign * MONTHLY["age"] / 10) for sign in (-1, 1)])
+    fit = search("y").fit(replicated)
+    assert in_grid_order(fit) == pytest.approx(in_grid_order(search("y").fit(MONTHLY)))
+    assert says(fit, "Averaged 240 rows to 120 days")
+    kept = search("y", ar1=False, lags=(0, 1)).fit(replicated)
+    assert (kept.rows.sum(), len(kept.problem.data.groups)) == (240, 1)
+
+
 def test_a_formula_is_used_as_written_with_a_warning_where_rows_share_a_year():
     fit = search("y ~ age", reference="01-01").fit(MONTHLY)
     assert list(fit.coefficients()["term"]) == ["intercept", "age", "window slope"]
@@ -109,6 +118,12 @@ def test_a_fold_reads_no_held_out_response_and_holds_the_trend_flat():
     assert "test" not in vars(fit)
     trend = fit.prepared.model.predictors(record, record.years > 1997).design[:, 1:3]
     assert np.ptp(trend, axis=0) == pytest.approx([0, 0])
+
+
+def test_a_row_predicted_alone_is_centred_on_its_groups_fitted_mean():
+    fit = search(shape="within-between", centre="zone", interaction="age").fit(MONTHLY)
+    assert fit.predict(MONTHLY[7:8])["fitted"].item() == pytest.approx(fit.observations()["fitted"][7])
+    assert np.isfinite(fit.predict(MONTHLY[7:9].assign(zone="new"))["fitted"]).all()
 
 
 def test_rows_beyond_the_weather_are_not_predicted():
