@@ -58,7 +58,7 @@ def without_copies(assembly: Assembly, results: pd.DataFrame, notes: list[str]) 
 def with_nondetects_halved(results: pd.DataFrame, recensor: bool, notes: list[str]) -> pd.DataFrame:
     """Add `censored`, and put half the limit for each non-detect, after recensoring each site's series."""
     values, censored = results["value"].to_numpy().copy(), (results["kind"] == Kind.BELOW).to_numpy().copy()
-    above = (results["kind"] == Kind.ABOVE).to_numpy()
+    dates, above = results["date"].to_numpy(), (results["kind"] == Kind.ABOVE).to_numpy()
     changed: Bools = np.zeros(len(results), bool)
     isolated = changed.copy()
     if recensor and censored.any():
@@ -66,7 +66,7 @@ def with_nondetects_halved(results: pd.DataFrame, recensor: bool, notes: list[st
         affected = np.flatnonzero((np.bincount(series, censored)[series] > 0) & ~above)
         affected = affected[np.argsort(series[affected], kind="stable")]
         for rows in np.split(affected, np.flatnonzero(np.diff(series[affected])) + 1):
-            one = nondetects.recensor(values[rows], censored[rows])
+            one = nondetects.recensor(values[rows], censored[rows], dates[rows])
             values[rows], censored[rows], changed[rows], isolated[rows] = (
                 one.values,
                 one.censored,
@@ -84,7 +84,8 @@ def with_nondetects_halved(results: pd.DataFrame, recensor: bool, notes: list[st
             f"{name}: {counted(count, 'result')} recensored at the highest usual detection limit ({limit})."
         )
     for marked, noun, fate in (
-        (isolated, "non-detect", "with an isolated high limit set aside"),
+        (isolated & censored, "non-detect", "with an isolated high limit set aside"),
+        (isolated & ~censored, "measured result", "set aside, from a spell with an isolated high limit"),
         (censored & ~isolated, "non-detect", "taken as half the limit"),
         (above, "result", 'given as ">" taken at the stated value'),
     ):

@@ -57,6 +57,7 @@ def _separator(head: str) -> str:
     # A comma between digits may be a decimal mark, so it counts only if nothing else separates.
     masked = [re.sub(r"(?<=\d),(?= ?\d)", "", line) for line in lines]
     present = _commonly_in(masked) or _commonly_in(lines) or [" "]
+    present = [mark for mark in present if mark in "".join(header)] or present
     if len(present) == 1:
         return present[0]
     from clevercsv import Detector

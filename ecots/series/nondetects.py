@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.arrays import Bools, Dates, Floats
 
 
 @dataclass(frozen=True)
@@ -39,17 +39,34 @@ def highest_usual_limit(values: Floats, censored: Bools) -> float:
     return float(usual[-1]) if len(usual) else np.nan
 
 
-def recensor(values: Floats, censored: Bools) -> Recensored:
+def _with_their_spells(isolated: Bools, dates: Dates) -> Bools:
+    """Add all results from spells of three or more visits with an isolated limit, at most six visits apart.
+
+    Such a limit was in force for a while, and what was measured then is only the top of the range.
+    """
+    visits = np.unique(dates, return_inverse=True)[1]
+    marked = np.unique(visits[isolated])
+    for spell in np.split(marked, np.flatnonzero(np.diff(marked) > 6) + 1):
+        if len(spell) >= 3:
+            isolated = isolated | ((visits >= spell[0]) & (visits <= spell[-1]))
+    return isolated
+
+
+def recensor(values: Floats, censored: Bools, dates: Dates) -> Recensored:
     """Apply the highest usual limit to one whole series, so that a better laboratory is not a trend.
 
     Every result below that limit, measured or not, becomes a non-detect at that limit. Non-detects with a
-    higher, isolated limit say almost nothing about the lake and are marked to be left out.
+    higher, isolated limit say almost nothing about the lake and are marked to be left out, together with
+    the other results of any spell in which that limit was in force.
 
-    >>> series = recensor(np.array([2, 2, 3.1, 0.5, 1.2]), np.array([1, 1, 0, 1, 0], dtype=bool))
+    >>> days = np.arange(5).astype("datetime64[D]")
+    >>> series = recensor(np.array([2, 2, 3.1, 0.5, 1.2]), np.array([1, 1, 0, 1, 0], dtype=bool), days)
     >>> series.values.tolist(), series.censored.tolist()
     ([2.0, 2.0, 3.1, 2.0, 2.0], [True, True, False, True, True])
     """
     limit = highest_usual_limit(values, censored)
-    changed = values < limit
     isolated = censored & ~(values <= limit)
+    if isolated.any():
+        isolated = _with_their_spells(isolated, dates)
+    changed = (values < limit) & ~isolated
     return Recensored(np.where(changed, limit, values), censored | changed, isolated, changed, limit)
