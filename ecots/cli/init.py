@@ -8,7 +8,7 @@ from ecots.errors import EcotsError
 from ecots.reading.options import ReadOptions
 
 
-def init(files: list[Path], /, *, out: Path | None = None, reading: Reading = ReadOptions()) -> None:  # noqa: B008
+def init(files: list[Path], /, *, out: Path | None = None, reading: Reading = ReadOptions()) -> None:
     """Draft a commented review.toml from a data file. It runs as it is.
 
     Parameters

@@ -24,7 +24,7 @@ def trend(
     stable_within: float | None = None,
     alpha: float = 0.05,
     out: Path | None = None,
-    reading: Reading = ReadOptions(),  # noqa: B008
+    reading: Reading = ReadOptions(),
 ) -> None:
     """Test variables for a long-term trend, at each site in the file.
 

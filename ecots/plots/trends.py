@@ -76,6 +76,11 @@ def _name_classes(axes: "Axes", limits: list[float], classes: tuple[str, ...], l
     edges[0], edges[-1] = min(edges[0], edges[1] - room), max(edges[-1], edges[-2] + room)
     heights = np.r_[edges[0], (edges[1:] + edges[:-1]) / 2, edges[-1]]
     heights = np.exp(heights) if log else heights
+    # The limits are the ticks that matter. Others stay only where there is room for them.
+    ticks = np.asarray(axes.get_yticks())
+    ticks = ticks[(heights[0] <= ticks) & (ticks <= heights[-1])]
+    apart = np.abs((np.log(ticks) if log else ticks)[:, np.newaxis] - edges[1:-1]).min(axis=1)
+    axes.set_yticks(np.union1d(limits, ticks[apart > 0.1 * (edges[-1] - edges[0])]))
     axes.set_ylim(heights[0], heights[-1])
     for height, name in zip(heights[1:-1], classes, strict=True):
         axes.text(right + 0.02 * (right - left), height, name[:14], size=7.5, va="center")

@@ -17,6 +17,7 @@ from ecots.reports.xml import xml_safe
 
 # Excel holds 1,048,576 rows a sheet; a longer table carries on in another.
 ROWS_A_SHEET = 1_000_000
+_NOT_PLAIN = ("=", "#", "+", "-", "@")
 _LONGEST_NAME, _WIDEST_COLUMN = 31, 100
 
 
@@ -61,7 +62,7 @@ def _cell(sheet: Any, value: Any) -> Any:
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, str):
-        return _text(sheet, value) if value else None
+        return _text(sheet, value) if value.startswith(_NOT_PLAIN) else xml_safe(value) or None
     if isinstance(value, pd.Timestamp):
         return value.date()
     if pd.api.types.is_scalar(value):
@@ -73,6 +74,6 @@ def _text(sheet: Any, text: str) -> Any:
     """openpyxl would take "=1+1" for a formula and "#N/A" for an error."""
     cell = WriteOnlyCell(sheet, xml_safe(text))
     cell.data_type = "s"
-    if text.startswith(("=", "+", "-", "@")):
+    if text.startswith(_NOT_PLAIN):
         cell.quotePrefix = True  # so that it stays text when the cell is edited
     return cell

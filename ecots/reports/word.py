@@ -102,7 +102,7 @@ class _Writer:
             case Bullets():
                 for item in block.items:
                     self.paragraph(item, "Note" if block.style == "notes" else "List Bullet")
-            case Table():
+            case Table() if block.most_rows:
                 self.paragraph(block.title, "Caption")
                 self._append(_table_xml(block))
                 self.paragraph(block.full_caption(), "Note")
@@ -116,6 +116,8 @@ class _Writer:
             # A shade under the full width, so that rounding cannot push the second figure to a new line.
             width = int(_TEXT_WIDTH * share * 0.995)
             shape = paragraph.add_run().add_picture(io.BytesIO(picture.image("png")), width=width)
+            for side in ("distL", "distR"):
+                shape._inline.set(side, "0")
             shape._inline.docPr.set("descr", xml_safe(picture.chart.title))
         sides = ("Left: ", "Right: ") if len(pictures) == 2 else ("",)
         captions = [

@@ -16,7 +16,9 @@ from ecots.reviews.loading import check_known
 from ecots.reviews.series import reason_for
 from ecots.reviews.stored import DriverRecord
 
-_MOST_ROWS, _MOST_CHARTS = 40, 4
+_MOST_ROWS = 40
+# The first chart of each kind of study gives its answer; a window search also shows these.
+_MORE_CHARTS = ("lags", "randomisation", "effect")
 _FROM_THE_DATE = ("time", "year", "month", "doy")
 
 
@@ -68,15 +70,17 @@ def _run(
     )
     try:
         result = _fit(study, visits, weather, seed)
-        tables = {title: table.head(_MOST_ROWS) for title, table in result.tables().items() if len(table)}
+        tables = {title: table for title, table in result.tables().items() if len(table)}
         record = replace(
             record,
             findings=tuple(result.findings()),
             notes=tuple(result.notes),
             methods=tuple(result.methods()),
-            tables={title: table.to_dict("records") for title, table in tables.items()},
+            tables={title: table.head(_MOST_ROWS).to_dict("records") for title, table in tables.items()},
         )
-        return Study(record, tables, result.charts()[: 1 if compares else _MOST_CHARTS])
+        charts = result.charts()
+        more = [] if compares else [chart for chart in charts[1:] if chart.name in _MORE_CHARTS]
+        return Study(record, tables, [*charts[:1], *more])
     except Exception as error:
         return Study(replace(record, error=reason_for(error)))
 

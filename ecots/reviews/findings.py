@@ -33,6 +33,11 @@ def improvement(series: Series) -> bool | None:
     return is_improvement(direction == "rising", series.record.better) if moving else None
 
 
+def has_lapsed(series: Series) -> bool:
+    """Whether the trend ends well before the year under review."""
+    return (series.record.answers.trend.last_year or series.plan.year) < series.plan.year - 1
+
+
 def _trend_count(analysed: Sequence[Series]) -> list[str]:
     if len(analysed) < 2:
         return []
@@ -63,7 +68,13 @@ def _main_trends(analysed: Sequence[Series]) -> list[Series]:
     if len(analysed) <= _MOST_OF_A_KIND:
         return list(analysed)
     moving = [series for series in analysed if series.record.answers.trend.direction in ("rising", "falling")]
-    moving.sort(key=lambda series: (improvement(series) is not False, series.record.answers.trend.p))
+    moving.sort(
+        key=lambda series: (
+            has_lapsed(series),
+            improvement(series) is not False,
+            series.record.answers.trend.p,
+        )
+    )
     seen: Counter[str] = Counter()
     turns = []
     for series in moving:
@@ -81,15 +92,19 @@ def _years(analysed: Sequence[Series], year: int, alpha: float) -> list[str]:
     unusual = [series for series in judged if series.record.answers.year.baseline.verdict != "usual"]
     unusual.sort(key=lambda series: series.record.answers.year.baseline.p or 0)
     off_trend = sum(series.record.answers.year.trend.verdict in ("high", "low") for series in judged)
+    if not unusual and not off_trend:
+        return [f"{year} was not unusual in any of the {len(judged):,} series that can be judged."]
+    by_chance = alpha * len(judged)
     count = (
         f"Of {len(judged):,} series that can be judged, {year} was unusual against the baseline in "
-        f"{len(unusual):,} and against the trend in {off_trend:,}; chance alone would give about "
-        f"{alpha * len(judged):,.{int(alpha * len(judged) < 3)}f} of each."
+        f"{len(unusual) or 'none'} and against the trend in {off_trend or 'none'}; chance alone would give "
+        f"{f'about {by_chance:,.0f}' if by_chance >= 1 else 'less than one'} of each."
     )
-    return [
-        count,
-        *(series.wording.year(series.record.answers.year) for series in unusual[: _MOST_OF_A_KIND - 1]),
-    ]
+    # Among many series the most extreme are often chance, so only those that survive adjustment are quoted.
+    if by_chance >= 1:
+        unusual = [series for series in unusual if (series.record.answers.year.baseline.q or 0) < alpha]
+    clearest = unusual[: _MOST_OF_A_KIND - 1]
+    return [count, *(series.wording.year(series.record.answers.year) for series in clearest)]
 
 
 def _classes(analysed: Sequence[Series]) -> list[str]:
@@ -116,8 +131,13 @@ def _since_previous(record: ReviewRecord) -> list[str]:
     tally = Counter(change.kind for change in record.changes)
     nouns = {
         kinds.CLASS: ("change of class", "changes of class"),
+        kinds.TROPHIC: ("change of trophic state", "changes of trophic state"),
         kinds.TREND: ("changed trend verdict", ""),
         kinds.RECENT: ("changed verdict on the recent trend", "changed verdicts on the recent trend"),
+        kinds.YEAR: (
+            "series that became or ceased to be unusual",
+            "series that became or ceased to be unusual",
+        ),
         kinds.REVISED: ("series with revised earlier data", "series with revised earlier data"),
         kinds.FAILURE: ("failure that is new or mended", "failures that are new or mended"),
         kinds.NEW: ("new series", "new series"),

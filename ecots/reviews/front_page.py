@@ -31,10 +31,14 @@ def opening_sections(review: Review, links: Mapping[str, str]) -> list[Section]:
             "A verdict can change because a test has crossed its threshold, with little change in the water.",
             shown=_labelled(changes.rename(columns={"kind": "change"}), record),
         )
-        nothing = Paragraph("No class or trend verdict has changed, nor any setting or earlier value.")
-        sections.append(
-            Section(f"Since the {record.previous_year} review", [listed if len(changes) else nothing])
-        )
+        nothing = Paragraph("No verdict has changed, nor any setting or earlier value.")
+        since: list[Block] = [listed if len(changes) else nothing]
+        if 0 < len(moved := tables.movements(record)) <= _MOST_ROWS:
+            caption = "Slopes are in units a year, over the whole period."
+            since.append(
+                Table("Then and now", moved, caption, _labelled(moved, record), most_rows=_MOST_ROWS)
+            )
+        sections.append(Section(f"Since the {record.previous_year} review", since))
     return sections
 
 

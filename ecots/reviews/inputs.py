@@ -71,8 +71,8 @@ class Inputs:
         """What reading and averaging did, less what concerns only variables that are not used."""
         unused = tuple(f"{name}: " for name in self.all_variables if name not in used)
         notes = []
-        for samples, frame in zip(self.samples, self._monthly, strict=True):
-            origin = f"{samples.sources[0].name}: " if len(self.samples) > 1 else ""
+        for number, (samples, frame) in enumerate(zip(self.samples, self._monthly, strict=True), start=1):
+            origin = f"Source {number} ({samples.sources[0].name}): " if len(self.samples) > 1 else ""
             notes += [origin + note for note in frame.attrs["notes"] if not note.startswith(unused)]
         return list(dict.fromkeys(notes))
 
@@ -96,7 +96,11 @@ def read_inputs(config: Config, folder: Path, year: int | None) -> Inputs:
     sources = [source for samples in (*everything, *filter(None, [weather])) for source in samples.sources]
     return Inputs(
         year,
-        [samples.until(year) for samples, span in zip(everything, spans, strict=True) if span[0] <= year],
+        [
+            samples if end <= year else samples.until(year)
+            for samples, (start, end) in zip(everything, spans, strict=True)
+            if start <= year
+        ],
         sorted({site for samples in everything for site in samples.sites}),
         list(dict.fromkeys(name for samples in everything for name in samples.variables)),
         [asdict(source) for source in dict.fromkeys(sources)],

@@ -102,8 +102,8 @@ def _check_references(config: Config) -> None:
         raise EcotsError("weather: a window search needs a [weather] table with the path of a daily file.")
 
 
-def flat_settings(config: Config) -> dict[str, Any]:
-    """Every setting that has a value, defaults included, under a dotted key."""
+def flat_settings(config: Config, *, defaults: bool = True) -> dict[str, Any]:
+    """Every setting that has a value, under a dotted key; or only those that differ from their defaults."""
     flat: dict[str, Any] = {}
 
     def add(key: str, value: Any) -> None:
@@ -118,5 +118,5 @@ def flat_settings(config: Config) -> dict[str, Any]:
         elif value not in (None, [], ""):
             flat[key[1:]] = value
 
-    add("", config.model_dump(mode="json"))
+    add("", config.model_dump(mode="json", exclude_defaults=not defaults))
     return flat

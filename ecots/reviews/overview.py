@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from ecots.reports.document import Cell, Table, Tone
-from ecots.reviews.findings import improvement
+from ecots.reviews.findings import has_lapsed, improvement
 from ecots.reviews.series import Series
 
-_VARIABLES_A_TABLE = 6
+_VARIABLES_A_TABLE = 7
 _TRENDS = {
     "rising": "▲ rising",
     "falling": "▼ falling",
@@ -59,6 +59,8 @@ def _cell(series: Series | None) -> tuple[str, Tone | None]:
         return "× failed", "notable"
     answers, better = series.record.answers, improvement(series)
     lines = [_TRENDS[answers.trend.direction] + {None: "", True: ", better", False: ", worse"}[better]]
+    if has_lapsed(series):
+        lines.append(f"up to {answers.trend.last_year}")
     if answers.year.baseline.verdict in ("high", "low"):
         lines.append(f"◆ {series.plan.year} {answers.year.baseline.verdict}")
     if answers.status.class_name:

@@ -12,9 +12,9 @@ from ecots.errors import EcotsError, check_choice, check_whole
 from ecots.models.result import Progress, no_progress
 from ecots.reports.folder import check_writable
 from ecots.reports.provenance import provenance
-from ecots.reviews.changes import changes_since
+from ecots.reviews.changes import compared_with
 from ecots.reviews.config import Config
-from ecots.reviews.drivers import Study, study_tasks, variables_in
+from ecots.reviews.drivers import study_tasks, variables_in
 from ecots.reviews.findings import opening_findings
 from ecots.reviews.inputs import Inputs, read_inputs
 from ecots.reviews.jobs import plan_jobs
@@ -101,11 +101,11 @@ def review(
             series=tuple(each.record for each in series),
             drivers=tuple(study.record for study in studies),
             notes=(*inputs.notes(_columns_used(settings, inputs)), *notes),
-            methods=_methods(settings, studies),
+            methods=_methods(settings),
             provenance=_provenance(path, settings, inputs),
         )
         if earlier:
-            record = replace(record, previous_year=earlier.year, changes=changes_since(earlier, record))
+            record = compared_with(earlier, record, flat_settings(settings, defaults=False).keys())
         record = replace(record, findings=opening_findings(record, series, settings.significance.alpha))
         result = Review(record, series, studies, _exclusions(inputs))
         if out is not None:
@@ -143,7 +143,7 @@ def _columns_used(config: Config, inputs: Inputs) -> set[str]:
     return (reviewed or set(inputs.all_variables)).union(*studies)
 
 
-def _methods(config: Config, studies: Sequence[Study]) -> tuple[str, ...]:
+def _methods(config: Config) -> tuple[str, ...]:
     alpha, rules = config.significance.alpha, config.sufficiency
     data = (
         "Results were averaged by visit and then by month. A trend needs data in "
@@ -155,12 +155,7 @@ def _methods(config: Config, studies: Sequence[Study]) -> tuple[str, ...]:
     trends = trend_methods(
         serial=config.significance.serial, alpha=alpha, recent_years=config.periods.recent_years
     )
-    # Each kind of study is described once here; results.json has the wording for every one.
-    of_studies = {
-        study.record.kind: study.record.methods for study in reversed(studies) if study.record.methods
-    }
-    described = [f"Drivers ({kind}): {' '.join(texts)}" for kind, texts in sorted(of_studies.items())]
-    return (data, *trends, together, *year_and_status_methods(alpha=alpha), *described)
+    return (data, *trends, together, *year_and_status_methods(alpha=alpha))
 
 
 def _provenance(path: Path, config: Config, inputs: Inputs) -> dict[str, object]:

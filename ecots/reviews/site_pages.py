@@ -1,11 +1,13 @@
 """The part of a review that is about one site."""
 
 from collections.abc import Sequence
+from threading import Lock
 from typing import Literal
 
 import pandas as pd
 
 from ecots.phrases import number, probability
+from ecots.plots.chart import Chart
 from ecots.reports.document import Block, Bullets, Paragraph, Picture, Section, Table
 from ecots.reviews.drivers import Study
 from ecots.reviews.series import Series
@@ -14,6 +16,18 @@ from ecots.trends.charts import series_charts
 from ecots.trends.sentences import Wording, chance, percent, span
 
 Kinds = Sequence[Literal["svg", "png"]]
+# A driver study shows its first short tables. The workbook has them all.
+_MOST_TABLES, _MOST_ROWS = 2, 15
+# matplotlib's settings are global, and a dask worker runs tasks in several threads.
+_DRAWING = Lock()
+
+
+def _drawn(charts: Sequence[Chart], kinds: Kinds) -> list[Picture]:
+    pictures = [Picture(chart) for chart in charts]
+    with _DRAWING:
+        for picture in pictures:
+            picture.draw(*kinds)
+    return pictures
 
 
 def series_section(series: Series, kinds: Kinds) -> Section:
@@ -21,9 +35,7 @@ def series_section(series: Series, kinds: Kinds) -> Section:
     record = series.record
     if series.analysis is None:
         return Section(record.label, [Paragraph(f"This series could not be analysed. {record.error}")])
-    pictures = [Picture(chart) for chart in series_charts(series.analysis)]
-    for picture in pictures:
-        picture.draw(*kinds)
+    pictures = _drawn(series_charts(series.analysis), kinds)
     status, notes = record.answers.status, list(record.answers.notes)
     if status.probabilities:
         chances = (
@@ -40,12 +52,11 @@ def study_section(study: Study, place: str, kinds: Kinds) -> Section:
     heading = f"{record.kind.capitalize()} for {record.response}{place}"
     if record.error:
         return Section(heading, [Paragraph(f"This could not be done. {record.error}")])
-    pictures = [Picture(chart) for chart in study.charts]
-    for picture in pictures:
-        picture.draw(*kinds)
-    tables = [Table(title, table, most_rows=12) for title, table in list(study.tables.items())[:2]]
+    pictures = _drawn(study.charts, kinds)
+    short = [(title, table) for title, table in study.tables.items() if len(table) <= _MOST_ROWS]
+    tables = [Table(title, table) for title, table in short[:_MOST_TABLES]]
     blocks: list[Block] = [Bullets(record.findings, "findings"), *pictures, *tables]
-    return Section(heading, [*blocks, Bullets(record.notes, "notes")])
+    return Section(heading, [*blocks, Bullets([*record.notes, *record.methods], "notes")])
 
 
 def site_table(at_site: Sequence[Series]) -> Table:
@@ -64,7 +75,10 @@ def site_table(at_site: Sequence[Series]) -> Table:
         }
         name = {"Variable": f"{record.label}\n{record.unit}".strip()}
         rows.append(name | (dict.fromkeys(cells, "failed") if record.error else cells))
-    caption = "p is adjusted for the number of series in the review."
+    caption = (
+        "p is adjusted for the number of series in the review. For a variable on a log scale, the year's "
+        "figure and the norm are geometric means. The status has its own season and statistic, given below."
+    )
     return Table("Summary", pd.DataFrame(rows), caption, most_rows=len(rows))
 
 
@@ -73,5 +87,5 @@ def _trend_cell(trend: TrendAnswer, log: bool) -> str:
         return trend.direction
     size = f"{'+' * (trend.slope.value > 0)}{number(trend.slope.value)}" if trend.slope else "slope withheld"
     if log and trend.percent:
-        size += f" ({percent(trend.percent.value)})"
+        size += f" ({percent(abs(trend.percent.value))})"
     return f"{trend.direction}, {span(trend.first_year, trend.last_year)}\n{size}, p {probability(trend.q)}"

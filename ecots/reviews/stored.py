@@ -52,6 +52,19 @@ class Change:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Movement:
+    """A series' main figures in the previous review and in this one."""
+
+    site: str
+    variable: str
+    new_months: int
+    slope_before: float | None
+    slope_now: float | None
+    status_before: float | None
+    status_now: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class DriverRecord:
     """A driver comparison or window search at one site."""
 
@@ -73,6 +86,7 @@ class ReviewRecord:
     findings: tuple[str, ...] = ()
     series: tuple[SeriesRecord, ...]
     changes: tuple[Change, ...] = ()
+    movements: tuple[Movement, ...] = ()
     drivers: tuple[DriverRecord, ...] = ()
     notes: tuple[str, ...] = ()
     methods: tuple[str, ...] = ()

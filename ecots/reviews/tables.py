@@ -54,6 +54,10 @@ def changes(record: ReviewRecord) -> pd.DataFrame:
     return pd.DataFrame(map(asdict, record.changes), columns=[field.name for field in fields(Change)])
 
 
+def movements(record: ReviewRecord) -> pd.DataFrame:
+    return pd.DataFrame(map(asdict, record.movements))
+
+
 def _coverage(series: SeriesRecord) -> list[Row]:
     years = series.answers.record
     if not years:
@@ -92,6 +96,7 @@ def answer_tables(record: ReviewRecord) -> dict[str, pd.DataFrame]:
         "Status": _stacked(record, lambda series: [status_row(series.answers.status)]),
         "Class probabilities": _stacked(record, lambda series: class_rows(series.answers.status)),
         "Changes": changes(record),
+        "Then and now": movements(record),
         "Failures": failures(record),
         "Coverage": coverage(record),
         "Yearly figures": _stacked(

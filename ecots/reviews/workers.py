@@ -13,7 +13,6 @@ from ecots.models.result import Progress
 Outcome = TypeVar("Outcome")
 # Starting a worker costs about as much as analysing this many series.
 _SERIES_A_WORKER = 150
-_SECONDS_TO_CONNECT = 10
 
 
 @dataclass(frozen=True)
@@ -48,14 +47,8 @@ def start_workers(count: int, scheduler: str | None, progress: Progress) -> Iter
             yield Workers(count, progress)
         return
     try:
-        from distributed import Client
+        from ecots.reviews.cluster import on_cluster
     except ImportError:
         raise EcotsError('A scheduler needs dask. Install it with: pip install "ecots[dask]"') from None
-    try:
-        client = Client(scheduler, timeout=_SECONDS_TO_CONNECT)  # type: ignore[no-untyped-call]
-    except (OSError, ValueError) as error:
-        raise EcotsError(
-            f"The dask scheduler at {scheduler} cannot be reached ({error}). Check the address."
-        ) from None
-    with client, parallel_config(backend="dask"):
+    with on_cluster(scheduler):
         yield Workers(-1, progress)

@@ -53,43 +53,50 @@ def seasonal_kendall(grid: MonthlyGrid, *, serial: bool = True, level: float = 0
     applied to each month alone and summed. Pairs on opposite sides of a method change are
     not compared.
     """
-    s, variance = 0, 0.0
-    slopes, slacks = [np.empty(0)], [np.empty(0)]
     eras = grid.eras
-    for era in np.unique(eras) if grid.changes else (0,):
-        values = np.where(eras == era, grid.values, np.nan) if grid.changes else grid.values
-        rows = np.flatnonzero(~np.isnan(values).all(axis=1))
-        if len(rows) < 2:
-            continue
-        values, doubt = values[rows], grid.doubt[rows]
-        rise = values[np.newaxis] - values[:, np.newaxis]
-        slack = doubt[np.newaxis] + doubt[:, np.newaxis]
-        scores = _certain_signs(rise, slack, TIE_TOLERANCE * np.abs(values))
-        elapsed = rows[np.newaxis] - rows[:, np.newaxis]
-        forward = elapsed > 0
-        s += int(scores[forward].sum())
-        variance += _ordering_variance(scores.sum(axis=2) if serial else scores)
-        years_apart = elapsed[forward][:, np.newaxis]
-        pair_slopes = rise[forward] / years_apart
-        compared = ~np.isnan(pair_slopes)
-        slopes.append(pair_slopes[compared])
-        slacks.append((slack[forward] / years_apart)[compared])
-    return _with_slope(s, variance, np.concatenate(slopes), np.concatenate(slacks), level)
+    by_era = (np.where(eras == era, grid.values, np.nan) for era in range(len(grid.changes) + 1))
+    parts = [_compare_years(values, grid.doubt, serial) for values in by_era]
+    s, variance = sum(part.s for part in parts), sum(part.variance for part in parts)
+    slopes = np.concatenate([part.slopes for part in parts])
+    slacks = np.concatenate([part.slacks for part in parts]) if grid.doubt.any() else None
+    return _with_slope(s, variance, slopes, slacks, level)
 
 
-def _certain_signs(rise: Floats, slack: Floats, rounding: Floats) -> Floats:
-    """Score each pair by its order, or zero where it is tied, missing or hidden by a limit."""
-    tolerance = rounding[np.newaxis] + rounding[:, np.newaxis]
-    # "<2" is below a measured 2, so a difference that just spans the slack is certain.
-    certain = np.abs(rise) > np.maximum(slack - tolerance, tolerance)
-    return np.where(certain, np.sign(rise), 0.0)
+@dataclass(frozen=True)
+class _Pairs:
+    """`slacks` say how far non-detects could move each slope; it is empty if there are none."""
+
+    s: int
+    variance: float
+    slopes: Floats
+    slacks: Floats
 
 
-def _ordering_variance(scores: Floats) -> float:
-    return float((np.square(scores).sum() / 2 + np.square(scores.sum(axis=1)).sum()) / 3)
+def _compare_years(values: Floats, doubt: Floats, serial: bool) -> _Pairs:
+    rows = np.flatnonzero(~np.isnan(values).all(axis=1))
+    earlier, later = (rows[places] for places in np.triu_indices(len(rows), 1))
+    years_apart = (later - earlier)[:, np.newaxis].astype(float)
+    rise = values.take(later, axis=0)
+    rise -= values.take(earlier, axis=0)
+    compared = ~np.isnan(rise)
+    least = TIE_TOLERANCE * np.fmax.reduce(np.abs(values), axis=0, initial=0.0)
+    slacks = np.empty(0)
+    if doubt.any():
+        slack = doubt[later] + doubt[earlier]
+        slacks = (slack / years_apart)[compared]
+        # "<2" is below a measured 2, so a difference that just spans the slack is certain.
+        least = np.maximum(slack - least, least)
+    signs = (rise > least).astype(np.int8) - (rise < -least)
+    scores = np.einsum("pm->p", signs)[np.newaxis] if serial else signs.T
+    variance = 0.0
+    for score in scores.astype(float):
+        net = np.bincount(later, score, len(values)) - np.bincount(earlier, score, len(values))
+        variance += float(score @ score + net @ net)
+    rise /= years_apart
+    return _Pairs(int(scores.sum()), variance / 3, rise[compared], slacks)
 
 
-def _with_slope(s: int, variance: float, slopes: Floats, slacks: Floats, level: float) -> Kendall:
+def _with_slope(s: int, variance: float, slopes: Floats, slacks: Floats | None, level: float) -> Kendall:
     pairs = len(slopes)
     if pairs == 0:
         unknown = (math.nan, math.nan)
@@ -98,10 +105,17 @@ def _with_slope(s: int, variance: float, slopes: Floats, slacks: Floats, level: 
     p_value = math.erfc((abs(s) - 1) / spread / math.sqrt(2)) if s else 1.0
     z = float(ndtri((1 + level) / 2))
     ranks = [(pairs + 1) / 2, (pairs - z * spread) / 2, (pairs + z * spread) / 2 + 1]
-    slope, low, high = np.interp(ranks, np.arange(1, pairs + 1), np.sort(slopes)).tolist()
-    bounds = (slope, slope)
-    if slacks.any():
-        bounds = (float(np.median(slopes - slacks)), float(np.median(slopes + slacks)))
+    extremes = [] if slacks is None else [float(np.median(slopes + side * slacks)) for side in (-1, 1)]
+    slopes.sort()
+    slope, low, high = (_at_rank(slopes, rank) for rank in ranks)
+    bounds = (extremes[0], extremes[1]) if extremes else (slope, slope)
     standard_error = (high - low) / (2 * z)
     detectable = (z + float(ndtri(POWER))) * standard_error
     return Kendall(s, variance, p_value, pairs, slope, (low, high), bounds, detectable)
+
+
+def _at_rank(ordered: Floats, rank: float) -> float:
+    """The value of a rank that counts from 1, between neighbours if it is not whole."""
+    place = min(max(rank, 1), len(ordered)) - 1
+    below, above = ordered[math.floor(place)], ordered[math.ceil(place)]
+    return float(below + (above - below) * (place % 1))

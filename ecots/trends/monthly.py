@@ -8,7 +8,7 @@ from ecots.numerics.arrays import Bools, Floats, Ints
 
 MONTHS = 12
 EPOCH = 1970
-# A month sampled in fewer years than this share is not part of the monitoring programme.
+# A month sampled less than this share as often as the best-sampled one is not part of the programme.
 USUAL_MONTH_SHARE = 0.2
 
 
@@ -75,8 +75,8 @@ class MonthlyGrid:
 
     def usual_months(self, years: Bools | slice = slice(None)) -> Bools:
         """Which columns are regularly sampled in the given rows."""
-        sampled = self.observed[years]
-        return np.asarray(sampled.sum(axis=0) >= max(USUAL_MONTH_SHARE * sampled.any(axis=1).sum(), 1))
+        counts = self.observed[years].sum(axis=0)
+        return np.asarray(counts >= max(USUAL_MONTH_SHARE * counts.max(), 1))
 
     def trimmed(self) -> "MonthlyGrid":
         """The rows from the first year with a value to the last."""

@@ -106,7 +106,7 @@ class Wording:
         if trend.direction == "no clear trend":
             sentence = f"{self.subject} shows no clear trend over {years} ({evidence})"
             if trend.detectable is not None:
-                sentence += f"; one of less than {self.amount(trend.detectable)} a year could be missed"
+                sentence += f"; a trend under {self.amount(trend.detectable)} a year could be missed"
             return f"{sentence}.{self._withheld(trend)}"
         sign = 1 if trend.direction == "rising" else -1
         size = ""

@@ -30,7 +30,7 @@ def year_answer(scaled: MonthlyGrid, plan: Plan) -> tuple[YearAnswer, YearlyFigu
     if not months:
         reason = "it has no values"
     elif np.isnan(yearly.figures[-1]):
-        reason = f"it has only {counted(int(yearly.months[-1]), 'month')} of those usually sampled"
+        reason = f"it has only {yearly.months[-1]} of the {yearly.usual_months.sum()} months usually sampled"
     if reason:
         unjudged = YearComparison(reason=reason)
         return YearAnswer(months=months, baseline=unjudged, trend=unjudged), yearly

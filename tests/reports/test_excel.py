@@ -1,0 +1,41 @@
+import datetime
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+
+from ecots.reports import excel
+
+
+def opened(tables):
+    return openpyxl.load_workbook(io.BytesIO(excel.excel_file(tables)))
+
+
+def test_text_stays_text_and_numbers_stay_numbers():
+    table = pd.DataFrame(
+        {
+            "=head": ["=1+1", "#N/A", "007\x00"],
+            "value": [1.23456789, np.nan, np.inf],
+            "date": pd.to_datetime(["2020-03-01", None, None]),
+            "other": [(1, 2), None, True],
+        }
+    )
+    sheet = opened({"T": table})["T"]
+    assert [(cell.value, cell.data_type) for cell in sheet["A"]] == [
+        (text, "s") for text in ("=head", "=1+1", "#N/A", "007 ")
+    ]
+    assert [cell.value for cell in sheet[2][1:]] == [1.23456789, datetime.datetime(2020, 3, 1), "(1, 2)"]
+    assert [cell.value for cell in sheet[4][1:]] == [None, None, True]
+
+
+def test_sheet_names_are_legal_and_distinct():
+    titles = ["a/b: [c]?", "x" * 40, "X" * 41, "History", "'"]
+    names = opened(dict.fromkeys(titles, pd.DataFrame())).sheetnames
+    assert names == ["a b c", "x" * 31, "X" * 29 + " 2", "History 2", "Sheet"]
+
+
+def test_a_long_table_carries_on_in_another_sheet(monkeypatch):
+    monkeypatch.setattr(excel, "ROWS_A_SHEET", 2)
+    workbook = opened({"T": pd.DataFrame({"n": [1, 2, 3]})})
+    assert [[cell.value for cell in sheet["A"]] for sheet in workbook] == [["n", 1, 2], ["n", 3]]

@@ -1,0 +1,49 @@
+import io
+
+import docx
+import pandas as pd
+
+from ecots.plots.basic import draw_band
+from ecots.plots.chart import Chart
+from ecots.reports.document import Bullets, Document, Paragraph, Picture, Section, Table
+from ecots.reports.word import word_file
+
+
+def opened(*blocks, title="Title"):
+    return docx.Document(
+        io.BytesIO(word_file(Document(title, "Sub", [Section("Top", blocks, new_page=True)])))
+    )
+
+
+def test_headings_lists_and_text_are_real_word_structures():
+    file = opened(Paragraph("Words."), Section("Inner", [Bullets(["one"]), Bullets(["small"], "notes")]))
+    assert [(paragraph.style.name, paragraph.text) for paragraph in file.paragraphs] == [
+        ("Title", "Title"),
+        ("Subtitle", "Sub"),
+        ("Heading 1", "Top"),
+        ("Normal", "Words."),
+        ("Heading 2", "Inner"),
+        ("List Bullet", "one"),
+        ("Note", "small"),
+    ]
+    assert file.paragraphs[2].paragraph_format.page_break_before
+
+
+def test_a_table_keeps_its_text_rounds_its_numbers_and_shades_its_tones():
+    data = pd.DataFrame({"<b>": ["a & </w:t>", "two\nlines", "bell\x07"], "n": [1.23456, 2, 3]})
+    file = opened(
+        Table("T", data, tones={(1, "<b>"): "bad"}), Table("Files only", data, most_rows=0), title="\x0b"
+    )
+    (table,) = file.tables
+    assert [cell.text for cell in table.columns[0].cells] == ["<b>", "a & </w:t>", "two\nlines", "bell "]
+    assert table.cell(1, 1).text == "1.23"
+    assert ["w:shd" in cell._tc.xml for cell in table.columns[0].cells] == [False, False, True, False]
+
+
+def test_narrow_figures_share_a_row_and_have_descriptions():
+    band = pd.DataFrame({"x": [0, 1], "estimate": [1, 2], "lower": [0, 1], "upper": [2, 3]})
+    charts = [Chart("c", title, band, draw_band, caption=f"{title}.", wide=title == "W") for title in "WAB"]
+    file = opened(*map(Picture, charts))
+    wide, left, right = file.inline_shapes
+    assert abs(wide.width - left.width - right.width) < 5 and left._inline.docPr.get("descr") == "A"
+    assert file.paragraphs[-1].text == "Left: A. Right: B."

@@ -1,0 +1,69 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from ecots.errors import EcotsError
+from ecots.reviews.config import Config
+from ecots.reviews.loading import flat_settings, load_config
+from ecots.reviews.run import review
+from ecots.reviews.stored import load_results, results_file
+
+FROZEN = Path(__file__).parent / "format_1"
+CONTENT = json.loads((FROZEN / "results.json").read_text("utf-8"))
+
+
+def leaves(value, path=()):
+    if isinstance(value, dict | list):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        return {leaf for key, item in items for leaf in leaves(item, (*path, key))}
+    return {(path, value)}
+
+
+def test_version_1_results_open_with_nothing_lost():
+    assert leaves(CONTENT) <= leaves(json.loads(results_file(load_results(FROZEN))))
+
+
+def test_version_1_settings_keep_their_meaning():
+    assert leaves(CONTENT["provenance"]["settings"]) <= leaves(
+        flat_settings(load_config(FROZEN / "review.toml"))
+    )
+    record = review(FROZEN / "review.toml", year=2013, previous=FROZEN, workers=1).record
+    assert record.changes == () and [study.error for study in record.drivers] == [None, None]
+    for moved in record.movements:
+        assert (moved.slope_now, moved.status_now) == pytest.approx((moved.slope_before, moved.status_before))
+    assert len(record.movements) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (json.dumps(CONTENT | {"format_version": 2, "series": None}), "format version 2.*Upgrade"),
+        (json.dumps(CONTENT | {"format": "ecots-report"}), "does not hold the results of a review"),
+        (json.dumps(CONTENT | {"year": "last"}), "damaged at year"),
+        (json.dumps(CONTENT)[:500], "damaged"),
+        ("[]", "does not hold"),
+    ],
+    ids=range(5),
+)
+def test_results_that_cannot_be_read_are_refused(tmp_path, text, message):
+    (tmp_path / "results.json").write_text(text)
+    with pytest.raises(EcotsError, match=message):
+        load_results(tmp_path)
+
+
+def test_keys_added_by_a_later_release_are_passed_over(tmp_path):
+    (tmp_path / "results.json").write_text(json.dumps(CONTENT | {"novelty": 1}))
+    assert load_results(tmp_path) == load_results(FROZEN)
+
+
+def test_the_reference_page_names_every_key(pytestconfig):
+    page = (pytestconfig.rootpath / "docs/config.md").read_text("utf-8")
+    documented = {word for code in re.findall("`([^`\n]+)`", page) for word in re.findall(r"\w+", code)}
+    tables = [table for name, table in Config.model_json_schema()["$defs"].items() if name != "ReadOptions"]
+    settings = {key for table in tables for key in table["properties"]} | set(Config.model_fields)
+    free = ("tables", "settings", "versions")
+    paths = [path for path, _ in leaves(json.loads(results_file(load_results(FROZEN))))]
+    stored = {key for path in paths if not set(path) & set(free) for key in path if isinstance(key, str)}
+    assert (settings | stored) - documented == {"options"}

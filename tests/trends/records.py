@@ -1,0 +1,36 @@
+"""Simulated monthly records for the tests of trends."""
+
+import numpy as np
+import pandas as pd
+
+from ecots.simulate import autoregressive
+from ecots.trends.scale import monthly_grid
+
+SEASON = np.cos(2 * np.pi * (np.arange(12) - 7) / 12)
+FIRST_YEAR = 2000
+
+
+def simulated(years=20, *, slope=0.0, sd=0.3, rho=0.3, missing=0.0, seed=0):
+    """Years by months: 10 + season + slope * years + AR(1) noise, with NaN for a missed month."""
+    rng = np.random.default_rng(seed)
+    months = np.arange(12 * years)
+    values = 10 + SEASON[months % 12] + slope * months / 12 + autoregressive(rng, len(months), rho, sd)
+    values[1:-1][rng.random(len(months) - 2) < missing] = np.nan
+    return values.reshape(years, 12)
+
+
+def month_number(year, month=1):
+    return 12 * (year - 1970) + month - 1
+
+
+def grid_of(values, limits=None, changes=()):
+    """A grid that starts in 2000. Values under `limits` become non-detects."""
+    below = np.zeros(values.shape, bool) if limits is None else values < limits
+    stand_ins = values if limits is None else np.where(below, np.divide(limits, 2), values)
+    steps = month_number(FIRST_YEAR) + np.arange(values.size)
+    return monthly_grid(steps, stand_ins.ravel(), 1.0 * below.ravel(), changes)
+
+
+def frame_of(values, name="x"):
+    dates = pd.date_range(f"{FIRST_YEAR}-01-01", periods=values.size, freq="MS") + pd.Timedelta(days=14)
+    return pd.DataFrame({"date": dates, name: values.ravel()}).dropna()

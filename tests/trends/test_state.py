@@ -1,0 +1,105 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from ecots.trends.carlson import indicator_named, trophic_index, trophic_state, unit_factor
+from ecots.trends.plan import Plan, StatusPlan
+from ecots.trends.state import status_answer
+from ecots.trends.status import Status
+from tests.trends.records import SEASON, grid_of, month_number, simulated
+
+CLASSES = {"limits": (8.0, 12.0), "classes": ("good", "fair", "poor")}
+
+
+def state(values, *, log=False, grid=None, **asked):
+    plan = Plan(label="x", year=1999 + len(values), log=log, status=StatusPlan(**asked))
+    return status_answer(grid_of(values, **grid or {}), plan)[0]
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_complete_years_give_the_plain_means(log):
+    values = np.exp(simulated() - 9)
+    summers = values[-3:, 5:8]
+    assert state(values, log=log, months=(6, 7, 8)).mean.value == pytest.approx(summers.mean())
+    geometric = state(values, log=log, months=(6, 7, 8), statistic="geometric mean")
+    assert geometric.mean.value == pytest.approx(stats.gmean(summers, axis=None))
+    assert state(values, log=log, years=5).mean.value == pytest.approx(values[-5:].mean())
+
+
+def test_a_winter_takes_the_december_before():
+    values = simulated()
+    expected = np.r_[values[-4:-1, 11], values[-3:, :2].ravel()].mean()
+    assert state(values, months=(12, 1, 2)).mean.value == pytest.approx(expected)
+
+
+def test_a_missed_bloom_is_made_up_in_proportion():
+    values = np.exp(2 * SEASON) * np.linspace(1, 2, 20)[:, None]
+    expected = values[-3:].mean()
+    values[-2:, 6:9] = np.nan
+    assert state(values, log=True).mean.value == pytest.approx(expected)
+
+
+def test_the_interval_is_students_when_years_alternate():
+    figures = np.array([9.0, 11, 9.5, 10.5, 9.2, 10.9])
+    found = state(figures[:, None] + SEASON).mean
+    margin = stats.t.ppf(0.975, 5) * figures.std(ddof=1) / np.sqrt(3)
+    assert (found.lower, found.upper) == pytest.approx(figures[-3:].mean() + np.array([-margin, margin]))
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_class_probabilities_agree_with_the_interval(log):
+    values = simulated()
+    mean = state(values, log=log).mean
+    found = state(values, log=log, limits=(mean.lower, mean.upper), classes=CLASSES["classes"])
+    assert found.probabilities == pytest.approx([0.025, 0.95, 0.025])
+    assert (found.class_name, found.confidence) == ("fair", pytest.approx(0.95))
+
+
+def test_a_mean_on_a_limit_is_in_the_lower_class():
+    on_limit = Status(0.1 + 0.2, (2000,), {}, 12, 0.1, 5, relative=False)
+    assert on_limit.class_index((0.3,)) == 0 and replace(on_limit, estimate=0.31).class_index((0.3,)) == 1
+
+
+@given(st.integers(0, 1000), st.floats(1e-3, 1e3), st.booleans())
+def test_units_scale_the_status(seed, factor, log):
+    values = simulated(missing=0.15, seed=seed)
+    plain, scaled = state(values, log=log).mean, state(factor * values, log=log).mean
+    assert (scaled.value, scaled.lower) == pytest.approx((factor * plain.value, factor * plain.lower))
+
+
+def test_non_detects_give_only_a_ceiling_which_may_settle_the_class():
+    low = state(simulated() - 5, grid={"limits": 7.5}, **CLASSES)
+    assert (low.mean, low.class_name) == (None, "good") and "at most 7.50" in low.reason
+    assert state(simulated(), grid={"limits": 11.9}, **CLASSES).class_name is None
+
+
+def test_too_few_years_and_mixed_methods_are_reported():
+    values = simulated()
+    plan = Plan(label="x", year=2019)
+    assert "change of method" in status_answer(grid_of(values, changes=(month_number(2018),)), plan)[2][0]
+    values[-3:-1, 2:] = np.nan
+    assert "1 of those years had enough months" in state(values).reason
+    assert "no values" in status_answer(grid_of(values), replace(plan, year=2030))[0].reason
+
+
+def test_carlsons_index_is_the_mean_of_the_monthly_indices():
+    values = np.exp(simulated() - 13)
+    found = state(values, log=True, carlson=("phosphorus", 1000))
+    assert found.carlson.value == pytest.approx((14.42 * np.log(1000 * values[-3:]) + 4.15).mean())
+    assert found.trophic_state == "eutrophic"
+    secchi = state(simulated(), carlson=("secchi", 1)).carlson
+    assert secchi.lower < secchi.value < secchi.upper
+
+
+def test_carlsons_scales_names_and_units():
+    assert trophic_index("secchi", 64) == pytest.approx(0, abs=0.1)
+    assert trophic_index("chlorophyll", 20) == pytest.approx(60, abs=0.1)
+    assert [trophic_state(index)[:4] for index in (30, 45, 60, 80)] == ["olig", "meso", "eutr", "hype"]
+    names = ["Chlorophyll a", "TP", "Phosphorus, Total as P", "Secchi depth", "srp", "Chloride"]
+    assert list(map(indicator_named, names)) == ["chlorophyll", *["phosphorus"] * 2, "secchi", None, None]
+    units = ["ug/L", "mg P/l", "mg/l as PO4", "µmol/l", ""]
+    assert [unit_factor("phosphorus", unit) for unit in units] == [1, 1000, None, None, None]
