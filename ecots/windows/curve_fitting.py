@@ -1,44 +1,76 @@
 """Weighted windows in the terms of an ordinary search, and the climb to the best curve."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ecots.formulas.record import Record
 from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.likelihoods.likelihood import chunks
 from ecots.windows.curves import BANK_SIZE, PARAMETERS, CurveFamily
-from ecots.windows.exposure import Exposure
+from ecots.windows.exposure import Exposure, Lags
 from ecots.windows.fits import refit
 from ecots.windows.grid import Grid
 from ecots.windows.preparation import Prepared
 from ecots.windows.problem import Combination, Problem
+from ecots.windows.statistics import Statistic
 
 _NUDGE = 1e-4
 # Starts that share more of their weight than this would climb the same hill.
 _MOST_OVERLAP = 0.6
 
 
-def _weighted(lags: Floats, curves: Floats, way: Combination) -> Floats:
+def _weighted(lags: Floats, curves: Floats, statistic: Statistic) -> Floats:
     """Rows by curves: a weighted mean, or a total in which the heaviest lag counts in full."""
-    is_total = way.statistic.across == "sum"
+    is_total = statistic.across == "sum"
     return lags @ (curves / curves.max(axis=1, keepdims=True) if is_total else curves).T
 
 
 @dataclass(frozen=True, eq=False)
+class _CurveLags(Lags):
+    """Lags whose window k is their value under curve k."""
+
+    curves: Floats
+
+    def values(self, statistic: Statistic, near: Ints, far: Ints) -> Floats:
+        return _weighted(self.matrix(), self.curves[near], statistic)
+
+    def blocks(self, statistic: Statistic, grid: Grid, room: int) -> Iterator[Floats]:
+        lags = self.matrix()
+        for run in chunks(len(self.curves), len(lags), max(room, 8 * len(lags))):
+            yield _weighted(lags, self.curves[run], statistic)
+
+
+@dataclass(frozen=True, eq=False)
+class _CurveExposure(Exposure):
+    curves: Floats
+
+    def _under_curves(self, lags: Lags) -> Lags:
+        return _CurveLags(lags.strip, lags.starts, lags.depth, self.curves)
+
+    @cached_property
+    def lags(self) -> Lags:
+        return self._under_curves(super().lags)
+
+    @cached_property
+    def pooled_lags(self) -> Lags:
+        return self._under_curves(super().pooled_lags)
+
+
+@dataclass(frozen=True, eq=False)
 class CurveProblem(Problem):
-    """A search whose "lags" are the weather's values under each of some curves, and whose windows are one
-    such lag long. Fits, the randomisation test and held-out years then work as for any search."""
+    """A search with curves in place of windows. Fits, the test and held-out years work as for any other."""
 
     @classmethod
     def of(cls, problem: Problem, curves: Floats) -> "CurveProblem":
-        exposures, count = {}, len(curves)
-        for way, exposure in problem.exposures.items():
-            series = _weighted(exposure.pooled_lags.matrix(), curves, way).ravel()
-            starts = count * np.arange(exposure.pool.size).reshape(exposure.pool.shape)
-            pool = np.where(exposure.pool < 0, -1, starts)
-            exposures[way] = Exposure(series, count, pool, exposure.keys, exposure.years)
-        return cls(problem.data, Grid(0, count - 1, longest=1), exposures, problem.years, problem.modifiers)
+        exposures: dict[Combination, Exposure] = {
+            way: _CurveExposure(each.series, each.depth, each.pool, each.keys, each.years, curves)
+            for way, each in problem.exposures.items()
+        }
+        numbering = Grid(0, len(curves) - 1, longest=1)
+        return cls(problem.data, numbering, exposures, problem.years, problem.modifiers)
 
     def has_running_sums(self, way: Combination) -> bool:
         return False
@@ -91,7 +123,7 @@ def _climb(bank: Problem, lags: Floats, way: Combination, family: CurveFamily, s
     nudges = _NUDGE * np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])
 
     def value_and_slope(scaled: Floats) -> tuple[float, Floats]:
-        values = _weighted(lags, family.weights((scaled + nudges) * units), way)
+        values = _weighted(lags, family.weights((scaled + nudges) * units), way.statistic)
         delta = refit(bank, way, bank.columns(way, values)).delta_aicc
         if not np.isfinite(delta).all():
             return 1e10, np.zeros(3)

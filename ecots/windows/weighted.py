@@ -14,6 +14,7 @@ from ecots.numerics.arrays import Bools
 from ecots.phrases import counted
 from ecots.series.tables import Data
 from ecots.windows import limits
+from ecots.windows.baseline import record_of
 from ecots.windows.curve_fitting import Climb, PreparedCurves, climbs
 from ecots.windows.curves import BANK_SIZE, CURVES, PARAMETERS, CurveFamily
 from ecots.windows.grid import Grid
@@ -91,7 +92,7 @@ class WeightedWindow(SearchOptions[WeightedResult]):
 
     def fit(self, data: Data, *, progress: Progress = no_progress) -> WeightedResult:
         """Fit and test on the rows and dates as they are given."""
-        record = Record.as_given(data, zeros=self.zeros)
+        record = record_of(self, data)
         result = self.fit_rows(record, self.usable(record), progress=progress)
         _ = result.fits, result.test
         return result
@@ -117,8 +118,6 @@ class WeightedWindow(SearchOptions[WeightedResult]):
 
     def _check_size(self, problem: Problem) -> None:
         curves, rows = BANK_SIZE * len(self.families), len(problem.data.response)
-        pooled = sum(exposure.pool.size for exposure in problem.exposures.values())
-        limits.check_null(rows, self.randomisations, pooled * max(curves, self.grid.depth))
         terms = [len(problem.modifiers.terms(way.shape)) for way in problem.exposures]
         limits.check_work(rows * curves * sum(terms) * (self.randomisations + 1))
         needed = problem.baseline.parameter_count + max(terms) + PARAMETERS + 2
