@@ -1,0 +1,92 @@
+"""Start-up, comparisons and reports.
+
+The Loch Leven rows need that record in a `shared` folder beside the checkout. They are the whole comparison
+of 1988-2002 (nine models, a fold for each year, 999 randomisations), against ten `mgcv::gamm` fits with
+`corAR1` of its six-term additive model, on the same rows. R's time leaves out its start-up.
+"""
+
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+import ecots
+from ecots.plots.figure import images_of
+from tests.benchmarks import Timing, command, measure, python, r_seconds
+from tests.tables import SHARED
+
+DRIVERS = ["log(srp)", "log(daphnia)", "temp", "log(no3)"]
+GAMM = (
+    "gamm(y ~ s(time) + s(month, bs='cc') + s(x0) + s(x1) + s(x2) + s(x3), data=d, method='REML', "
+    "knots=list(month=c(0.5, 12.5)), correlation=corAR1(form=~step))"
+)
+
+
+def compare_command(samples, weather, *options, repeats=1):
+    arguments = ["--response", "log(chl)", "--drivers", *DRIVERS, "--weather", weather, *options]
+    return command("compare", samples, *arguments, repeats=repeats)
+
+
+def one_gamm(comparison, folder):
+    record, rows = comparison.common.record, comparison.common.rows
+    columns = {
+        "y": record.response("log(chl)"),
+        "time": record.time,
+        "month": record.months,
+        "step": record.steps,
+    }
+    columns |= {f"x{place}": record.values(driver) for place, driver in enumerate(DRIVERS)}
+    pd.DataFrame(columns)[rows].to_csv(folder / "rows.csv", index=False)
+    return r_seconds(f"library(mgcv); d <- read.csv('{folder / 'rows.csv'}')", GAMM)
+
+
+def start_up():
+    pandas = python("-c", "import pandas", repeats=5).seconds
+    yield Timing("import ecots", "", python("-c", "import ecots", repeats=5), "import pandas", pandas, 1)
+    yield Timing("ecots --help", "", command("--help", repeats=5), "import pandas", pandas, 1)
+    yield Timing("ecots demo", "20 years", command("demo"))
+
+
+def loch_leven(folder):
+    samples, weather = (SHARED / "data/loch_leven" / name for name in ("samples.csv", "air_temperature.csv"))
+
+    def compare():
+        comparison = ecots.standard_comparison(
+            ecots.read(samples), "log(chl)", DRIVERS, weather=ecots.read(weather), years=(1988, 2002)
+        )
+        return comparison, comparison.summary()
+
+    comparison = compare()[0]
+    size, gamm = f"{comparison.common.rows.sum()} months", one_gamm(comparison, folder)
+    peer = "ten gamm fits", gamm and 10 * gamm, 1
+    yield Timing("Loch Leven: files to verdict", size, measure(compare), *peer)
+    whole = compare_command(samples, weather, "--years", 1988, 2002, repeats=2)
+    yield Timing("Loch Leven: ecots compare, with start-up and report", size, whole, *peer)
+
+
+def simulated(years, folder):
+    size, lake = f"{years} years", ecots.simulate.lake(years, start=1800, seed=years)
+    for name, text in lake.files().items():
+        (folder / name).write_text(text, "utf-8")
+    models = [
+        ecots.Additive("log(chl) ~ s(time) + cyclic(month) + s(log(srp))"),
+        ecots.Transfer("log(chl) ~ log(srp)"),
+    ]
+    comparison = ecots.compare(models, lake.samples)
+    chart = comparison.fits["Additive"].charts()[0]
+    yield Timing("simulate.lake", size, measure(lambda: ecots.simulate.lake(years, start=1800)))
+    yield Timing("compare, two models", size, measure(lambda: ecots.compare(models, lake.samples).summary()))
+    yield Timing(
+        "write_report of that", size, measure(lambda: ecots.write_report(comparison, folder / "out"))
+    )
+    yield Timing("One figure", size, measure(lambda: images_of([chart], ["svg"])))
+    yield Timing("ecots compare", size, compare_command(*(folder / name for name in lake.files())))
+
+
+def run():
+    yield from start_up()
+    with tempfile.TemporaryDirectory() as scratch:
+        if SHARED.is_dir():
+            yield from loch_leven(Path(scratch))
+        for years in (15, 150):
+            yield from simulated(years, Path(scratch))
