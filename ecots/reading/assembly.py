@@ -206,7 +206,7 @@ def _without_limits(results: pd.DataFrame) -> pd.DataFrame:
 def _exclusions(results: pd.DataFrame, kept: list[str], options: ReadOptions) -> pd.Categorical:
     """For each result, the first reason for which the options leave it out; missing if there is none."""
     reasons = {
-        "variable not kept": ~results["variable"].isin(kept).to_numpy(),
+        "variable not kept": ~results["variable"].cat.categories.isin(kept)[results["variable"].cat.codes],
         **unwanted(results, options.site, options.depth, options.layer),
         "a preferred column has a value": _second_choices(results),
     }

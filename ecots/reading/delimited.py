@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from itertools import islice, pairwise
 
-import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
 
@@ -51,13 +50,16 @@ def _separator(head: str) -> str:
     rows = (line for line in io.StringIO(head) if line.strip() and not line.startswith("#"))
     lines = _QUOTED.sub("text", "".join(islice(rows, 200))).splitlines()
     # Title lines and footers seldom have two numbers; rows of data nearly always do.
-    numeric = [index for index, line in enumerate(lines) if re.search(r"\d\D+\d", line)][-20:]
+    numeric = [index for index, line in enumerate(lines) if re.search(r"\d\D+\d", line)]
     header = [lines[numeric[0] - 1][:300]] if numeric and numeric[0] else []
-    lines = [lines[index][:300] for index in numeric] or lines
+    lines = [lines[index][:300] for index in numeric[-20:]] or lines
     # A comma between digits may be a decimal mark, so it counts only if nothing else separates.
     masked = [re.sub(r"(?<=\d),(?= ?\d)", "", line) for line in lines]
     present = _commonly_in(masked) or _commonly_in(lines) or [" "]
-    present = [mark for mark in present if mark in "".join(header)] or present
+    # The line above the numbers is taken for the header only if it has as many fields as they do.
+    present = [
+        mark for mark in present if "".join(header).count(mark) >= max(lines[-1].count(mark), 1)
+    ] or present
     if len(present) == 1:
         return present[0]
     from clevercsv import Detector
@@ -72,29 +74,28 @@ def _widths(text: str, separator: str, most: int | None = None) -> list[int]:
 
 
 def _split(text: str, separator: str, width: int, file: str) -> list[Texts]:
-    # A made-up first line fixes the width, so that shorter rows are padded.
-    names = separator.join(map(str, range(width)))
-    data = f"{names}\n\n".encode() + text.encode()
-    check_size(file, int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) - 2, width, MOST_CELLS)
+    data = text.encode()
+    check_size(file, data.count(b"\n"), width, MOST_CELLS)
     frame = pd.read_csv(
         io.BytesIO(data),
+        names=range(width),
         sep=separator,
         dtype=object,
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=separator != " ",
     )
-    return [column.to_numpy()[1:] for _, column in frame.items()]
+    return [column.to_numpy() for _, column in frame.items()]
 
 
 def _split_at_separator(text: str, separator: str, file: str) -> tuple[list[Texts], dict[int, str]]:
     widths = _widths(text[:_HEAD_CHARACTERS], separator, _HEAD_ROWS)
     try:
-        columns = _split(text, separator, max(2, *widths), file)
+        columns = _split(text, separator, max(1, *widths), file)
     except pd.errors.ParserError as error:
         if unclosed := re.search(r"EOF inside string starting at row (\d+)", str(error)):
             raise EcotsError(
-                f"{file}, row {int(unclosed[1]) - 1}: a quotation mark is never closed. "
+                f"{file}, row {int(unclosed[1]) + 1}: a quotation mark is never closed. "
                 "Close it, or export the file again if it was cut short."
             ) from None
         columns = _split(text, separator, max(_widths(text, separator)), file)
@@ -144,7 +145,9 @@ def _split_at_spaces(text: str, file: str) -> tuple[list[Texts], dict[int, str]]
 
 def read_delimited(data: bytes, file: str, options: ReadOptions) -> Sheet:
     text, encoding = _decode(data, file, options.encoding)
-    text = text.removeprefix("\ufeff").replace("\0", "").rstrip("\x1a")
+    text = text.removeprefix("\ufeff").rstrip("\x1a")
+    if "\0" in text:
+        text = text.replace("\0", "")
     if "\r" in text:
         text = re.sub(r"\r+\n", "\n", text) if "\r\r" in text else text.replace("\r\n", "\n")
         text = text.replace("\r", "\n")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
+import pandas as pd
 
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.reading.cells import Column, Texts
@@ -81,7 +82,7 @@ def is_missing(text: str) -> bool:
 
 def qualifier_kind(text: str) -> Kind:
     """What a qualifier, flag or condition says about the result beside it."""
-    text = text.casefold()
+    text = text[:200].casefold()
     codes = re.split(r"[:;, ]+", text) if len(text) < 12 else []
     if _REJECTED.fullmatch(text):
         return Kind.REJECTED
@@ -142,17 +143,15 @@ def _float_or_nan(text: str) -> float:
 
 def _plain_numbers(texts: Texts, mark: str) -> Floats:
     """The values of the texts that are bare numbers, which is nearly all of them; NaN for the rest."""
-    if mark == "," or "_" in "".join(texts.tolist()):
-        bare = [
-            "" if "." in text or "_" in text else text.replace(",", "." if mark == "," else ",")
-            for text in texts
-        ]
-        texts = np.array(bare, dtype=object)
+    if mark == ",":
+        texts = np.array(["" if "." in text else text.replace(",", ".") for text in texts], dtype=object)
     first = texts.astype("U1").view(np.uint32)
     likely = ((first >= ord("0")) & (first <= ord("9"))) | (first == ord("-"))
+    if "_" in "".join(texts.tolist()):  # Python would take 1_0 for 10
+        likely &= ["_" not in text for text in texts]
     values = np.full(len(texts), np.nan)
     try:
-        values[likely] = texts[likely].astype(float)
+        values[likely] = np.fromiter(map(float, texts[likely].tolist()), float)
     except ValueError:
         values[likely] = [_float_or_nan(text) for text in texts[likely]]
     return values
@@ -167,8 +166,11 @@ def parse_numbers(texts: Texts, mark: str = ".", missing: Collection[str] = ()) 
     values = _plain_numbers(texts, mark)
     kinds = np.full(len(texts), Kind.NUMBER, np.int8)
     units = np.array([""], dtype=object).repeat(len(texts))
-    for index in np.flatnonzero(~np.isfinite(values)):
-        values[index], kinds[index], units[index] = _parse(texts[index], mark)
+    if len(others := np.flatnonzero(~np.isfinite(values))):
+        codes, distinct = pd.factorize(texts[others])
+        parsed = np.array([_parse(text, mark) for text in distinct], dtype=object).T
+        values[others], kinds[others] = parsed[0].astype(float)[codes], parsed[1].astype(np.int8)[codes]
+        units[others] = parsed[2][codes]
     if missing:
         words = {word.casefold() for word in missing}
         coded = np.isin(values, [_parse(word, mark)[0] for word in missing if word[:1] not in "<>"])
@@ -197,7 +199,12 @@ _NINES = np.array(
 
 
 def runs_of_nines(values: Floats) -> Bools:
-    return np.asarray(np.isin(np.abs(values), _NINES) | np.isin(values, (-9, -9.9, -9.99, -9.999)))
+    nines = np.zeros(len(values), bool)
+    likely = np.flatnonzero((values >= 99) | (values <= -9))
+    nines[likely] = np.isin(np.abs(values[likely]), _NINES) | np.isin(
+        values[likely], (-9, -9.9, -9.99, -9.999)
+    )
+    return nines
 
 
 def far_nines(values: Floats, can_be_cold: bool) -> Bools:

@@ -139,9 +139,9 @@ def _skipped(
 
 
 def _frame(blocks: list[dict[str, Any]]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}, copy=False
-    )
+    if len(blocks) > 1:
+        blocks = [{name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}]
+    return pd.DataFrame(blocks[0], copy=False)
 
 
 def read_results(table: DatedTable, options: ReadOptions) -> Readout:

@@ -53,7 +53,9 @@ class Samples:
         results = self._assembly.results
 
         def texts(names: Iterable[str], codes: pd.Series) -> pd.Series:
-            return pd.Series(pd.Series(list(names), dtype=str).array.take(codes.to_numpy()), copy=False)
+            distinct = pd.Series(list(names), dtype=str).array
+            column = distinct.repeat(len(codes)) if len(distinct) == 1 else distinct[codes.to_numpy()]
+            return pd.Series(column, copy=False)
 
         def names(column: str) -> pd.Series:
             return texts(results[column].cat.categories, results[column].cat.codes)

@@ -80,6 +80,8 @@ def parse_unit(text: str) -> Unit:
     >>> parse_unit("ug P/L").name, parse_unit("MILLIGRAM PER LITRE").name
     ('µg/l as P', 'mg/l')
     """
+    if len(text) > 100:
+        return Unit(text, text, known=False)
     plain, basis = text, ""
     if inside := _BASIS_INSIDE.fullmatch(text):
         plain, basis = inside[1] + inside[3], f" as {_BASES[inside[2].casefold()]}"

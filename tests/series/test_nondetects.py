@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from ecots.series.nondetects import recensor
 
-
 MONTHS = np.arange(360).astype("datetime64[M]")
 
 
