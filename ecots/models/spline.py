@@ -1,5 +1,6 @@
 """A penalised additive model on pyGAM's splines, with smoothness chosen from the data."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cache
 from typing import Any, ClassVar
@@ -9,15 +10,16 @@ import pandas as pd
 from scipy.sparse import csc_array
 
 from ecots.errors import EcotsError, check_between, check_whole
-from ecots.formulas.design import period_of
+from ecots.formulas.design import DEFAULT_DF, period_of
+from ecots.formulas.formula import Term
 from ecots.formulas.record import Record
 from ecots.models.additive.calibrated import assemble
 from ecots.models.additive.columns import Columns, constant_column, linear_columns
-from ecots.models.additive.parts import Part, prepare, regression_bases, without_aliases
+from ecots.models.additive.parts import Part, linear_parts, prepare, regression_bases, without_aliases
 from ecots.models.additive.result import AdditiveFit
 from ecots.models.model import SeriesModel, check_rows
 from ecots.models.terms import wording
-from ecots.models.terms.bases import variable_of
+from ecots.models.terms.bases import numeric_variable, variable_of
 from ecots.models.terms.inference import Inference
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.penalised import fit_penalised
@@ -28,6 +30,7 @@ FEWEST_SPLINES, MOST_SPLINES = 5, 50
 MOST_CURVES = 30
 _FEWEST_ROWS = 20
 _SPARE_ROWS = 8
+_SHORT_YEARS = 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,13 +93,15 @@ class Spline(SeriesModel[SplineFit]):
         if sum(term.kind != "linear" for term in formula.terms) > MOST_CURVES:
             raise EcotsError(f"The formula has over {MOST_CURVES} smooth terms: use fewer.")
         for term in formula.terms:
+            if term.df is not None and not 1 <= term.df < MOST_SPLINES:
+                raise EcotsError(f"{term.label}: df must be from 1 to {MOST_SPLINES - 1}, not {term.df:g}.")
             if term.h is not None:
                 raise EcotsError(f"{term.label}: a spline has no bandwidth. Remove h, or use Additive.")
 
     def fit_rows(self, record: Record, rows: Bools) -> SplineFit:
         formula, count = self.parsed, int(rows.sum())
         check_rows(record, rows, formula, max(_FEWEST_ROWS, len(formula.terms) + _SPARE_ROWS))
-        parts = prepare(formula.terms, record, rows)
+        parts = _parts(formula.terms, record, rows)
         bases = regression_bases(parts, record, rows, centre_slopes=False)
         if count < (fewest := 1 + sum(basis.generous.shape[1] for basis in bases) + _SPARE_ROWS):
             check_rows(record, rows, formula, fewest)
@@ -136,6 +141,19 @@ class Spline(SeriesModel[SplineFit]):
         )
 
 
+def _parts(terms: Sequence[Term], record: Record, rows: Bools) -> list[Part]:
+    """The terms as `Additive` tests them. Only a record short enough to be refused needs its smoothers."""
+    if np.ptp(record.time[rows]) < _SHORT_YEARS:
+        return prepare(terms, record, rows)
+    linear = iter(linear_parts([term for term in terms if term.kind == "linear"], record, rows))
+    return [
+        next(linear)
+        if term.kind == "linear"
+        else Part(term, numeric_variable(term, record, rows), size=round(term.df or DEFAULT_DF))
+        for term in terms
+    ]
+
+
 def _variable(part: Part, record: Record, rows: Bools) -> Floats:
     """A curve's variable as a share of its period, or of its fitted range."""
     x = record.values(variable_of(part.term, record))[rows]
@@ -166,22 +184,26 @@ def cyclic_penalty(size: int, coef: object = None) -> Any:
 
 
 @cache
-def _pygam_term(size: int, cyclic: bool) -> tuple[Any, Floats]:
-    """pyGAM's term on the unit interval, and the change of basis that makes its penalty a sum of squares."""
+def _to_bends(size: int, cyclic: bool) -> Floats:
+    """The change of basis that makes the penalty of pyGAM's term a sum of squares."""
     from pygam import s
 
     kind = {"basis": "cp", "penalties": cyclic_penalty} if cyclic else {}
     term = s(0, n_splines=size, edge_knots=[0.0, 1.0], lam=1.0, **kind)
     strengths, directions = np.linalg.eigh(term.build_penalties().toarray())
     unpenalised = 1 if cyclic else 2
-    return term, directions[:, unpenalised:] / np.sqrt(strengths[unpenalised:])
+    return np.asarray(directions[:, unpenalised:] / np.sqrt(strengths[unpenalised:]))
 
 
 def _bends(part: Part, size: int, record: Record, rows: Bools) -> Columns:
-    term, to_bends = _pygam_term(size, part.term.kind == "cyclic")
+    from pygam.utils import b_spline_basis
+
+    cyclic = part.term.kind == "cyclic"
+    to_bends = _to_bends(size, cyclic)
 
     def build(new: Record, chosen: Bools) -> Floats:
-        return np.asarray(term.build_columns(_variable(part, new, chosen)[:, None]) @ to_bends)
+        x = _variable(part, new, chosen)
+        return np.asarray(b_spline_basis(x, [0.0, 1.0], size, sparse=False, periodic=cyclic) @ to_bends)
 
     fitted = build(record, rows)
     means = fitted.mean(axis=0)

@@ -7,6 +7,7 @@ finish in two or three steps, and shows after one that a model cannot win.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -28,16 +29,19 @@ class Minimum:
 
 
 def derivatives(
-    function: Callable[[Floats], float], point: Floats, value: float, hessian: Floats | None = None
+    function: Callable[[Floats], Any], point: Floats, value: Any, hessian: Floats | None = None
 ) -> tuple[Floats, Floats] | None:
-    """Gradient and, unless given, Hessian by finite differences; None at the edge of the allowed region."""
+    """Gradient and, unless given, Hessian by finite differences; None at the edge of the allowed region.
+
+    A function may return an array of values, which then run along the last axis of both results.
+    """
     nudges = NUDGE * np.eye(len(point))
     up = [function(point + nudge) for nudge in nudges]
     if hessian is not None:
         gradient = np.subtract(up, value) / NUDGE - NUDGE / 2 * np.diag(hessian)
         return (gradient, hessian) if np.isfinite(gradient).all() else None
     down = [function(point - nudge) for nudge in nudges]
-    hessian = np.empty_like(nudges)
+    hessian = np.empty(nudges.shape + np.shape(value))
     for i in range(len(point)):
         hessian[i, i] = up[i] - 2 * value + down[i]
         for j in range(i):

@@ -74,7 +74,7 @@ def fit_penalised(
             jac=True,
             bounds=bounds,
             method="L-BFGS-B",
-            options={"ftol": 1e-10, "gtol": 1e-3},
+            options={"ftol": 1e-8, "gtol": 0.01},
         ).x
     penalties, rho = np.exp(start[:-1]), float(np.tanh(start[-1]))
     weighted = times_precision(columns, gaps, rho).T

@@ -117,6 +117,8 @@ def test_units_shifts_and_row_order_change_nothing(scale, shift):
         ("y ~ s(x)", {"splines": 3}, "splines"),
         ("y ~ s(x)", {"rho": 1}, "rho"),
         ("y ~ s(x, h=1)", {}, "no bandwidth"),
+        ("y ~ s(x, df=500)", {}, "df must be"),
+        ("y ~ cyclic(month, period=1)", {}, "cannot be told apart"),
         ("y ~ by_month(x)", {}, "Varying"),
         ("y ~ s(x) - 1", {}, "intercept"),
         ("y ~ s(x) + s(I(2 * x))", {}, "cannot be told apart"),

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ecots.models.transfer.structure import Block
+from ecots.models.transfer.structure import HIGHEST_HARMONIC, Block
 from ecots.numerics.arma import divide
-from ecots.numerics.arrays import Floats, Ints
+from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import harmonics
 
 
@@ -51,15 +52,27 @@ class Regressors:
             if kind == "driver":
                 columns.append(shifted(series[name], number))
             else:
-                columns.append(self.trend if kind == "trend" else harmonics(self.phase * number, 1, 1.0))
+                columns.append(self.trend if kind == "trend" else self._waves[:, 2 * number - 2 : 2 * number])
         return np.column_stack(columns)
 
     def decayed(self, driver: str, polynomial: Floats) -> Floats:
         """The driver divided by the polynomial, as if it had stood at its mean before the record began."""
-        series, usual = self.drivers[driver], self.usual[driver]
-        known = np.isfinite(series)
-        departures = np.where(known, series, usual[self.months - 1]) - usual.mean()
-        return np.where(known, divide(departures, polynomial) + usual.mean() / polynomial.sum(), np.nan)
+        known, mean, departures = self._histories[driver]
+        return np.where(known, divide(departures, polynomial) + mean / polynomial.sum(), np.nan)
+
+    @cached_property
+    def _histories(self) -> dict[str, tuple[Bools, float, Floats]]:
+        """Where each driver is known, its mean, and its departures from that with the gaps closed."""
+        histories: dict[str, tuple[Bools, float, Floats]] = {}
+        for driver, series in self.drivers.items():
+            known, usual = np.isfinite(series), self.usual[driver]
+            mean = float(usual.mean())
+            histories[driver] = known, mean, np.where(known, series, usual[self.months - 1]) - mean
+        return histories
+
+    @cached_property
+    def _waves(self) -> Floats:
+        return harmonics(self.phase, HIGHEST_HARMONIC, 1.0)
 
     def owners(self, blocks: Sequence[Block]) -> Ints:
         """For each of `columns`, its place in `blocks`, or -1 for a fixed column."""

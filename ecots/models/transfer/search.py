@@ -6,19 +6,21 @@ until neither improves it.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations, compress
 from typing import Literal
 
 import numpy as np
 
-from ecots.models.transfer.fitting import Fitter, Trial, denominators_at
+from ecots.models.transfer.fitting import Fitter, Profile, Trial, denominators_at
 from ecots.models.transfer.regressors import shifted
 from ecots.models.transfer.structure import Block, Parameter, Structure, in_order
 from ecots.numerics.ar1 import LARGEST_RHO, Gram
 from ecots.numerics.arma import Noise
 from ecots.numerics.arrays import Floats, Ints
+from ecots.numerics.newton import derivatives
 from ecots.numerics.subsets import SubsetSearch
 
 Effort = Literal["auto", "exhaustive", "stepwise"]
@@ -29,6 +31,10 @@ WORTH_EXPLORING = 3.0
 _REFIT_GAIN = 2.0
 # The most by which the grid of rho overstates a BIC.
 _GRID_ERROR = 1.0
+# A Newton step that promises less than this lands within a few hundredths of the bottom.
+_ROUGH_TOLERANCE = 0.5
+# A Newton step shorter than the first gives a BIC to about 0.01; one beyond the second is no guide.
+_SHORT_STEP, _LONG_STEP = 0.05, 0.3
 _MOST_BLOCKS_EXHAUSTED = 40
 _DECAYS_TRIED = (0.4, 0.7, 0.9)
 
@@ -83,7 +89,8 @@ class Search:
             return
         self._attempted.add(structure)
         must_reach = self.best.bic + reach if self.trials else math.inf
-        self._add(self.fitter.fit(Trial(structure, values, math.inf, fitted=False), must_reach=must_reach))
+        start = Trial(structure, values, math.inf, fitted=False)
+        self._add(self.fitter.fit(start, must_reach=must_reach, tolerance=_ROUGH_TOLERANCE))
 
     def run(self) -> None:
         """Move from the best structure so far until no move helps."""
@@ -106,13 +113,14 @@ class Search:
         self.trials[best.structure] = self.fitter.fit(best, tolerance=1e-3)
 
     def near_best(self) -> list[Trial]:
-        """Every structure found within `NEAR_BEST` of the best, each fitted exactly, best first."""
+        """Every structure found within `NEAR_BEST` of the best, best first."""
         wider = Search(self.fitter, self.space)
         wider.trials = dict(self.trials)
         reach = NEAR_BEST + _GRID_ERROR
-        wider._refit(reach)
         for leader in wider._leaders(reach):
-            wider._explore(leader, reach)
+            wider._explore(self.fitter.fit(leader) if not leader.fitted else leader, reach)
+        for _ in range(2):
+            wider._extrapolate(reach)
         wider._refit(reach)
         ceiling = wider.best.bic + NEAR_BEST
         near = [t for t in wider.trials.values() if t.bic <= ceiling or t.structure == self.best.structure]
@@ -124,9 +132,58 @@ class Search:
             self.trials[trial.structure] = trial
 
     def _refit(self, reach: float) -> None:
+        lowest = self.best.bic
         for trial in sorted(self.trials.values(), key=lambda trial: trial.bic):
-            if not trial.fitted and trial.bic <= self.best.bic + reach:
-                self.trials[trial.structure] = self.fitter.fit(trial)
+            if not trial.fitted and trial.bic <= lowest + reach:
+                refitted = self.trials[trial.structure] = self.fitter.fit(trial)
+                lowest = min(lowest, refitted.bic)
+
+    def _extrapolate(self, reach: float) -> None:
+        """Finish the trials that share their parameter values by one Newton step, all at once.
+
+        Those that it would move far, or bring close to the best, are left unfinished.
+        """
+        lowest, groups = self.best.bic, defaultdict(list)
+        for trial in self.trials.values():
+            if not trial.fitted and trial.structure.parameters and trial.bic <= lowest + reach:
+                groups[replace(trial.structure, blocks=()), trial.point.tobytes()].append(trial)
+        for trials in (trials for trials in groups.values() if len(trials) > 2):
+            point, names = trials[0].point, trials[0].structure.parameters
+            scores = self._scores(trials)
+            here = scores(point)
+            if (slopes := derivatives(scores, point, here)) is None:
+                continue
+            for trial, bic, gradient, hessian in zip(trials, here, slopes[0].T, slopes[1].T, strict=True):
+                if np.linalg.eigvalsh(hessian)[0] <= 0:
+                    continue
+                step = -np.linalg.solve(hessian, gradient)
+                length, lower = np.abs(step).max(), float(bic + gradient @ step / 2)
+                if length < _LONG_STEP:
+                    done = bool(length < _SHORT_STEP and lower > lowest + _GRID_ERROR)
+                    # Rounding lets the unfinished ones share their next evaluations too.
+                    moved = point + (step if done else np.round(step / _SHORT_STEP) * _SHORT_STEP)
+                    values = dict(zip(names, moved.tolist(), strict=True))
+                    self.trials[trial.structure] = Trial(
+                        trial.structure, values, lower if done else bic, done
+                    )
+
+    def _scores(self, trials: list[Trial]) -> Callable[[Floats], Floats]:
+        """The BICs of trials that differ only in their blocks, as a function of the other parameters."""
+        structure, regressors = trials[0].structure, self.fitter.regressors
+        members = [set(trial.structure.blocks) for trial in trials]
+        blocks = [block for block in self.space.blocks if any(block in own for own in members)]
+        kept = np.array([[block in own for block in blocks] for own in members], dtype=bool)
+        profile = Profile(self.fitter, structure)
+
+        def scores(point: Floats) -> Floats:
+            if not profile.allows(point):
+                return np.full(len(trials), np.nan)
+            moved = replace(trials[0], values=dict(zip(structure.parameters, point.tolist(), strict=True)))
+            columns = regressors.columns(blocks, denominators_at(structure, point))
+            subsets = self._subset_search(moved, columns, regressors.owners(blocks), any_rho=False)[0]
+            return subsets.bic(kept, np.zeros(len(trials), dtype=np.int64))
+
+        return scores
 
     def _leaders(self, reach: float) -> list[Trial]:
         """The best trial of each combination of noise and denominators that is within reach."""
@@ -251,7 +308,7 @@ class Search:
             score, (_, delay, rate) = min(
                 pair for pair in zip(scores, options, strict=True) if pair[1][0] == driver
             )
-            if score < best.bic + NEAR_BEST + _REFIT_GAIN:
+            if score < best.bic + NEAR_BEST:
                 moved = self._with_lags(structure, driver, [delay]).with_denominator(driver, 1)
                 yield moved, {**best.values, (f"/{driver}", 1): rate}
 
