@@ -53,6 +53,7 @@ class _Writer:
         page = self.file.sections[0]
         page.page_width, page.page_height = map(Mm, _PAGE)
         page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(_MARGIN)
+        page.footer_distance = Mm(_MARGIN / 2)
         self._set_styles()
         footer = page.footer.paragraphs[0]
         footer.style = "Note"

@@ -20,6 +20,7 @@ from ecots.trends.scale import can_be_logged, suits_logs
 from ecots.trends.sentences import season_name
 
 MOST_SERIES = 100_000
+UNNAMED_SITE = "The site"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,17 +39,7 @@ def plan_jobs(config: Config, inputs: Inputs) -> tuple[list[Job], list[str]]:
     sites = config.sites or dict.fromkeys(sorted(inputs.all_sites, key=_natural_order), Site())
     _check_names(config, inputs)
     labels = _distinct({name: _label(name, variable, config) for name, variable in variables.items()})
-    site_labels = _distinct(
-        {name: site.label or ("Site" if name == ONLY_SITE else name) for name, site in sites.items()}
-    )
-    if (
-        sum(len(inputs.columns.get(each.column or name, ())) for name, each in variables.items())
-        > MOST_SERIES
-    ):
-        raise EcotsError(
-            f"The data hold over {MOST_SERIES:,} series. Review fewer sites or variables at a time."
-        )
-
+    site_labels = _distinct({name: _site_label(name, site) for name, site in sites.items()})
     jobs, notes = [], []
     for name, variable in variables.items():
         found = inputs.columns.get(variable.column or name, {})
@@ -56,11 +47,12 @@ def plan_jobs(config: Config, inputs: Inputs) -> tuple[list[Job], list[str]]:
         if not columns:
             notes.append(f"{labels[name]} has no values at the sites reviewed, up to {inputs.year}.")
             continue
+        if len(jobs) + len(columns) > MOST_SERIES:
+            raise EcotsError(f"there are over {MOST_SERIES:,} series. Review fewer sites at a time.")
         columns, unit = _in_one_unit(name, variable, columns, notes)
-        plan = _plan(name, variable, config, replace(Plan(label=labels[name], year=inputs.year), unit=unit))
-        plan = replace(
-            plan, log=variable.transform == "log" or (variable.transform == "auto" and takes_logs(columns))
-        )
+        log = takes_logs(columns) if variable.transform == "auto" else variable.transform == "log"
+        plan = _plan(name, variable, config, Plan(label=labels[name], year=inputs.year, unit=unit, log=log))
+        changes = [change for change in config.method_changes if change.variable == name]
         for site, column in columns.items():
             limits = sites[site].limits.get(name, variable.status.limits)
             status = replace(plan.status, limits=limits, classes=variable.status.classes if limits else ())
@@ -70,15 +62,14 @@ def plan_jobs(config: Config, inputs: Inputs) -> tuple[list[Job], list[str]]:
                 site_label=site_labels[site],
                 label=plan.label,
                 unit=unit,
-                transform="log" if plan.log else "none",
+                transform="log" if log else "none",
                 better=variable.better,
                 season=plan.months,
             )
-            changes = [c for c in config.method_changes if c.variable == name and site in (c.sites or [site])]
-            months = tuple(month_number(change.date) for change in changes)
-            jobs.append(Job(record, replace(plan, status=status), column, months))
+            months = [month_number(each.date) for each in changes if not each.sites or site in each.sites]
+            jobs.append(Job(record, replace(plan, status=status), column, tuple(months)))
     if not jobs:
-        raise EcotsError(f"None of the chosen variables has a value at the chosen sites up to {inputs.year}.")
+        raise EcotsError(f"none of the chosen variables has a value at the chosen sites up to {inputs.year}.")
     places = {site: place for place, site in enumerate(sites)}
     return sorted(jobs, key=lambda job: places[job.record.site]), notes + _left_out(config, inputs, jobs)
 
@@ -97,6 +88,10 @@ def _natural_order(name: str) -> list[str]:
 def _label(name: str, variable: Variable, config: Config) -> str:
     in_season = f"{name} ({season_name(config.seasons[variable.season])})" if variable.season else name
     return variable.label or in_season
+
+
+def _site_label(name: str, site: Site) -> str:
+    return site.label or (UNNAMED_SITE if name == ONLY_SITE else name)
 
 
 def _distinct(labels: dict[str, str]) -> dict[str, str]:

@@ -112,7 +112,7 @@ def flat_settings(config: Config, *, defaults: bool = True) -> dict[str, Any]:
                 add(key if name == "options" else f"{key}.{name}", item)
         elif isinstance(value, list) and value and isinstance(value[0], Mapping):
             add(key, dict(enumerate(value, start=1)))
-        elif key.endswith(".path") and isinstance(value, list):
+        elif key.startswith((".data.", ".weather.")) and key.endswith(".path"):
             # Folders differ between machines, and are no business of a published report.
             flat[key[1:]] = [Path(path).name for path in value]
         elif value not in (None, [], ""):

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from ecots.reading.places import ONLY_SITE
 from ecots.reports.document import Document, Section, safe_names
 from ecots.reports.exports import csv_file
 from ecots.reports.folder import write_folder
@@ -15,6 +14,7 @@ from ecots.reports.provenance import provenance_table
 from ecots.reviews import tables
 from ecots.reviews.drivers import Study
 from ecots.reviews.front_page import closing_sections, opening_sections
+from ecots.reviews.jobs import UNNAMED_SITE
 from ecots.reviews.result import Review
 from ecots.reviews.series import Series
 from ecots.reviews.site_pages import Kinds, series_section, site_table, study_section
@@ -75,7 +75,7 @@ def _one_page(
     first = len(opening_sections(review, {})) + 1
     sections = opening_sections(review, {site: f"#part-{place}" for place, site in enumerate(sites, first)})
     for site, at_site in sites.items():
-        heading = "Results by variable" if site == ONLY_SITE and labels[site] == "Site" else labels[site]
+        heading = "Results by variable" if labels[site] == UNNAMED_SITE else labels[site]
         sections.append(
             Section(heading, [site_table(at_site), *(next(drawn) for _ in at_site)], new_page=True)
         )

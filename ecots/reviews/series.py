@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ecots.errors import EcotsError
-from ecots.reading.places import ONLY_SITE
-from ecots.reviews.jobs import Job
+from ecots.reviews.jobs import UNNAMED_SITE, Job
 from ecots.reviews.stored import SeriesRecord
 from ecots.trends.analysis import Analysis, analyse
 from ecots.trends.answers import YearComparison
@@ -28,7 +27,7 @@ class Series:
     @property
     def wording(self) -> Wording:
         """Sentences that name the site."""
-        place = "" if self.record.site == ONLY_SITE else f" at {self.record.site_label}"
+        place = "" if self.record.site_label == UNNAMED_SITE else f" at {self.record.site_label}"
         return Wording(self.record.label + place, self.plan, self.record.better)
 
 

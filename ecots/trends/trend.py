@@ -197,7 +197,8 @@ def trend(
         alpha=alpha,
         stable_within=stable_within,
     )
-    notes = list(frame.attrs.get("notes", ()))
+    others = tuple(f"{name}: " for name in frame.columns if name != variable)
+    notes = [note for note in frame.attrs.get("notes", ()) if not note.startswith(others)]
     if left_out := int(everything.observed.sum() - grid.observed.sum()):
         notes.append(f"Months left out as outside the chosen years or season: {left_out:,}.")
     return Trend(analyse_trend(grid, plan), tuple(notes))
