@@ -48,7 +48,7 @@ def _separator(head: str) -> str:
     if stated := re.match(r'"?sep=(.)"?\n', head):
         return stated[1]
     rows = (line for line in io.StringIO(head) if line.strip() and not line.startswith("#"))
-    lines = _QUOTED.sub("text", "".join(islice(rows, 200))).splitlines()
+    lines = _QUOTED.sub("text", "".join(islice(rows, 200))).splitlines() or [","]
     # Title lines and footers seldom have two numbers; rows of data nearly always do.
     numeric = [index for index, line in enumerate(lines) if re.search(r"\d\D+\d", line)]
     header = [lines[numeric[0] - 1][:300]] if numeric and numeric[0] else []
