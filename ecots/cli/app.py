@@ -1,5 +1,6 @@
 """The `ecots` command. Exit 0 on success, 2 on bad input, 3 when some series of a review failed."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -28,6 +29,7 @@ def _application() -> App:
         version=__version__,
         help_format="plaintext",
         default_parameter=Parameter(negative_iterable=(), consume_multiple=True),
+        suppress_keyboard_interrupt=False,
         result_action="return_value",
     )
     for place, (name, purpose) in enumerate(_COMMANDS.items()):
@@ -56,4 +58,6 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # The matrices are small: more BLAS threads only spin, and reviews use the cores for series instead.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that has no µ
     sys.exit(run(sys.argv[1:]))
