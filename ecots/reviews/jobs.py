@@ -40,7 +40,8 @@ def plan_jobs(config: Config, inputs: Inputs) -> tuple[list[Job], list[str]]:
     _check_names(config, inputs)
     labels = _distinct({name: _label(name, variable, config) for name, variable in variables.items()})
     site_labels = _distinct({name: _site_label(name, site) for name, site in sites.items()})
-    jobs, notes = [], []
+    jobs: list[Job] = []
+    notes: list[str] = []
     for name, variable in variables.items():
         found = inputs.columns.get(variable.column or name, {})
         columns = {site: found[site] for site in sites if site in found}
