@@ -6,6 +6,7 @@ linearity. The 139 months are the simulated record in `tests/reference`; the dai
 """
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -51,41 +52,16 @@ def sarimax(table):
 
 def on_a_lake_record(table):
     size, additive = "139 months", Additive(ADDITIVE)
-    peer = gamm(f"s({name}, bs='cr', k=8)" for name in ("time", *DRIVERS))
-    yield Timing(
-        "Six-term Additive, all 11 tests",
-        size,
-        measure(lambda: additive.fit(table).tests()),
-        "mgcv::gamm",
-        peer,
-        10,
-    )
-    yield Timing(
-        "Six-term Additive, all bands",
-        size,
-        measure(lambda: additive.fit(table).effects()),
-        "mgcv::gamm",
-        peer,
-        2,
-    )
     published = Additive(ADDITIVE, method="published")
-    yield Timing(
-        "Six-term Additive, published and calibrated tests",
-        size,
-        measure(lambda: published.fit(table).tests()),
-        "mgcv::gamm",
-        peer,
-        2,
-    )
-    peer = gamm(f"s(month, by={name}, bs='cc', k=6)" for name in DRIVERS)
-    yield Timing(
-        "Four-driver Varying, all 8 tests",
-        size,
-        measure(lambda: Varying(VARYING).fit(table).tests()),
-        "mgcv::gamm",
-        peer,
-        2,
-    )
+    curves = gamm(f"s({name}, bs='cr', k=8)" for name in ("time", *DRIVERS))
+    slopes = gamm(f"s(month, by={name}, bs='cc', k=6)" for name in DRIVERS)
+    for job, call, peer, target in (
+        ("Six-term Additive, all 11 tests", lambda: additive.fit(table).tests(), curves, 10),
+        ("Six-term Additive, all bands", lambda: additive.fit(table).effects(), curves, 2),
+        ("Six-term Additive, published tests too", lambda: published.fit(table).tests(), curves, 2),
+        ("Four-driver Varying, all 8 tests", lambda: Varying(VARYING).fit(table).tests(), slopes, 2),
+    ):
+        yield Timing(job, size, measure(call), "mgcv::gamm", peer, target)
     regression = measure(lambda: Regression(LINEAR).fit(table).coefficients())
     yield Timing("Regression with intervals", size, regression, "statsmodels SARIMAX", sarimax(table), 2)
     reduced, full, record = Additive(SEASON).fit(table), additive.fit(table), Record.regular(table)
@@ -99,22 +75,16 @@ def on_a_lake_record(table):
 def on_a_daily_record(table):
     size = f"{len(table):,} days"
 
-    def everything(model):
+    def tests_and_bands(model):
         fit = model.fit(table)
         return fit.tests(), fit.effects()
 
-    yield Timing(
-        "Six-term Additive, tests and bands",
-        size,
-        measure(lambda: everything(Additive(ADDITIVE, step="day"))),
-    )
-    yield Timing(
-        "Four-driver Varying, tests and bands",
-        size,
-        measure(lambda: everything(Varying(VARYING, step="day"))),
-    )
-    published = Varying(VARYING, step="day", method="published")
-    yield Timing("Four-driver Varying, published", size, measure(lambda: everything(published)))
+    for name, model in {
+        "Six-term Additive": Additive(ADDITIVE, step="day"),
+        "Four-driver Varying": Varying(VARYING, step="day"),
+        "Four-driver Varying, published": Varying(VARYING, step="day", method="published"),
+    }.items():
+        yield Timing(f"{name}, tests and bands", size, measure(partial(tests_and_bands, model)))
     regression = measure(lambda: Regression(LINEAR, step="day").fit(table).coefficients())
     yield Timing("Regression with intervals", size, regression, "statsmodels SARIMAX", sarimax(table), 2)
 
