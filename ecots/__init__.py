@@ -8,7 +8,29 @@
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # for editors and type checkers
+    from ecots import simulate as simulate
+    from ecots.comparison.compare import compare as compare
+    from ecots.comparison.standard import standard_comparison as standard_comparison
+    from ecots.errors import EcotsError as EcotsError
+    from ecots.models.additive import Additive as Additive
+    from ecots.models.imputation import impute as impute
+    from ecots.models.nested import compare_nested as compare_nested
+    from ecots.models.regression import Regression as Regression
+    from ecots.models.spline import Spline as Spline
+    from ecots.models.transfer import Transfer as Transfer
+    from ecots.models.varying import Varying as Varying
+    from ecots.reading.reader import read as read
+    from ecots.reading.samples import Samples as Samples
+    from ecots.reports.write import write_report as write_report
+    from ecots.reviews.run import review as review
+    from ecots.trends.trend import trend as trend
+    from ecots.windows.planning import plan_windows as plan_windows
+    from ecots.windows.search import WindowSearch as WindowSearch
+    from ecots.windows.signals import find_signals as find_signals
+    from ecots.windows.weighted import WeightedWindow as WeightedWindow
 
 __version__ = "0.1.0"
 
