@@ -40,11 +40,11 @@ class Lags:
     def running_sums(self, *, about_mean: bool) -> Floats:
         """C such that C[:, far] - C[:, near] is a window's sum, of the values or of those less their mean.
 
-        Rows overlap, so one running sum serves them all. Each is centred, to keep C small.
+        Rows overlap, so one running sum serves them all. Each is roughly centred, to keep C small.
         """
         totals = np.append(0, np.cumsum(self.strip - about_mean * self.strip.mean()))
         sums = sliding_window_view(totals, self.depth + 1)[self.starts]
-        sums -= sums.mean(axis=1, keepdims=True)
+        sums -= sums[:, :: max(self.depth // 16, 1)].mean(axis=1, keepdims=True)
         return np.asarray(sums)
 
     def values(self, statistic: Statistic, near: Ints, far: Ints) -> Floats:

@@ -80,10 +80,11 @@ def products_of_sums(information: Information, sums: Floats, near: Ints, far: In
     left, right, along = information.factors(sums)
     gram = left.T @ right
     size = gram.diagonal().max()
-    gram -= along[:-1].T @ along[:-1]
+    gram -= np.dot(along[:-1].T, along[:-1].copy())
     diagonal = gram.diagonal().copy()
-    squares = diagonal[near] + diagonal[far] - 2 * gram.ravel()[near * len(gram) + far]
-    return Products(squares[None, None], (along[-1][far] - along[-1][near])[None], np.full((1, 1), size))
+    squares = diagonal.take(near) + diagonal.take(far) - 2 * gram.take(near * len(gram) + far)
+    scores = along[-1].take(far) - along[-1].take(near)
+    return Products(squares[None, None], scores[None], np.full((1, 1), size))
 
 
 def _products_by_block(problem: Problem, way: Combination, information: Information) -> Iterator[Products]:
@@ -107,7 +108,10 @@ def all_products(problem: Problem, way: Combination) -> Products:
             *(np.concatenate([getattr(p, f.name) for p in parts], axis=-1) for f in fields(Products))
         )
     lags = problem.exposures[way].lags
-    sums = information.reduced(lags.running_sums(about_mean=information.absorbs_constant))
+    sums = lags.running_sums(about_mean=information.absorbs_constant)
+    # Taking out a mean alone would save few digits for a third more time.
+    if information.unchanging.shape[1] > 1:
+        sums = information.reduced(sums)
     products = products_of_sums(information, sums, grid.near, grid.far)
     sizes = products.sizes + rounding_floor(information, lags) / _CANCELLATION
     return Products(products.information, products.scores, sizes)

@@ -28,7 +28,7 @@ def akaike_weights(delta_aicc: Floats) -> Floats:
 def ranking(delta_aicc: Floats, opens: Ints, lengths: Ints) -> Ints:
     """Best first. Ties go to the smaller open, then to the shorter window; failed fits come last."""
     order = np.argsort(delta_aicc)
-    ordered = delta_aicc[order]
+    ordered = delta_aicc.take(order)
     is_untied = (ordered[1:] > ordered[:-1]).all()
     return order if is_untied else np.lexsort([lengths, opens, delta_aicc])
 
@@ -62,7 +62,7 @@ def _coefficients(problem: Problem, fits: Mapping[Combination, Fits], order: Int
                 if name not in columns:
                     columns[name] = np.full(size * len(fits), np.nan)
                 columns[name][number * size : (number + 1) * size] = values
-    return {name: values[order] for name, values in columns.items()}
+    return {name: values.take(order) for name, values in columns.items()}
 
 
 def window_table(problem: Problem, fits: Mapping[Combination, Fits], step: Step) -> pd.DataFrame:
@@ -70,8 +70,8 @@ def window_table(problem: Problem, fits: Mapping[Combination, Fits], step: Step)
     delta = np.concatenate([fit.delta_aicc for fit in fits.values()])
     opens, lengths = np.tile(grid.opens, len(ways)), np.tile(grid.lengths, len(ways))
     order = ranking(delta, opens, lengths)
-    delta, opens, way_of = delta[order], opens[order], order // len(grid)
-    closes = opens - lengths[order] + 1
+    delta, opens, way_of = delta.take(order), opens.take(order), order // len(grid)
+    closes = opens - lengths.take(order) + 1
     columns = {"open": opens, "close": closes, "delta_aicc": delta, "weight": akaike_weights(delta)}
     columns |= _coefficients(problem, fits, order)
     references = list(dict.fromkeys(way.reference for way in ways))
