@@ -1,5 +1,6 @@
 """Wide tables of dated rows: finding their dates and sites, and averaging them to calendar steps."""
 
+import re
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
@@ -12,6 +13,11 @@ from ecots.series.calendar import Step, step_numbers
 from ecots.series.dates import read_dates
 
 CENSORED_SUFFIX = "_censored"
+_NUMBERS = ("floating", "mixed-integer-float", "integer", "decimal")
+_SITE_NAME = re.compile(
+    r"(?:monitoring|sampling|sample)?(?:site|station|stn|location|(?<=ing)point|lake|loch|reservoir|waterbody)"
+    r"(?:id|code|no|nr|number|identifier|name)?"
+)
 
 
 @runtime_checkable
@@ -73,6 +79,35 @@ def _as_local_days(dates: Any) -> Dates:
     return np.asarray(dates.to_numpy().astype("datetime64[D]"))
 
 
+def _with_sites(frame: pd.DataFrame) -> pd.DataFrame:
+    """Stations under another name must not be averaged into one series."""
+    if site := _named(frame, "site"):
+        return frame.assign(site=frame[site])
+    counts = {
+        name: column.nunique()
+        for name, column in frame.items()
+        if _SITE_NAME.fullmatch(re.sub(r"[\W_]", "", str(name).lower()))
+        and not (pd.api.types.is_float_dtype(column) and (column.dropna() % 1).any())
+    }
+    if max(counts.values(), default=0) < 2:
+        return frame
+    finest = max(counts, key=counts.__getitem__)
+    return with_notes(frame.assign(site=frame[finest]), f'The sites are taken from the column "{finest}".')
+
+
+def _without_clock(frame: pd.DataFrame) -> pd.DataFrame:
+    """Times of day such as 1130 must not stand in for `time`, the trend, in a formula."""
+    name = _named(frame, "time")
+    if name is None or "time_of_day" in frame or not pd.api.types.is_numeric_dtype(frame[name]):
+        return frame
+    times = frame.sort_values(["date", name])[name].dropna().to_numpy(dtype=float)
+    on_clock = np.isin(times, [100 * hour + minute for hour in range(24) for minute in range(60)])
+    if not len(times) or on_clock.mean() < 0.95 or np.median(times) < 100 or (np.diff(times) >= 0).all():
+        return frame
+    renamed = frame.rename(columns={name: "time_of_day"})
+    return with_notes(renamed, f'The column "{name}" holds times of day, so it is called time_of_day.')
+
+
 def dated_rows(data: Data) -> pd.DataFrame:
     """The rows as given, with their dates in `date` and their sites, if they have any, in `site`."""
     if not isinstance(data, pd.DataFrame):
@@ -81,14 +116,20 @@ def dated_rows(data: Data) -> pd.DataFrame:
         raise EcotsError(
             f"The data must be a DataFrame or come from ecots.read(), not a {type(data).__name__}."
         )
+    levels = [level for level in data.index.names if level is not None and level not in data.columns]
+    if data.index.nlevels > 1 or (levels and not isinstance(data.index, pd.DatetimeIndex | pd.PeriodIndex)):
+        data = data.reset_index(levels)
     frame = data.set_axis([str(column) for column in data.columns], axis="columns")
     if frame.columns.has_duplicates:
         repeated = listing(frame.columns[frame.columns.duplicated()].unique())
         raise EcotsError(f"The table has more than one column called {repeated}: rename or drop one.")
     dates = _as_local_days(_find_dates(frame))
     frame = frame.reset_index(drop=True).assign(date=dates.astype("datetime64[s]"))
-    if site := _named(frame, "site"):
-        frame["site"] = frame[site]
+    for name in [name for name, kind in frame.dtypes.items() if pd.api.types.is_object_dtype(kind)]:
+        # Numbers held as objects, as databases deliver them, would otherwise be averaged as labels are.
+        if pd.api.types.infer_dtype(frame[name].dropna()) in _NUMBERS:
+            frame[name] = pd.to_numeric(frame[name])
+    frame = _without_clock(_with_sites(frame))
     if undated := int(np.isnat(dates).sum()):
         frame = frame[~np.isnat(dates)].reset_index(drop=True)
         with_notes(frame, f"Left out {counted(undated, 'row')} with no date.")

@@ -54,3 +54,29 @@ def test_every_day_lies_within_its_step(step):
     numbers = step_numbers(days, step)
     assert (step_starts(numbers, step) <= days).all()
     assert (days < step_starts(numbers + 1, step)).all()
+
+
+@pytest.mark.parametrize("name", ["Station", "stn", "Site ID", "lake_name", "sampling point"])
+def test_sites_under_another_name_are_not_averaged_together(name):
+    frame = pd.DataFrame({"date": [*DATES, *DATES], name: [21, 21, 27, 27], "x": [1.0, 2, 30, 40]})
+    for table in (frame, frame.set_index(name), frame.set_index([name, "date"])):
+        with pytest.raises(EcotsError, match="hold 2: 21 and 27"):
+            one_series(table, "month")
+    assert one_series(frame[frame[name] == 27], "month")["x"].tolist() == [30, 40]
+
+
+def test_a_measurement_named_like_a_site_is_not_one():
+    assert "site" not in dated_rows(pd.DataFrame({"date": DATES, "reservoir": [71.5, 80.25]}))
+
+
+def test_numbers_held_as_objects_are_averaged():
+    frame = pd.DataFrame({"date": [*DATES, *DATES], "x": pd.Series([1, 2.0, 3.0, None], dtype=object)})
+    assert one_series(frame, "month")["x"].tolist() == [2, 2]
+
+
+def test_times_of_day_do_not_stand_in_for_the_trend():
+    rows = dated_rows(pd.DataFrame({"date": DATES, "time": [1130, 945]}))
+    assert list(rows) == ["date", "time_of_day"]
+    assert "times of day" in rows.attrs["notes"][0]
+    for own in ([2001, 2002], [2001.2, 2001.3], [2, 1]):
+        assert "time" in dated_rows(pd.DataFrame({"date": DATES, "time": own}))
