@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array
 
-from ecots.errors import EcotsError, check_between, check_whole
+from ecots.errors import EcotsError, check_whole
 from ecots.formulas.design import DEFAULT_DF, period_of
 from ecots.formulas.formula import Term
 from ecots.formulas.record import Record
 from ecots.models.additive.calibrated import assemble
 from ecots.models.additive.columns import Columns, constant_column, linear_columns
-from ecots.models.additive.parts import Part, linear_parts, prepare, regression_bases, without_aliases
+from ecots.models.additive.curves import CurvesModel
+from ecots.models.additive.parts import Part, linear_parts, prepare, without_aliases
 from ecots.models.additive.result import AdditiveFit
-from ecots.models.model import SeriesModel, check_rows
 from ecots.models.terms import wording
 from ecots.models.terms.bases import numeric_variable, variable_of
 from ecots.models.terms.inference import Inference
@@ -27,9 +27,6 @@ from ecots.numerics.smoothers import Smoother
 from ecots.phrases import counted
 
 FEWEST_SPLINES, MOST_SPLINES = 5, 50
-MOST_CURVES = 30
-_FEWEST_ROWS = 20
-_SPARE_ROWS = 8
 _SHORT_YEARS = 2
 
 
@@ -62,7 +59,7 @@ class SplineFit(AdditiveFit):
 
 
 @dataclass(frozen=True)
-class Spline(SeriesModel[SplineFit]):
+class Spline(CurvesModel[SplineFit]):
     """y = a + f1(x1) + ... + fk(xk) + e, with penalised splines f and AR(1) errors.
 
     `s(x)` and `cyclic(month)` are pyGAM's terms, each of `splines` B-splines; `s(x, df=5)` makes 5 degrees
@@ -79,19 +76,12 @@ class Spline(SeriesModel[SplineFit]):
     label: ClassVar[str] = "Penalised spline"
     _: KW_ONLY
     splines: int = 10
-    rho: float | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_whole("splines", self.splines, FEWEST_SPLINES, MOST_SPLINES)
-        if self.rho is not None:
-            check_between("rho", self.rho, -0.999, 0.999)
         formula = self.parsed
         formula.check_kinds("Spline", ("linear", "s", "cyclic"))
-        if not formula.intercept:
-            raise EcotsError("Spline needs its intercept: remove the 0 or -1 from the formula.")
-        if sum(term.kind != "linear" for term in formula.terms) > MOST_CURVES:
-            raise EcotsError(f"The formula has over {MOST_CURVES} smooth terms: use fewer.")
         for term in formula.terms:
             if term.df is not None and not 1 <= term.df < MOST_SPLINES:
                 raise EcotsError(f"{term.label}: df must be from 1 to {MOST_SPLINES - 1}, not {term.df:g}.")
@@ -100,12 +90,9 @@ class Spline(SeriesModel[SplineFit]):
 
     def fit_rows(self, record: Record, rows: Bools) -> SplineFit:
         formula, count = self.parsed, int(rows.sum())
-        check_rows(record, rows, formula, max(_FEWEST_ROWS, len(formula.terms) + _SPARE_ROWS))
+        self._check_rows(formula.terms, record, rows)
         parts = _parts(formula.terms, record, rows)
-        bases = regression_bases(parts, record, rows, centre_slopes=False)
-        if count < (fewest := 1 + sum(basis.generous.shape[1] for basis in bases) + _SPARE_ROWS):
-            check_rows(record, rows, formula, fewest)
-        parts, bases, _, dropped = without_aliases(parts, bases, count)
+        parts, bases, _, dropped = without_aliases(parts, self._bases(parts, record, rows), count)
 
         curves = [part for part in parts if part.block is None]
         sizes = [max(round(p.term.df) + 1, FEWEST_SPLINES) if p.term.df else self.splines for p in curves]

@@ -8,40 +8,29 @@ from ecots.formulas.design import DEFAULT_DF
 from ecots.formulas.formula import Term
 from ecots.formulas.record import Record
 from ecots.models.additive.calibrated import fit_calibrated
-from ecots.models.additive.parts import Part, prepare, regression_bases, without_aliases
+from ecots.models.additive.curves import CurvesModel
+from ecots.models.additive.parts import Part, prepare, without_aliases
 from ecots.models.additive.published import Published, fit_published
 from ecots.models.additive.result import AdditiveFit
-from ecots.models.model import SeriesModel, check_rows
 from ecots.models.terms import wording
 from ecots.models.terms.inference import Inference
 from ecots.numerics.ar1 import estimate_rho
 from ecots.numerics.arrays import Bools
 from ecots.numerics.smoothers import MOST_DF
 
-MOST_SMOOTH_TERMS = 30
-_FEWEST_ROWS = 20
-_SPARE_ROWS = 8
-
 Fit = TypeVar("Fit", bound=AdditiveFit)
 
 
 @dataclass(frozen=True)
-class SmoothingModel(SeriesModel[Fit]):
-    """A model fitted by kernel smoothers. `rho` is estimated unless it is given."""
+class SmoothingModel(CurvesModel[Fit]):
+    """A model fitted by kernel smoothers."""
 
     _: KW_ONLY
     method: Literal["calibrated", "published"] = "calibrated"
-    rho: float | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("method", self.method, ("calibrated", "published"))
-        if self.rho is not None:
-            check_between("rho", self.rho, -0.999, 0.999)
-        if not self.parsed.intercept:
-            raise EcotsError(f"{self.label} needs its intercept: remove the 0 or -1 from the formula.")
-        if sum(term.kind != "linear" for term in self.parsed.terms) > MOST_SMOOTH_TERMS:
-            raise EcotsError(f"The formula has over {MOST_SMOOTH_TERMS} smooth terms: use fewer.")
 
     def _fit(
         self,
@@ -53,11 +42,9 @@ class SmoothingModel(SeriesModel[Fit]):
         monthly_intercept: bool = False,
     ) -> Fit:
         formula = self.parsed
-        check_rows(record, rows, formula, max(_FEWEST_ROWS, len(terms) + _SPARE_ROWS))
+        self._check_rows(terms, record, rows)
         parts = prepare(terms, record, rows)
-        bases = regression_bases(parts, record, rows, centre_slopes=monthly_intercept)
-        if rows.sum() < (fewest := 1 + sum(basis.generous.shape[1] for basis in bases) + _SPARE_ROWS):
-            check_rows(record, rows, formula, fewest)
+        bases = self._bases(parts, record, rows, centre_slopes=monthly_intercept)
         parts, bases, generous, dropped = without_aliases(parts, bases, int(rows.sum()))
         response, gaps = record.response(formula.response)[rows], record.gaps(rows)
         published = None
