@@ -11,11 +11,11 @@ from ecots.formulas.design import period_of
 from ecots.formulas.record import Record
 from ecots.models.additive.parts import Part
 from ecots.models.terms.bases import variable_of
-from ecots.models.terms.concurvity import monthly_means
 from ecots.models.terms.inference import INTERCEPT
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.backfitting import Backfit
 from ecots.numerics.bases import interpolate_rows
+from ecots.numerics.seasons import monthly_means
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ def curve_columns(part: Part, values: Floats) -> Columns:
 
 def usual_values(x: Floats, months: Ints, *, centred: bool) -> Floats:
     """What is taken from a by_month() driver in each sampled month: its mean there, or nothing."""
-    return monthly_means(x, months)[np.unique(months)] * centred
+    return monthly_means(x, months)[np.unique(months) - 1] * centred
 
 
 def monthly_columns(part: Part, months: Ints, *, centred: bool) -> tuple[Floats, Columns]:

@@ -8,16 +8,7 @@ import pandas as pd
 from ecots.models.terms.inference import Inference
 from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.bases import independent_columns
-
-
-def seasonal_share(x: Floats, months: Ints) -> float:
-    """The R-squared of `x` on the calendar month."""
-    return 1 - float(np.var(x - monthly_means(x, months)[months]) / np.var(x))
-
-
-def monthly_means(x: Floats, months: Ints) -> Floats:
-    """The mean of `x` in each calendar month, indexed by the month's number; 0 if it was not sampled."""
-    return np.asarray(np.bincount(months, x, 13) / np.maximum(np.bincount(months, minlength=13), 1))
+from ecots.numerics.seasons import seasonal_share
 
 
 def _centred_span(columns: Floats) -> Floats:

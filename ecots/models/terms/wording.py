@@ -10,8 +10,8 @@ from ecots.formulas.formula import Term
 from ecots.formulas.syntax import columns_in, split_lag
 from ecots.models.sizes import NaturalScale, without_log
 from ecots.models.terms.bases import TermBasis, is_season
-from ecots.models.terms.concurvity import seasonal_share
 from ecots.numerics.ar1 import typical_gap
+from ecots.numerics.seasons import seasonal_share
 from ecots.phrases import MONTHS, counted, listing, number, p_phrase
 from ecots.series.calendar import STEPS_A_YEAR
 

@@ -10,9 +10,10 @@ from ecots.formulas.design import Design
 from ecots.formulas.formula import Formula, Term, is_calendar
 from ecots.formulas.record import Record
 from ecots.formulas.syntax import columns_in, split_lag
-from ecots.models.transfer.regressors import Regressors, monthly_means, shifted
+from ecots.models.transfer.regressors import Regressors, shifted
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import NaturalSpline, harmonics, natural_spline
+from ecots.numerics.seasons import monthly_means
 
 Lags = Mapping[str, tuple[int, ...]]
 _YEARS_A_TREND_COLUMN = 2

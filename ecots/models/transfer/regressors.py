@@ -17,14 +17,6 @@ def shifted(series: Floats, lag: int) -> Floats:
     return np.concatenate([np.full(min(lag, len(series)), np.nan), series[: max(len(series) - lag, 0)]])
 
 
-def monthly_means(series: Floats, months: Ints) -> Floats:
-    """The mean of each calendar month, January first; the overall mean for a month never sampled."""
-    seen = np.isfinite(series)
-    counts = np.bincount(months[seen] - 1, minlength=12)
-    totals = np.bincount(months[seen] - 1, series[seen], minlength=12)
-    return np.where(counts > 0, totals / np.maximum(counts, 1), series[seen].mean())
-
-
 @dataclass(frozen=True, eq=False)
 class Regressors:
     """Everything on the right-hand side, with a row for every step.
