@@ -105,14 +105,11 @@ class Gram:
         return np.asarray(np.log1p(-((rhos[:, None] ** self._distinct) ** 2)) @ self._counts)
 
     def profile(self, rhos: Floats, *, restricted: bool) -> Floats:
-        """The log-likelihood of the last column regressed on the others, up to a constant.
-
-        REML: -1/2 [(n - p) log RSS + log |V| + log |X' V^-1 X|]. ML: -1/2 [n log RSS + log |V|].
-        """
-        log_pivots = 2 * np.log(np.diagonal(np.linalg.cholesky(self.at(rhos)), axis1=1, axis2=2))
-        rows, width = self.columns.shape
-        deviance = (rows - restricted * (width - 1)) * log_pivots[:, -1] + self.log_determinants(rhos)
-        return np.asarray(-0.5 * (deviance + restricted * log_pivots[:, :-1].sum(axis=1)))
+        """The `profile_likelihood` at each rho."""
+        factors = np.linalg.cholesky(self.at(rhos))
+        return profile_likelihood(
+            factors, self.log_determinants(rhos), len(self.columns), restricted=restricted
+        )
 
     def peak(self, grid: Floats, profile: Floats, *, restricted: bool) -> float:
         """The rho that maximises the profile, given its values on an even grid of atanh(rho).
@@ -125,6 +122,16 @@ class Gram:
         close = np.clip(rough, low + fine, high - fine) + fine * np.arange(-1, 2)
         top = close[1] + fine * _vertex(self.profile(np.tanh(close), restricted=restricted), 30)
         return float(np.tanh(np.clip(top, low, high)))
+
+
+def profile_likelihood(factors: Floats, log_determinants: Floats, rows: int, *, restricted: bool) -> Floats:
+    """The log-likelihood of y regressed on X, up to a constant, from Cholesky factors of [X, y]' V^-1 [X, y].
+
+    REML: -1/2 [(n - p) log RSS + log |V| + log |X' V^-1 X|]. ML: -1/2 [n log RSS + log |V|].
+    """
+    log_pivots = 2 * np.log(np.diagonal(factors, axis1=1, axis2=2))
+    deviance = (rows - restricted * (factors.shape[1] - 1)) * log_pivots[:, -1] + log_determinants
+    return np.asarray(-0.5 * (deviance + restricted * log_pivots[:, :-1].sum(axis=1)))
 
 
 def _vertex(heights: Floats, reach: float) -> float:

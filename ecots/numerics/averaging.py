@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from ecots.numerics.ar1 import LARGEST_RHO, Gram, lowest_rho
+from ecots.numerics.ar1 import LARGEST_RHO, Gram, lowest_rho, profile_likelihood
 from ecots.numerics.arrays import Floats
 from ecots.numerics.noisy_ar1 import noisy_grams
 
@@ -40,7 +40,7 @@ def ar1_nodes(columns: Floats, gaps: Floats) -> Nodes:
     def evaluate(points: Floats) -> tuple[Floats, Floats]:
         rhos = np.tanh(points[0])
         factors = np.linalg.cholesky(gram.at(rhos))
-        reml = _restricted_likelihood(factors, gram.log_determinants(rhos), len(columns))
+        reml = profile_likelihood(factors, gram.log_determinants(rhos), len(columns), restricted=True)
         return factors, reml + np.log1p(-(rhos**2))
 
     # In atanh(rho) the likelihood is close to a normal curve.
@@ -76,22 +76,14 @@ def noisy_nodes(columns: Floats, gaps: Floats) -> Nodes:
         grams, log_determinants = noisy_grams(columns, gaps, rhos, noise_shares)
         factors = np.linalg.cholesky(grams)
         jacobian = (LARGEST_RHO - points[0]) / rhos
-        return factors, _restricted_likelihood(factors, log_determinants, len(columns)) + np.log(jacobian)
+        reml = profile_likelihood(factors, log_determinants, len(columns), restricted=True)
+        return factors, reml + np.log(jacobian)
 
     box = np.array([[0.0, LARGEST_RHO], [0.0, 1.0]])
     points, factors, _, weights = _zoom(evaluate, box, sizes=(14, 8), depth=8)
     centre = (points @ weights)[:, None]
     rhos, noise_shares = parameters(np.hstack([points, centre]))
     return Nodes(rhos, noise_shares, np.concatenate([factors, evaluate(centre)[0]]), np.append(weights, 0.0))
-
-
-def _restricted_likelihood(factors: Floats, log_determinants: Floats, rows: int) -> Floats:
-    """-1/2 [(n - p) log RSS + log |V| + log |X' V^-1 X|], read off the Cholesky diagonals."""
-    log_pivots = np.log(np.diagonal(factors, axis1=1, axis2=2))
-    residual_df = rows - (factors.shape[1] - 1)
-    return np.asarray(
-        -residual_df * log_pivots[:, -1] - log_determinants / 2 - log_pivots[:, :-1].sum(axis=1)
-    )
 
 
 def _zoom(
