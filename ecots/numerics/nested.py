@@ -195,13 +195,6 @@ class AveragedGls:
         return np.asarray((np.abs(mismatch) <= 1e-5 * size).all(axis=1))
 
 
-def nested_test(
-    null: Floats, tested: Floats, response: Floats, gaps: Floats, *, noise: bool = False
-) -> NestedTest:
-    """Test the columns `tested`, given the columns `null`. See `AveragedGls`."""
-    return AveragedGls([null, tested], response, gaps, noise=noise).test()
-
-
 def cauchy_combination(p_values: Sequence[float]) -> float:
     """One p-value from several dependent ones: 1/2 - atan(mean of tan((1/2 - p) pi)) / pi.
 

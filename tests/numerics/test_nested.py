@@ -7,9 +7,13 @@ from scipy import stats
 from ecots import EcotsError
 from ecots.numerics.ar1 import estimate_rho
 from ecots.numerics.bases import harmonics, natural_spline
-from ecots.numerics.nested import AveragedGls, cauchy_combination, nested_test
+from ecots.numerics.nested import AveragedGls, cauchy_combination
 from ecots.numerics.noisy_ar1 import noisy_grams
 from ecots.simulate import autoregressive
+
+
+def nested_test(null, tested, response, gaps, noise=False):
+    return AveragedGls([null, tested], response, gaps, noise=noise).test()
 
 
 def sample(seed=0, rows=50, rho=0.5):

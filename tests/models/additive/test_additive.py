@@ -7,7 +7,7 @@ import pytest
 from ecots import Additive, EcotsError, Regression
 from ecots.formulas.record import Record
 from ecots.numerics.bases import natural_spline
-from ecots.numerics.nested import cauchy_combination, nested_test
+from ecots.numerics.nested import AveragedGls, cauchy_combination
 from ecots.simulate import autoregressive
 from tests.calibration.smooth import ADDITIVE, CURVES
 from tests.models.smooth_records import band_of, dated, p_values, simulated
@@ -61,10 +61,10 @@ def test_a_driver_combines_two_tests_and_a_trend_allows_for_noise(r_data):
         x = data[name].to_numpy()
         return np.column_stack([np.ones(len(x)), natural_spline(x, df).columns(x)])
 
-    both = [nested_test(ns("time", 6), ns("daph", df), y, gaps).p for df in (4, 1)]
+    both = [AveragedGls([ns("time", 6), ns("daph", df)], y, gaps).test().p for df in (4, 1)]
     assert p["s(daph)", "no effect"] == pytest.approx(cauchy_combination(both))
     assert p["s(time)", "no effect"] == pytest.approx(
-        nested_test(ns("daph", 6), ns("time", 4), y, gaps, noise=True).p
+        AveragedGls([ns("daph", 6), ns("time", 4)], y, gaps, noise=True).test().p
     )
 
 
