@@ -8,7 +8,7 @@ import pandas as pd
 
 from ecots.errors import EcotsError, check_choice
 from ecots.models.result import Result
-from ecots.phrases import counted
+from ecots.phrases import counted, listing
 from ecots.plots.chart import Chart
 from ecots.trends.discoveries import DISCOVERY_METHOD, judged_together
 from ecots.trends.sentences import Wording
@@ -95,7 +95,7 @@ def trends(monthly: pd.DataFrame, variables: Sequence[str] = (), **options: Any)
             except EcotsError as error:
                 refused[f"{name} at {site}"] = error
     if not found:
-        raise next(iter(refused.values()))
+        raise next(iter(refused.values()), EcotsError(f"There are no values of {listing(names, 'or')}."))
 
     alpha = next(iter(found.values())).analysis.plan.alpha
     wholes = judged_together([each.whole for each in found.values()], alpha)

@@ -8,6 +8,7 @@ from statsmodels.stats.multitest import multipletests
 import ecots
 from ecots.errors import EcotsError
 from ecots.trends.discoveries import q_values
+from ecots.trends.several import trends
 from tests.trends.records import frame_of, simulated
 
 RISING = frame_of(simulated(slope=0.1))
@@ -115,3 +116,9 @@ def test_wrong_input_is_refused(options, message):
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=30))
 def test_adjusted_p_values_match_statsmodels(p_values):
     assert q_values(np.array(p_values)) == pytest.approx(multipletests(p_values, method="fdr_bh")[1])
+
+
+def test_a_variable_that_is_empty_at_every_site_is_refused():
+    dates = pd.to_datetime(["2000-01-15", "2000-01-15"])
+    with pytest.raises(EcotsError, match="no values of chl"):
+        trends(pd.DataFrame({"date": dates, "site": ["North", "South"], "chl": np.nan}))
