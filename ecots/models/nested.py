@@ -88,6 +88,10 @@ class NestedComparison(Result):
 def compare_nested(reduced: TermsFit, full: TermsFit) -> NestedComparison:
     """Test whether `full` explains more than `reduced`, by the F test averaged over rho.
 
+        F = [(RSS0 - RSS1) / q] / [RSS1 / (n - p)]
+
+    where the sums of squares are of whitened residuals, and `full` has p columns of which q are new.
+
     The fits may be any of `Regression`, `Additive` and `Varying`. `full` may add terms, bend a linear one,
     let a slope or the intercept vary, or give a curve more degrees of freedom. If it uses fewer rows,
     `reduced` is refitted on those.

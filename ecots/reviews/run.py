@@ -65,10 +65,12 @@ def review(
     scheduler
         The address of a running dask cluster, to send the work there.
 
-    >>> settings = getfixture("tmp_path") / "review.toml"
-    >>> samples = getfixture("pytestconfig").rootpath / "data/simulated_lake.csv"
-    >>> _ = settings.write_text(f"data.path = '{samples}'")
-    >>> result = review(settings, year=2020)
+    >>> from tempfile import TemporaryDirectory
+    >>> from ecots import simulate
+    >>> with TemporaryDirectory() as folder:
+    ...     simulate.lake().samples.to_csv(Path(folder, "lake.csv"), index=False)
+    ...     _ = Path(folder, "review.toml").write_text('data.path = "lake.csv"')
+    ...     result = review(Path(folder, "review.toml"), year=2020)
     >>> result.title, len(result.series), len(result.failures)
     ('Water quality review 2020', 5, 0)
     """
