@@ -1,19 +1,21 @@
 """Trends of several variables or sites at once, judged together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ecots.errors import EcotsError, check_choice
 from ecots.models.result import Result
 from ecots.phrases import counted, listing
 from ecots.plots.chart import Chart
+from ecots.series.tables import CENSORED_SUFFIX
 from ecots.trends.discoveries import DISCOVERY_METHOD, judged_together
 from ecots.trends.sentences import Wording
 from ecots.trends.tables import trend_row
-from ecots.trends.trend import Trend, trend, variables_of
+from ecots.trends.trend import Trend, notes_about, trend, variables_of
 
 _MOST_DESCRIBED = 24
 
@@ -79,21 +81,19 @@ class Trends(Result):
 
 def trends(monthly: pd.DataFrame, variables: Sequence[str] = (), **options: Any) -> Trend | Trends:
     """Test each variable at each site of a table from `Samples.monthly()`, with the options of `trend`."""
+    measured = variables_of(monthly)
     for name in variables:
-        check_choice("variables", name, variables_of(monthly))
-    names = list(dict.fromkeys(variables)) or variables_of(monthly)
+        check_choice("variables", name, measured)
+    names = list(dict.fromkeys(variables)) or measured
     sites = monthly["site"].nunique()
     if len(names) == sites == 1:
         return trend(monthly, names[0], **options)
-    bare = monthly.copy()
-    bare.attrs = {"units": monthly.attrs.get("units", {})}
     found, refused = {}, {}
-    for site, rows in bare.groupby("site"):
-        for name in (name for name in names if rows[name].notna().any()):
-            try:
-                found[str(site), name] = trend(rows, name, **options)
-            except EcotsError as error:
-                refused[f"{name} at {site}"] = error
+    for site, name, series in _each_series(monthly, names):
+        try:
+            found[site, name] = trend(series, name, **options)
+        except EcotsError as error:
+            refused[f"{name} at {site}"] = error
     if not found:
         raise next(iter(refused.values()), EcotsError(f"There are no values of {listing(names, 'or')}."))
 
@@ -105,4 +105,23 @@ def trends(monthly: pd.DataFrame, variables: Sequence[str] = (), **options: Any)
         plan = replace(plan, label=plan.label + (f" at {key[0]}" if sites > 1 else ""))
         found[key] = replace(each, analysis=replace(each.analysis, plan=plan, answers=answers))
     left_out = [f"{name} was left out. {error}" for name, error in refused.items()]
-    return Trends(found, [*monthly.attrs.get("notes", ()), *left_out])
+    return Trends(found, [*notes_about(monthly, names), *left_out])
+
+
+def _each_series(monthly: pd.DataFrame, names: Sequence[str]) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """Each site and variable that has values, in a table of its own.
+
+    An agency's table can have hundreds of columns, and pandas copies their notes and units at every step.
+    """
+    bare, units = monthly.copy(), monthly.attrs.get("units", {})
+    bare.attrs = {}
+    columns = {str(name): column.array for name, column in bare.items()}
+    has_value = bare[list(names)].notna().to_numpy()
+    for site, positions in sorted(bare.groupby("site").indices.items()):
+        rows = np.asarray(positions)
+        for place in np.flatnonzero(has_value[rows].any(axis=0)):
+            name = names[place]
+            wanted = [each for each in ("date", name, name + CENSORED_SUFFIX) if each in columns]
+            series = pd.DataFrame({each: columns[each][rows] for each in wanted})
+            series.attrs = {"units": {name: units.get(name)}}
+            yield str(site), name, series

@@ -1,7 +1,7 @@
 """The trend of one variable at one site."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -197,8 +197,7 @@ def trend(
         alpha=alpha,
         stable_within=stable_within,
     )
-    others = tuple(f"{name}: " for name in frame.columns if name != variable)
-    notes = [note for note in frame.attrs.get("notes", ()) if not note.startswith(others)]
+    notes = notes_about(frame, [variable])
     if left_out := int(everything.observed.sum() - grid.observed.sum()):
         notes.append(f"Months left out as outside the chosen years or season: {left_out:,}.")
     return Trend(analyse_trend(grid, plan), tuple(notes))
@@ -217,9 +216,11 @@ def _numbers(frame: pd.DataFrame, name: str) -> Any:
 
 def variables_of(frame: pd.DataFrame) -> list[str]:
     """The columns of a wide table that hold measurements."""
-    numeric = map(str, frame.select_dtypes("number"))
-    return [
-        name
-        for name in numeric
-        if name != "site" and name.removesuffix(CENSORED_SUFFIX) not in set(frame) - {name}
-    ]
+    shares = {f"{name}{CENSORED_SUFFIX}" for name in frame.columns}
+    return [name for name in map(str, frame.select_dtypes("number")) if name != "site" and name not in shares]
+
+
+def notes_about(frame: pd.DataFrame, variables: Collection[str]) -> list[str]:
+    """The table's notes, less those that concern only its other variables."""
+    others = tuple(f"{name}: " for name in frame.columns if name not in variables)
+    return [note for note in frame.attrs.get("notes", ()) if not note.startswith(others)]

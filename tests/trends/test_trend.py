@@ -122,3 +122,17 @@ def test_a_variable_that_is_empty_at_every_site_is_refused():
     dates = pd.to_datetime(["2000-01-15", "2000-01-15"])
     with pytest.raises(EcotsError, match="no values of chl"):
         trends(pd.DataFrame({"date": dates, "site": ["North", "South"], "chl": np.nan}))
+
+
+def test_several_trends_match_each_alone_and_keep_only_their_own_notes():
+    frame = frame_of(simulated(10, slope=0.1), "a")
+    frame = frame.assign(site="North", b=-frame["a"], b_censored=frame.index % 9 == 0, c=1.0)
+    frame = frame.astype({"b_censored": float})
+    frame.attrs = {"notes": ["Read it.", "a: one zero.", "c: two zeros."], "units": {"b": "mg/l"}}
+    together = trends(frame, ["a", "b"])
+    assert together.data_notes == ["Read it.", "a: one zero."]
+    for (_, name), found in together.found.items():
+        alone = ecots.trend(frame, name)
+        assert (found.s, found.p_value) == (alone.s, alone.p_value)
+        assert found.analysis.plan.unit == alone.analysis.plan.unit
+    assert list(together.found) == [("North", "a"), ("North", "b")]
