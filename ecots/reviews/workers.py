@@ -49,6 +49,6 @@ def start_workers(count: int, scheduler: str | None, progress: Progress) -> Iter
     try:
         from ecots.reviews.cluster import on_cluster
     except ImportError:
-        raise EcotsError('A scheduler needs dask. Install it with: pip install "ecots[dask]"') from None
+        raise EcotsError('A scheduler needs dask. Install it with: pip install "dask[distributed]"') from None
     with on_cluster(scheduler):
         yield Workers(-1, progress)

@@ -52,5 +52,5 @@ def test_a_scheduler_that_cannot_be_used_is_explained(stored, monkeypatch):
         stored(scheduler="somewhere")
     monkeypatch.delitem(sys.modules, "ecots.reviews.cluster")
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(EcotsError, match=r"ecots\[dask\]"):
+    with pytest.raises(EcotsError, match=r"dask\[distributed\]"):
         stored(scheduler="somewhere")
