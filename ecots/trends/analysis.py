@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ecots.numerics.arrays import Floats
-from ecots.phrases import counted
+from ecots.phrases import counted, number, p_phrase
 from ecots.trends.answers import Answers, YearOfData
 from ecots.trends.change import smooth_answer, trend_answer
 from ecots.trends.monthly import MonthlyGrid
@@ -15,6 +15,8 @@ from ecots.trends.scale import logged
 from ecots.trends.smooth import SmoothTrend
 from ecots.trends.state import status_answer
 from ecots.trends.this_year import year_answer
+
+_MOST_VALUES_A_YEAR = 1.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,8 @@ def analyse_trend(grid: MonthlyGrid, plan: Plan) -> Analysis:
     trend = trend_answer(grid.between(plan.trend_from, last), plan)
     recent = trend_answer(grid.between(recent_from, last), plan)
     smooth, curve = smooth_answer(scaled.blanked_outside(plan.trend_from, last), trend, plan)
-    answers = Answers(trend=trend, recent=recent, smooth=smooth, notes=(*notes, *_non_detect_notes(grid)))
+    notes += _non_detect_notes(grid) + _once_a_year_notes(grid.between(plan.trend_from, last), plan)
+    answers = Answers(trend=trend, recent=recent, smooth=smooth, notes=tuple(notes))
     return Analysis(plan, answers, grid, curve)
 
 
@@ -78,4 +81,25 @@ def _non_detect_notes(grid: MonthlyGrid) -> list[str]:
     return [
         f"Non-detects occur in {affected:,} of {counted(int(grid.observed.sum()), 'month')}. The Kendall "
         "test counts a pair only when its order is certain; means and curves take half the limit."
+    ]
+
+
+def _once_a_year_notes(grid: MonthlyGrid, plan: Plan) -> list[str]:
+    """The other reading of a yearly series whose month moves. The data cannot say which is meant.
+
+    If the date is that of a visit, pooling the months would turn a drift in the visits into a trend. If it is
+    that of an event, such as a thaw, keeping them apart hides some of the trend.
+    """
+    years, months = (int(grid.observed.any(axis=axis).sum()) for axis in (1, 0))
+    if months < 2 or grid.observed.sum() > _MOST_VALUES_A_YEAR * years:
+        return []
+    pooled = trend_answer(grid.as_one_season(), plan)
+    if pooled.reason or pooled.slope is None or pooled.p is None:
+        return []
+    slope = f"{number(pooled.slope.value)} {plan.unit}".rstrip()
+    return [
+        f"There is about one value a year, in {months} different months, and only values of the same month "
+        "were compared. If the date is that of an event, such as a thaw, and not of a visit, that hides part "
+        f"of any trend: date the rows by their year alone. Comparing all years gives {slope} a year "
+        f"({p_phrase(pooled.p)})."
     ]

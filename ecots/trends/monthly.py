@@ -119,6 +119,15 @@ class MonthlyGrid:
             grid = MonthlyGrid(self.first_year, values, censored, doubt, changes, first_month)
         return grid._only(np.isin(grid.calendar_months, months))
 
+    def as_one_season(self) -> "MonthlyGrid":
+        """Each year's mean, in the month that is sampled most often."""
+        counts = self.observed.sum(axis=1)
+        layers = np.zeros((3, *self.values.shape))
+        layers[0] = np.nan
+        totals = np.nansum([self.values, self.censored, self.doubt], axis=2)
+        layers[:, counts > 0, self.observed.sum(axis=0).argmax()] = totals[:, counts > 0] / counts[counts > 0]
+        return replace(self, values=layers[0], censored=layers[1], doubt=layers[2])
+
     def _only(self, kept: Bools) -> "MonthlyGrid":
         values = np.where(kept, self.values, np.nan)
         return replace(self, values=values, censored=self.censored * kept, doubt=self.doubt * kept)

@@ -136,3 +136,16 @@ def test_several_trends_match_each_alone_and_keep_only_their_own_notes():
         assert (found.s, found.p_value) == (alone.s, alone.p_value)
         assert found.analysis.plan.unit == alone.analysis.plan.unit
     assert list(together.found) == [("North", "a"), ("North", "b")]
+
+
+def test_a_yearly_series_whose_month_moves_gets_both_readings():
+    # Visits drift from April to June, and the lake warms by 4 degrees a month but not over the years.
+    years = np.arange(30)
+    months = 4 + years // 10
+    temp = 4 * months + np.random.default_rng(0).normal(size=30)
+    visits = pd.DataFrame({"date": pd.to_datetime({"year": 1990 + years, "month": months, "day": 15})})
+    by_year = visits.assign(date=pd.to_datetime({"year": 1990 + years, "month": 7, "day": 1}))
+    moving, fixed = (ecots.trend(rows.assign(temp=temp), "temp") for rows in (visits, by_year))
+    assert (moving.direction, fixed.direction) == ("no clear trend", "rising")
+    assert f"Comparing all years gives {fixed.slope:.3f} a year" in moving.notes[-1]
+    assert not fixed.notes
