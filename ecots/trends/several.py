@@ -37,17 +37,29 @@ class Trends(Result):
         return [*self.data_notes, *own]
 
     def _described(self) -> list[Trend]:
-        """All of a few series, in their order; of many, those with the clearest trends."""
+        """All of a few series, in their order; of many, the clearest of those that could be judged."""
         everything = list(self.found.values())
-        if len(everything) > _MOST_DESCRIBED:
-            everything.sort(key=lambda each: 2.0 if each.whole.q is None else each.whole.q)
-        return everything[:_MOST_DESCRIBED]
+        if len(everything) <= _MOST_DESCRIBED:
+            return everything
+        return sorted(self._judged(), key=lambda each: each.whole.q or 0)[:_MOST_DESCRIBED]
+
+    def _judged(self) -> list[Trend]:
+        return [each for each in self.found.values() if each.whole.q is not None]
 
     def findings(self) -> list[str]:
         plans = [(each.analysis.plan, each.whole) for each in self._described()]
         sentences = [Wording(plan.label, plan).trend(whole) for plan, whole in plans]
-        if len(self.found) > len(sentences):
+        if len(self.found) == len(sentences):
+            return sentences
+        judged = len(self._judged())
+        if judged > len(sentences):
             sentences.append(f"Those are the {len(sentences)} clearest; the report's tables have them all.")
+        if unjudged := len(self.found) - judged:
+            years = next(iter(self.found.values())).analysis.plan.sufficiency.trend_years
+            sentences.append(
+                f"There is too little data for a trend in {unjudged:,} of the {len(self.found):,} series. "
+                f"A trend needs values in {years} years or more."
+            )
         return sentences
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -149,3 +149,10 @@ def test_a_yearly_series_whose_month_moves_gets_both_readings():
     assert (moving.direction, fixed.direction) == ("no clear trend", "rising")
     assert f"Comparing all years gives {fixed.slope:.3f} a year" in moving.notes[-1]
     assert not fixed.notes
+
+
+def test_many_series_with_too_little_data_are_counted_in_one_sentence():
+    short = frame_of(simulated(2), "chl")
+    result = trends(pd.concat([short.assign(site=f"Site {number}") for number in range(25)]))
+    (finding,) = result.findings()
+    assert "too little data for a trend in 25 of the 25 series" in finding
