@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -131,8 +132,7 @@ def _each_series(monthly: pd.DataFrame, names: Sequence[str]) -> Iterator[tuple[
     has_value = bare[list(names)].notna().to_numpy()
     for site, positions in sorted(bare.groupby("site").indices.items()):
         rows = np.asarray(positions)
-        for place in np.flatnonzero(has_value[rows].any(axis=0)):
-            name = names[place]
+        for name in compress(names, has_value[rows].any(axis=0)):
             wanted = [each for each in ("date", name, name + CENSORED_SUFFIX) if each in columns]
             series = pd.DataFrame({each: columns[each][rows] for each in wanted})
             series.attrs = {"units": {name: units.get(name)}}
