@@ -8,6 +8,7 @@ import pandas as pd
 
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Dates, Ints
+from ecots.reading.blocks import filled_down, refuse_titled_blocks
 from ecots.reading.body import Body, body_of
 from ecots.reading.cells import Column, NoTableError, Sheet, cell_place, joined, key
 from ecots.reading.delimited import CUT_SHORT
@@ -205,6 +206,22 @@ def _set_aside(
     return reasons
 
 
+def _refuse_stray_date(body: Body, texts: Column, index: int, days: Dates) -> None:
+    """A mistyped year in the future, or a spreadsheet's day zero, decades away from all other dates."""
+    distinct = np.unique(days[~np.isnat(days)])
+    if len(distinct) < 3:
+        return
+    is_far = np.diff(distinct) > np.timedelta64(20 * 365, "D")
+    is_zero = np.datetime64("1899-12-30") <= distinct[0] <= np.datetime64("1900-01-01")
+    for end, is_odd in ((0, is_zero), (-1, distinct[-1] > np.datetime64("today"))):
+        if is_odd and is_far[end] and is_far.sum() <= 2:
+            position = int(np.argmax(days == distinct[end]))
+            raise EcotsError(
+                f"{cell_place(body.place, body.row_numbers[position], body.headings[index].text)}: "
+                f'"{texts[position]}" is decades from every other date. Correct it or empty the cell.'
+            )
+
+
 def date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
     header = find_header(sheet, options)
     body = body_of(sheet, header)
@@ -222,6 +239,14 @@ def date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
         needed = set(range(len(body.headings)))
     columns = {i: body.column(i) if dated.all() else body.column(i).take(dated) for i in sorted(needed)}
     measures, notes = find_measures(body.place, body.headings, columns, roles, layout, options)
+    if layout is USUAL and "site" in roles:
+        columns[roles["site"][0]], filled = filled_down(columns[roles["site"][0]])
+        notes += filled
+    told_apart = (roles[role][0] for role in ("site", "variable", "depth", "layer") if role in roles)
+    if options.site_name is None and not any(columns[index].each(bool).any() for index in told_apart):
+        refuse_titled_blocks(body, [at for at, why in reasons.items() if why == _REMARK], dated, days)
+    if dates.precision == "day":
+        _refuse_stray_date(body, texts, dating[0], np.where(dated, days, np.datetime64("NaT")))
     seconds = dates.seconds[texts.codes[dated]]
     if "time" in roles and not seconds.any():
         seconds = columns[roles["time"][0]].each(_time_of_day, int)

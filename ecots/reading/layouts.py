@@ -220,6 +220,8 @@ USUAL = Layout(
         "high": "high|hi|upper|result high|value high|value hi",
         "fraction": "fraction|sample fraction",
         "medium": "medium|media|matrix|sample medium|sample matrix",
+        "status": _suffixed("|result|sample|qa|qc|validation|approval", "status")
+        + "|validity|quality|data quality",
         "purpose": "sample type|activity type|qc type|qc|type|purpose",
         "label": "lat|latitude|lon|long|lng|longitude|easting|northing|id|sample id|sample no|sample number"
         "|replicate|rep|row|unnamed 0",
@@ -241,7 +243,7 @@ RESULT_NAME = re.compile(r"result|value|conc|wert|amount|reading")
 # In a wide file, how the columns that belong to a variable are named after it.
 COMPANIONS = {
     "qualifier": "{}qualifier|{}qual|{}flag|{}sign|{}symbol|{}remark|{}rmk|{}cd|{}censored|{}cen|{}cens|{}q"
-    "|{}attributes|{}lt|{}nd|{}bdl|{}detected|{}condition|q{}|flag{}|qualifier{}|remark{}|r{}",
+    "|{}halved|{}attributes|{}lt|{}nd|{}bdl|{}detected|{}condition|q{}|flag{}|qualifier{}|remark{}|r{}",
     "limit": "{}limit|{}detectionlimit|{}reportinglimit|{}lod|{}loq|{}dl|{}mdl|{}rl|lod{}",
     "unit": "{}unit|{}units",
 }

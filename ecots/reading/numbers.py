@@ -46,6 +46,9 @@ _RESULT = re.compile(
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)(?P<exponent>e[-+−]?\d+)?(?P<rest>.*)",
     re.IGNORECASE,
 )
+_WORD_AND_LIMIT = re.compile(
+    r"(?:< ?(?:lo[dq]|m?[dr]l)|n\.?d\.?|bdl|not detected) ?[(\[=]? ?<? ?(\d[\d.,]*)[)\]]?", re.IGNORECASE
+)
 _SUFFIXES = {"*": Kind.ESTIMATE, "#": Kind.NUMBER, "e": Kind.ESTIMATE, "j": Kind.ESTIMATE, "u": Kind.BELOW}
 
 
@@ -118,6 +121,8 @@ def _magnitude(digits: str, mark: str) -> str | None:
 def _parse(text: str, mark: str) -> tuple[float, Kind, str]:
     if is_missing(text):
         return np.nan, Kind.MISSING_WORD if text else Kind.EMPTY, ""
+    if stated := _WORD_AND_LIMIT.fullmatch(text):
+        text = f"<{stated[1]}"
     if not (result := _RESULT.fullmatch(text)):
         kind = qualifier_kind(text)
         kind = Kind.UNDETECTED if kind == Kind.BELOW else kind

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
@@ -15,8 +16,9 @@ from ecots.reading.measures import Measure
 from ecots.reading.numbers import Kind, is_missing, qualifier_kind, runs_of_nines
 from ecots.reading.places import blank_if_missing
 from ecots.reading.units import parse_unit
+from ecots.series.tables import CENSORED_SUFFIX
 
-_SAYS_CENSORED = re.compile(r"cens|cen$|nondetect|bdl|below|lessthan|lt$|nd$")
+_SAYS_CENSORED = re.compile(r"cens|cen$|nondetect|bdl|below|lessthan|lt$|nd$|halved$")
 _TRUE, _FALSE = ("1", "1.0", "true", "t", "yes", "y"), ("0", "0.0", "false", "f", "no", "n")
 
 
@@ -111,13 +113,46 @@ def _refuse_brackets(table: DatedTable, index: int, unread: Bools) -> None:
         )
 
 
+def _refuse_halved(table: DatedTable, measure: Measure, index: int, values: Floats, below: Bools) -> None:
+    """The tables that ecots makes hold half the limit beside `_censored`; a laboratory's hold the limit.
+
+    Ours have a column "site" or write their flags as 1.0, and while a limit is in force they hold no measured
+    value under it, that is, under twice the flagged value.
+    """
+    name, flags = table.headings[index].text, set(table.columns[index].texts)
+    has_site = any(heading.text == "site" for heading in table.headings)
+    could_be_ours = "1.0" in flags or ("1" in flags and has_site)
+    if not name.endswith(CENSORED_SUFFIX) or not could_be_ours:
+        return
+    sites = next((column.codes for column in table.role("site")), np.zeros(len(table), int))
+    rows = pd.DataFrame({"site": sites, "day": table.days, "value": values, "below": below})
+    rows = rows.sort_values("day", kind="stable")
+    flagged = rows["value"].where(rows["below"] & (rows["value"] > 0))
+    before, after = flagged.groupby(rows["site"]).ffill(), flagged.groupby(rows["site"]).bfill()
+    if flagged.isna().all() or (~rows["below"] & (before == after) & (rows["value"] < 2 * before)).any():
+        return
+    stem = measure.heading.name
+    raise EcotsError(
+        f'{table.sheet.place}: where "{name}" is 1, "{stem}" could hold the detection limit, or half of it '
+        f'as in the tables that ecots makes. Rename that column "{stem}_nd" if it holds the limit, or '
+        f'"{stem}_halved" if it holds half. In Python, the models take such a table without ecots.read.'
+    )
+
+
 def read_values(table: DatedTable, measure: Measure, reader: NumberReader, ignored: Counter[str]) -> Values:
     """`ignored` collects the qualifiers that have no known meaning."""
     column, numbers = table.columns[measure.value], reader.read(measure.value)
     values, cell_kinds = numbers.values[column.codes], numbers.kinds[column.codes]
     flags: Ints = np.zeros(len(table), np.int8)
     for index in measure.qualifier:
-        flags = np.maximum(flags, _qualifier_kinds(table, index, ignored))
+        said = _qualifier_kinds(table, index, ignored)
+        flags, below = np.maximum(flags, said), (said == Kind.BELOW) & (cell_kinds == Kind.NUMBER)
+        _refuse_halved(table, measure, index, values, below)
+        if table.headings[index].key.endswith("halved"):
+            values = np.where(below & (values > 0), 2 * values, values)
+    for status in table.role("status"):
+        rejected = status.each(lambda text: text.casefold() in ("rejected", "invalid"))
+        flags = np.where(rejected & ((cell_kinds > Kind.EMPTY) | (flags > 0)), np.int8(Kind.REJECTED), flags)
     # A missing code beside "Not detected" is how many files write a non-detect.
     kinds = np.where(_is_nondetect(flags) & (cell_kinds >= Kind.ND), flags, np.maximum(cell_kinds, flags))
     midpoints: Bools = np.zeros(len(table), bool)

@@ -21,6 +21,7 @@ from ecots.reading.cells import (
     check_size,
     columns_of,
 )
+from ecots.series.tables import CENSORED_SUFFIX
 
 ZIP_START, XLS_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
@@ -179,4 +180,8 @@ def read_frame(frame: pd.DataFrame, name: str) -> Sheet:
         frame = frame.rename_axis("date")
     if levels := [level for level in frame.index.names if level is not None and level not in frame.columns]:
         frame = frame.reset_index(levels)
+    if "units" in frame.attrs:  # a table that ecots made, in which non-detects are already half the limit
+        shares = [label for label in frame if str(label).endswith(CENSORED_SUFFIX)]
+        flags = [str(label) for label in shares if frame[label].dropna().isin([0, 1]).all()]
+        frame = frame.rename(columns={flag: flag.removesuffix(CENSORED_SUFFIX) + "_halved" for flag in flags})
     return Sheet(name, [_column_texts(label, column) for label, column in frame.items()])

@@ -1,5 +1,6 @@
 import pytest
 
+import ecots
 from ecots import EcotsError
 
 
@@ -119,3 +120,38 @@ def test_rejected_and_unknown_qualifiers(read_text):
     assert shown(samples) == ["3"]
     assert samples.audit.set_aside["reason"].tolist() == ["rejected by its qualifier"]
     assert any('"K" (1)' in note for note in samples.notes)
+
+
+def test_our_own_table_is_not_halved_twice(read_text):
+    monthly = read_text("date,srp\n1998-04-13,<2\n1998-05-13,2\n1998-06-13,<2\n1998-07-13,5").monthly()
+    assert shown(ecots.read(monthly)) == ["<2", "2", "<2", "5"]
+    saved = monthly.to_csv(index=False)
+    for text in (saved, saved.replace(".0", ""), monthly.drop(columns="site").to_csv()):
+        with pytest.raises(EcotsError, match='"srp_nd" if it holds the limit, or "srp_halved"'):
+            read_text(text)
+    assert read_text(saved.replace("_censored", "_halved")).monthly().equals(monthly)
+    assert shown(read_text(saved.replace("_censored", "_nd"))) == ["<1", "2", "<1", "5"]
+
+
+def test_a_result_just_above_the_flagged_value_shows_that_it_is_the_limit(read_text):
+    text = "date,site,srp,srp_censored\n1998-04-13,A,2,1\n1998-05-13,A,3,0\n1998-06-13,A,2,1"
+    assert shown(read_text(text)) == ["<2", "3", "<2"]
+
+
+def test_a_limit_beside_a_word_is_used(read_cells):
+    samples = read_cells("< LOD (0.5)", "ND (2)", "ND<3", "Not detected [<4]", "5", "6", "7", "8", "9")
+    assert shown(samples)[:5] == ["<0.5", "<2", "<3", "<4", "5"]
+
+
+@pytest.mark.parametrize(("header", "lead"), [("parameter,result,Status", "tp,"), ("tp,QA status", "")])
+def test_a_status_column_rejects_results(read_text, header, lead):
+    rows = f"2001-01-13,{lead}3,Rejected\n2001-02-13,{lead}4,Accepted\n2001-03-13,{lead}400,invalid"
+    samples = read_text(f"date,{header}\n{rows}")
+    assert shown(samples) == ["4"]
+    assert "rejected" in " ".join(samples.notes)
+
+
+@pytest.mark.parametrize("stray", ["2101-03-13", "1899-12-30"])
+def test_a_stray_date_is_refused(read_text, stray):
+    with pytest.raises(EcotsError, match=f'row 3, column "date": "{stray}" is decades from'):
+        read_text(f"date,tp\n2001-01-13,3\n{stray},2\n2001-02-13,4")
