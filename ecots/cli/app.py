@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 from ecots import __version__
 from ecots.errors import EcotsError
@@ -37,13 +37,21 @@ def _application() -> App:
     return app
 
 
+def _explained(error: Exception, arguments: Sequence[str]) -> str:
+    """An option that takes several values swallows a file that follows it."""
+    missing = error.argument if isinstance(error, MissingArgumentError) else None
+    if missing is None or missing.name.startswith("-"):
+        return str(error)
+    return f"Name the file straight after the command, before any options: ecots {arguments[0]} FILE ..."
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit code."""
     try:
         code = _application()(arguments, print_error=False, exit_on_error=False)
         sys.stdout.flush()
     except (EcotsError, CycloptsError) as error:
-        print(f"ecots: {error}", file=sys.stderr)
+        print(f"ecots: {_explained(error, arguments)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("ecots: interrupted. Any earlier output is as it was.", file=sys.stderr)
