@@ -49,7 +49,9 @@ def _on_driver(evidence: pd.Series, tests: pd.DataFrame, scales: dict[str, Natur
         f"({p_phrase(evidence['p_adjusted'])}, allowing for every method and driver tried). "
         f"It is strongest in the {strongest['method']} model ({strongest['lag']})"
     )
-    if strongest["lower"] * strongest["upper"] > 0:
+    if pd.isna(strongest["estimate"]):
+        sentence += "."
+    elif strongest["lower"] * strongest["upper"] > 0:
         sentence += f": {size}."
     else:
         sentence += f", as a pattern with no clear overall direction: {size}."

@@ -71,15 +71,20 @@ class ModelResult(Result):
         """The fitted rows' residuals with the modelled autocorrelation taken out, in any scale."""
 
     def driver_values(self, driver: str) -> Floats:
-        """One of `drivers()` on the fitted rows; NaN for a factor's level or an interaction."""
-        if driver in (split_lag(text)[0] for text in self.formula.expressions):
+        """One of `drivers()` on the fitted rows; NaN for a factor or an interaction."""
+        if self._is_measured(driver):
             return self.record.values(driver)[self.rows]
         return np.full(int(self.rows.sum()), np.nan)
 
     def driver_scale(self, driver: str) -> NaturalScale:
         """How to put a slope on one of `drivers()` into words."""
         response = self.formula.responses[0]
-        return NaturalScale(response, driver, self.record.unit(response), self.record.unit(driver))
+        unit = self.record.unit(driver) if self._is_measured(driver) else ""
+        return NaturalScale(response, driver, self.record.unit(response), unit)
+
+    def _is_measured(self, driver: str) -> bool:
+        read = [split_lag(text)[0] for text in self.formula.expressions]
+        return driver in read and not self.record.is_factor(driver)
 
     def likelihood(self) -> Likelihood | None:
         """None where there is no likelihood that could be set beside another family's."""

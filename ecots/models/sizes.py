@@ -4,6 +4,7 @@ import ast
 import math
 from dataclasses import dataclass
 
+from ecots.errors import EcotsError
 from ecots.formulas.syntax import called, expression_tree, split_lag, text_of
 from ecots.phrases import number
 
@@ -12,7 +13,10 @@ _BASES = {"log": math.e, "log10": 10.0, "log2": 2.0}
 
 def without_log(expression: str) -> tuple[str, float | None]:
     """What stands inside an outer logarithm, and its base; or the expression itself and None."""
-    node = expression_tree(split_lag(expression)[0])
+    try:
+        node = expression_tree(split_lag(expression)[0])
+    except EcotsError:  # an interaction is a label, not an expression
+        return expression, None
     if isinstance(node, ast.Call) and (name := called(node)) in _BASES:
         return text_of(node.args[0]).strip("`"), _BASES[str(name)]
     return text_of(node).strip("`"), None

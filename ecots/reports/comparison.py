@@ -129,6 +129,8 @@ def _by_method(comparison: Comparison, methods: pd.DataFrame) -> Table:
                 "p": probability(row.p) + " †" * row.chosen_first,
             }
         )
+        if pd.isna(row.estimate):  # a factor has no one slope
+            rows[-1] |= {"Sign": "", "Size": "", "95% interval": ""}
         if row.chosen_first:
             tones |= {(place, column): "muted" for column in rows[-1] if column != "Driver"}
         elif row.p < evidence.LEVEL:

@@ -32,7 +32,7 @@ def test_the_simulated_drivers_are_found(standard):
     assert standard.fits["Transfer function"].lags["log(srp)"] == [1]
     assert "s(lag(log(srp), 1))" in standard.fits["Lagged additive"].formula.text
     assert "by_month(lag(log(srp), 1))" in standard.fits["Lagged month-varying"].formula.text
-    size = standard.drivers.set_index(["driver", "method"]).loc["log(srp)", "Transfer function"]
+    size = standard.drivers.query("driver == 'log(srp)' and method == 'Transfer function'").iloc[0]
     assert size["size_lower"] < 32 < size["size_upper"]
     assert size["size_unit"] == "% per doubling"
     assert standard.findings()[0].startswith(f"{standard.winner} is the best model of chl")
@@ -122,6 +122,18 @@ def test_lags_reach_before_the_first_year_and_later_years_are_ignored(lake):
     assert str(chosen.held_out()["date"].iloc[0])[:7] == "2006-01"
     cut = compare([TRUE_MODEL], lake.samples[lake.samples["date"] < "2013"], years=(2006, 2012))
     pd.testing.assert_frame_equal(chosen.scoreboard, cut.scoreboard)
+
+
+def test_factors_and_interactions_reach_the_report(short_lake, tmp_path):
+    samples = short_lake.samples.assign(
+        wind=np.array(["calm", "breeze", "gale"])[short_lake.samples["date"].dt.year % 3]
+    )
+    samples.loc[samples["wind"] == "gale", "chl"] *= 8
+    comparison = compare([Regression("log(chl) ~ C(month) + log(srp) * temp + wind")], samples)
+    assert comparison.evidence["driver"].tolist() == ["log(srp)", "temp", "log(srp):temp", "wind"]
+    assert any(text.startswith("Clear evidence links wind") for text in comparison.findings())
+    assert "n/a" not in " ".join(comparison.findings())
+    assert "log(srp):temp" in ecots.write_report(comparison, tmp_path).read_text("utf-8")
 
 
 def test_zeros_follow_the_option(short_lake):
