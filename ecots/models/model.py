@@ -60,7 +60,10 @@ class ModelResult(Result):
 
     @abstractmethod
     def predict(self, data: Data) -> pd.DataFrame:
-        """`date, fitted, lower, upper` on the response's scale, with a 95% prediction interval."""
+        """`date, fitted, lower, upper` on the response's scale, with a 95% prediction interval.
+
+        `attrs["notes"]` counts the rows left blank and the driver values filled or substituted.
+        """
 
     @abstractmethod
     def predict_rows(self, record: Record, rows: Bools) -> Floats:
@@ -215,3 +218,17 @@ def data_notes(
     if lost := int((incomplete & ~rows).sum()):
         notes.append(f"Left out {counted(lost, noun)} in which a driver was missing.")
     return notes + record.changes(formula.responses, drivers, rows, left_out=unanswered | incomplete)
+
+
+def prediction_notes(
+    record: Record,
+    wanted: Bools,
+    rows: Bools,
+    drivers: Iterable[str],
+    cause: str = "a missing driver or an unsampled month",
+) -> list[str]:
+    """Count what was filled or substituted in the predicted `rows`, and the `wanted` ones left blank."""
+    notes = record.changes([], drivers, rows)
+    if blank := int((wanted & ~rows).sum()):
+        notes.append(f"Left {counted(blank, record.step if record.is_regular else 'row')} blank for {cause}.")
+    return notes

@@ -11,12 +11,12 @@ from ecots.errors import EcotsError, check_between
 from ecots.formulas.formula import is_calendar
 from ecots.formulas.record import Record
 from ecots.formulas.syntax import split_lag
-from ecots.models.model import DRIVER_COLUMNS, ModelResult
+from ecots.models.model import DRIVER_COLUMNS, ModelResult, prediction_notes
 from ecots.models.result import Progress, no_progress
 from ecots.models.sizes import NaturalScale
 from ecots.numerics.arrays import Bools, Floats
 from ecots.phrases import counted
-from ecots.series.tables import Data
+from ecots.series.tables import Data, with_notes
 from ecots.windows import accounts, evidence, validation, wording
 from ecots.windows.anchors import window_in_words
 from ecots.windows.best import BestModel
@@ -191,7 +191,9 @@ class SearchResult(ModelResult):
         if rows.any():
             columns[:, rows] = self.best.prediction(record, rows)
         table = record.frame[[name for name in ("date", "site") if name in record.frame]]
-        return table.assign(fitted=columns[0], lower=columns[1], upper=columns[2])[record.present]
+        table = table.assign(fitted=columns[0], lower=columns[1], upper=columns[2])[record.present]
+        cause = "incomplete weather or a missing covariate"
+        return with_notes(table, *prediction_notes(record, record.present, rows, needs, cause))
 
     def predict_rows(self, record: Record, rows: Bools) -> Floats:
         return self.best.expected(record, rows)

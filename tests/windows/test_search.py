@@ -129,6 +129,7 @@ def test_a_row_predicted_alone_is_centred_on_its_groups_fitted_mean():
 def test_rows_beyond_the_weather_are_not_predicted():
     table = search().fit(YEARLY).predict(pd.DataFrame({"date": pd.to_datetime(["2000-06-30", "2050-06-30"])}))
     assert list(table["fitted"].isna()) == [False, True]
+    assert table.attrs["notes"] == ["Left 1 row blank for incomplete weather or a missing covariate."]
 
 
 def family_rows():

@@ -13,7 +13,7 @@ from scipy.special import stdtrit
 from ecots.formulas.design import period_of
 from ecots.formulas.record import Record
 from ecots.formulas.syntax import split_lag
-from ecots.models.model import DRIVER_COLUMNS, ModelResult, SeriesModel, data_notes
+from ecots.models.model import DRIVER_COLUMNS, ModelResult, SeriesModel, data_notes, prediction_notes
 from ecots.models.terms import charts, wording
 from ecots.models.terms.bases import TermBasis, is_season
 from ecots.models.terms.concurvity import concurvity_table
@@ -21,7 +21,7 @@ from ecots.models.terms.inference import Inference
 from ecots.numerics.ar1 import typical_gap
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.plots.chart import Chart
-from ecots.series.tables import Data
+from ecots.series.tables import Data, with_notes
 
 BAND_COLUMNS = ["estimate", "se", "lower", "upper", "simultaneous_lower", "simultaneous_upper"]
 _POINTS_ON_A_CURVE = 80
@@ -152,7 +152,8 @@ class TermsFit(ModelResult):
             errors, df = self._prediction_spread(record, rows)
             fitted[rows], margin[rows] = self.predict_rows(record, rows), stdtrit(df, 0.975) * errors
         table = {"date": record.dates, "fitted": fitted, "lower": fitted - margin, "upper": fitted + margin}
-        return pd.DataFrame(table)[record.present].reset_index(drop=True)
+        notes = prediction_notes(record, record.present, rows, self.formula.expressions)
+        return with_notes(pd.DataFrame(table)[record.present].reset_index(drop=True), *notes)
 
     @property
     def notes(self) -> list[str]:

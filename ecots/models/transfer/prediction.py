@@ -10,13 +10,14 @@ from scipy.special import stdtrit
 from ecots.errors import EcotsError, check_whole
 from ecots.formulas.record import Record
 from ecots.formulas.syntax import lagged
+from ecots.models.model import prediction_notes
 from ecots.models.transfer.equation import Equation
 from ecots.models.transfer.fitting import Fitter
 from ecots.models.transfer.inputs import Background, Inputs, known_at
 from ecots.numerics.arma import covariances
 from ecots.numerics.arma_filter import predict_noise
 from ecots.numerics.arrays import Bools, Floats
-from ecots.phrases import counted, listing
+from ecots.phrases import listing
 from ecots.series import calendar
 from ecots.series.tables import Data, dates_of, one_series, with_notes
 
@@ -195,9 +196,4 @@ class Predictor:
         table = pd.DataFrame(numbers[wanted], columns=["fitted", "lower", "upper"])
         table.insert(0, "date", record.dates[wanted])
         used = [lagged(name, lag) for name in self._drivers for lag in self.equation.structure.lags(name)]
-        notes = record.changes([], used, rows)
-        if blank := int((wanted & ~rows).sum()):
-            notes.append(
-                f"Left {counted(blank, record.step)} blank for a missing driver or an unsampled month."
-            )
-        return with_notes(table, *notes)
+        return with_notes(table, *prediction_notes(record, wanted, rows, used))

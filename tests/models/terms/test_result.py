@@ -142,3 +142,14 @@ def test_a_model_with_no_terms_has_empty_tables():
     assert fit.tests().empty and fit.effects().empty and fit.drivers().empty
     assert fit.coefficients()["estimate"][0] == pytest.approx(data["y"].mean())
     assert "0% of the variance" in fit.summary()
+
+
+@each_default
+def test_predictions_count_what_was_filled_and_left_blank(model):
+    data = simulated(ADDITIVE).dropna().reset_index(drop=True)
+    gappy = data.assign(temp=data["temp"].mask(data.index.isin([0, 50])))
+    assert model.fit(data).predict(gappy).attrs["notes"] == [
+        "Left 2 months blank for a missing driver or an unsampled month."
+    ]
+    filled, blank = replace(model, max_gap=12).fit(data).predict(gappy).attrs["notes"]
+    assert "temp" in filled and "1 month" in filled and blank.startswith("Left 1 month blank")
