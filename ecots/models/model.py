@@ -23,6 +23,7 @@ from ecots.series.calendar import STEPS_A_YEAR, Step
 from ecots.series.tables import Data
 
 DRIVER_COLUMNS = ["driver", "lag", "estimate", "lower", "upper", "p"]
+TEST_COLUMNS = ["term", "hypothesis", "p", "f", "q", "residual_df", "rho"]
 
 
 @dataclass(frozen=True)

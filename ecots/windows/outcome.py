@@ -11,11 +11,11 @@ from ecots.errors import EcotsError, check_between
 from ecots.formulas.formula import is_calendar
 from ecots.formulas.record import Record
 from ecots.formulas.syntax import split_lag
+from ecots.models.lags import lag_label
 from ecots.models.model import DRIVER_COLUMNS, ModelResult, prediction_notes
 from ecots.models.result import Progress, no_progress
 from ecots.models.sizes import NaturalScale
 from ecots.numerics.arrays import Bools, Floats
-from ecots.phrases import counted
 from ecots.series.tables import Data, with_notes
 from ecots.windows import accounts, evidence, validation, wording
 from ecots.windows.anchors import window_in_words
@@ -165,7 +165,7 @@ class SearchResult(ModelResult):
         for text in (term.label for term in self.formula.terms if len(term.factors) == 1):
             if text in ordinary.index and not is_calendar(text):
                 driver, steps = split_lag(text)
-                when = counted(steps, self.record.step) if steps else f"same {self.record.step}"
+                when = lag_label([steps], self.record.step)
                 found[f"~{text}"] = (driver, when, *ordinary.loc[text, ["estimate", "lower", "upper", "p"]])
         return pd.DataFrame(list(found.values()), columns=DRIVER_COLUMNS)
 

@@ -23,7 +23,7 @@ from ecots.numerics.smoothers import Smoother
 
 HIGH_RHO = 0.7
 _SLOWEST_SWEEP = 0.9999
-TEST_COLUMNS = ["f_published", "p_f", "p_qf", "p_qf_moments", "flag"]
+_PUBLISHED_COLUMNS = ["f_published", "p_f", "p_qf", "p_qf_moments", "flag"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ class Published:
 
     def tests(self, labels: Sequence[str], hypotheses: Sequence[str]) -> pd.DataFrame:
         found = [asdict(self._test(*pair)) for pair in zip(labels, hypotheses, strict=True)]
-        return pd.DataFrame(found, columns=TEST_COLUMNS)
+        return pd.DataFrame(found, columns=_PUBLISHED_COLUMNS)
 
 
 def fit_published(independent: Published, rho: float | None) -> Published:

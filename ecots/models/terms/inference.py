@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ecots.models.model import TEST_COLUMNS
 from ecots.models.terms.bases import TermBasis
 from ecots.numerics.arrays import Floats
 from ecots.numerics.nested import AveragedGls, Estimates, NestedTest, cauchy_combination
@@ -62,7 +63,7 @@ class Inference:
             rows.append({"term": label, "hypothesis": "no effect", **asdict(addition.no_effect)})
             if hypothesis := _SHAPE_HYPOTHESES.get(addition.added[0].term.kind):
                 rows.append({"term": label, "hypothesis": hypothesis, **asdict(addition.no_bends)})
-        return pd.DataFrame(rows, columns=["term", "hypothesis", "p", "f", "q", "residual_df", "rho"])
+        return pd.DataFrame(rows, columns=TEST_COLUMNS)
 
     @cached_property
     def _generous(self) -> dict[bool, AveragedGls]:

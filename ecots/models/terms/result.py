@@ -13,6 +13,7 @@ from scipy.special import stdtrit
 from ecots.formulas.design import period_of
 from ecots.formulas.record import Record
 from ecots.formulas.syntax import split_lag
+from ecots.models.lags import lag_label
 from ecots.models.model import DRIVER_COLUMNS, ModelResult, SeriesModel, data_notes, prediction_notes
 from ecots.models.terms import charts, wording
 from ecots.models.terms.bases import TermBasis, is_season
@@ -96,7 +97,7 @@ class TermsFit(ModelResult):
                 addition = self.inference.additions[basis.label]
                 expression = basis.term.expression
                 driver, lag = split_lag(expression) if basis.x is not None else (expression, 0)
-                when = wording.lag_phrase(lag, self.record.step)
+                when = lag_label([lag], self.record.step)
                 rows.append((driver, when, *addition.slope, addition.no_effect.p))
         return pd.DataFrame(rows, columns=DRIVER_COLUMNS)
 

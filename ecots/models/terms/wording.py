@@ -23,10 +23,6 @@ _SHORT_YEARS = 8
 _LONG_GAP_YEARS = 1.5
 
 
-def lag_phrase(lag: int, step: str) -> str:
-    return f"{counted(lag, step)} earlier" if lag else f"same {step}"
-
-
 def reads_season(term: Term) -> bool:
     return any({"month", "doy"} & set(columns_in(factor)) for factor in term.factors)
 
@@ -46,7 +42,7 @@ def _name(fit: "TermsFit", basis: TermBasis) -> str:
         return basis.label
     lag = split_lag(basis.term.expression)[1]
     name = without_log(basis.term.expression)[0]
-    return f"{name} {lag_phrase(lag, fit.record.step)}" if lag else name
+    return f"{name} {counted(lag, fit.record.step)} earlier" if lag else name
 
 
 def _band(fit: "TermsFit", basis: TermBasis) -> pd.DataFrame:

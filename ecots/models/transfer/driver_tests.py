@@ -44,11 +44,10 @@ def all_lags_tests(fitter: Fitter, lags: Lags, record: Record, rows: Bools) -> D
         *singles, total = np.column_stack([found.estimate, found.low, found.high]).tolist()
         by_lag += [(driver, lag, *single) for lag, single in zip(lags[driver], singles, strict=True)]
         test = model.test() if model.added_columns() else None
-        totals.append(
-            (driver, *total, *((test.f, test.q, test.residual_df, test.p) if test else [np.nan] * 4))
-        )
+        outcome = (test.p, test.f, test.q, test.residual_df, test.rho) if test else (np.nan,) * 5
+        totals.append((driver, *total, *outcome))
     interval = ["estimate", "lower", "upper"]
     return DriverTests(
-        pd.DataFrame(totals, columns=["term", *interval, "f", "df", "residual_df", "p"]),
+        pd.DataFrame(totals, columns=["term", *interval, "p", "f", "q", "residual_df", "rho"]),
         pd.DataFrame(by_lag, columns=["term", "lag", *interval]),
     )

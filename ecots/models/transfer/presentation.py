@@ -1,13 +1,13 @@
 """A fitted transfer function in sentences, tables and charts."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from ecots.models.lags import lag_label, lag_lengths
 from ecots.models.model import data_notes
-from ecots.models.sizes import NaturalScale, without_log
+from ecots.models.sizes import without_log
 from ecots.models.transfer.search import NEAR_BEST
 from ecots.phrases import counted, listing, p_phrase
 from ecots.plots.basic import draw_autocorrelation
@@ -20,18 +20,12 @@ if TYPE_CHECKING:
 _SHORT_RECORD = 96
 
 
-def _lag_words(lags: Sequence[int], step: str) -> str:
-    if len(lags) > 2 and lags[-1] - lags[0] == len(lags) - 1:
-        return f"{lags[0]}-{lags[-1]} {step}s"
-    return f"{listing(lags)} {step}{'s' * (list(lags) != [1])}"
-
-
 def when(fit: "TransferResult", driver: str) -> str:
     """A driver's chosen lags in words."""
     lags, step = fit.lags[driver], fit.record.step
     if not lags:
         return "none chosen"
-    words = f"same {step}" if lags == [0] else _lag_words(lags, step)
+    words = lag_label(lags, step)
     return f"{words}, then decaying" if driver in dict(fit.equation.structure.denominators) else words
 
 
@@ -41,9 +35,9 @@ def _driver_finding(
     response, name, step = fit.formula.response, without_log(driver)[0], fit.record.step
     if np.isnan(p):
         return f"The effect of {name} cannot be told from the trend, the season and the other drivers."
-    scale = NaturalScale(response, driver, fit.record.unit(response), fit.record.unit(driver))
+    scale = fit.driver_scale(driver)
     offered = fit.offered_lags[driver]
-    over = f"{'Over lags of' if len(offered) > 1 else 'At a lag of'} {_lag_words(offered, step)}"
+    over = f"{'Over lags of' if len(offered) > 1 else 'At a lag of'} {lag_lengths(offered, step)}"
     size = "" if np.isnan(estimate) else f" {over} the effect is {scale.phrase(estimate, lower, upper)}."
     lags = fit.lags[driver]
     place = "in the" if lags == [0] else "at lags of" if lags[1:] else "at a lag of"
@@ -81,7 +75,7 @@ def notes(fit: "TransferResult") -> list[str]:
     for driver, wanted in fit.requested_lags.items():
         if dropped := [lag for lag in wanted if lag not in fit.offered_lags[driver]]:
             found.append(
-                f"Did not try {driver} at {_lag_words(dropped, step)}: "
+                f"Did not try {driver} at {lag_lengths(dropped, step)}: "
                 "that mostly falls in months when it is never sampled."
             )
     for driver, _ in structure.denominators:
@@ -175,7 +169,7 @@ def _search_method(fit: "TransferResult") -> str:
     model, space = fit.model, fit.selection.search.space
     calendar = {"trend": "a straight-line trend", "season": "seasonal harmonics"}
     offered = [
-        f"{driver} at {_lag_words(lags, fit.record.step)}" for driver, lags in fit.offered_lags.items()
+        f"{driver} at {lag_lengths(lags, fit.record.step)}" for driver, lags in fit.offered_lags.items()
     ]
     offered += dict.fromkeys(
         calendar[block.kind]

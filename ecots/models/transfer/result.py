@@ -9,7 +9,7 @@ import pandas as pd
 
 from ecots.errors import EcotsError, check_choice, check_whole
 from ecots.formulas.record import Record
-from ecots.models.model import DRIVER_COLUMNS, Likelihood, ModelResult
+from ecots.models.model import DRIVER_COLUMNS, TEST_COLUMNS, Likelihood, ModelResult
 from ecots.models.result import Progress, no_progress
 from ecots.models.transfer import identification, presentation
 from ecots.models.transfer.driver_tests import DriverTests, all_lags_tests
@@ -114,9 +114,8 @@ class TransferResult(ModelResult):
         return self.equation.coefficients()
 
     def tests(self) -> pd.DataFrame:
-        """`term, hypothesis, f, df, residual_df, p`: all of a driver's candidate lags against none."""
-        totals = self._tests.totals.assign(hypothesis="no effect")
-        return totals[["term", "hypothesis", "f", "df", "residual_df", "p"]]
+        """`term, hypothesis, p, f, q, residual_df, rho`: all of a driver's candidate lags against none."""
+        return self._tests.totals.assign(hypothesis="no effect")[TEST_COLUMNS]
 
     def drivers(self) -> pd.DataFrame:
         """The chosen lags in words, and the total effect over all candidate lags with its test."""

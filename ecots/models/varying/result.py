@@ -50,14 +50,15 @@ class VaryingFit(AdditiveFit):
 
         By default the intercept is the expected response at the month's usual values of the by_month()
         drivers. Under the published method, or when it is constant, it is that at zero. `lower` and `upper`
-        are for one month chosen in advance; to pick out months, use the simultaneous band.
+        are for one month chosen in advance; to pick out months, use the simultaneous band. Only the
+        constant slopes have a `p`.
         """
         effects = self._effects
         slopes = [
             effects[effects["term"] == basis.label].assign(month=self.months) for basis in self._varying
         ]
         table = pd.concat([self._intercept(), *slopes, *self._linear_coefficients()], ignore_index=True)
-        return table.reindex(columns=["term", "month", *BAND_COLUMNS]).astype({"month": "Int64"})
+        return table.reindex(columns=["term", "month", *BAND_COLUMNS, "p"]).astype({"month": "Int64"})
 
     def surface(self) -> pd.DataFrame:
         """`term, month, x, effect, observed`: what each by_month() term adds, over months and driver values.
@@ -89,7 +90,7 @@ class VaryingFit(AdditiveFit):
             for term, table in coefficients[varies].groupby("term", sort=False)
         }
         if not varies.all():
-            constant = coefficients.loc[~varies, ["term", "estimate", "se", "lower", "upper"]]
+            constant = coefficients.loc[~varies, ["term", "estimate", "se", "lower", "upper", "p"]]
             split["Constant coefficients"] = constant
         return {"Tests": tables.pop("Tests"), **split, **tables}
 

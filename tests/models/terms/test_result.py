@@ -97,7 +97,7 @@ def test_drivers_give_the_lag_in_words_and_leave_out_the_calendar(lake):
     fit = Additive("log(chl) ~ s(time) + cyclic(month) + s(lag(log(srp), 1)) + temp").fit(lake.samples)
     table = fit.drivers()
     assert table[["driver", "lag"]].to_numpy().tolist() == [
-        ["log(srp)", "1 month earlier"],
+        ["log(srp)", "1 month"],
         ["temp", "same month"],
     ]
     assert table["p"][0] == p_values(fit)["s(lag(log(srp), 1))", "no effect"]

@@ -25,6 +25,7 @@ def test_known_slopes_come_back(fit):
     assert ((slopes["simultaneous_lower"] < truth) & (truth < slopes["simultaneous_upper"])).all()
     assert table.loc["no3", "estimate"] == pytest.approx(1.8, abs=0.3)
     p = p_values(fit)
+    assert table.loc["no3", "p"] == pytest.approx(p["no3", "no effect"], rel=1e-6, abs=0)
     assert set(p.index[p > 0.001]) == {("by_month(temp)", "no effect"), ("by_month(temp)", "constant")}
 
 
