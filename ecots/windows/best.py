@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,8 @@ class BestModel:
     prepared: Prepared
     combination: Combination
     window: int
+    # Parameters of the window itself, which AICc counts beside those of the fit.
+    window_parameters: ClassVar[int] = 0
 
     @property
     def open(self) -> int:
@@ -59,7 +62,7 @@ class BestModel:
 
     @property
     def aicc(self) -> float:
-        n, k = self.fit.sample_size, self.fit.parameter_count
+        n, k = self.fit.sample_size, self.fit.parameter_count + self.window_parameters
         return -2 * self.fit.log_likelihood + 2 * k * n / (n - k - 1)
 
     @property

@@ -135,14 +135,15 @@ def _check_size(problem: Problem, randomisations: int) -> None:
     limits.check_work(work)
 
 
-def _check_enough_rows(problem: Problem) -> None:
-    added = max(len(problem.modifiers.terms(way.shape)) for way in problem.exposures)
+def check_enough_rows(problem: Problem, extra_parameters: int = 0, window: str = "shape") -> None:
+    """Refuse rows too few for the AICc of the widest window."""
+    added = extra_parameters + max(len(problem.modifiers.terms(way.shape)) for way in problem.exposures)
     count, needed = problem.baseline.sample_size, problem.baseline.parameter_count + added + 2
     if count < needed:
         noun = "event" if problem.data.family == "cox" else "row"
         raise EcotsError(
             f"Too few rows: {counted(count, noun)} can be used, and AICc needs {needed} for this baseline "
-            "and shape. Use a longer record or fewer terms."
+            f"and {window}. Use a longer record or fewer terms."
         )
 
 
@@ -154,5 +155,5 @@ def prepare(options: SearchOptions[Any], record: Record, rows: Bools) -> Prepare
     exposures, years = exposures_of(options, record, rows)
     problem = Problem(model.data(rows), options.grid, exposures, years, model.modifiers(record, rows))
     _check_size(problem, options.randomisations)
-    _check_enough_rows(problem)
+    check_enough_rows(problem)
     return Prepared(options, record, rows, model, problem)

@@ -4,18 +4,15 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from ecots.formulas.record import Record
-from ecots.formulas.syntax import quoted
 from ecots.models.result import Progress, no_progress
 from ecots.numerics.arrays import Bools
-from ecots.series.tables import Data
-from ecots.windows.baseline import record_of
-from ecots.windows.options import SearchOptions
-from ecots.windows.preparation import check_coverage, other_needs, prepare, weather_needs
+from ecots.windows.model import SearchModel
+from ecots.windows.preparation import prepare
 from ecots.windows.result import WindowResult
 
 
 @dataclass(frozen=True, eq=False)
-class WindowSearch(SearchOptions[WindowResult]):
+class WindowSearch(SearchModel[WindowResult]):
     """Find the stretch of weather that best explains a response, and test it against the whole search.
 
     Each window's statistic is added to the baseline in turn and scored by ΔAICc = AICc(window) -
@@ -71,20 +68,6 @@ class WindowSearch(SearchOptions[WindowResult]):
 
     label: ClassVar[str] = "Window search"
 
-    def fit(self, data: Data, *, progress: Progress = no_progress) -> WindowResult:
-        """Search and test. Rows keep their own dates."""
-        record = record_of(self, data)
-        result = self.fit_rows(record, self.usable(record), progress=progress)
-        _ = result.fits, result.test
-        return result
-
     def fit_rows(self, record: Record, rows: Bools, *, progress: Progress = no_progress) -> WindowResult:
         """Fit the baseline. The windows and the test are each computed when first needed."""
         return WindowResult(record, rows, self.parsed, prepare(self, record, rows), progress)
-
-    def needs(self, record: Record) -> dict[str, Bools]:
-        check_coverage(self, record)
-        needs = other_needs(self, record)
-        for name, is_covered in weather_needs(self, record).items():
-            needs[quoted(name)] = is_covered & needs.get(quoted(name), True)
-        return needs

@@ -11,18 +11,14 @@ from ecots.errors import EcotsError, check_choice, check_whole
 from ecots.formulas.record import Record
 from ecots.models.result import Progress, no_progress
 from ecots.numerics.arrays import Bools
-from ecots.phrases import counted
-from ecots.series.tables import Data
 from ecots.windows import limits
-from ecots.windows.baseline import record_of
 from ecots.windows.curve_fitting import Climb, PreparedCurves, climbs
 from ecots.windows.curves import BANK_SIZE, CURVES, PARAMETERS, CurveFamily
 from ecots.windows.grid import Grid
-from ecots.windows.options import SearchOptions
-from ecots.windows.preparation import prepare
+from ecots.windows.model import SearchModel
+from ecots.windows.preparation import check_enough_rows, prepare
 from ecots.windows.problem import Problem
 from ecots.windows.result import WindowResult
-from ecots.windows.search import WindowSearch
 from ecots.windows.weighted_result import WeightedResult
 
 MOST_STARTS = 50
@@ -30,7 +26,7 @@ FEWEST_LAGS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class WeightedWindow(SearchOptions[WeightedResult]):
+class WeightedWindow(SearchModel[WeightedResult]):
     """Find the curve of weights w over the lags whose weighted weather, sum(w x), best explains a response.
 
     The curves are those of van de Pol et al. (2016), Methods in Ecology and Evolution 7, 1246-1257, and their
@@ -88,15 +84,6 @@ class WeightedWindow(SearchOptions[WeightedResult]):
             check_choice("curve", name, CURVES)
         return [CurveFamily(name, self.grid.depth) for name in CURVES if name in names]
 
-    needs = WindowSearch.needs
-
-    def fit(self, data: Data, *, progress: Progress = no_progress) -> WeightedResult:
-        """Fit and test on the rows and dates as they are given."""
-        record = record_of(self, data)
-        result = self.fit_rows(record, self.usable(record), progress=progress)
-        _ = result.fits, result.test
-        return result
-
     def fit_rows(self, record: Record, rows: Bools, *, progress: Progress = no_progress) -> WeightedResult:
         """Find the best curve. The test is computed when first needed."""
         plain = prepare(self, record, rows)
@@ -120,10 +107,4 @@ class WeightedWindow(SearchOptions[WeightedResult]):
         curves, rows = BANK_SIZE * len(self.families), len(problem.data.response)
         terms = [len(problem.modifiers.terms(way.shape)) for way in problem.exposures]
         limits.check_work(rows * curves * sum(terms) * (self.randomisations + 1))
-        needed = problem.baseline.parameter_count + max(terms) + PARAMETERS + 2
-        if problem.baseline.sample_size < needed:
-            noun = "event" if self.family == "cox" else "row"
-            raise EcotsError(
-                f"Too few rows: {counted(problem.baseline.sample_size, noun)} can be used, and AICc needs "
-                f"{needed} for this baseline and a curve. Use a longer record or fewer terms."
-            )
+        check_enough_rows(problem, PARAMETERS, "a curve")

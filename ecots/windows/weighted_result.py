@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from ecots.windows.anchors import RELATIVE, window_in_words
 from ecots.windows.best import BestModel
 from ecots.windows.curve_fitting import Climb, PreparedCurves
 from ecots.windows.curves import BANK_SIZE, PARAMETERS, curve_weights, middle_lags
-from ecots.windows.fits import STATUSES, refit
+from ecots.windows.fits import refit
 from ecots.windows.methods import baseline_method, randomisation_method
 from ecots.windows.null import NullTest
 from ecots.windows.outcome import SearchResult
@@ -32,6 +33,7 @@ class CurveModel(BestModel):
     """The baseline with one weighted window. `open` and `close` enclose the middle 80% of its weight."""
 
     prepared: PreparedCurves
+    window_parameters: ClassVar[int] = PARAMETERS
 
     @property
     def weights(self) -> Floats:
@@ -45,11 +47,6 @@ class CurveModel(BestModel):
     @property
     def close(self) -> int:
         return self.prepared.options.grid.closest + middle_lags(self.weights)[0]
-
-    @property
-    def aicc(self) -> float:
-        n, k = self.fit.sample_size, self.fit.parameter_count + PARAMETERS
-        return -2 * self.fit.log_likelihood + 2 * k * n / (n - k - 1)
 
     @property
     def delta_aicc(self) -> float:
@@ -127,12 +124,7 @@ class WeightedResult(SearchResult):
 
     @cached_property
     def notes(self) -> list[str]:
-        statuses = np.concatenate([fits.status for fits in self.fits.values()])
-        notes = [
-            f'Marked {counted(count, "curve")} "{status}": {wording.FAILURES[status]}.'
-            for place, status in enumerate(STATUSES)
-            if place and (count := int((statuses == place).sum()))
-        ]
+        notes = wording.failure_notes(self, "curve")
         weights = self.best.weights
         if weights[-1] > 0.5 * weights.max() and not self.p_value > wording.LEVEL:
             notes.append(

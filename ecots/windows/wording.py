@@ -177,16 +177,20 @@ def randomisation_notes(result: "SearchResult") -> list[str]:
     return notes
 
 
-def search_notes(result: "WindowResult") -> list[str]:
+def failure_notes(result: "SearchResult", noun: str) -> list[str]:
+    """Count the windows, or curves, that could not be fitted in full."""
     counts = np.bincount(
         np.concatenate([fit.status for fit in result.fits.values()]), minlength=len(STATUSES)
     )
-    notes = [
-        f'Marked {counted(count, "window")} "{status}": {FAILURES[status]}.'
+    return [
+        f'Marked {counted(count, noun)} "{status}": {FAILURES[status]}.'
         for status, count in zip(STATUSES[1:], counts[1:], strict=True)
         if count
     ]
-    best, grid = result.best, result.problem.grid
+
+
+def search_notes(result: "WindowResult") -> list[str]:
+    best, grid, notes = result.best, result.problem.grid, failure_notes(result, "window")
     past = first_past_lags(result.prepared, best.combination.reference)
     if late := int((past > best.close).sum()):
         rows = f"{late:,} of {counted(len(past), 'row')}"
