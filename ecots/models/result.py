@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ecots.errors import check_choice
+from ecots.errors import EcotsError, check_choice
 from ecots.phrases import number, probability
 from ecots.plots.chart import Chart
 
@@ -47,6 +47,17 @@ def as_text(table: pd.DataFrame) -> pd.DataFrame:
         is_whole = column.dtype.kind == "f" and bool((column.dropna() == column.dropna().round()).all())
         columns[str(name)] = [_cell(value, is_probability, is_whole) for value in column]
     return pd.DataFrame(columns, dtype=object)
+
+
+def plot_named(charts: Sequence[Chart], names: Sequence[str]) -> "Figure":
+    """A figure of the charts that have these names, or of them all if none is named."""
+    from ecots.plots.figure import figure_of
+
+    if not charts:
+        raise EcotsError("This result has nothing to plot. Its summary() says why.")
+    for name in names:
+        check_choice("plot", name, dict.fromkeys(chart.name for chart in charts))
+    return figure_of([chart for chart in charts if chart.name in names or not names])
 
 
 class Result(ABC):
@@ -93,12 +104,7 @@ class Result(ABC):
 
     def plot(self, *names: str) -> "Figure":
         """A matplotlib figure of the named charts, or of them all."""
-        from ecots.plots.figure import figure_of
-
-        charts = self.charts()
-        for name in names:
-            check_choice("plot", name, dict.fromkeys(chart.name for chart in charts))
-        return figure_of([chart for chart in charts if chart.name in names or not names])
+        return plot_named(self.charts(), names)
 
     def _shortened_tables(self) -> list[tuple[str, pd.DataFrame]]:
         shortened = []

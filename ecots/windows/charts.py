@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ecots.errors import EcotsError, check_choice
+from ecots.errors import EcotsError
 from ecots.phrases import p_phrase
 from ecots.plots import windows as drawings
 from ecots.plots.chart import Chart
@@ -17,8 +17,6 @@ from ecots.windows.evidence import set_size
 from ecots.windows.wording import quantity, unit_of
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from ecots.windows.outcome import SearchResult
     from ecots.windows.result import WindowResult
 
@@ -150,13 +148,3 @@ def check_limits(limits: Limits) -> None:
     is_pair = isinstance(limits, tuple | list) and [isinstance(end, Real) for end in limits] == [True, True]
     if not is_pair or not -np.inf < limits[0] < limits[1] < np.inf:
         raise EcotsError(f"limits takes two numbers, the smaller first, not {limits!r}.")
-
-
-def figure(result: "WindowResult", names: tuple[str, ...], limits: Limits) -> "Figure":
-    from ecots.plots.figure import figure_of
-
-    check_limits(limits)
-    every = charts(result, limits)
-    for name in names:
-        check_choice("plot", name, dict.fromkeys(chart.name for chart in every))
-    return figure_of([chart for chart in every if chart.name in names or not names])

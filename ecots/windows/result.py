@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ecots.errors import check_between, check_range
+from ecots.models.result import plot_named
 from ecots.plots.chart import Chart
 from ecots.windows import accounts, charts, evidence, methods, validation, wording
 from ecots.windows.outcome import SearchResult
@@ -152,4 +153,5 @@ class WindowResult(SearchResult):
 
     def plot(self, *names: str, limits: tuple[float, float] | None = None) -> "Figure":
         """The named charts, or all of them. `limits` fixes the ends of the ΔAICc colour scale."""
-        return charts.figure(self, names, limits)
+        charts.check_limits(limits)
+        return plot_named(charts.charts(self, limits), names)

@@ -241,3 +241,10 @@ def test_chesapeake_withholds_slopes_that_rest_on_non_detects(shared, pytestconf
     assert len(result.series) == 48 and result.failures.empty
     assert answers(result, "LE3.1", "po4f").trend.slope is None
     assert answers(result, "CB3.3C", "do").status.class_name == "Hypoxic"
+
+
+def test_a_review_in_which_every_series_failed_says_that_it_has_nothing_to_plot(configure, samples):
+    result = review(configure(data=samples.assign(**{"chl (µg/l)": -samples["chl (µg/l)"]})))
+    assert len(result.failures) == len(result.series)
+    with pytest.raises(EcotsError, match="nothing to plot"):
+        result.plot()
