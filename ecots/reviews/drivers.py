@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Literal
 
 import pandas as pd
 
 from ecots.errors import EcotsError
-from ecots.formulas.syntax import columns_in, expression_tree
+from ecots.formulas.formula import is_calendar
+from ecots.formulas.syntax import columns_in, expression_tree, quoted
 from ecots.models.result import Result
 from ecots.plots.chart import Chart
 from ecots.reviews.config import Comparison, Config, WindowStudy
@@ -19,7 +21,6 @@ from ecots.reviews.stored import DriverRecord
 _MOST_ROWS = 40
 # The first chart of each kind of study gives its answer; a window search also shows these.
 _MORE_CHARTS = ("lags", "randomisation", "effect")
-_FROM_THE_DATE = ("time", "year", "month", "doy")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,17 +30,33 @@ class Study:
     charts: Sequence[Chart] = ()
 
 
-def study_tasks(config: Config, inputs: Inputs, sites: Sequence[str]) -> list[Callable[[], Study]]:
-    """A task for each study and site. One that names no sites runs wherever its variables were measured."""
+def study_tasks(
+    config: Config, inputs: Inputs, sites: Sequence[str]
+) -> tuple[list[Callable[[], Study]], list[str]]:
+    """A task for each study and site, and notes on any that are left out.
+
+    A study that names no sites runs wherever its variables were measured.
+    """
     tasks: list[Callable[[], Study]] = []
+    notes = []
     studies: list[Comparison | WindowStudy] = [*config.comparisons, *config.window_searches]
     for study in studies:
         needed = variables_in(study, inputs)
         measured = [site for site in sites if all(site in inputs.columns.get(name, ()) for name in needed)]
         # With no such site, the first one shows why the study cannot be made.
-        for site in [site for site in study.sites if site in sites] or measured or sites[:1]:
-            tasks.append(partial(_run, study, site, inputs.visits(site), inputs.weather, config.seed))
-    return tasks
+        for site in study.sites or measured or sites[:1]:
+            if site in sites:
+                tasks.append(partial(_run, study, site, inputs.visits(site), inputs.weather, config.seed))
+            else:
+                notes.append(
+                    f"Left out the {_kind(study)} for {study.response} at {site}: no reviewed variable has "
+                    f"values there up to {inputs.year}."
+                )
+    return tasks, notes
+
+
+def _kind(study: Comparison | WindowStudy) -> Literal["comparison", "window search"]:
+    return "comparison" if isinstance(study, Comparison) else "window search"
 
 
 def variables_in(study: Comparison | WindowStudy, inputs: Inputs) -> list[str]:
@@ -52,7 +69,7 @@ def variables_in(study: Comparison | WindowStudy, inputs: Inputs) -> list[str]:
     except EcotsError as error:
         raise EcotsError(f"{place}: {error}") from None
     by_lower_case = {name.casefold(): name for name in inputs.all_variables}
-    names = [name for text in texts for name in columns_in(text) if name not in _FROM_THE_DATE]
+    names = [name for text in texts for name in columns_in(text) if not is_calendar(quoted(name))]
     names = [
         name if name in inputs.all_variables else by_lower_case.get(name.casefold(), name) for name in names
     ]
@@ -65,9 +82,7 @@ def _run(
     study: Comparison | WindowStudy, site: str, visits: pd.DataFrame, weather: pd.DataFrame | None, seed: int
 ) -> Study:
     compares = isinstance(study, Comparison)
-    record = DriverRecord(
-        kind="comparison" if compares else "window search", site=site, response=study.response
-    )
+    record = DriverRecord(kind=_kind(study), site=site, response=study.response)
     try:
         result = _fit(study, visits, weather, seed)
         tables = {title: table for title, table in result.tables().items() if len(table)}

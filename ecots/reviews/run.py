@@ -87,7 +87,7 @@ def review(
         )
     try:
         jobs, notes = plan_jobs(settings, inputs)
-        tasks = study_tasks(settings, inputs, list(dict.fromkeys(job.record.site for job in jobs)))
+        tasks, skipped = study_tasks(settings, inputs, list(dict.fromkeys(job.record.site for job in jobs)))
     except EcotsError as error:
         raise EcotsError(f"{path}, {error}") from None
 
@@ -102,7 +102,7 @@ def review(
             year=inputs.year,
             series=tuple(each.record for each in series),
             drivers=tuple(study.record for study in studies),
-            notes=(*inputs.notes(_columns_used(settings, inputs)), *notes),
+            notes=(*inputs.notes(_columns_used(settings, inputs)), *notes, *skipped),
             methods=_methods(settings),
             provenance=_provenance(path, settings, inputs),
         )

@@ -248,3 +248,11 @@ def test_a_review_in_which_every_series_failed_says_that_it_has_nothing_to_plot(
     assert len(result.failures) == len(result.series)
     with pytest.raises(EcotsError, match="nothing to plot"):
         result.plot()
+
+
+def test_a_study_of_a_site_with_no_data_yet_is_not_moved_to_other_sites(configure, samples):
+    south_starts_late = samples[(samples["site"] == "North") | (samples["date"].dt.year > 2008)]
+    study = '[[comparisons]]\nresponse = "log(chl)"\ndrivers = "temp"\nsites = "South"'
+    result = review(configure(study, data=south_starts_late), year=2008)
+    assert not result.record.drivers
+    assert any(note.startswith("Left out the comparison for log(chl) at South") for note in result.notes)
