@@ -52,7 +52,8 @@ class RegressionFit(TermsFit):
                 one, _ = self.inference.estimates({label: np.eye(len(positions))}, for_trend=for_trend)
                 found.append(np.column_stack([one.se, one.low, one.high, one.p]))
         names = [
-            name.replace(_read(self.record), "(month)") for name in compress(self.design.names, self.kept)
+            name.replace(_month_variable(self.record), "(month)")
+            for name in compress(self.design.names, self.kept)
         ]
         table = pd.DataFrame({"term": names, "estimate": self.gls.coefficients})
         table[["se", "lower", "upper", "p"]] = np.vstack(found)
@@ -136,7 +137,7 @@ class RegressionFit(TermsFit):
         return [text, wording.testing_paragraph(self)]
 
 
-def _read(record: Record) -> str:
+def _month_variable(record: Record) -> str:
     """How the variable of cyclic(month) is spelt in the design's column names."""
     return f"({variable_of(Term('cyclic', ('month',)), record)})"
 

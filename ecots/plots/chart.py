@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 BLUE, SKY, ORANGE, VERMILION, GREEN, PURPLE = "#0072B2", "#56B4E9", "#E69F00", "#D55E00", "#009E73", "#CC79A7"
 INK, GREY, PALE = "#1f2933", "#7b8794", "#d9dee3"
+SERIES = (BLUE, VERMILION, GREEN, PURPLE, INK)
 SEQUENTIAL, DIVERGING = "cividis", "RdBu_r"
 
 

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ecots.plots.chart import GREY
-from ecots.plots.signals import SERIES
+from ecots.plots.chart import GREY, SERIES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,13 +5,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ecots.plots.chart import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, VERMILION
+from ecots.plots.chart import BLUE, GREY, ORANGE, SERIES
 from ecots.plots.windows import Ticks, lag_ticks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-SERIES = (BLUE, VERMILION, GREEN, PURPLE, INK)
 
 
 def draw_curves(axes: "Axes", table: pd.DataFrame, ticks: Ticks | None) -> None:

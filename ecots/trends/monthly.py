@@ -6,7 +6,7 @@ import numpy as np
 
 from ecots.numerics.arrays import Bools, Floats, Ints
 
-MONTHS = 12
+MONTHS_A_YEAR = 12
 EPOCH = 1970
 # A month sampled less than this share as often as the best-sampled one is not part of the programme.
 USUAL_MONTH_SHARE = 0.2
@@ -52,12 +52,12 @@ class MonthlyGrid:
     @property
     def calendar_months(self) -> Ints:
         """The calendar month, 1 to 12, of each column."""
-        return (self.first_month - 1 + np.arange(MONTHS)) % MONTHS + 1
+        return (self.first_month - 1 + np.arange(MONTHS_A_YEAR)) % MONTHS_A_YEAR + 1
 
     @property
     def first_step(self) -> int:
         """The calendar's number for the month of the first cell."""
-        return (self.first_year - EPOCH) * MONTHS - (1 - self.first_month) % MONTHS
+        return (self.first_year - EPOCH) * MONTHS_A_YEAR - (1 - self.first_month) % MONTHS_A_YEAR
 
     @property
     def eras(self) -> Ints:
@@ -67,7 +67,7 @@ class MonthlyGrid:
 
     def times(self, cells: Floats | Ints) -> Floats:
         """The middle of each numbered cell, in decimal years."""
-        return np.asarray(EPOCH + (self.first_step + cells + 0.5) / MONTHS)
+        return np.asarray(EPOCH + (self.first_step + cells + 0.5) / MONTHS_A_YEAR)
 
     def month_of(self, cell: int) -> str:
         """A numbered cell's month, written as 1995-07."""
@@ -93,7 +93,7 @@ class MonthlyGrid:
             values=self.values[start:stop],
             censored=self.censored[start:stop],
             doubt=self.doubt[start:stop],
-            changes=tuple(change - start * MONTHS for change in self.changes),
+            changes=tuple(change - start * MONTHS_A_YEAR for change in self.changes),
         )
 
     def blanked_outside(self, first: int | None, last: int) -> "MonthlyGrid":
@@ -108,11 +108,13 @@ class MonthlyGrid:
         """
         crosses_new_year = months[-1] < months[0]
         first_month = months[0] if crosses_new_year else 1
-        shift = (1 - first_month) % MONTHS
+        shift = (1 - first_month) % MONTHS_A_YEAR
         grid = self
         if shift:
             values, censored, doubt = (
-                np.pad(cells.ravel(), (shift, MONTHS - shift), constant_values=blank).reshape(-1, MONTHS)
+                np.pad(cells.ravel(), (shift, MONTHS_A_YEAR - shift), constant_values=blank).reshape(
+                    -1, MONTHS_A_YEAR
+                )
                 for cells, blank in ((self.values, np.nan), (self.censored, 0), (self.doubt, 0))
             )
             changes = tuple(change + shift for change in self.changes)

@@ -8,7 +8,7 @@ import pandas as pd
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats, Ints
 from ecots.phrases import counted, number
-from ecots.trends.monthly import EPOCH, MONTHS, MonthlyGrid
+from ecots.trends.monthly import EPOCH, MONTHS_A_YEAR, MonthlyGrid
 
 MOST_YEARS = 500
 # Laboratories report a few negative concentrations near zero; more than this is another kind of variable.
@@ -25,15 +25,15 @@ def monthly_grid(
     if np.isinf(values).any():
         raise EcotsError("Some values are infinite. Correct or blank them.")
     steps, values = steps[known], values[known]
-    if steps[-1] - steps[0] > MOST_YEARS * MONTHS:
+    if steps[-1] - steps[0] > MOST_YEARS * MONTHS_A_YEAR:
         raise EcotsError(f"The record spans over {MOST_YEARS} years: check its first and last dates.")
     shares = np.zeros(len(values)) if shares is None else np.clip(np.nan_to_num(shares[known]), 0, 1)
-    origin = int(steps[0]) // MONTHS * MONTHS
-    layers = np.zeros((3, (int(steps[-1]) - origin) // MONTHS + 1, MONTHS))
+    origin = int(steps[0]) // MONTHS_A_YEAR * MONTHS_A_YEAR
+    layers = np.zeros((3, (int(steps[-1]) - origin) // MONTHS_A_YEAR + 1, MONTHS_A_YEAR))
     layers[0] = np.nan
     layers.reshape(3, -1)[:, steps - origin] = values, shares, _doubt(steps, values, shares)
     change_cells = tuple(sorted({change - origin for change in changes}))
-    return MonthlyGrid(EPOCH + origin // MONTHS, layers[0], layers[1], layers[2], change_cells)
+    return MonthlyGrid(EPOCH + origin // MONTHS_A_YEAR, layers[0], layers[1], layers[2], change_cells)
 
 
 def _doubt(steps: Ints, values: Floats, shares: Floats) -> Floats:

@@ -9,7 +9,7 @@ from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import natural_spline
 from ecots.numerics.nested import AveragedGls, Estimates
-from ecots.trends.monthly import MONTHS, MonthlyGrid
+from ecots.trends.monthly import MONTHS_A_YEAR, MonthlyGrid
 
 YEARS_PER_COLUMN = 5
 MOST_COLUMNS = 10
@@ -69,7 +69,7 @@ def smooth_trend(grid: MonthlyGrid, compare: tuple[Years, Years] | None, level: 
     months = np.flatnonzero(grid.observed.any(axis=0))
     after_step = cells[:, None] >= np.array(step_cells, dtype=int)
     blocks = [
-        (sampled[:, None] % MONTHS == months).astype(float),
+        (sampled[:, None] % MONTHS_A_YEAR == months).astype(float),
         after_step[sampled - cells[0]].astype(float),
         spline.columns(sampled.astype(float)),
     ]
@@ -114,12 +114,13 @@ def _band(fit: AveragedGls, rows: Floats, points: Ints, level: float) -> Floats:
 
 
 def _within(grid: MonthlyGrid, cells: Ints, period: Years) -> Bools:
-    years = grid.first_year + cells // MONTHS
+    years = grid.first_year + cells // MONTHS_A_YEAR
     return np.asarray((period[0] <= years) & (years <= period[1]))
 
 
 def _near_data(cells: Ints, sampled: Ints) -> Bools:
     """Whether each month lies within a year of a value: a long gap cannot date a change."""
     return np.asarray(
-        np.searchsorted(sampled, cells + MONTHS, "right") > np.searchsorted(sampled, cells - MONTHS)
+        np.searchsorted(sampled, cells + MONTHS_A_YEAR, "right")
+        > np.searchsorted(sampled, cells - MONTHS_A_YEAR)
     )
