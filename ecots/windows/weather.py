@@ -153,7 +153,7 @@ class Weather:
             coarser = "week" if spacing <= 15 else "month"
             raise EcotsError(
                 f'Weather: "{name}" has a value about every {spacing:.0f} days, too few for steps of a '
-                f'{self.step}. Set step="{coarser}", and give the lags in {coarser}s.'
+                f'{self.step}. Set step="{coarser}" (--step {coarser}), and give the lags in {coarser}s.'
             )
         return self.step
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ecots.windows.result import WindowResult
 
 LEVEL = 0.05
+_PERSISTENCE_WORTH_A_NOTE = 0.1
 NOT_A_MECHANISM = "An association is not a mechanism: whatever varies with this weather would look the same."
 FAILURES = {
     "constant": "the value is the same on every row",
@@ -169,12 +170,12 @@ def randomisation_notes(result: "SearchResult") -> list[str]:
         notes.append(f"All {len(test.best):,} {kind} were tried, {smallest}")
     elif result.smallest_p > LEVEL:
         notes.append(f"The test had only {counted(len(test.best) - 1, 'randomisation')}, {smallest}")
-    for name, correlation in test.orderings.kept:
-        notes.append(
-            f"The anomalies of {name} correlate by up to {correlation:.2f} from one year to the next, and "
-            "the rearranged years were made to keep that."
-        )
-    return notes
+    return notes + [
+        f"The anomalies of {name} correlate by up to {correlation:.2f} from one year to the next, and "
+        "the rearranged years were made to keep that."
+        for name, correlation in test.orderings.kept
+        if correlation >= _PERSISTENCE_WORTH_A_NOTE
+    ]
 
 
 def failure_notes(result: "SearchResult", noun: str) -> list[str]:

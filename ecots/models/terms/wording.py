@@ -98,7 +98,8 @@ def overview(fit: "TermsFit") -> str:
     table, years = fit.observations(), fit.record.years[fit.rows]
     explained = max(1 - float((table["residual"] ** 2).mean() / table["observed"].var(ddof=0)), 0.0)
     # Quarterly rows say nothing of errors one month apart, so give the correlation at the usual spacing.
-    apart = counted(typical_gap(fit.inference.gaps), fit.record.step)
+    gap, step = typical_gap(fit.inference.gaps), fit.record.step
+    apart = f"one {step}" if gap == 1 else counted(gap, step)
     errors = f"Errors {apart} apart have a correlation of {fit.neighbour_correlation:.2f}."
     return (
         f"The model accounts for {explained:.0%} of the variance in {fit.formula.response} over the "
