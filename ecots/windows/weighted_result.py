@@ -77,11 +77,11 @@ class WeightedResult(SearchResult):
 
     # The optimised curves were chosen with the response, so only the fixed bank may be tested or held out.
     @property
-    def test(self) -> NullTest | None:  # type: ignore[override]
+    def test(self) -> NullTest | None:
         return self.bank.test
 
     @property
-    def held_out_r_squared(self) -> float:  # type: ignore[override]
+    def held_out_r_squared(self) -> float:
         return self.bank.held_out_r_squared
 
     @property
