@@ -1,6 +1,6 @@
 """Filling the gaps in a record, by the two methods of the Loch Leven study."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -150,7 +150,9 @@ def _expressions(record: Record, variables: str | Sequence[str] | None) -> list[
         numeric = record.frame.select_dtypes("number").columns.drop("site", errors="ignore")
         names = [quoted(name) for name in numeric if not name.endswith(CENSORED_SUFFIX)]
         variables = [name for name in names if not is_calendar(name)]
-    given = [variables] if isinstance(variables, str) else list(variables)
+    given = (
+        list(variables) if isinstance(variables, Iterable) and not isinstance(variables, str) else [variables]
+    )
     if not given or not all(isinstance(text, str) for text in given):
         raise EcotsError('variables must name at least one numeric column, as in ["log(chl)", "temp"].')
     trees = [expression_tree(quoted(text) if text in record.frame else text) for text in given]

@@ -1,6 +1,6 @@
 """The yearly review, from its settings to its files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -74,7 +74,7 @@ def review(
     >>> result.title, len(result.series), len(result.failures)
     ('Water quality review 2020', 5, 0)
     """
-    formats = [formats] if isinstance(formats, str) else list(formats)
+    formats = list(formats) if isinstance(formats, Iterable) and not isinstance(formats, str) else [formats]
     _check_options(config, year, previous, out, formats, workers, scheduler)
     path = Path(config)
     settings = load_config(path)

@@ -162,7 +162,7 @@ def trend(
     check_choice("transform", transform, ("auto", "log", "none"))
     check_whole("recent_years", recent_years, 2, 500)
     check_between("alpha", alpha, 0, 0.5)
-    if not isinstance(serial, bool):
+    if not isinstance(serial, bool | np.bool_):
         raise EcotsError(f"serial must be True or False, not {serial!r}.")
     if stable_within is not None:
         check_between("stable_within", stable_within, 0)

@@ -100,3 +100,8 @@ def test_units_and_row_order_change_nothing(gappy, scale, shift):
 def test_bad_input_is_refused(gappy, options, message):
     with pytest.raises(EcotsError, match=message):
         impute(gappy.assign(rare=gappy["x"][:5]), **options)
+
+
+def test_variables_that_are_no_list_are_refused(lake):
+    with pytest.raises(EcotsError, match="variables must name"):
+        impute(lake.samples, 5)

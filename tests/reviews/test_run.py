@@ -215,6 +215,7 @@ def test_driver_studies_give_what_the_library_gives(tmp_path, lake_csv, weather_
     [
         ({"year": 2030}, "run from 2000 to 2011"),
         ({"year": "2010"}, "whole number"),
+        ({"formats": None}, "formats"),
         ({"formats": ["pdf"]}, "not known"),
         ({"workers": 0}, "workers"),
         ({"workers": 2, "scheduler": "unused"}, "not both"),
