@@ -73,7 +73,7 @@ def _as_local_days(dates: Any) -> Dates:
         days = read_dates(list(texts)).days
         if np.isnat(days).any():
             raise EcotsError(f'The table\'s dates include "{texts[np.isnat(days)][0]}", which is not a date.')
-        return np.append(days, np.datetime64("NaT"))[codes]
+        return np.asarray(np.append(days, np.datetime64("NaT"))[codes])
     if dates.dt.tz is not None:
         dates = dates.dt.tz_localize(None)
     return np.asarray(dates.to_numpy().astype("datetime64[D]"))
@@ -102,7 +102,8 @@ def _without_clock(frame: pd.DataFrame) -> pd.DataFrame:
         return frame
     times = frame.sort_values(["date", name])[name].dropna().to_numpy(dtype=float)
     on_clock = np.isin(times, [100 * hour + minute for hour in range(24) for minute in range(60)])
-    if not len(times) or on_clock.mean() < 0.95 or np.median(times) < 100 or (np.diff(times) >= 0).all():
+    is_daytime = len(times) > 0 and on_clock.mean() >= 0.95 and 600 <= np.median(times) <= 1800
+    if not is_daytime or (np.diff(times) >= 0).all():
         return frame
     renamed = frame.rename(columns={name: "time_of_day"})
     return with_notes(renamed, f'The column "{name}" holds times of day, so it is called time_of_day.')

@@ -78,5 +78,5 @@ def test_times_of_day_do_not_stand_in_for_the_trend():
     rows = dated_rows(pd.DataFrame({"date": DATES, "time": [1130, 945]}))
     assert list(rows) == ["date", "time_of_day"]
     assert "times of day" in rows.attrs["notes"][0]
-    for own in ([2001, 2002], [2001.2, 2001.3], [2, 1]):
+    for own in ([2001, 2002], [2001.2, 2001.3], [2, 1], [300, 150]):
         assert "time" in dated_rows(pd.DataFrame({"date": DATES, "time": own}))
