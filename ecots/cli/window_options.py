@@ -159,7 +159,7 @@ class SignalFlags:
     ----------
     signals
         Add each winner to the baseline and search again, then choose among the signals.
-    level
+    alpha
         The largest p-value that counts as a signal. 0.05 by default.
     most
         Stop at this many signals. 5 by default.
@@ -168,7 +168,7 @@ class SignalFlags:
     """
 
     signals: bool = False
-    level: float | None = None
+    alpha: float | None = None
     most: int | None = None
     no_interactions: bool = False
 

@@ -160,7 +160,7 @@ class _Job:
             )
         search = WindowSearch(response, weather, **self._options())
         if self.several:
-            options = {name: value for name, value in self.several.items() if name in ("level", "most")}
+            options = {name: value for name, value in self.several.items() if name in ("alpha", "most")}
             interactions = "no_interactions" not in self.several
             return find_signals(search, rows, interactions=interactions, progress=progress, **options)
         check = dict(self.check)

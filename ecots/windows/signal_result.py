@@ -28,7 +28,7 @@ class Signals(Result):
     searches: tuple[WindowResult, ...]
     placed: tuple[WindowResult, ...]
     choice: SignalModels
-    level: float
+    alpha: float
     stopped: str
 
     @property
@@ -137,12 +137,12 @@ class Signals(Result):
     def findings(self) -> list[str]:
         response, last = self._first.formula.response, self.searches[-1]
         if not self.count:
-            if last.test is None or last.smallest_p > self.level:
+            if last.test is None or last.smallest_p > self.alpha:
                 return [
-                    f"The record has too few years for any signal in {response} to reach p = {self.level:g}."
+                    f"The record has too few years for any signal in {response} to reach p = {self.alpha:g}."
                 ]
             return [
-                f"No weather signal in {response} reaches p = {self.level:g}. The best window, "
+                f"No weather signal in {response} reaches p = {self.alpha:g}. The best window, "
                 f"{self._described(last)} ({p_phrase(last.p_value)}), may well be noise."
             ]
         sentences = [
@@ -236,7 +236,7 @@ class Signals(Result):
         )
         return [
             *self._first.methods()[:-1],
-            f"A winner with p of {self.level:g} or less joined the baseline, each earlier signal was moved "
+            f"A winner with p of {self.alpha:g} or less joined the baseline, each earlier signal was moved "
             "to its best window given the others, and the search and its test were repeated.",
             *([selection] if self.count else []),
         ]

@@ -27,12 +27,12 @@ def find_signals(
     search: WindowSearch,
     data: Data,
     *,
-    level: float = 0.05,
+    alpha: float = 0.05,
     most: int = MOST_SIGNALS,
     interactions: bool = True,
     progress: Progress = no_progress,
 ) -> Signals:
-    """Search, add the winner to the baseline, and search again until p is above `level` or there are `most`.
+    """Search, add the winner to the baseline, and search again until p is above `alpha` or there are `most`.
 
     After each new signal, the earlier ones are moved to their best windows given the rest. Every model of the
     signals and their two-way `interactions` is then ranked by AICc, and each standardised effect is averaged
@@ -49,18 +49,18 @@ def find_signals(
         raise EcotsError(
             f"find_signals takes a WindowSearch and then the data, not a {type(search).__name__}."
         )
-    check_between("level", level, 0, 1)
+    check_between("alpha", alpha, 0, 1)
     check_whole("most", most, 1, MOST_SIGNALS)
     if interactions not in (True, False):
         raise EcotsError(f"interactions must be True or False, not {interactions!r}.")
-    if level * (search.randomisations + 1) < 1:
+    if alpha * (search.randomisations + 1) < 1:
         raise EcotsError(
-            f"With {search.randomisations} randomisations no p-value can reach {probability(level)}, so no "
+            f"With {search.randomisations} randomisations no p-value can reach {probability(alpha)}, so no "
             "signal could be found. Ask for more of them."
         )
     searches, stopped = [search.fit(data, progress=progress)], ""
     first, found = searches[0], list[WindowResult]()
-    while searches[-1].p_value <= level and not stopped:
+    while searches[-1].p_value <= alpha and not stopped:
         found = _placed(first, [*found, searches[-1]])
         if len(found) == most:
             stopped = f"the limit of {most} was reached"
@@ -70,7 +70,7 @@ def find_signals(
         except EcotsError as error:
             stopped = f"no further search could be made. {error}".rstrip(".")
     models = choose_models(first.problem, [each.best for each in found], interactions=interactions)
-    return Signals(tuple(searches), tuple(found), models, level, stopped)
+    return Signals(tuple(searches), tuple(found), models, alpha, stopped)
 
 
 def _given(first: WindowResult, signals: Mapping[int, BestModel]) -> Prepared:

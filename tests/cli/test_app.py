@@ -28,7 +28,7 @@ BESIDE = {
         "--centre": f"{WINDOWS} --shape within",
         "--starts": f"{WINDOWS} --curve weibull",
         **dict.fromkeys(
-            ["--level", "--most"], "windows lake.csv --response chl --weather weather.csv --signals"
+            ["--alpha", "--most"], "windows lake.csv --response chl --weather weather.csv --signals"
         ),
         **dict.fromkeys(["--window", "--years", "--r-squared", "--runs"], "windows --plan"),
     },

@@ -82,7 +82,7 @@ def test_weighted_windows_and_a_page_of_figures(windows, tmp_path):
 
 
 def test_several_signals(windows):
-    text = words(windows(*QUICK, "--signals", "--level", 0.9, "--most", 2, "--no-interactions"))
+    text = words(windows(*QUICK, "--signals", "--alpha", 0.9, "--most", 2, "--no-interactions"))
     assert "2 weather signals" in text
     assert "Of 4 models" in text
 
@@ -122,7 +122,7 @@ def test_the_weather_file_takes_reading_flags(windows):
     ("flags", "message"),
     [
         (["--starts", 3], "--starts goes with --curve"),
-        (["--level", 0.1], "--level goes with --signals"),
+        (["--alpha", 0.1], "--alpha goes with --signals"),
         (["--years", 10], "--years goes with --plan"),
         (["--against-statistic", "max"], "goes with --against"),
         (["--curve", "gev", "--signals"], "--curve and --signals belong to different analyses"),

@@ -98,7 +98,7 @@ def test_options_have_their_effects():
     limited = find_signals(search(), ROWS, most=1)
     assert limited.count == 1
     assert "the limit of 1 was reached" in limited.notes[-1]
-    assert find_signals(search("noise"), ROWS, level=0.999).count > 0
+    assert find_signals(search("noise"), ROWS, alpha=0.999).count > 0
 
 
 def test_counts_and_curved_shapes():
@@ -119,7 +119,7 @@ def test_noise_gives_no_signal_and_still_a_report(tmp_path):
 
 
 def test_rounds_stop_when_the_rows_run_out():
-    found = find_signals(search("noise ~ 1"), ROWS.head(7), level=0.9999)
+    found = find_signals(search("noise ~ 1"), ROWS.head(7), alpha=0.9999)
     assert found.count == 3
     assert "rows are too few" in " ".join(found.notes)
     assert "Left out 7 models" in " ".join(found.notes)
@@ -144,7 +144,7 @@ def test_summary_and_figures(found):
     [
         ("y", {}, "takes a WindowSearch"),
         (search(randomisations=9), {}, "no p-value can reach"),
-        (search(), {"level": 5}, "level"),
+        (search(), {"alpha": 5}, "alpha"),
         (search(), {"most": 6}, "most"),
         (search(), {"interactions": "no"}, "True or False"),
     ],
