@@ -8,7 +8,6 @@ import pandas as pd
 from ecots.formulas.record import Record
 from ecots.models.model import ModelResult
 from ecots.numerics.arrays import Bools, Floats
-from ecots.numerics.nested import cauchy_combination
 
 LEVEL = 0.05
 _BY_METHOD = [
@@ -55,6 +54,11 @@ def seasonal_share(values: Floats, record: Record, rows: Bools) -> float:
     return float((np.bincount(month, centred) ** 2 / np.bincount(month)).sum() / (centred @ centred))
 
 
+def _simes(p_values: Floats) -> float:
+    """The least of m p_(k) / k. It holds for tests that agree, and a blank cannot cancel a finding."""
+    return float(np.min(np.sort(p_values) * len(p_values) / np.arange(1, len(p_values) + 1)))
+
+
 def _holm(p_values: Floats) -> Floats:
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
@@ -72,16 +76,14 @@ def _agreement(tests: pd.DataFrame) -> str:
 
 
 def combined(methods: pd.DataFrame, fits: Mapping[str, ModelResult]) -> pd.DataFrame:
-    """One row a driver. `p` joins the methods by the Cauchy rule; `p_adjusted` is Holm's, over drivers."""
+    """One row a driver. `p` joins the methods by Simes's rule; `p_adjusted` is Holm's, over drivers."""
     found = []
     for driver, tests in methods[~methods["chosen_first"] & methods["p"].notna()].groupby(
         "driver", sort=False
     ):
-        # Under the Cauchy rule a p-value next to 1 would cancel a small one.
-        p_values = tests["p"].clip(upper=0.9 if len(tests) > 1 else 1).tolist()
         fit = fits[tests["method"].iloc[0]]
         season = seasonal_share(fit.driver_values(driver), fit.record, fit.rows)
-        found.append((driver, _agreement(tests), season, cauchy_combination(p_values)))
+        found.append((driver, _agreement(tests), season, _simes(tests["p"].to_numpy(float))))
     table = pd.DataFrame(found, columns=["driver", "agreement", "seasonal_r2", "p"])
     table["p_adjusted"] = _holm(table["p"].to_numpy(float))
     table["evidence"] = np.select(

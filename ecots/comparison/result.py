@@ -156,7 +156,7 @@ class Comparison(Result):
             "A model's gain is the share of the baseline's squared error that it saves; its standard error "
             "and 95% interval treat years as the independent units.",
             "A model beats the baseline only if the interval of its gain lies above zero and one of its "
-            "drivers has a combined p below 0.05. A driver's tests are combined across methods by the Cauchy "
+            "drivers has a combined p below 0.05. A driver's tests are combined across methods by Simes's "
             "rule, leaving out methods that were handed their lags by a search. The evidence is called clear "
             "if it stays below 0.05 after Holm's adjustment for the number of drivers, and weak if it is "
             "below 0.05 only before that.",
