@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ecots.cli.compare import compare
+from ecots.reading.options import ReadOptions
 
 
 def demo(*, out: Path = Path("ecots-demo"), seed: int = 0) -> None:
@@ -23,4 +24,5 @@ def demo(*, out: Path = Path("ecots-demo"), seed: int = 0) -> None:
     samples, weather = (out / "data" / name for name in files)
     print("\n".join(["This lake is simulated. The truth, to hold the report against:", *simulate.TRUTH, ""]))
     drivers = ("log(srp)", "log(daphnia)", "temp", "log(no3)")
-    compare([samples], response="log(chl)", drivers=drivers, weather=weather, out=out)
+    reading = ReadOptions(site_name="A simulated lake")
+    compare([samples], response="log(chl)", drivers=drivers, weather=weather, out=out, reading=reading)

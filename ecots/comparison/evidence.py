@@ -7,37 +7,29 @@ import pandas as pd
 
 from ecots.formulas.record import Record
 from ecots.models.model import ModelResult
+from ecots.models.transfer.result import TransferResult
 from ecots.numerics.arrays import Bools, Floats
 
 LEVEL = 0.05
 _BY_METHOD = [
-    "driver",
-    "method",
-    "lag",
-    "estimate",
-    "lower",
-    "upper",
-    "size",
-    "size_lower",
-    "size_upper",
-    "size_unit",
-    "p",
-    "chosen_first",
-]
+    "driver", "method", "lag", "estimate", "lower", "upper",
+    "size", "size_lower", "size_upper", "size_unit", "p", "chosen_first", "summed",
+]  # fmt: skip
 
 
 def by_method(fits: Mapping[str, ModelResult], chosen_first: Collection[str]) -> pd.DataFrame:
     """Each method's slope and test for each driver.
 
     `chosen_first` names the methods that took their lags from a search of the same data, which flatters
-    their p-values.
+    their p-values. A transfer function's slope is `summed` over all its candidate lags.
     """
     found = []
     for method, fit in fits.items():
+        flags = method in chosen_first, isinstance(fit, TransferResult)
         for row in fit.drivers().itertuples():
             scale, slopes = fit.driver_scale(row.driver), (row.estimate, row.lower, row.upper)
             sizes = *map(scale.size, slopes), f"{scale.suffix} {scale.per}".strip()
-            found.append((row.driver, method, row.lag, *slopes, *sizes, row.p, method in chosen_first))
+            found.append((row.driver, method, row.lag, *slopes, *sizes, row.p, *flags))
     table = pd.DataFrame(found, columns=_BY_METHOD)
     # Spline and Additive share their tests, which must not count as two methods that agree.
     table = table[~table[["driver", "lag", "estimate", "p"]].round(10).duplicated()]

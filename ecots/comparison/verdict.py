@@ -44,6 +44,7 @@ def _on_driver(evidence: pd.Series, tests: pd.DataFrame, scales: dict[str, Natur
         "Clear evidence" if evidence["evidence"] == "clear" else "Weak evidence, which could be chance,"
     )
     size = scale.phrase(strongest["estimate"], strongest["lower"], strongest["upper"])
+    size += ", summed over every lag tried" * bool(strongest["summed"])
     sentence = (
         f"{strength} links {without_log(driver)[0]} to {without_log(scale.response)[0]} "
         f"({p_phrase(evidence['p_adjusted'])}, allowing for every method and driver tried). "
