@@ -68,11 +68,11 @@ def review(
     >>> from tempfile import TemporaryDirectory
     >>> from ecots import simulate
     >>> with TemporaryDirectory() as folder:
-    ...     simulate.lake().samples.to_csv(Path(folder, "lake.csv"), index=False)
+    ...     simulate.lake().samples[["date", "chl", "temp"]].to_csv(Path(folder, "lake.csv"), index=False)
     ...     _ = Path(folder, "review.toml").write_text('data.path = "lake.csv"')
     ...     result = review(Path(folder, "review.toml"), year=2020)
     >>> result.title, len(result.series), len(result.failures)
-    ('Water quality review 2020', 5, 0)
+    ('Water quality review 2020', 2, 0)
     """
     formats = list(formats) if isinstance(formats, Iterable) and not isinstance(formats, str) else [formats]
     _check_options(config, year, previous, out, formats, workers, scheduler)
