@@ -65,6 +65,7 @@ def command(capsys):
     """Run the command line in this process: command("trend", path).code, .out, .err."""
 
     def call(*arguments):
+        capsys.readouterr()
         code = run([str(argument) for argument in arguments])
         return Outcome(code, *capsys.readouterr())
 

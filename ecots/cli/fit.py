@@ -35,12 +35,10 @@ class ModelOptions:
         A zero under a log is taken as half the smallest positive value (the default), or as missing.
     max_gap
         The longest gap in a driver that is filled, in steps: 3 for transfer, otherwise 0.
-    errors
-        Regression: AR(1) errors (the default) or independent ones.
     method
         Additive, varying: "published" follows the Loch Leven paper and adds its two p-values.
     rho
-        Additive, varying, spline: take the errors' autocorrelation as known.
+        All but transfer: take the errors' autocorrelation as known. 0 makes them independent.
     df
         Additive: each curve's degrees of freedom, 4 by default. s(x, df=6) or s(x, h=2) sets one term's.
     h
@@ -78,7 +76,6 @@ class ModelOptions:
     step: Literal["day", "week", "month"] | None = None
     zeros: Literal["half", "missing"] | None = None
     max_gap: int | None = None
-    errors: Literal["ar1", "independent"] | None = None
     method: Literal["calibrated", "published"] | None = None
     rho: float | None = None
     df: float | None = None

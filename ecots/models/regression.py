@@ -2,12 +2,12 @@
 
 from dataclasses import KW_ONLY, dataclass, replace
 from itertools import compress
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
-from ecots.errors import EcotsError, check_choice
+from ecots.errors import EcotsError, check_between
 from ecots.formulas.design import Design, period_of
 from ecots.formulas.formula import Term
 from ecots.formulas.record import Record
@@ -106,7 +106,11 @@ class RegressionFit(TermsFit):
         """The full likelihood at its own maximum: restricted ones cannot be compared between models."""
         inference = self.inference
         matrix, estimated = np.hstack(list(inference.columns.values())), inference.rho is None
-        rho = estimate_rho(matrix, inference.response, inference.gaps, restricted=False) if estimated else 0.0
+        rho = (
+            estimate_rho(matrix, inference.response, inference.gaps, restricted=False)
+            if estimated
+            else self.rho
+        )
         value = fit_gls(matrix, inference.response, inference.gaps, rho).log_likelihood
         return Likelihood(value, matrix.shape[1] + 1 + estimated)
 
@@ -125,7 +129,7 @@ class RegressionFit(TermsFit):
     def methods(self) -> list[str]:
         rows = counted(self.rows.sum(), self.record.step)
         text = f"The linear model {self.formula.text} was fitted to {rows} by "
-        if self.inference.rho is None:
+        if self.inference.rho != 0:
             text += f"generalised least squares. {wording.errors_sentence(self)}"
         else:
             text += "ordinary least squares, with the errors taken as independent."
@@ -165,7 +169,7 @@ def _basis(term: Term, x: Floats | None, columns: Floats, kept: Bools) -> TermBa
 class Regression(SeriesModel[RegressionFit]):
     """The linear model y = X b + e, where errors k steps apart have correlation rho^k.
 
-    rho is estimated by REML, and p-values and intervals are averaged over it. `errors="independent"` gives
+    rho is estimated by REML, and p-values and intervals are averaged over it. `rho` fixes it, and 0 gives
     ordinary least squares. `s(x, df=4)` is a natural cubic spline, `cyclic(month, df=4)` a set of harmonics
     and `by_month(x)` a slope that follows two harmonics.
 
@@ -177,11 +181,12 @@ class Regression(SeriesModel[RegressionFit]):
 
     label: ClassVar[str] = "Regression"
     _: KW_ONLY
-    errors: Literal["ar1", "independent"] = "ar1"
+    rho: float | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_choice("errors", self.errors, ("ar1", "independent"))
+        if self.rho is not None:
+            check_between("rho", self.rho, -0.999, 0.999)
         self.parsed.check_kinds(self.label, ("linear", "s", "cyclic", "by_month"))
         if any(term.kind == "by_month" and (term.df or term.h) for term in self.parsed.terms):
             raise EcotsError("In a Regression by_month() has two harmonics. To set its df or h, use Varying.")
@@ -204,15 +209,14 @@ class Regression(SeriesModel[RegressionFit]):
             for term, at in zip(formula.terms, map(design.positions, read), strict=True)
         )
         response, gaps = record.response(formula.response)[rows], record.gaps(rows)
-        known_rho = 0.0 if self.errors == "independent" else None
-        rho = estimate_rho(matrix[:, kept], response, gaps) if known_rho is None else known_rho
+        rho = estimate_rho(matrix[:, kept], response, gaps) if self.rho is None else self.rho
         return RegressionFit(
             record=record,
             rows=rows,
             formula=formula,
             model=self,
             rho=rho,
-            inference=Inference(bases, response, gaps, known_rho, formula.intercept),
+            inference=Inference(bases, response, gaps, self.rho, formula.intercept),
             adjustments=wording.aliased(list(compress(design.names, ~kept))),
             design=design,
             kept=kept,

@@ -20,7 +20,7 @@ def fit(command, lake_csv):
     ("formula", "flags", "family", "options"),
     [
         (DRIVERS, "", "Regression", {}),
-        (DRIVERS, "--errors independent --max-gap 2", "Regression", {"errors": "independent", "max_gap": 2}),
+        (DRIVERS, "--rho 0 --max-gap 2", "Regression", {"rho": 0, "max_gap": 2}),
         (SEASON, "--df 3 --method published", "Additive", {"df": 3, "method": "published"}),
         (SEASON, "--model spline --rho 0.3", "Spline", {"rho": 0.3}),
         (

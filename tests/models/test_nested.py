@@ -30,7 +30,7 @@ def test_one_term_gives_the_fits_own_tests(data, family, reduced, full, row):
 
 def test_several_terms_match_the_f_test_of_statsmodels(data):
     formulas = ("y ~ srp", "y ~ srp + temp + no3")
-    found = compare_nested(*(Regression(formula, errors="independent").fit(data) for formula in formulas))
+    found = compare_nested(*(Regression(formula, rho=0).fit(data) for formula in formulas))
     reduced, full = (smf.ols(formula, data).fit() for formula in formulas)
     assert (found.test.f, found.p, found.test.q) == pytest.approx(full.compare_f_test(reduced))
     assert np.isnan(found.p_f) and "temp and no3" in found.summary()

@@ -24,7 +24,7 @@ def test_ar1_errors_match_nlme(r_data, r_results):
 def test_independent_errors_match_statsmodels(r_data, terms):
     data = dated(r_data).assign(half=np.where(r_data["month"] > 6, "late", "early")).dropna(subset="y")
     fit, expected = (
-        Regression(f"y ~ {terms}", errors="independent").fit(data),
+        Regression(f"y ~ {terms}", rho=0).fit(data),
         smf.ols(f"y ~ {terms}", data).fit(),
     )
     wanted = np.column_stack([expected.params, expected.bse, expected.conf_int(), expected.pvalues])
@@ -77,7 +77,7 @@ def test_factors_get_a_chart_and_one_test():
 @pytest.mark.parametrize(
     ("formula", "options", "message"),
     [
-        ("y ~ srp", {"errors": "ar2"}, "errors"),
+        ("y ~ srp", {"rho": 1.5}, "rho"),
         ("y ~ 0", {}, "nothing to fit"),
         ("y ~ by_month(srp, df=6)", {}, "use Varying"),
         ("y ~ s(srp, h=1)", {}, "fixed basis"),
@@ -88,3 +88,13 @@ def test_factors_get_a_chart_and_one_test():
 def test_bad_input_is_refused(formula, options, message):
     with pytest.raises(EcotsError, match=message):
         Regression(formula, **options).fit(simulated(ADDITIVE))
+
+
+def test_a_known_rho_gives_generalised_least_squares(r_data):
+    rows = r_data.dropna(subset="y")
+    apart = np.abs(np.subtract.outer(*[rows["month_index"].to_numpy()] * 2))
+    oracle = smf.gls("y ~ srp", rows, sigma=0.5**apart).fit()
+    fit = Regression("y ~ srp", rho=0.5).fit(r_data)
+    np.testing.assert_allclose(fit.coefficients()[["estimate", "se"]].T, [oracle.params, oracle.bse])
+    assert fit.likelihood().value == pytest.approx(oracle.llf)
+    assert "generalised" in fit.methods()[0]
