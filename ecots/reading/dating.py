@@ -246,7 +246,7 @@ def date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
     if options.site_name is None and not any(columns[index].each(bool).any() for index in told_apart):
         refuse_titled_blocks(body, [at for at, why in reasons.items() if why == _REMARK], dated, days)
     if dates.precision == "day":
-        _refuse_stray_date(body, texts, dating[0], np.where(dated, days, np.datetime64("NaT")))
+        _refuse_stray_date(body, texts, dating[0], np.where(dated, days, np.datetime64("NaT", "D")))
     seconds = dates.seconds[texts.codes[dated]]
     if "time" in roles and not seconds.any():
         seconds = columns[roles["time"][0]].each(_time_of_day, int)

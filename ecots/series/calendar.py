@@ -56,5 +56,5 @@ def decimal_years(dates: Dates, step: Step = "day") -> Floats:
     if step != "day":
         return 1970 + (step_numbers(dates, step) + 0.5) / STEPS_A_YEAR[step]
     new_year = dates.astype("datetime64[Y]")
-    length = (new_year + 1).astype("datetime64[D]") - new_year.astype("datetime64[D]")
+    length = (new_year + np.timedelta64(1, "Y")).astype("datetime64[D]") - new_year.astype("datetime64[D]")
     return np.asarray(years_of(dates) + (days_of_year(dates) - 0.5) / length.astype(float))

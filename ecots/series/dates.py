@@ -175,6 +175,6 @@ def read_dates(texts: Sequence[str], order: str | None = None, months: Ints | No
     precisions = np.array([PRECISIONS.get(name, "day") for name in names], dtype="U5")[style_codes]
     precision = max(("day", "month", "year"), key=lambda each: ((precisions == each) & ~np.isnat(days)).sum())
     # A bare year among full dates is a slip, not 1 July.
-    days[precisions != precision] = np.datetime64("NaT")
+    days[precisions != precision] = np.datetime64("NaT", "D")
     used = names[np.bincount(style_codes, ~np.isnat(days), len(names)) > 0]
     return ReadDates(days, seconds, " and ".join(sorted(used)), precision)

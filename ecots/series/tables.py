@@ -73,7 +73,7 @@ def _as_local_days(dates: Any) -> Dates:
         days = read_dates(list(texts)).days
         if np.isnat(days).any():
             raise EcotsError(f'The table\'s dates include "{texts[np.isnat(days)][0]}", which is not a date.')
-        return np.asarray(np.append(days, np.datetime64("NaT"))[codes])
+        return np.asarray(np.append(days, np.datetime64("NaT", "D"))[codes])
     if dates.dt.tz is not None:
         dates = dates.dt.tz_localize(None)
     return np.asarray(dates.to_numpy().astype("datetime64[D]"))

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from ecots.series.calendar import step_middles
 from ecots.simulate import autoregressive
 
 RUN_IN = 60
@@ -22,5 +23,5 @@ def record(
     y[rng.random(length) < missing] = np.nan
     columns = {"y": y, "x": x, "z": autoregressive(rng, length, 0.6)}
     columns["temp"] = 10 + 6 * wave + autoregressive(rng, length, 0.3, 1.2)
-    dates = (np.datetime64("1990-01") + np.arange(months)).astype("datetime64[D]") + 14
+    dates = step_middles(240 + np.arange(months), "month")
     return pd.DataFrame({"date": dates, **{name: values[RUN_IN:] for name, values in columns.items()}})
