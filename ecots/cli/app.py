@@ -1,5 +1,6 @@
 """The `ecots` command. Exit 0 on success, 2 on bad input, 3 when some series of a review failed."""
 
+import gc
 import io
 import os
 import sys
@@ -66,6 +67,8 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # The matrices are small: more BLAS threads only spin, and reviews use the cores for series instead.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and figures make many lasting objects; rescanning them often costs a tenth of a run.
+    gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that has no µ
     sys.exit(run(sys.argv[1:]))

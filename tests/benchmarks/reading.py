@@ -3,6 +3,8 @@
 Simulated long files (site, date, depth, variable, value, unit; 4% non-detects) and a wide workbook. The
 peer only splits the cells: it reads no dates, signs or units. The target for text is at most three times
 the peer's time, a ratio of 0.33. "Timed" rows have a different time on every sample and six-figure values.
+Few of their cells repeat, so parsing each distinct text only once saves little, and they sit at the target or
+just short of it. Small files are dominated by a fixed 30 ms or so, spent on finding the layout.
 """
 
 import tempfile

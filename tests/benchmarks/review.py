@@ -5,7 +5,8 @@ for its corrected test, since it drops incomplete years. A series' whole analysi
 smooth trend with its periods of change, the unusual-year tests and the status; beside it is one
 `gamm(log(y) ~ s(time) + s(month, bs = "cc"), correlation = corAR1())`. Whole reviews are timed by the wall
 clock from the command line, start-up included, and their peers are the same review with one worker, or ten
-times the smaller review.
+times the smaller review. Start-up, reading, starting the workers and wording the findings are not shared
+between cores, which holds the gain from a second one close to its target, on either side.
 """
 
 import subprocess
