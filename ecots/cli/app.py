@@ -67,7 +67,7 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # The matrices are small: more BLAS threads only spin, and reviews use the cores for series instead.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports and figures make many lasting objects; rescanning them often costs a tenth of a run.
+    # Imports and figures make many lasting objects; rescanning them often costs about 5% of a run.
     gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that has no µ
