@@ -7,10 +7,10 @@ from collections import Counter
 from itertools import islice, pairwise
 
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from ecots.errors import EcotsError
 from ecots.reading.cells import MOST_CELLS, Sheet, Texts, check_size, columns_of
+from ecots.reading.decoding import decoded
 from ecots.reading.options import ReadOptions
 
 CUT_SHORT = "the last line is cut short"
@@ -29,9 +29,7 @@ def _decode(data: bytes, file: str, encoding: str | None) -> tuple[str, str]:
             return data.decode(encoding), encoding
         except (LookupError, UnicodeError) as error:
             raise EcotsError(f'{file} cannot be read with the encoding "{encoding}": {error}.') from None
-    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
-    # Valid UTF-8 is never an accident, though a lone "≤" or "µ" can score better as Windows-1252.
-    match = min(matches, key=lambda each: each.encoding == "cp1252", default=None)
+    match = decoded(data)
     if match is None:
         raise EcotsError(
             f"{file} is not a workbook, nor text in UTF-8, UTF-16 or Windows-1252. "

@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
 from pydantic import ValidationError
 
 from ecots import __version__
 from ecots.errors import EcotsError, suggest
+from ecots.reading.decoding import decoded
 from ecots.reviews.config import FORMAT_VERSION, Config
 
 _LARGEST_FILE = 20_000_000
@@ -30,7 +30,7 @@ def load_config(path: Path) -> Config:
     except OSError as error:
         raise EcotsError(f"{path} cannot be read: {error.strerror}. `ecots init` drafts one.") from None
     # A Windows shell saves `ecots init > review.toml` as UTF-16, and an old editor as cp1252.
-    text = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    text = decoded(raw)
     if text is None:
         raise EcotsError(f"{path} is not a text file. `ecots init` drafts a review's settings from data.")
     try:

@@ -78,3 +78,10 @@ def test_trend_of_a_whole_file_adjusts_over_its_series(command, here):
     table = pd.read_csv(next((here / "out/tables").glob("*whole*")))
     assert table["p_adjusted"].min() == pytest.approx(4 * table["p"].min())
     assert command("trend", "s.csv", "--years", 1950, 1960).code == 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_draft_keeps_its_units_however_it_is_saved(command, lake_csv, tmp_path, encoding):
+    config = tmp_path / "review.toml"
+    config.write_text(command("init", lake_csv).out, encoding)
+    assert set(command("review", config).out.split()) >= {"µg/l", "°C"}
