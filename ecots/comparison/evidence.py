@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
-from ecots.formulas.record import Record
 from ecots.models.model import ModelResult
 from ecots.models.transfer.result import TransferResult
-from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.arrays import Floats
+from ecots.numerics.seasons import seasonal_share
 
 LEVEL = 0.05
 _BY_METHOD = [
@@ -36,14 +36,10 @@ def by_method(fits: Mapping[str, ModelResult], chosen_first: Collection[str]) ->
     return table.iloc[np.argsort(pd.factorize(table["driver"])[0], kind="stable")].reset_index(drop=True)
 
 
-def seasonal_share(values: Floats, record: Record, rows: Bools) -> float:
-    """The R² of a driver, given on the chosen rows, on the calendar month."""
+def _explained_by_season(fit: ModelResult, driver: str) -> float:
+    values, months = fit.driver_values(driver), fit.record.months[fit.rows]
     known = np.isfinite(values)
-    if not known.any():
-        return np.nan
-    month = np.unique(record.months[rows][known], return_inverse=True)[1]
-    centred = values[known] - values[known].mean()
-    return float((np.bincount(month, centred) ** 2 / np.bincount(month)).sum() / (centred @ centred))
+    return seasonal_share(values[known], months[known]) if known.any() else np.nan
 
 
 def _simes(p_values: Floats) -> float:
@@ -74,7 +70,7 @@ def combined(methods: pd.DataFrame, fits: Mapping[str, ModelResult]) -> pd.DataF
         "driver", sort=False
     ):
         fit = fits[tests["method"].iloc[0]]
-        season = seasonal_share(fit.driver_values(driver), fit.record, fit.rows)
+        season = _explained_by_season(fit, driver)
         found.append((driver, _agreement(tests), season, _simes(tests["p"].to_numpy(float))))
     table = pd.DataFrame(found, columns=["driver", "agreement", "seasonal_r2", "p"])
     table["p_adjusted"] = _holm(table["p"].to_numpy(float))

@@ -17,6 +17,7 @@ from ecots.formulas.syntax import (
 )
 
 MOST_TERMS = 200
+CALENDAR_NAMES = {"time", "year", "month", "doy"}
 Kind = Literal["linear", "s", "cyclic", "by_month", "offset", "group"]
 _OPTIONS: dict[Kind, tuple[str, ...]] = {
     "s": ("df", "h"),
@@ -93,7 +94,7 @@ class Formula:
 
 def is_calendar(expression: str) -> bool:
     """Whether an expression is trend or season, as opposed to a driver."""
-    return set(columns_in(expression)) <= {"time", "year", "month", "doy"}
+    return set(columns_in(expression)) <= CALENDAR_NAMES
 
 
 def _expression(node: ast.expr) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ecots.errors import EcotsError, check_choice, check_whole, suggest
-from ecots.formulas.formula import Formula
+from ecots.formulas.formula import CALENDAR_NAMES, Formula
 from ecots.formulas.syntax import (
     called,
     columns_in,
@@ -262,7 +262,7 @@ class Record:
     def _read(self, name: str) -> _Column:
         column = self._find(name)
         values = self._numbers(column) if column else None
-        if name in ("time", "year", "month", "doy") and (values is None or np.isnan(values).all()):
+        if name in CALENDAR_NAMES and (values is None or np.isnan(values).all()):
             derived = {"time": self.time, "year": self.years, "month": self.months}
             return _Column(derived.get(name, calendar.days_of_year(self.dates)).astype(float))
         if column is None:
@@ -306,7 +306,7 @@ class Record:
     def _filled(self, expression: str) -> _Column:
         column = self._column(expression, fill=False)
         names = columns_in(expression)
-        if names and set(names) <= {"time", "year", "month", "doy"}:
+        if names and set(names) <= CALENDAR_NAMES:
             return column
         values = fill_short_gaps(column.values, self.months, self.max_gap)
         sentence = f"Filled gaps of up to {counted(self.max_gap, self.step)} in {expression}: \0."

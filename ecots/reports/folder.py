@@ -27,6 +27,11 @@ def _plain_errors(target: Path) -> Iterator[None]:
         ) from None
 
 
+def is_page(path: Path) -> bool:
+    """Whether an output path names one HTML page, as opposed to a folder."""
+    return path.suffix.lower() in (".html", ".htm")
+
+
 def check_writable(folder: Path) -> None:
     """Refuse a folder that could not be made or written to, without creating it."""
     with _plain_errors(folder):

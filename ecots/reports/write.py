@@ -11,7 +11,7 @@ from ecots.models.result import Progress, Result, no_progress
 from ecots.reports.comparison import comparison_document
 from ecots.reports.document import Document, Section
 from ecots.reports.exports import csv_file, json_file
-from ecots.reports.folder import write_file, write_folder
+from ecots.reports.folder import is_page, write_file, write_folder
 from ecots.reports.html import html_page
 from ecots.reports.provenance import provenance, provenance_table
 from ecots.reports.sections import result_document
@@ -70,7 +70,7 @@ def write_report(
         picture.draw("svg")
     last = Section("Provenance", [provenance_table(origin)])
     page = html_page(replace(document, sections=[*document.sections, last]))
-    if path.suffix.lower() in (".html", ".htm"):
+    if is_page(path):
         write_file(path, page)
         return path
     files = [("report.html", page), ("results.json", _results_file(result, document, origin))]
