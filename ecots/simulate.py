@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ecots.errors import check_between, check_whole
+from ecots.data.calendar import days_of_year, step_starts
 from ecots.numerics.arrays import Floats
-from ecots.series.calendar import days_of_year, step_starts
+from ecots.options import check_between, check_whole
 
 SRP_LIMIT = 2.0
 UNITS = {"chl": "µg/l", "srp": "µg/l", "no3": "mg/l", "temp": "°C", "daphnia": "per litre"}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ecots.models.result import Progress, Result
+    from ecots.results.result import Progress, Result
 
 
 @contextmanager

@@ -9,7 +9,8 @@ from cyclopts import Group, Parameter
 import ecots
 from ecots.cli.console import check_out, progress_bar, show
 from ecots.cli.reading import Reading, changed_options, load
-from ecots.errors import EcotsError, check_range, check_whole
+from ecots.errors import EcotsError
+from ecots.options import check_range, check_whole
 from ecots.phrases import counted, listing
 from ecots.reading.options import ReadOptions
 
@@ -159,7 +160,7 @@ def _describe(family: str, formula: str, options: dict[str, Any]) -> "SeriesMode
 
 
 def _within(table: "pd.DataFrame", years: tuple[int, int]) -> "pd.DataFrame":
-    from ecots.series.tables import with_notes
+    from ecots.data.tables import with_notes
 
     inside = table["date"].dt.year.between(*years)
     if not inside.any():

@@ -15,8 +15,8 @@ from ecots.errors import EcotsError
 from ecots.reading.options import ReadOptions
 
 if TYPE_CHECKING:
-    from ecots.models.result import Progress, Result
     from ecots.reading.samples import Samples
+    from ecots.results.result import Progress, Result
 
 
 def _flags(title: str, place: int) -> Parameter:
@@ -92,8 +92,8 @@ def windows(
     settings = {"response": response, "average": average, **job.settings(), **changed_options(reading)}
     settings |= {f"weather-file.{name}": value for name, value in changed_options(weather_file).items()}
     if figure is not None:
-        from ecots.plots.figure import images_of
         from ecots.reports.folder import write_file
+        from ecots.results.figure import images_of
 
         kind: Literal["svg", "png"] = "svg" if figure.suffix.lower() == ".svg" else "png"
         write_file(figure, images_of(result.charts(), [kind])[kind])

@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
+from ecots.data.expressions import lagged
+from ecots.data.record import Record
+from ecots.data.tables import Data
 from ecots.errors import EcotsError
-from ecots.formulas.record import Record
-from ecots.formulas.syntax import lagged
 from ecots.models.additive import Additive
 from ecots.models.model import Model, ModelResult
 from ecots.models.transfer import Transfer
 from ecots.models.transfer.result import TransferResult
 from ecots.models.varying import Varying
 from ecots.numerics.arrays import Bools
-from ecots.series.tables import Data
 
 
 def baseline_formula(response: str) -> str:

@@ -10,13 +10,14 @@ from ecots.comparison.carried import CarriedLags, additive_of
 from ecots.comparison.result import BASELINE, Comparison
 from ecots.comparison.rows import CommonRows, shared_record
 from ecots.comparison.scoring import folds_of, predict_blind
-from ecots.errors import EcotsError, check_range
-from ecots.formulas.record import Record, Zeros
-from ecots.formulas.syntax import columns_in
+from ecots.data.expressions import columns_in
+from ecots.data.record import Record, Zeros
+from ecots.data.tables import Data
+from ecots.errors import EcotsError
 from ecots.models.model import Model, ModelResult, SeriesModel
-from ecots.models.result import Progress, no_progress
+from ecots.options import check_range
 from ecots.phrases import listing
-from ecots.series.tables import Data
+from ecots.results.result import Progress, no_progress
 
 MOST_MODELS = 50
 Models = dict[str, Model[ModelResult]]

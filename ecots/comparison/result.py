@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from ecots.comparison import evidence, scoring, verdict
+from ecots.comparison.drawing import draw_coverage, draw_gains, draw_series
 from ecots.comparison.rows import DRIVER_MISSING, NO_RESPONSE, USED, CommonRows
+from ecots.data.expressions import split_lag
 from ecots.formulas.formula import is_calendar
-from ecots.formulas.syntax import split_lag
 from ecots.models.model import ModelResult
-from ecots.models.result import Result
 from ecots.models.sizes import without_log
 from ecots.numerics.arrays import Floats
 from ecots.phrases import counted
-from ecots.plots.chart import Chart
-from ecots.plots.comparison import draw_coverage, draw_gains, draw_series
+from ecots.results.chart import Chart
+from ecots.results.result import Result
 
 BASELINE = "Baseline"
 

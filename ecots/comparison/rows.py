@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ecots.data.calendar import Step
+from ecots.data.expressions import split_lag
+from ecots.data.record import Record, Zeros
+from ecots.data.tables import Data, one_series, with_notes
 from ecots.errors import EcotsError
 from ecots.formulas.formula import Formula, is_calendar
-from ecots.formulas.record import Record, Zeros
-from ecots.formulas.syntax import split_lag
 from ecots.models.model import Model, ModelResult, check_rows, data_notes
 from ecots.numerics.arrays import Bools
 from ecots.phrases import counted
-from ecots.series.calendar import Step
-from ecots.series.tables import Data, one_series, with_notes
 
 FEWEST_YEARS = 5
 FEWEST_ROWS = 36
@@ -56,7 +56,7 @@ class CommonRows:
     @classmethod
     def of(cls, models: Iterable[Model[ModelResult]], record: Record, formula: Formula) -> "CommonRows":
         """Find the rows, and refuse data on which no comparison could mean anything."""
-        answered = record.present & record.answered(formula)
+        answered = record.present & formula.answered(record)
         known: dict[str, Bools] = {}
         expressions: list[str] = []
         for model in models:

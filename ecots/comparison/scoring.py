@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from ecots.data.record import Record
 from ecots.errors import EcotsError
-from ecots.formulas.record import Record
 from ecots.models.model import Model, ModelResult
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.phrases import listing

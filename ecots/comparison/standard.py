@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from ecots.comparison.carried import CarriedLags, SharedTransfer, additive_of, baseline_formula, varying_of
 from ecots.comparison.compare import Models, compare
 from ecots.comparison.result import Comparison
+from ecots.data.expressions import columns_in, expression_tree, text_of
+from ecots.data.record import Zeros
+from ecots.data.tables import Data
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
-from ecots.formulas.record import Zeros
-from ecots.formulas.syntax import columns_in, expression_tree, text_of
 from ecots.models.regression import Regression
-from ecots.models.result import Progress, no_progress
 from ecots.models.spline import Spline
-from ecots.series.tables import Data
+from ecots.results.result import Progress, no_progress
 from ecots.windows.search import WindowSearch
 
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from ecots.errors import EcotsError, suggest
-from ecots.formulas.syntax import (
+import numpy as np
+
+from ecots.data.expressions import (
+    CALENDAR_NAMES,
     called,
     check_expression,
     columns_in,
@@ -15,9 +17,11 @@ from ecots.formulas.syntax import (
     text_of,
     tree_of,
 )
+from ecots.data.record import Record
+from ecots.errors import EcotsError, suggest
+from ecots.numerics.arrays import Bools
 
 MOST_TERMS = 200
-CALENDAR_NAMES = {"time", "year", "month", "doy"}
 Kind = Literal["linear", "s", "cyclic", "by_month", "offset", "group"]
 _OPTIONS: dict[Kind, tuple[str, ...]] = {
     "s": ("df", "h"),
@@ -80,6 +84,10 @@ class Formula:
         """Every expression on the right-hand side."""
         factors = [factor for term in (*self.terms, *self.groups) for factor in term.factors]
         return list(dict.fromkeys([*factors, *self.offsets]))
+
+    def answered(self, record: Record) -> Bools:
+        """The rows that have the response."""
+        return np.asarray(np.isfinite([record.response(text) for text in self.responses]).all(axis=0))
 
     def check_kinds(self, family: str, kinds: tuple[Kind, ...]) -> None:
         """Refuse what a one-series family cannot fit: other kinds of term, and paired responses."""

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, fdtrc, ndtr, ndtri
 
-from ecots.formulas.record import Record
+from ecots.data.record import Record
 from ecots.numerics.arrays import Bools, Floats
-from ecots.plots.basic import draw_autocorrelation, draw_quantiles
-from ecots.plots.chart import Chart
+from ecots.results.chart import Chart
+from ecots.results.drawing import draw_autocorrelation, draw_quantiles
 
 _LAGS = 12
 _FEWEST_PAIRS = 5

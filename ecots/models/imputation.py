@@ -7,19 +7,20 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ecots.errors import EcotsError, check_choice, check_whole
+from ecots.data.calendar import Step
+from ecots.data.expressions import check_expression, expression_tree, quoted, split_lag, text_of
+from ecots.data.gaps import FEWEST_VALUES, METHODS, Filler, Method
+from ecots.data.record import Record, Zeros
+from ecots.data.tables import CENSORED_SUFFIX, Data
+from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
-from ecots.formulas.record import Record, Zeros
-from ecots.formulas.syntax import check_expression, expression_tree, quoted, split_lag, text_of
-from ecots.models.result import Result
 from ecots.models.sizes import without_log
+from ecots.models.transfer.drawing import draw_imputed
 from ecots.numerics.arrays import Floats
+from ecots.options import check_choice, check_whole
 from ecots.phrases import counted, listing
-from ecots.plots.chart import Chart
-from ecots.plots.transfer import draw_imputed
-from ecots.series.calendar import Step
-from ecots.series.gaps import FEWEST_VALUES, METHODS, Filler, Method
-from ecots.series.tables import CENSORED_SUFFIX, Data
+from ecots.results.chart import Chart
+from ecots.results.result import Result
 
 MOST_DRAWS = 10_000
 _MOST_DRAWN_CELLS = 50_000_000

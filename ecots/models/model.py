@@ -8,19 +8,20 @@ from typing import ClassVar, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
-from ecots.errors import EcotsError, check_choice, check_whole
+from ecots.data.calendar import STEPS_A_YEAR, Step
+from ecots.data.expressions import split_lag
+from ecots.data.record import Record, Zeros
+from ecots.data.tables import Data
+from ecots.errors import EcotsError
 from ecots.formulas.formula import Formula, parse
-from ecots.formulas.record import Record, Zeros
-from ecots.formulas.syntax import split_lag
 from ecots.models import diagnostics
-from ecots.models.result import Result
 from ecots.models.sizes import NaturalScale
 from ecots.numerics.arrays import Bools, Floats
+from ecots.options import check_choice, check_whole
 from ecots.phrases import counted
-from ecots.plots.basic import draw_fit
-from ecots.plots.chart import Chart
-from ecots.series.calendar import STEPS_A_YEAR, Step
-from ecots.series.tables import Data
+from ecots.results.chart import Chart
+from ecots.results.drawing import draw_fit
+from ecots.results.result import Result
 
 DRIVER_COLUMNS = ["driver", "lag", "estimate", "lower", "upper", "p"]
 TEST_COLUMNS = ["term", "hypothesis", "p", "f", "q", "residual_df", "rho"]
@@ -147,7 +148,7 @@ class Model(ABC, Generic[Fit]):
 
     def usable(self, record: Record) -> Bools:
         """The rows with the response and every driver."""
-        return np.asarray(np.all([record.answered(self.parsed), *self.needs(record).values()], axis=0))
+        return np.asarray(np.all([self.parsed.answered(record), *self.needs(record).values()], axis=0))
 
 
 @dataclass(frozen=True)
@@ -181,7 +182,7 @@ def check_rows(record: Record, rows: Bools, formula: Formula, fewest: int) -> No
     """Refuse too few rows, a constant variable, and a response that is mostly non-detects."""
     noun = record.step if record.is_regular else "row"
     if (count := int(rows.sum())) < fewest:
-        answered = record.answered(formula)
+        answered = formula.answered(record)
         costs = {text: int((answered & ~record.known([text])).sum()) for text in formula.expressions}
         worst = max(costs, key=costs.__getitem__, default="")
         blame = f" {worst} is missing in {counted(costs[worst], noun)}." if costs.get(worst) else ""
@@ -211,7 +212,7 @@ def data_notes(
         return []
     drivers = formula.expressions if drivers is None else list(drivers)
     noun = record.step if record.is_regular else "row"
-    answered = record.answered(formula)
+    answered = formula.answered(record)
     unanswered, incomplete = record.present & ~answered, record.present & answered & ~record.known(drivers)
     notes = record.notes
     if unanswered.any():

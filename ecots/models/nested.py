@@ -7,7 +7,6 @@ import pandas as pd
 
 from ecots.errors import EcotsError
 from ecots.models.additive.result import AdditiveFit
-from ecots.models.result import Result
 from ecots.models.terms import wording
 from ecots.models.terms.bases import TermBasis
 from ecots.models.terms.inference import INTERCEPT, Addition, side_by_side
@@ -16,7 +15,8 @@ from ecots.numerics.bases import independent_columns
 from ecots.numerics.nested import NestedTest
 from ecots.numerics.quadratic_forms import SmootherTest, smoother_test
 from ecots.phrases import counted, listing, p_phrase
-from ecots.plots.chart import Chart
+from ecots.results.chart import Chart
+from ecots.results.result import Result
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ecots.errors import EcotsError, check_between
-from ecots.formulas.design import Design, period_of
+from ecots.data.record import Record
+from ecots.errors import EcotsError
 from ecots.formulas.formula import Term
-from ecots.formulas.record import Record
+from ecots.formulas.terms import Design, period_of
 from ecots.models.model import Likelihood, SeriesModel, check_rows
 from ecots.models.terms import wording
 from ecots.models.terms.bases import TermBasis, monthly_waves, numeric_variable, variable_of
@@ -19,9 +19,10 @@ from ecots.models.terms.result import TermsFit, centred_rows
 from ecots.numerics.ar1 import GlsFit, estimate_rho, fit_gls, whiten
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import harmonics, independent_columns, interpolate_rows
+from ecots.options import check_between
 from ecots.phrases import counted
-from ecots.plots.basic import draw_intervals
-from ecots.plots.chart import Chart
+from ecots.results.chart import Chart
+from ecots.results.drawing import draw_intervals
 
 _SPARE_ROWS = 5
 

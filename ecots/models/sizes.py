@@ -4,8 +4,8 @@ import ast
 import math
 from dataclasses import dataclass
 
+from ecots.data.expressions import called, expression_tree, split_lag, text_of
 from ecots.errors import EcotsError
-from ecots.formulas.syntax import called, expression_tree, split_lag, text_of
 from ecots.phrases import number
 
 _BASES = {"log": math.e, "log10": 10.0, "log2": 2.0}

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array
 
-from ecots.errors import EcotsError, check_whole
-from ecots.formulas.design import DEFAULT_DF, period_of
+from ecots.data.record import Record
+from ecots.errors import EcotsError
 from ecots.formulas.formula import Term
-from ecots.formulas.record import Record
+from ecots.formulas.terms import DEFAULT_DF, period_of
 from ecots.models.additive.calibrated import assemble
 from ecots.models.additive.columns import Columns, constant_column, linear_columns
 from ecots.models.additive.curves import CurvesModel
@@ -24,6 +24,7 @@ from ecots.models.terms.inference import Inference
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.penalised import fit_penalised
 from ecots.numerics.smoothers import Smoother
+from ecots.options import check_whole
 from ecots.phrases import counted
 
 FEWEST_SPLINES, MOST_SPLINES = 5, 50

@@ -6,20 +6,20 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from ecots.data.calendar import decimal_years
+from ecots.data.expressions import split_lag
+from ecots.data.gaps import Method
+from ecots.data.tables import Data, dates_of
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
-from ecots.formulas.syntax import split_lag
 from ecots.models.imputation import can_impute, impute
 from ecots.models.model import ModelResult
 from ecots.models.nested import NestedComparison
-from ecots.models.result import Progress, Result, no_progress
 from ecots.models.transfer import TransferResult
+from ecots.models.transfer.drawing import draw_forecast
 from ecots.phrases import MONTHS, counted, listing, number
-from ecots.plots.chart import Chart
-from ecots.plots.transfer import draw_forecast
-from ecots.series.calendar import decimal_years
-from ecots.series.gaps import Method
-from ecots.series.tables import Data, dates_of
+from ecots.results.chart import Chart
+from ecots.results.result import Progress, Result, no_progress
 
 _YEARS_BEFORE_A_FORECAST = 4
 _FIRM_SHARE = 0.8

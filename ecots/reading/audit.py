@@ -6,6 +6,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
+from ecots.data.calendar import step_numbers
 from ecots.phrases import counted, listing
 from ecots.reading.assembly import Assembly
 from ecots.reading.averaging import repeats
@@ -13,7 +14,6 @@ from ecots.reading.cells import key, stacked
 from ecots.reading.dating import DatedTable
 from ecots.reading.numbers import Kind, runs_of_nines
 from ecots.reading.units import parse_unit
-from ecots.series.calendar import step_numbers
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _SHOWN_ROLES = ("site", "depth", "layer", "variable", "value", "unit", "qualifier", "limit")

@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
+from ecots.data import nondetects
+from ecots.data.tables import CENSORED_SUFFIX
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Ints
 from ecots.phrases import counted
@@ -14,8 +16,6 @@ from ecots.reading.layouts import RESULT_NAME, USUAL
 from ecots.reading.numbers import Kind, is_missing, is_numeric
 from ecots.reading.roles import in_roles
 from ecots.reading.selection import codes_of, per_variable
-from ecots.series import nondetects
-from ecots.series.tables import CENSORED_SUFFIX
 
 _SAMPLE = ("point", "date", "depth", "layer", "variable")
 _NAMES_A_REPEAT = re.compile(r"rep|dup|comment|note|remark|method|lab|analyst|sampler|observer|time|status")

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ecots.data.date_spellings import MONTHS, date_style
 from ecots.numerics.arrays import Ints
 from ecots.reading.cells import Column, NoTableError, Sheet, Texts, key, tidy
 from ecots.reading.headers import Header, Heading
 from ecots.reading.layouts import USUAL
 from ecots.reading.numbers import is_numeric
-from ecots.series.date_spellings import MONTHS, date_style
 
 _GRID_ROLES = ("year", "month", "site", "depth", "layer", "variable", "unit")
 

@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ecots.data.calendar import years_of
+from ecots.data.date_spellings import clock_seconds
+from ecots.data.dates import DateOrderError, ReadDates, full_years, read_dates
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Dates, Ints
 from ecots.reading.blocks import filled_down, refuse_titled_blocks
@@ -18,9 +21,6 @@ from ecots.reading.measures import Measure, find_measures
 from ecots.reading.numbers import is_missing
 from ecots.reading.options import ReadOptions
 from ecots.reading.roles import Roles, assign_roles, in_roles, whole_number
-from ecots.series.calendar import years_of
-from ecots.series.date_spellings import clock_seconds
-from ecots.series.dates import DateOrderError, ReadDates, full_years, read_dates
 
 _REMARK = "no date and no results"
 _SUMMARY = re.compile(

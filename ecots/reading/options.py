@@ -7,7 +7,8 @@ from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any, Literal, get_args
 
-from ecots.errors import EcotsError, check_choice, check_whole, suggest
+from ecots.errors import EcotsError, suggest
+from ecots.options import check_choice, check_whole
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
 

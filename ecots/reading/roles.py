@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 
 import numpy as np
 
+from ecots.data.date_spellings import MONTHS, clock_seconds, date_style
 from ecots.errors import EcotsError
 from ecots.phrases import listing
 from ecots.reading.body import Body
@@ -14,7 +15,6 @@ from ecots.reading.layouts import LIKELY, RESULT_NAME, USUAL, Layout
 from ecots.reading.numbers import Kind, is_missing, is_numeric, qualifier_kind
 from ecots.reading.options import ReadOptions
 from ecots.reading.units import looks_like_unit
-from ecots.series.date_spellings import MONTHS, clock_seconds, date_style
 
 # For each role, its columns, best first.
 Roles = dict[str, list[int]]

@@ -9,7 +9,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ecots.errors import EcotsError, check_choice, check_whole
+from ecots.data.calendar import STEPS_A_YEAR, Step
+from ecots.data.tables import average_to_steps
+from ecots.errors import EcotsError
+from ecots.options import check_choice, check_whole
 from ecots.phrases import counted, listing
 from ecots.reading import averaging
 from ecots.reading.assembly import Assembly, assemble
@@ -18,8 +21,6 @@ from ecots.reading.numbers import Kind
 from ecots.reading.options import ReadOptions
 from ecots.reading.rows import file_rows, is_row_for_row
 from ecots.reading.selection import unwanted
-from ecots.series.calendar import STEPS_A_YEAR, Step
-from ecots.series.tables import average_to_steps
 
 
 @dataclass(frozen=True)

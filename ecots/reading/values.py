@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ecots.data.tables import CENSORED_SUFFIX
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.reading.cells import Column, joined
@@ -16,7 +17,6 @@ from ecots.reading.measures import Measure
 from ecots.reading.numbers import Kind, is_missing, qualifier_kind, runs_of_nines
 from ecots.reading.places import blank_if_missing
 from ecots.reading.units import parse_unit
-from ecots.series.tables import CENSORED_SUFFIX
 
 _SAYS_CENSORED = re.compile(r"cens|cen$|nondetect|bdl|below|lessthan|lt$|nd$|halved$")
 _TRUE, _FALSE = ("1", "1.0", "true", "t", "yes", "y"), ("0", "0.0", "false", "f", "no", "n")

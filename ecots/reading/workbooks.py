@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from python_calamine import CellError, SheetTypeEnum, load_workbook
 
+from ecots.data.tables import CENSORED_SUFFIX
 from ecots.errors import EcotsError
 from ecots.reading.cells import (
     MOST_CELLS,
@@ -21,7 +22,6 @@ from ecots.reading.cells import (
     check_size,
     columns_of,
 )
-from ecots.series.tables import CENSORED_SUFFIX
 
 ZIP_START, XLS_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 

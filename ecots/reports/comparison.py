@@ -11,10 +11,10 @@ from ecots.models.model import ModelResult
 from ecots.models.regression import RegressionFit
 from ecots.models.spline import SplineFit
 from ecots.phrases import counted, probability
-from ecots.plots.chart import Chart
 from ecots.reading.places import ONLY_SITE
 from ecots.reports.document import Block, Bullets, Cell, Document, Paragraph, Section, Table, Tone
 from ecots.reports.sections import pictures
+from ecots.results.chart import Chart
 
 _RESIDUAL_CHECKS = "Residual checks"
 # The rest of a family's figures and tables are left to its own report.

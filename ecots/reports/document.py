@@ -8,8 +8,8 @@ from typing import Literal
 
 import pandas as pd
 
-from ecots.models.result import as_text
-from ecots.plots.chart import Chart
+from ecots.results.chart import Chart
+from ecots.results.result import as_text
 
 Tone = Literal["good", "bad", "notable", "muted"]
 Cell = tuple[int, str]
@@ -71,7 +71,7 @@ class Picture:
 
     def draw(self, *kinds: Literal["svg", "png"]) -> None:
         if missing := [kind for kind in kinds if kind not in self._images]:
-            from ecots.plots.figure import images_of
+            from ecots.results.figure import images_of
 
             self._images.update(images_of([self.chart], missing))
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ecots.models.result import Result
-from ecots.plots.chart import Chart
 from ecots.reports.document import Block, Bullets, Document, Paragraph, Picture, Section, Table
+from ecots.results.chart import Chart
+from ecots.results.result import Result
 
 
 def pictures(charts: Sequence[Chart]) -> list[Block]:

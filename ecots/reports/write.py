@@ -7,7 +7,6 @@ from typing import Any
 
 from ecots.comparison.result import Comparison
 from ecots.errors import EcotsError
-from ecots.models.result import Progress, Result, no_progress
 from ecots.reports.comparison import comparison_document
 from ecots.reports.document import Document, Section
 from ecots.reports.exports import csv_file, json_file
@@ -15,6 +14,7 @@ from ecots.reports.folder import is_page, write_file, write_folder
 from ecots.reports.html import html_page
 from ecots.reports.provenance import provenance, provenance_table
 from ecots.reports.sections import result_document
+from ecots.results.result import Progress, Result, no_progress
 
 FORMAT_VERSION = 1
 _MOST_ROWS_IN_JSON = 1000

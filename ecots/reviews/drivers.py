@@ -7,11 +7,11 @@ from typing import Literal
 
 import pandas as pd
 
+from ecots.data.expressions import columns_in, expression_tree, quoted
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
-from ecots.formulas.syntax import columns_in, expression_tree, quoted
-from ecots.models.result import Result
-from ecots.plots.chart import Chart
+from ecots.results.chart import Chart
+from ecots.results.result import Result
 from ecots.reviews.config import Comparison, Config, WindowStudy
 from ecots.reviews.inputs import Inputs
 from ecots.reviews.loading import check_known

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ecots.data.calendar import step_numbers
+from ecots.data.tables import CENSORED_SUFFIX, average_to_steps, dates_of
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats, Ints
 from ecots.reading.reader import read
 from ecots.reading.samples import Samples
 from ecots.reviews.config import Config, Source
-from ecots.series.calendar import step_numbers
-from ecots.series.tables import CENSORED_SUFFIX, average_to_steps, dates_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ecots.models.result import Result
-from ecots.plots.chart import Chart
+from ecots.results.chart import Chart
+from ecots.results.result import Result
 from ecots.reviews import tables
 from ecots.reviews.drivers import Study
 from ecots.reviews.series import Series

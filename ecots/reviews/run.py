@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ecots.errors import EcotsError, check_choice, check_whole
-from ecots.models.result import Progress, no_progress
+from ecots.errors import EcotsError
+from ecots.options import check_choice, check_whole
 from ecots.reports.folder import check_writable
 from ecots.reports.provenance import provenance
+from ecots.results.result import Progress, no_progress
 from ecots.reviews.changes import compared_with
 from ecots.reviews.config import Config
 from ecots.reviews.drivers import study_tasks, variables_in

@@ -7,8 +7,8 @@ from typing import Literal
 import pandas as pd
 
 from ecots.phrases import number, probability
-from ecots.plots.chart import Chart
 from ecots.reports.document import Block, Bullets, Paragraph, Picture, Section, Table
+from ecots.results.chart import Chart
 from ecots.reviews.drivers import Study
 from ecots.reviews.series import Series
 from ecots.trends.answers import TrendAnswer

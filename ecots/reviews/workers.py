@@ -8,7 +8,7 @@ from typing import TypeVar
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from ecots.errors import EcotsError
-from ecots.models.result import Progress
+from ecots.results.result import Progress
 
 Outcome = TypeVar("Outcome")
 # Starting a worker costs about as much as analysing this many series.

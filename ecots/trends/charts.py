@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ecots.phrases import MONTHS, counted
-from ecots.plots.chart import Chart
-from ecots.plots.trends import draw_status, draw_trend, draw_year
+from ecots.results.chart import Chart
 from ecots.trends.analysis import Analysis
+from ecots.trends.drawing import draw_status, draw_trend, draw_year
 from ecots.trends.sentences import season_name, span
 from ecots.trends.this_year import baseline_years
 

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ecots.errors import EcotsError, check_whole
+from ecots.errors import EcotsError
+from ecots.options import check_whole
 from ecots.trends.carlson import Indicator
 from ecots.trends.smooth import Years
 

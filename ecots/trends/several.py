@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ecots.errors import EcotsError, check_choice
-from ecots.models.result import Result
+from ecots.data.tables import CENSORED_SUFFIX
+from ecots.errors import EcotsError
+from ecots.options import check_choice
 from ecots.phrases import counted, listing
-from ecots.plots.chart import Chart
-from ecots.series.tables import CENSORED_SUFFIX
+from ecots.results.chart import Chart
+from ecots.results.result import Result
 from ecots.trends.discoveries import DISCOVERY_METHOD, judged_together
 from ecots.trends.sentences import Wording
 from ecots.trends.tables import trend_row

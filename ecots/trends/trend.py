@@ -8,11 +8,12 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ecots.errors import EcotsError, check_between, check_choice, check_range, check_whole, suggest
-from ecots.models.result import Result
-from ecots.plots.chart import Chart
-from ecots.series.calendar import step_numbers, years_of
-from ecots.series.tables import CENSORED_SUFFIX, Data, dates_of, one_series
+from ecots.data.calendar import step_numbers, years_of
+from ecots.data.tables import CENSORED_SUFFIX, Data, dates_of, one_series
+from ecots.errors import EcotsError, suggest
+from ecots.options import check_between, check_choice, check_range, check_whole
+from ecots.results.chart import Chart
+from ecots.results.result import Result
 from ecots.trends.analysis import Analysis, analyse_trend
 from ecots.trends.answers import Direction, TrendAnswer
 from ecots.trends.charts import trend_chart

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from ecots.data.calendar import step_numbers, step_starts
 from ecots.models.model import data_notes
 from ecots.numerics.arrays import Bools, Ints
 from ecots.phrases import counted, listing
-from ecots.series.calendar import step_numbers, step_starts
 from ecots.windows.anchors import RELATIVE, cohort_years
 from ecots.windows.baseline import weather_sites
 from ecots.windows.exposure import reached
@@ -23,7 +23,7 @@ def left_out(prepared: Prepared) -> pd.DataFrame:
     for name, is_covered in weather_needs(options, record).items():
         reasons[~is_covered] = f"{name} is incomplete in the weather"
     reasons[weather_sites(options, record) < 0] = "no weather for the site"
-    lost = record.answered(options.parsed) & (reasons != "")
+    lost = options.parsed.answered(record) & (reasons != "")
     columns = [name for name in ("date", "site") if name in record.frame]
     return record.frame.loc[lost, columns].assign(reason=reasons[lost])
 
@@ -42,7 +42,7 @@ def _steps_read(prepared: Prepared, rows: Bools) -> Bools:
 def _gap_notes(prepared: Prepared, variable: Variable) -> list[str]:
     weather, unit = prepared.options.climate, variable.resolution
     places = step_numbers(step_starts(variable.numbers, unit), weather.step) - weather.steps[0]
-    wanted = _steps_read(prepared, prepared.record.answered(prepared.options.parsed))[:, places]
+    wanted = _steps_read(prepared, prepared.options.parsed.answered(prepared.record))[:, places]
     filled = int((variable.filled & _steps_read(prepared, prepared.rows)[:, places]).sum())
     absent, blank = (int((missing & wanted).sum()) for missing in (variable.absent, variable.blank))
     notes = []
@@ -110,7 +110,7 @@ def preparation_notes(prepared: Prepared) -> list[str]:
     lost, weather = left_out(prepared), options.climate
     notes = data_notes(record, prepared.rows, options.parsed, other_needs(options, record))
     if options.weights and (
-        unweighted := int((record.answered(options.parsed) & (record.values(options.weights) == 0)).sum())
+        unweighted := int((options.parsed.answered(record) & (record.values(options.weights) == 0)).sum())
     ):
         notes.append(f"Left out {counted(unweighted, 'row')} with a weight of zero.")
     for reason, rows in lost[lost["reason"].str.contains("weather")].groupby("reason"):

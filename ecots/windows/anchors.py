@@ -7,12 +7,12 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from ecots.data.calendar import Step, step_numbers, step_starts, years_of
+from ecots.data.expressions import quoted
+from ecots.data.record import Record
 from ecots.errors import EcotsError
-from ecots.formulas.record import Record
-from ecots.formulas.syntax import quoted
 from ecots.numerics.arrays import Dates, Ints
 from ecots.phrases import MONTHS
-from ecots.series.calendar import Step, step_numbers, step_starts, years_of
 
 RELATIVE = "relative"
 # Calendar dates are given for this year, which has no leap day in it or in the two before.

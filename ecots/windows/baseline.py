@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ecots.data.calendar import days_of_year, step_numbers
+from ecots.data.expressions import expression_tree, quoted, text_of
+from ecots.data.record import Record
+from ecots.data.tables import Data, average_to_steps
 from ecots.errors import EcotsError
-from ecots.formulas.design import Block, Design
 from ecots.formulas.formula import Term
-from ecots.formulas.record import Record
-from ecots.formulas.syntax import expression_tree, quoted, text_of
+from ecots.formulas.terms import Block, Design
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import harmonics, natural_spline
-from ecots.numerics.likelihoods.checks import MIXED_FAMILIES
-from ecots.numerics.likelihoods.interface import BaselineData
+from ecots.numerics.glm.checks import MIXED_FAMILIES
+from ecots.numerics.glm.interface import BaselineData
 from ecots.phrases import counted, listing
-from ecots.series.calendar import days_of_year, step_numbers
-from ecots.series.tables import Data, average_to_steps
 from ecots.windows.anchors import RELATIVE, Anchors, cohort_years
 from ecots.windows.options import SearchOptions
 from ecots.windows.orderings import trend_df
@@ -81,7 +81,7 @@ def record_of(options: SearchOptions[Any], data: Data) -> Record:
     is_plain = formula.bare and options.family == "gaussian" and options.references == [RELATIVE]
     if not is_plain or options.ar1 is False or options.weights or options.interaction or options.centre:
         return record
-    rows, years = record.answered(formula), cohort_years(record, options.cohort)
+    rows, years = formula.answered(record), cohort_years(record, options.cohort)
     visits = _distinct(record.sites[rows], step_numbers(record.dates[rows], "day"))
     if visits == rows.sum() or not _is_finer_than_yearly(record, rows, years):
         return record

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
+from ecots.data.expressions import quoted
+from ecots.data.record import Record
 from ecots.errors import EcotsError
-from ecots.formulas.record import Record
-from ecots.formulas.syntax import quoted
-from ecots.models.result import as_text
 from ecots.numerics import ar1
 from ecots.numerics.arrays import Bools, Floats
-from ecots.numerics.likelihoods.baseline import fit_baseline
-from ecots.numerics.likelihoods.gaussian import time_order
-from ecots.numerics.likelihoods.interface import Baseline, BaselineData
+from ecots.numerics.glm.baseline import fit_baseline
+from ecots.numerics.glm.gaussian import time_order
+from ecots.numerics.glm.interface import Baseline, BaselineData
+from ecots.results.result import as_text
 from ecots.windows.distributions import Response
 from ecots.windows.evidence import residual_df
 from ecots.windows.preparation import Prepared

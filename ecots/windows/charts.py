@@ -9,10 +9,10 @@ import pandas as pd
 
 from ecots.errors import EcotsError
 from ecots.phrases import p_phrase
-from ecots.plots import windows as drawings
-from ecots.plots.chart import Chart
-from ecots.plots.windows import MapStyle
+from ecots.results.chart import Chart
+from ecots.windows import drawing as drawings
 from ecots.windows.anchors import RELATIVE, calendar_labels
+from ecots.windows.drawing import MapStyle
 from ecots.windows.evidence import set_size
 from ecots.windows.wording import quantity, unit_of
 

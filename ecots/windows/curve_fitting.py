@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ecots.formulas.record import Record
+from ecots.data.record import Record
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.likelihoods.likelihood import chunks
+from ecots.numerics.glm.likelihood import chunks
 from ecots.windows.curves import BANK_SIZE, PARAMETERS, CurveFamily
 from ecots.windows.exposure import Exposure, Lags
 from ecots.windows.fits import refit

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ecots.errors import EcotsError, check_between, check_choice, check_whole
+from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats
+from ecots.options import check_between, check_choice, check_whole
 from ecots.windows.limits import MOST_LAGS
 
 CURVES = ("weibull", "gev")

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import bdtr, betainc, expit, gammainc, logit, ndtri, pdtr, stdtrit
 
 from ecots.numerics.arrays import Floats
-from ecots.numerics.likelihoods.interface import Baseline
+from ecots.numerics.glm.interface import Baseline
 
 _NODES = ndtri((np.arange(81) + 0.5) / 81)
 

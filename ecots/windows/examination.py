@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ecots.errors import check_whole
-from ecots.models.result import Result
+from ecots.options import check_whole
 from ecots.phrases import number, p_phrase
-from ecots.plots.chart import Chart
-from ecots.plots.windows import MapStyle
+from ecots.results.chart import Chart
+from ecots.results.result import Result
 from ecots.windows import charts
 from ecots.windows.anchors import window_in_words
+from ecots.windows.drawing import MapStyle
 from ecots.windows.result import WindowResult
 
 

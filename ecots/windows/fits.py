@@ -120,7 +120,7 @@ def all_products(problem: Problem, way: Combination) -> Products:
 def fit_all(problem: Problem, way: Combination) -> Fits:
     """Fit every window of the grid.
 
-    >>> from ecots.numerics.likelihoods.interface import BaselineData
+    >>> from ecots.numerics.glm.interface import BaselineData
     >>> from ecots.windows.grid import Grid
     >>> rng = np.random.default_rng(0)
     >>> lags = rng.normal(size=(40, 10))

@@ -14,8 +14,8 @@ from scipy import sparse
 
 from ecots.numerics import ar1
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.likelihoods.gaussian import time_order
-from ecots.numerics.likelihoods.interface import Baseline
+from ecots.numerics.glm.gaussian import time_order
+from ecots.numerics.glm.interface import Baseline
 
 _MOST_DENSE_SLOTS = 500
 

@@ -4,11 +4,11 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ecots.formulas.record import Record
-from ecots.formulas.syntax import quoted
-from ecots.models.result import Progress, no_progress
+from ecots.data.expressions import quoted
+from ecots.data.record import Record
+from ecots.data.tables import Data
 from ecots.numerics.arrays import Bools
-from ecots.series.tables import Data
+from ecots.results.result import Progress, no_progress
 from ecots.windows.baseline import record_of
 from ecots.windows.options import SearchOptions
 from ecots.windows.outcome import SearchResult

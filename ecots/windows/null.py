@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from ecots.models.result import Progress, no_progress
 from ecots.numerics.arrays import Floats
+from ecots.results.result import Progress, no_progress
 from ecots.windows.maxima import largest_scores
 from ecots.windows.orderings import Orderings
 from ecots.windows.problem import Problem

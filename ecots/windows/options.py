@@ -10,15 +10,16 @@ from typing import Any, get_args
 
 import numpy as np
 
-from ecots.errors import EcotsError, check_choice, check_range, check_whole
+from ecots.data.calendar import STEPS_A_YEAR, Step
+from ecots.data.expressions import expression_tree
+from ecots.data.record import Zeros
+from ecots.data.tables import Data
+from ecots.errors import EcotsError
 from ecots.formulas.formula import parse
-from ecots.formulas.record import Zeros
-from ecots.formulas.syntax import expression_tree
 from ecots.models.model import Fit, Model
 from ecots.numerics.arrays import Floats
-from ecots.numerics.likelihoods.interface import Family
-from ecots.series.calendar import STEPS_A_YEAR, Step
-from ecots.series.tables import Data
+from ecots.numerics.glm.interface import Family
+from ecots.options import check_choice, check_range, check_whole
 from ecots.windows import limits
 from ecots.windows.anchors import RELATIVE, reference_date
 from ecots.windows.grid import Grid

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ecots.errors import EcotsError, check_between
+from ecots.data.expressions import split_lag
+from ecots.data.record import Record
+from ecots.data.tables import Data, with_notes
+from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
-from ecots.formulas.record import Record
-from ecots.formulas.syntax import split_lag
 from ecots.models.lags import lag_label
 from ecots.models.model import DRIVER_COLUMNS, ModelResult, prediction_notes
-from ecots.models.result import Progress, no_progress
 from ecots.models.sizes import NaturalScale
 from ecots.numerics.arrays import Bools, Floats
-from ecots.series.tables import Data, with_notes
+from ecots.options import check_between
+from ecots.results.result import Progress, no_progress
 from ecots.windows import accounts, evidence, validation, wording
 from ecots.windows.anchors import window_in_words
 from ecots.windows.best import BestModel

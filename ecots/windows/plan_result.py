@@ -6,10 +6,10 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from ecots.models.result import Result
 from ecots.phrases import counted
-from ecots.plots import planning as drawings
-from ecots.plots.chart import Chart
+from ecots.results.chart import Chart
+from ecots.results.result import Result
+from ecots.windows import plan_drawing as drawings
 from ecots.windows.anchors import window_in_words
 from ecots.windows.search import WindowSearch
 from ecots.windows.wording import LEVEL, quantity

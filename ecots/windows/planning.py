@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ecots import simulate
-from ecots.errors import EcotsError, check_between, check_choice, check_range, check_whole
-from ecots.formulas.record import Record
-from ecots.models.result import Progress, no_progress
+from ecots.data.record import Record
+from ecots.data.tables import Data
+from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats, Ints
-from ecots.numerics.likelihoods.interface import BaselineData
+from ecots.numerics.glm.interface import BaselineData
+from ecots.options import check_between, check_choice, check_range, check_whole
 from ecots.phrases import counted, listing
-from ecots.series.tables import Data
+from ecots.results.result import Progress, no_progress
 from ecots.windows import limits
 from ecots.windows.anchors import RELATIVE
 from ecots.windows.evidence import single_test_p

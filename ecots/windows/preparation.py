@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ecots.data.record import Record
 from ecots.errors import EcotsError
-from ecots.formulas.record import Record
 from ecots.models.model import check_rows
 from ecots.numerics.arrays import Bools, Ints
 from ecots.phrases import counted, listing
@@ -105,7 +105,7 @@ class Prepared:
 
 def check_coverage(options: SearchOptions[Any], record: Record, rows: Bools | None = None) -> None:
     """Refuse weather that covers too few rows with a response, or that misses any of the chosen `rows`."""
-    answered = record.answered(options.parsed)
+    answered = options.parsed.answered(record)
     for name, covered in weather_needs(options, record).items():
         count = int((answered & covered).sum())
         if not count < FEWEST_ROWS <= answered.sum() and (rows is None or covered[rows].all()):

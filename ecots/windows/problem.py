@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ecots.formulas.syntax import quoted
+from ecots.data.expressions import quoted
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.likelihoods.baseline import fit_baseline
-from ecots.numerics.likelihoods.interface import Baseline, BaselineData
+from ecots.numerics.glm.baseline import fit_baseline
+from ecots.numerics.glm.interface import Baseline, BaselineData
 from ecots.windows.anchors import RELATIVE
 from ecots.windows.exposure import Exposure
 from ecots.windows.grid import Grid

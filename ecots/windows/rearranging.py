@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.likelihoods.gaussian import time_order
+from ecots.numerics.glm.gaussian import time_order
 from ecots.windows import limits
 from ecots.windows.exposure import Exposure, Lags
 from ecots.windows.orderings import (

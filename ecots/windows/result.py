@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ecots.errors import check_between, check_range
-from ecots.models.result import plot_named
-from ecots.plots.chart import Chart
+from ecots.options import check_between, check_range
+from ecots.results.chart import Chart
+from ecots.results.result import plot_named
 from ecots.windows import accounts, charts, evidence, methods, validation, wording
 from ecots.windows.outcome import SearchResult
 from ecots.windows.preparation import prepare, weather_needs

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from ecots.formulas.record import Record
-from ecots.models.result import Progress, no_progress
+from ecots.data.record import Record
 from ecots.numerics.arrays import Bools
+from ecots.results.result import Progress, no_progress
 from ecots.windows.model import SearchModel
 from ecots.windows.preparation import prepare
 from ecots.windows.result import WindowResult

@@ -10,9 +10,9 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ecots.numerics.arrays import Bools, Floats
-from ecots.numerics.likelihoods.baseline import fit_baseline
-from ecots.numerics.likelihoods.interface import Baseline
-from ecots.numerics.likelihoods.likelihood import chunks
+from ecots.numerics.glm.baseline import fit_baseline
+from ecots.numerics.glm.interface import Baseline
+from ecots.numerics.glm.likelihood import chunks
 from ecots.windows.best import BestModel
 from ecots.windows.evidence import residual_df
 from ecots.windows.fits import REFIT_ROOM

@@ -6,14 +6,14 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from ecots.models.result import Result
 from ecots.models.sizes import NaturalScale
 from ecots.phrases import counted, listing, number, p_phrase
-from ecots.plots import signals as drawings
-from ecots.plots.basic import draw_intervals
-from ecots.plots.chart import Chart
-from ecots.plots.windows import MapStyle
+from ecots.results.chart import Chart
+from ecots.results.drawing import draw_intervals
+from ecots.results.result import Result
 from ecots.windows import charts, wording
+from ecots.windows import signal_drawing as drawings
+from ecots.windows.drawing import MapStyle
 from ecots.windows.result import WindowResult
 from ecots.windows.signal_models import SignalModels
 

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from ecots.errors import EcotsError, check_between, check_whole
-from ecots.formulas.design import Block
-from ecots.formulas.record import Record
-from ecots.models.result import Progress, no_progress
+from ecots.data.record import Record
+from ecots.data.tables import Data
+from ecots.errors import EcotsError
+from ecots.formulas.terms import Block
 from ecots.numerics.arrays import Bools, Floats
+from ecots.options import check_between, check_whole
 from ecots.phrases import probability
-from ecots.series.tables import Data
+from ecots.results.result import Progress, no_progress
 from ecots.windows.best import BestModel
 from ecots.windows.preparation import Prepared
 from ecots.windows.result import WindowResult

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from ecots.data.calendar import Step
 from ecots.numerics.arrays import Floats, Ints
-from ecots.series.calendar import Step
 from ecots.windows.anchors import RELATIVE, calendar_labels
 from ecots.windows.fits import STATUSES, Fits
 from ecots.windows.grid import Grid

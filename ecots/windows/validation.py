@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from ecots.errors import EcotsError, check_whole
+from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats
-from ecots.numerics.likelihoods.baseline import fit_baseline
-from ecots.numerics.likelihoods.interface import Baseline, BaselineData
+from ecots.numerics.glm.baseline import fit_baseline
+from ecots.numerics.glm.interface import Baseline, BaselineData
+from ecots.options import check_whole
 from ecots.windows.evidence import residual_df
 from ecots.windows.fits import REFIT_ROOM, Fits, as_block, likeliest, refit
 from ecots.windows.problem import Combination, Problem

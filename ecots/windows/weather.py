@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ecots.data.calendar import STEPS_A_YEAR, Step, months_of, step_numbers, step_starts
+from ecots.data.expressions import quoted
+from ecots.data.gaps import short_gaps
+from ecots.data.record import Record
+from ecots.data.tables import CENSORED_SUFFIX, Data, Sampled
 from ecots.errors import EcotsError
-from ecots.formulas.record import Record
-from ecots.formulas.syntax import quoted
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.series.calendar import STEPS_A_YEAR, Step, months_of, step_numbers, step_starts
-from ecots.series.gaps import short_gaps
-from ecots.series.tables import CENSORED_SUFFIX, Data, Sampled
 from ecots.windows.statistics import Statistic
 
 FILLS = ("neighbours", "climatology", "none")

@@ -7,10 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from ecots.errors import EcotsError, check_choice, check_whole
-from ecots.formulas.record import Record
-from ecots.models.result import Progress, no_progress
+from ecots.data.record import Record
+from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools
+from ecots.options import check_choice, check_whole
+from ecots.results.result import Progress, no_progress
 from ecots.windows import limits
 from ecots.windows.curve_fitting import Climb, PreparedCurves, climbs
 from ecots.windows.curves import BANK_SIZE, CURVES, PARAMETERS, CurveFamily

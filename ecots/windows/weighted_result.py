@@ -10,9 +10,9 @@ import pandas as pd
 
 from ecots.numerics.arrays import Floats
 from ecots.phrases import counted, listing, number, p_phrase
-from ecots.plots import signals as drawings
-from ecots.plots.chart import Chart
+from ecots.results.chart import Chart
 from ecots.windows import accounts, charts, wording
+from ecots.windows import signal_drawing as drawings
 from ecots.windows.anchors import RELATIVE, window_in_words
 from ecots.windows.best import BestModel
 from ecots.windows.curve_fitting import Climb, PreparedCurves

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 import ecots
-from ecots.plots.figure import images_of
+from ecots.results.figure import images_of
 from tests.benchmarks import Timing, command, measure, python, r_seconds
 from tests.tables import SHARED
 

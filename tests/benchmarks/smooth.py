@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ecots import Additive, Regression, Varying, compare_nested
-from ecots.formulas.record import Record
+from ecots.data.record import Record
 from ecots.simulate import autoregressive
 from tests.benchmarks import Timing, command, measure, r_seconds, seconds
 from tests.tables import ROOT

@@ -21,8 +21,8 @@ import numpy as np
 import pandas as pd
 
 from ecots import Additive, EcotsError, Regression, Varying
-from ecots.formulas.record import Record
-from ecots.series.calendar import STEPS_A_YEAR
+from ecots.data.calendar import STEPS_A_YEAR
+from ecots.data.record import Record
 from ecots.simulate import autoregressive
 from tests.calibration import Rate, runs
 

@@ -21,7 +21,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ecots import WindowSearch
-from ecots.formulas.record import Record
+from ecots.data.record import Record
 from ecots.simulate import autoregressive
 from tests.calibration import Rate, runs
 from tests.tables import SHARED

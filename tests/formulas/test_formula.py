@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ecots import EcotsError
+from ecots.data.expressions import columns_in, quoted
 from ecots.formulas.formula import parse
-from ecots.formulas.syntax import columns_in, quoted
 
 
 def labels(text):

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.diagnostic import acorr_ljungbox
 
-from ecots.formulas.record import Record
+from ecots.data.record import Record
 from ecots.models.diagnostics import autocorrelations, checks
 
 RECORD = Record.regular(pd.DataFrame({"date": pd.date_range("1900-01-01", periods=1200, freq="MS")}))

@@ -4,7 +4,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 from ecots import EcotsError, Regression
-from ecots.formulas.record import Record
+from ecots.data.record import Record
 from tests.calibration.smooth import ADDITIVE, VARYING, slope
 from tests.models.smooth_records import band_of, dated, p_values, simulated
 

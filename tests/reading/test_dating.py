@@ -106,7 +106,7 @@ def test_rows_without_a_date_are_listed(read_text):
 
 
 def test_a_frame_with_text_dates_is_read_the_same_way():
-    from ecots.series.tables import dated_rows
+    from ecots.data.tables import dated_rows
 
     frame = pd.DataFrame({"date": ["03/04/1998", None, "13/04/1998"], "x": [1, 2, 3]})
     assert dated_rows(frame)["date"].tolist() == ecots.read(frame).table["date"].tolist()

@@ -3,10 +3,10 @@ import io
 import docx
 import pandas as pd
 
-from ecots.plots.basic import draw_band
-from ecots.plots.chart import Chart
 from ecots.reports.document import Bullets, Document, Paragraph, Picture, Section, Table
 from ecots.reports.word import word_file
+from ecots.results.chart import Chart
+from ecots.results.drawing import draw_band
 
 
 def opened(*blocks, title="Title"):

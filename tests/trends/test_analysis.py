@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ecots.errors import EcotsError
-from ecots.plots.figure import images_of
+from ecots.results.figure import images_of
 from ecots.trends.analysis import analyse
 from ecots.trends.charts import series_charts
 from ecots.trends.plan import ALL_YEAR, Plan, StatusPlan, Sufficiency

@@ -6,7 +6,7 @@ from scipy import stats
 
 import ecots
 from ecots import EcotsError
-from ecots.numerics.likelihoods.interface import BaselineData
+from ecots.numerics.glm.interface import BaselineData
 from ecots.windows import evidence, validation
 from ecots.windows.grid import Grid
 from ecots.windows.null import null_test

@@ -8,7 +8,7 @@ import statsmodels.api as sm
 
 import ecots
 from ecots import EcotsError
-from ecots.formulas.record import Record
+from ecots.data.record import Record
 from tests.windows.cases import WEATHER, aicc, in_grid_order, monthly, says, search, window_values, yearly
 
 YEARLY, MONTHLY = yearly(), monthly()

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ecots.formulas.design import period_of
-from ecots.formulas.record import Record
+from ecots.data.record import Record
+from ecots.formulas.terms import period_of
 from ecots.models.additive.columns import (
     Assembly,
     Columns,

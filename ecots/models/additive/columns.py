@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ecots.formulas.design import period_of
-from ecots.formulas.record import Record
+from ecots.data.record import Record
+from ecots.formulas.terms import period_of
 from ecots.models.additive.parts import Part
 from ecots.models.terms.bases import variable_of
 from ecots.models.terms.inference import INTERCEPT

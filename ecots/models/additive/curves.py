@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from ecots.errors import EcotsError, check_between
+from ecots.data.record import Record
+from ecots.errors import EcotsError
 from ecots.formulas.formula import Term
-from ecots.formulas.record import Record
 from ecots.models.additive.parts import Part, regression_bases
 from ecots.models.model import Fit, SeriesModel, check_rows
 from ecots.models.terms.bases import TermBasis
 from ecots.numerics.ar1 import LARGEST_RHO
 from ecots.numerics.arrays import Bools
+from ecots.options import check_between
 
 MOST_SMOOTH_TERMS = 30
 _FEWEST_ROWS = 20

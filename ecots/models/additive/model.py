@@ -3,10 +3,10 @@
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar, Literal, TypeVar
 
-from ecots.errors import EcotsError, check_between, check_choice
-from ecots.formulas.design import DEFAULT_DF
+from ecots.data.record import Record
+from ecots.errors import EcotsError
 from ecots.formulas.formula import Term
-from ecots.formulas.record import Record
+from ecots.formulas.terms import DEFAULT_DF
 from ecots.models.additive.calibrated import fit_calibrated
 from ecots.models.additive.curves import CurvesModel
 from ecots.models.additive.parts import Part, prepare, without_aliases
@@ -17,6 +17,7 @@ from ecots.models.terms.inference import Inference
 from ecots.numerics.ar1 import estimate_rho
 from ecots.numerics.arrays import Bools
 from ecots.numerics.smoothers import MOST_DF
+from ecots.options import check_between, check_choice
 
 Fit = TypeVar("Fit", bound=AdditiveFit)
 

@@ -6,10 +6,10 @@ from itertools import compress
 
 import numpy as np
 
+from ecots.data.record import Record
 from ecots.errors import EcotsError
-from ecots.formulas.design import DEFAULT_DF, Block, Design, is_trend, period_of
 from ecots.formulas.formula import Term
-from ecots.formulas.record import Record
+from ecots.formulas.terms import DEFAULT_DF, Block, Design, is_trend, period_of
 from ecots.models.terms.bases import TermBasis, is_season, monthly_waves, numeric_variable
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import harmonics, independent_columns, natural_spline

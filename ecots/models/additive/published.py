@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ecots.data.record import Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import Term
-from ecots.formulas.record import Record
 from ecots.models.additive.calibrated import Step, assemble, monthly_steps, projection_step
 from ecots.models.additive.columns import Assembly, constant_column, curve_columns, linear_columns
 from ecots.models.additive.parts import Part, linear_parts, smoother_of

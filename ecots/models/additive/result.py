@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from ecots.formulas.record import Record
+from ecots.data.record import Record
 from ecots.models.additive import paragraphs
 from ecots.models.additive.columns import Assembly
 from ecots.models.additive.parts import Part

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ecots.formulas.design import is_trend
+from ecots.data.record import Record
 from ecots.formulas.formula import Term, is_calendar
-from ecots.formulas.record import Record
+from ecots.formulas.terms import is_trend
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.bases import harmonics
 

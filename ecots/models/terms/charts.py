@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ecots.models.terms.bases import TermBasis
-from ecots.plots.chart import Chart
-from ecots.plots.smooths import draw_component, draw_monthly
+from ecots.models.terms.drawing import draw_component, draw_monthly
+from ecots.results.chart import Chart
 
 if TYPE_CHECKING:
     from ecots.models.terms.result import TermsFit

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from ecots.formulas.design import period_of
-from ecots.formulas.record import Record
-from ecots.formulas.syntax import split_lag
+from ecots.data.expressions import split_lag
+from ecots.data.record import Record
+from ecots.data.tables import Data, with_notes
+from ecots.formulas.terms import period_of
 from ecots.models.lags import lag_label
 from ecots.models.model import DRIVER_COLUMNS, ModelResult, SeriesModel, data_notes, prediction_notes
 from ecots.models.terms import charts, wording
@@ -21,8 +22,7 @@ from ecots.models.terms.concurvity import concurvity_table
 from ecots.models.terms.inference import Inference
 from ecots.numerics.ar1 import typical_gap
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.plots.chart import Chart
-from ecots.series.tables import Data, with_notes
+from ecots.results.chart import Chart
 
 BAND_COLUMNS = ["estimate", "se", "lower", "upper", "simultaneous_lower", "simultaneous_upper"]
 _POINTS_ON_A_CURVE = 80

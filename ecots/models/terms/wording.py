@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from ecots.data.calendar import STEPS_A_YEAR
+from ecots.data.expressions import columns_in, split_lag
 from ecots.formulas.formula import Term
-from ecots.formulas.syntax import columns_in, split_lag
 from ecots.models.sizes import NaturalScale, without_log
 from ecots.models.terms.bases import TermBasis, is_season
 from ecots.numerics.ar1 import typical_gap
 from ecots.numerics.seasons import seasonal_share
 from ecots.phrases import MONTHS, counted, listing, number, p_phrase
-from ecots.series.calendar import STEPS_A_YEAR
 
 if TYPE_CHECKING:
     from ecots.models.terms.result import TermsFit

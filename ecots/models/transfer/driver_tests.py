@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ecots.formulas.record import Record
+from ecots.data.record import Record
 from ecots.models.transfer.fitting import Fitter
 from ecots.models.transfer.inputs import Background, Lags
 from ecots.models.transfer.regressors import shifted

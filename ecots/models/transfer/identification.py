@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ecots.formulas.record import Record
-from ecots.models.result import Progress
+from ecots.data.gaps import Filler, Method, can_fill
+from ecots.data.record import Record
 from ecots.models.transfer.fitting import Fitter, Trial
 from ecots.models.transfer.inputs import Background, Lags
 from ecots.models.transfer.regressors import shifted
 from ecots.models.transfer.selection import Selection
 from ecots.models.transfer.structure import Structure
 from ecots.numerics.arrays import Bools, Floats
-from ecots.series.gaps import Filler, Method, can_fill
+from ecots.results.result import Progress
 
 _PREWHITENING_ORDER = 3
 _FEWEST_PAIRS = 10

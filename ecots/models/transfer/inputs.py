@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ecots.data.expressions import columns_in, split_lag
+from ecots.data.record import Record
 from ecots.errors import EcotsError
-from ecots.formulas.design import Design
 from ecots.formulas.formula import Formula, Term, is_calendar
-from ecots.formulas.record import Record
-from ecots.formulas.syntax import columns_in, split_lag
+from ecots.formulas.terms import Design
 from ecots.models.transfer.regressors import Regressors, shifted
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import NaturalSpline, harmonics, natural_spline

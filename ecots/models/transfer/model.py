@@ -6,9 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from ecots.errors import EcotsError, check_choice, check_range, check_whole
-from ecots.formulas.record import Record
-from ecots.formulas.syntax import lagged
+from ecots.data.calendar import STEPS_A_YEAR
+from ecots.data.expressions import lagged
+from ecots.data.record import Record
+from ecots.errors import EcotsError
 from ecots.models.model import SeriesModel, check_rows, is_constant
 from ecots.models.transfer.fitting import Fitter
 from ecots.models.transfer.inputs import Inputs, Lags, calendar_terms, known_at, requested_lags, sampled_lags
@@ -27,8 +28,8 @@ from ecots.models.transfer.structure import (
 )
 from ecots.numerics.arma import Noise
 from ecots.numerics.arrays import Bools
+from ecots.options import check_choice, check_range, check_whole
 from ecots.phrases import counted, listing
-from ecots.series.calendar import STEPS_A_YEAR
 
 MOST_LAGS = 400
 # Beyond one row a lag: the driver tests spend about 12 on season and trend, and need as many for error.
@@ -112,7 +113,7 @@ class Transfer(SeriesModel[TransferResult]):
 
     def _offered_lags(self, record: Record) -> Lags:
         wanted = self._wanted_lags
-        return wanted if self.structure else sampled_lags(record, record.answered(self.parsed), wanted)
+        return wanted if self.structure else sampled_lags(record, self.parsed.answered(record), wanted)
 
     def inputs(self, record: Record) -> list[str]:
         return [lagged(driver, lag) for driver, lags in self._offered_lags(record).items() for lag in lags]
@@ -135,7 +136,7 @@ class Transfer(SeriesModel[TransferResult]):
 
     def _check_rows(self, record: Record, rows: Bools, lags: Lags) -> None:
         count, fewest = int(rows.sum()), sum(map(len, lags.values())) + _SPARE_ROWS
-        answered = record.answered(self.parsed)
+        answered = self.parsed.answered(record)
         if count < fewest <= answered.sum() and lags:
             costs = {name: int((answered & ~known_at(record, name, lags[name])).sum()) for name in lags}
             worst = max(costs, key=costs.__getitem__)

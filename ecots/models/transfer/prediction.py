@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from ecots.errors import EcotsError, check_whole
-from ecots.formulas.record import Record
-from ecots.formulas.syntax import lagged
+from ecots.data import calendar
+from ecots.data.expressions import lagged
+from ecots.data.record import Record
+from ecots.data.tables import Data, dates_of, one_series, with_notes
+from ecots.errors import EcotsError
 from ecots.models.model import prediction_notes
 from ecots.models.transfer.equation import Equation
 from ecots.models.transfer.fitting import Fitter
@@ -17,9 +19,8 @@ from ecots.models.transfer.inputs import Background, Inputs, known_at
 from ecots.numerics.arma import covariances
 from ecots.numerics.arma_filter import predict_noise
 from ecots.numerics.arrays import Bools, Floats
+from ecots.options import check_whole
 from ecots.phrases import listing
-from ecots.series import calendar
-from ecots.series.tables import Data, dates_of, one_series, with_notes
 
 MOST_STEPS_AHEAD = 10_000
 

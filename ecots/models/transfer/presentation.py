@@ -8,11 +8,11 @@ import pandas as pd
 from ecots.models.lags import lag_label, lag_lengths
 from ecots.models.model import data_notes
 from ecots.models.sizes import without_log
+from ecots.models.transfer.drawing import draw_lag_profile, draw_response
 from ecots.models.transfer.search import NEAR_BEST
 from ecots.phrases import counted, listing, p_phrase
-from ecots.plots.basic import draw_autocorrelation
-from ecots.plots.chart import Chart
-from ecots.plots.transfer import draw_lag_profile, draw_response
+from ecots.results.chart import Chart
+from ecots.results.drawing import draw_autocorrelation
 
 if TYPE_CHECKING:
     from ecots.models.transfer.result import TransferResult

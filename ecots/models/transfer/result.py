@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ecots.errors import EcotsError, check_choice, check_whole
-from ecots.formulas.record import Record
+from ecots.data.gaps import METHODS, Method
+from ecots.data.record import Record
+from ecots.data.tables import Data
+from ecots.errors import EcotsError
 from ecots.models.model import DRIVER_COLUMNS, TEST_COLUMNS, Likelihood, ModelResult
-from ecots.models.result import Progress, no_progress
 from ecots.models.transfer import identification, presentation
 from ecots.models.transfer.driver_tests import DriverTests, all_lags_tests
 from ecots.models.transfer.equation import Equation
@@ -19,9 +20,9 @@ from ecots.models.transfer.inputs import Inputs, Lags
 from ecots.models.transfer.prediction import Predictor
 from ecots.models.transfer.selection import Selection
 from ecots.numerics.arrays import Bools, Floats
-from ecots.plots.chart import Chart
-from ecots.series.gaps import METHODS, Method
-from ecots.series.tables import Data
+from ecots.options import check_choice, check_whole
+from ecots.results.chart import Chart
+from ecots.results.result import Progress, no_progress
 
 if TYPE_CHECKING:
     from ecots.models.transfer.model import Transfer

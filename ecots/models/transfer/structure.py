@@ -14,9 +14,10 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from ecots.errors import EcotsError, check_whole, suggest
-from ecots.formulas.syntax import expression_tree, text_of
+from ecots.data.expressions import expression_tree, text_of
+from ecots.errors import EcotsError, suggest
 from ecots.numerics.arma import NOISE_PARTS, Noise
+from ecots.options import check_whole
 
 LONGEST_LAG = 400
 HIGHEST_DENOMINATOR = 3

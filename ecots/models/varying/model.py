@@ -3,13 +3,14 @@
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar, Literal
 
-from ecots.errors import EcotsError, check_between, check_choice
+from ecots.data.record import Record
+from ecots.errors import EcotsError
 from ecots.formulas.formula import Term
-from ecots.formulas.record import Record
 from ecots.models.additive.model import SmoothingModel
 from ecots.models.terms.bases import is_season
 from ecots.models.varying.result import VaryingFit
 from ecots.numerics.arrays import Bools
+from ecots.options import check_between, check_choice
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from ecots.models.additive.columns import usual_values
 from ecots.models.additive.result import AdditiveFit
 from ecots.models.terms.bases import TermBasis, is_season
 from ecots.models.terms.charts import axis_label, monthly_chart
+from ecots.models.terms.drawing import draw_surface
 from ecots.models.terms.inference import INTERCEPT
 from ecots.models.terms.result import BAND_COLUMNS
-from ecots.plots.chart import Chart
-from ecots.plots.smooths import draw_surface
+from ecots.results.chart import Chart
 
 _SURFACE_POINTS = 41
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ecots import Additive, EcotsError, Regression
-from ecots.formulas.record import Record
+from ecots.data.record import Record
 from ecots.numerics.bases import natural_spline
 from ecots.numerics.nested import AveragedGls, cauchy_combination
 from ecots.simulate import autoregressive

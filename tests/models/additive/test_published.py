@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from ecots import Additive, EcotsError, Varying
-from ecots.formulas.record import Record
+from ecots.data.record import Record
 from tests.calibration.smooth import ADDITIVE
 from tests.models.smooth_records import band_of, dated, p_values, simulated
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ecots import Additive, Regression, Varying
-from ecots.formulas.record import Record
+from ecots.data.record import Record
 from tests.calibration.smooth import ADDITIVE, VARYING
 from tests.models.smooth_records import band_of, p_values, simulated
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from ecots.series.calendar import step_middles
+from ecots.data.calendar import step_middles
 from ecots.simulate import autoregressive
 
 RUN_IN = 60

@@ -1,0 +1,180 @@
+"""A column of dates as people write them. The order of day and month is decided once, on evidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ecots.data.calendar import months_of
+from ecots.data.date_spellings import (
+    EARLIEST_YEAR,
+    LATEST_YEAR,
+    OPEN_ORDER,
+    PRECISIONS,
+    clock_seconds,
+    spell_out,
+    split_clock,
+)
+from ecots.errors import EcotsError
+from ecots.numerics.arrays import Bools, Dates, Ints
+
+# Where the year, the month and the day stand.
+_POSITIONS = {"day-first": [2, 1, 0], "month-first": [2, 0, 1], "year-first": [0, 1, 2]}
+
+
+class DateOrderError(EcotsError):
+    """The dates can be read in more than one order."""
+
+
+@dataclass(frozen=True)
+class ReadDates:
+    """For each text its day (NaT if it is no date) and its time in seconds; and how they were written."""
+
+    days: Dates
+    seconds: Ints
+    style: str
+    precision: str
+
+
+def full_years(years: Ints) -> Ints:
+    """Two-digit years in the latest century that does not put them in the future."""
+    return np.where(years >= 100, years, years + np.where(years + 2000 <= date.today().year, 2000, 1900))
+
+
+def _days(fields: Ints) -> Dates:
+    """Rows of year, month and day as dates; NaT where there is no such day."""
+    years, months, days = full_years(fields[:, 0]), fields[:, 1], fields[:, 2]
+    month = (12 * (years - 1970) + months - 1).astype("datetime64[M]")
+    dates = month + (days - 1).astype("timedelta64[D]")
+    real = (years >= EARLIEST_YEAR) & (years <= LATEST_YEAR) & (months >= 1) & (months <= 12)
+    return np.where(real & (dates.astype("datetime64[M]") == month), dates, np.datetime64("NaT", "D"))
+
+
+def _read_iso(texts: NDArray[Any]) -> tuple[Bools, Ints, Ints]:
+    """Which texts are ISO dates, with their numbers and seconds. The usual case is read all at once."""
+    letters = np.ascontiguousarray(texts.astype("U20").view(np.uint32).reshape(-1, 20).T)
+    digits = letters.astype(np.int32) - ord("0")
+    is_digit = (digits >= 0) & (digits <= 9)
+
+    def has(place: int, allowed: str) -> Bools:
+        return np.isin(letters[place], [ord(letter) for letter in allowed])
+
+    def pair(place: int) -> Ints:
+        return np.where(is_digit[place], 10 * digits[place] + digits[place + 1], 0)
+
+    dated = is_digit[[0, 1, 2, 3, 5, 6, 8, 9]].all(axis=0) & has(0, "12") & has(4, "-") & has(7, "-")
+    timed = has(10, "T ") & has(13, ":") & is_digit[[11, 12, 14, 15]].all(axis=0)
+    timed &= has(16, "\0Z") | (has(16, ":") & is_digit[17] & is_digit[18] & has(19, "\0Z+-"))
+    fields = np.column_stack([100 * pair(0) + pair(2), pair(5), pair(8)]).astype(np.int64)
+    return (
+        dated & (timed | has(10, "\0")),
+        fields,
+        (3600 * pair(11) + 60 * pair(14) + pair(17)).astype(np.int64),
+    )
+
+
+def _spell_out_all(texts: NDArray[Any]) -> tuple[Ints, NDArray[Any], Ints]:
+    """Each text's three numbers, style and seconds."""
+    iso, fields, seconds = _read_iso(texts)
+    styles = np.array(["ISO"], dtype=object).repeat(len(texts))
+    if not iso.all():
+        days, clocks = np.array([split_clock(text) for text in texts[~iso]], dtype=object).T
+        codes, distinct = pd.factorize(days)
+        *numbers, names, within_day = zip(*(spell_out(text.strip()) for text in distinct), strict=True)
+        clock_codes, clock_texts = pd.factorize(clocks)
+        times = np.array([clock_seconds(text) if text else 0 for text in clock_texts])[clock_codes]
+        fields[~iso] = np.where(times[:, None] < 0, 0, np.transpose(numbers)[codes])
+        styles[~iso], seconds[~iso] = (
+            np.array(names, dtype=object)[codes],
+            times + np.array(within_day)[codes],
+        )
+    return fields, styles, seconds
+
+
+def _first_of_each_month(days: Dates) -> bool:
+    """A monthly series is far likelier than the first twelve days of several Januaries."""
+    return (
+        len(days) > 12
+        and bool((days == days.astype("datetime64[M]")).all())
+        and len(set(months_of(days))) == 12
+    )
+
+
+def _orderliness(days: Dates) -> float:
+    """The share of steps that run the same way in time."""
+    rising = np.diff(days[~np.isnat(days)]) > np.timedelta64(0, "D")
+    return float(max(rising.mean(), 1 - rising.mean())) if len(rising) >= 5 else 0.0
+
+
+def _undecided(example: str, one: str, other: str) -> DateOrderError:
+    return DateOrderError(
+        f'Dates such as "{example}" could be {one} or {other}, and nothing in the column decides it. '
+        f'Read the file with date_order="{one}" or "{other}" (--date-order).'
+    )
+
+
+def _decide_order(texts: NDArray[Any], fields: Ints, months: Ints) -> str:
+    readings = {order: _days(fields[:, positions]) for order, positions in _POSITIONS.items()}
+    day_first, month_first, year_first = readings.values()
+    failures = {order: np.isnat(days).sum() for order, days in readings.items()}
+    usual = min(("day-first", "month-first"), key=failures.__getitem__)
+    # Few files put a two-digit year first, so that takes evidence.
+    if not failures["year-first"] and not any(text[1] in "-/." for text in texts):
+        if failures[usual] > len(texts) / 10:
+            return "year-first"
+        if _orderliness(year_first) > max(_orderliness(day_first), _orderliness(month_first), 0.9):
+            raise _undecided(texts[0], "year-first", usual)
+    only_day_first = texts[np.isnat(month_first) & ~np.isnat(day_first)]
+    only_month_first = texts[np.isnat(day_first) & ~np.isnat(month_first)]
+    if len(only_day_first) and len(only_month_first):
+        raise DateOrderError(
+            f'"{only_day_first[0]}" has the day first but "{only_month_first[0]}" has the month first. '
+            "Write all the dates in one order."
+        )
+    differing = texts[(day_first != month_first) & ~np.isnat(day_first)]
+    if len(only_day_first) or len(only_month_first) or not len(differing):
+        return usual
+    for evidence in (lambda days: bool((months_of(days) == months).all()), _first_of_each_month):
+        if evidence(day_first) != evidence(month_first):
+            return "day-first" if evidence(day_first) else "month-first"
+    raise _undecided(differing[0], "day-first", "month-first")
+
+
+def _refuse_half_converted(converted: Ints, as_text: Ints) -> None:
+    """A spreadsheet set to the other order converts the dates it can, wrongly, and leaves the rest."""
+    enough = len(converted) >= 3 and len(converted) + len(as_text) >= 10
+    if enough and (converted[:, 2] <= 12).all() and (as_text[:, :2].max(axis=1) > 12).all():
+        raise DateOrderError(
+            "Dates with a day above 12 are text and all the others are spreadsheet dates. A spreadsheet "
+            "has probably swapped day and month in the others: go back to the file as it was delivered."
+        )
+
+
+def read_dates(texts: Sequence[str], order: str | None = None, months: Ints | None = None) -> ReadDates:
+    """Read one column's dates. `months`, from a month column beside it, is evidence on the order.
+
+    >>> read_dates(["03/04/1998", "31/01/1999 10:30"]).days.astype(str).tolist()
+    ['1998-04-03', '1999-01-31']
+    """
+    written = np.array(texts, dtype=object)
+    fields, styles, seconds = _spell_out_all(written)
+    if (is_open := styles == OPEN_ORDER).any():
+        # Each day counts once as evidence, however many times it has.
+        first = ~pd.DataFrame(fields).duplicated().to_numpy()
+        converted, evidence = first & ((styles == "ISO") | (styles == "Excel serials")), first & is_open
+        _refuse_half_converted(fields[converted], fields[evidence])
+        stated = np.zeros(len(written), int) if months is None else months
+        order = order or _decide_order(written[evidence], fields[evidence], stated[evidence])
+        fields[is_open], styles[is_open] = fields[is_open][:, _POSITIONS[order]], order
+    days = _days(fields)
+    style_codes, names = pd.factorize(styles)
+    precisions = np.array([PRECISIONS.get(name, "day") for name in names], dtype="U5")[style_codes]
+    precision = max(("day", "month", "year"), key=lambda each: ((precisions == each) & ~np.isnat(days)).sum())
+    # A bare year among full dates is a slip, not 1 July.
+    days[precisions != precision] = np.datetime64("NaT", "D")
+    used = names[np.bincount(style_codes, ~np.isnat(days), len(names)) > 0]
+    return ReadDates(days, seconds, " and ".join(sorted(used)), precision)

@@ -1,0 +1,77 @@
+"""Drawings of smooth components, monthly coefficients and month-by-driver surfaces."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ecots.phrases import MONTHS
+from ecots.results.chart import BLUE, GREY, PALE, SKY
+from ecots.results.drawing import month_axis, whole_numbers, zero_line
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_BANDS = (("simultaneous_lower", "simultaneous_upper", 0.1), ("lower", "upper", 0.2))
+_MOST_VECTOR_POINTS = 2000
+
+
+def _draw_curve(axes: "Axes", table: pd.DataFrame, widest_gap: float) -> None:
+    """The estimate and its bands, in pieces that stop at any gap wider than `widest_gap`."""
+    for _, piece in table.groupby((table["x"].diff() > widest_gap).cumsum()):
+        alone = len(piece) == 1
+        # A month with no sampled neighbour is drawn as a short bar.
+        x = piece["x"].iloc[0] + np.array([-0.2, 0.2]) if alone else piece["x"]
+        values = piece.iloc[[0, 0]] if alone else piece
+        for lower, upper, alpha in _BANDS:
+            axes.fill_between(x, values[lower], values[upper], color=BLUE, alpha=alpha, linewidth=0)
+        axes.plot(x, values["estimate"], color=BLUE, zorder=3)
+
+
+def draw_component(
+    axes: "Axes", table: pd.DataFrame, widest_gap: float, is_month: bool, is_year: bool
+) -> None:
+    """Rows with an `estimate` make the curve; rows with a `partial_residual` are points behind it."""
+    points = table[table["partial_residual"].notna()]
+    many = len(points) > _MOST_VECTOR_POINTS
+    zero_line(axes)
+    style: dict[str, Any] = {"markersize": 1 if many else 2.4, "markeredgewidth": 0, "rasterized": many}
+    axes.plot(points["x"], points["partial_residual"], "o", color=GREY, alpha=0.7, zorder=0.5, **style)
+    curve = table[table["partial_residual"].isna()]
+    # A long record's curve is drawn from points that may themselves lie years apart.
+    _draw_curve(axes, curve, max(widest_gap, 0 if is_month else np.ptp(curve["x"].to_numpy()) / 30))
+    if is_month:
+        month_axis(axes)
+    elif is_year:
+        whole_numbers(axes)
+
+
+def draw_monthly(axes: "Axes", table: pd.DataFrame, zero: bool) -> None:
+    """A coefficient in each sampled month `x`."""
+    if zero:
+        zero_line(axes)
+    _draw_curve(axes, table, widest_gap=1.5)
+    axes.plot(table["x"], table["estimate"], "o", color=BLUE, markersize=3.5)
+    month_axis(axes)
+
+
+def draw_surface(axes: Any, table: pd.DataFrame, z_label: str) -> None:
+    """`effect` over `month` and `x` on 3-D axes, with a bold line over each month's `observed` values."""
+    grid = table.pivot(index="month", columns="x", values="effect").reindex(range(1, 13))
+    axes.computed_zorder = False
+    for month, row in grid.iterrows():
+        axes.plot(np.full(len(row), month), row.index, row, color=SKY, linewidth=0.6)
+    for x in grid.columns[::4]:
+        axes.plot(grid.index, np.full(12, x), grid[x], color=SKY, linewidth=0.6)
+    for _, seen in table[table["observed"]].groupby("month"):
+        axes.plot(seen["month"], seen["x"], seen["effect"], color=BLUE, linewidth=2.2)
+    axes.set_xticks(range(1, 13), [month[0] for month in MONTHS])
+    axes.set_zlabel(z_label, labelpad=-1)
+    axes.locator_params(axis="y", nbins=4)
+    axes.locator_params(axis="z", nbins=4)
+    axes.tick_params(pad=-1)
+    axes.xaxis.labelpad = axes.yaxis.labelpad = -1
+    for axis in (axes.xaxis, axes.yaxis, axes.zaxis):
+        axis.set_pane_color(PALE, 0.25)
+    axes.view_init(elev=28, azim=-58)
+    axes.set_box_aspect((1.4, 1, 0.7), zoom=1.15)

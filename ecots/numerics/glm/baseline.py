@@ -1,0 +1,255 @@
+"""Fit a baseline model of any family once, then refit it for many windows at a time."""
+
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+
+from ecots.errors import EcotsError
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.glm.bases import ALIASED, design_transform, window_basis
+from ecots.numerics.glm.checks import check_data
+from ecots.numerics.glm.cox import Cox, joined
+from ecots.numerics.glm.gaussian import Gaussian, estimate_rho
+from ecots.numerics.glm.glm import GeneralisedLinear
+from ecots.numerics.glm.interface import Baseline, BaselineData, WindowFits
+from ecots.numerics.glm.laplace import Laplace
+from ecots.numerics.glm.likelihood import Likelihood, Linearisation, chunks, or_default
+
+_BLOCK_SIZE = 2_000_000
+# On the scale of the link, for a column of mean square one. Only an estimate that runs off to infinity,
+# as when a window separates successes from failures, is this uncertain.
+_RUNAWAY_VARIANCE = 1e6
+
+
+def fit_baseline(data: BaselineData) -> Baseline:
+    """Fit by maximum likelihood.
+
+    >>> counts = BaselineData(np.array([1.0, 0, 2, 5, 4, 6]), np.ones((6, 1)), "poisson")
+    >>> baseline = fit_baseline(counts)
+    >>> np.exp(baseline.coefficients).round(6)
+    array([3.])
+    >>> warm = np.array([[[0.0, 1.0]]])  # one window, one column, two distinct weather rows
+    >>> np.exp(baseline.fit_windows(warm, np.array([0, 0, 0, 1, 1, 1])).coefficients).round(6)
+    array([[5.]])
+    """
+    check_data(data)
+    transform, kept = design_transform(data.design, without_constant=data.family == "cox")
+    # einsum, unlike BLAS, gives equal rows exactly equal products, so that they can be pooled.
+    scaled = replace(data, design=np.einsum("np,pk->nk", data.design, transform))
+    _check_something_is_left(scaled)
+    with np.errstate(all="ignore"):
+        rho = estimate_rho(scaled)
+        model = _likelihood(scaled, np.zeros(len(data.response), dtype=np.intp), rho)
+        starts = model.starts()
+        found = model.maximise(np.empty((len(starts), 0, len(model.rows))), starts)
+    if not found.converged.any():
+        cause = ", and check that the response varies within each random intercept's groups" * bool(
+            data.groups
+        )
+        raise EcotsError(f"The baseline model does not converge. Try it with fewer terms{cause}.")
+    best = int(np.argmax(np.where(found.converged, found.log_likelihood, -np.inf)))
+    parameters, value = found.parameters[best], float(found.log_likelihood[best])
+    spread = model.spread(parameters[transform.shape[1] :])
+    return FittedBaseline(
+        data, value, spread, scaled, transform, kept, rho, parameters, found.covariance[best]
+    )
+
+
+def _check_something_is_left(data: BaselineData) -> None:
+    if data.family not in ("gaussian", "gamma"):
+        return
+    response = np.log(data.response) if data.family == "gamma" else data.response
+    response = response - or_default(data.offset, 0.0, data)
+    residual = response - data.design @ np.linalg.lstsq(data.design, response, rcond=None)[0]
+    if np.linalg.norm(residual) <= 1e-13 * np.linalg.norm(response):
+        raise EcotsError(
+            "The baseline fits the response exactly, so there is nothing left to explain. "
+            "Check that the response varies, and that there are more rows than terms."
+        )
+
+
+def _likelihood(data: BaselineData, index: Ints, rho: float) -> Likelihood:
+    if data.family == "gaussian":
+        return Gaussian(data, rho)
+    if data.family == "cox":
+        return Cox(data, index)
+    return Laplace(data, index) if data.groups else GeneralisedLinear(data, index)
+
+
+@dataclass(frozen=True, eq=False)
+class FittedBaseline:
+    """The `Baseline` of every family. Inside, the design is `data.design @ _transform`."""
+
+    data: BaselineData
+    log_likelihood: float
+    spread: dict[str, float]
+    _scaled: BaselineData
+    _transform: Floats
+    _kept: Bools
+    _rho: float
+    _parameters: Floats
+    _covariance: Floats
+    _last_model: dict[bytes, Likelihood] = field(default_factory=dict, repr=False)
+
+    @property
+    def parameter_count(self) -> int:
+        return len(self._parameters) + (self.data.steps is not None)
+
+    @property
+    def sample_size(self) -> int:
+        return int(or_default(self.data.events, 1.0, self.data).sum())
+
+    @property
+    def coefficients(self) -> Floats:
+        return np.where(self._kept, self._transform @ self._parameters[: self._width], np.nan)
+
+    @property
+    def covariance(self) -> Floats:
+        covariance = self._transform @ self._covariance @ self._transform.T
+        return np.where(np.outer(self._kept, self._kept), covariance, np.nan)
+
+    @property
+    def fitted(self) -> Floats:
+        return self.predict(self.data)
+
+    @cached_property
+    def residual(self) -> Floats:
+        return self._without_design(self._linearisation.residual)
+
+    def project(self, columns: Floats) -> Floats:
+        whitened = self._linearisation.whiten(columns.reshape(len(columns), -1))
+        return self._without_design(whitened).reshape(-1, *columns.shape[1:])
+
+    def predict(self, data: BaselineData) -> Floats:
+        design = data.design - self.data.design.mean(axis=0) if data.family == "cox" else data.design
+        predictor = design @ np.nan_to_num(self.coefficients) + or_default(data.offset, 0.0, data)
+        for number, labels in enumerate(data.groups):
+            levels, effects = np.unique(self.data.groups[number]), self._linearisation.group_effects[number]
+            position = np.searchsorted(levels, labels).clip(max=len(levels) - 1)
+            predictor += np.where(levels[position] == labels, effects[position], 0)
+        if data.family == "gaussian":
+            return predictor
+        return np.asarray(expit(predictor) if data.family == "binomial" else np.exp(predictor))
+
+    def fit_windows(self, columns: Floats, index: Ints | None = None) -> WindowFits:
+        index = np.arange(len(self.data.response)) if index is None else index
+        model, columns = self._model_for(index), np.asarray(columns, dtype=float)
+        size_each = len(model.rows) * columns.shape[1] + (len(self._parameters) + columns.shape[1]) ** 2
+        size_each += sum(len(effects) for effects in self._levels) * (
+            self._width + sum(map(len, self._levels[:-1]))
+        )
+        with np.errstate(all="ignore"):
+            runs = chunks(len(columns), size_each, _BLOCK_SIZE)
+            parts = [self._fit_block(model, columns[run], index[model.rows]) for run in runs]
+        return WindowFits(
+            *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(WindowFits))
+        )
+
+    def _fit_block(self, model: Likelihood, columns: Floats, picks: Ints) -> WindowFits:
+        count, added, _ = columns.shape
+        width, own = self._width, slice(self._width, self._width + added)
+        design = self._scaled.design[model.rows]
+        if self.data.family == "cox":
+            design = np.column_stack([design, np.ones(len(design))])
+        basis = window_basis(columns, picks, design)
+        start = np.concatenate([self._parameters[:width], np.zeros(added), self._parameters[width:]])
+        found = model.maximise(basis.columns, np.tile(start, (count, 1)))
+
+        covariance = np.where(basis.kept[:, None] & basis.kept[:, :, None], found.covariance[:, own, own], 0)
+        variances = np.einsum("wii->wi", covariance)
+        limit = np.inf if self.data.family == "gaussian" else _RUNAWAY_VARIANCE
+        is_idle = ~basis.kept.any(axis=1)
+        unconverged = ~is_idle & ~(found.converged & ((variances >= 0) & (variances < limit)).all(axis=1))
+        failed = unconverged | basis.undefined
+        back = np.linalg.inv(basis.triangle)
+        slopes = np.einsum("wij,wj->wi", back, np.where(basis.kept, found.parameters[:, own], 0))
+        errors = np.sqrt(np.einsum("wij,wjk,wik->wi", back, covariance, back))
+        of_design = found.parameters[:, :width] - np.einsum("wq,wqp->wp", slopes, basis.loadings[..., :width])
+        idle_columns = columns[is_idle][:, :, picks]
+        constant = is_idle & ~basis.undefined
+        constant[is_idle] &= (
+            np.ptp(idle_columns, axis=2) <= 10 * ALIASED * np.abs(idle_columns).max(axis=2)
+        ).all(axis=1)
+        is_estimated = basis.kept & ~failed[:, None]
+        return WindowFits(
+            log_likelihood=np.where(
+                failed, np.nan, np.where(is_idle, self.log_likelihood, found.log_likelihood)
+            ),
+            coefficients=np.where(is_estimated, slopes, np.nan),
+            standard_errors=np.where(is_estimated, errors, np.nan),
+            added_parameters=basis.kept.sum(axis=1),
+            constant=constant,
+            aliased=~basis.kept.all(axis=1) & ~constant & ~basis.undefined,
+            undefined=basis.undefined,
+            unconverged=unconverged,
+            baseline_coefficients=np.where(
+                self._kept & ~failed[:, None], of_design @ self._transform.T, np.nan
+            ),
+            nuisance=found.parameters[:, width + added :],
+        )
+
+    def held_out_log_likelihood(self, data: BaselineData) -> float:
+        parameters = np.concatenate([np.nan_to_num(self.coefficients), self._parameters[self._width :]])
+        own_index, index = (np.zeros(len(rows.response), dtype=np.intp) for rows in (self.data, data))
+        return float(self._held_out(parameters[None], np.empty((1, 0, 1)), own_index, data, index)[0])
+
+    def held_out_windows(
+        self, fits: WindowFits, columns: Floats, index: Ints | None, data: BaselineData, data_index: Ints
+    ) -> Floats:
+        index = np.arange(len(self.data.response)) if index is None else index
+        parameters = np.nan_to_num(np.hstack([fits.baseline_coefficients, fits.coefficients, fits.nuisance]))
+        values = self._held_out(parameters, columns, index, data, data_index)
+        return np.where(np.isnan(fits.log_likelihood), np.nan, values)
+
+    def _held_out(
+        self, parameters: Floats, columns: Floats, own_index: Ints, data: BaselineData, index: Ints
+    ) -> Floats:
+        def score(rows: BaselineData, index: Ints) -> Floats:
+            model = _likelihood(rows, index, self._rho)
+            runs = chunks(len(columns), len(index) * parameters.shape[1], _BLOCK_SIZE)
+            picks = index[model.rows]
+            return np.concatenate(
+                [model.log_likelihood(columns[run][:, :, picks], parameters[run]) for run in runs]
+            )
+
+        with np.errstate(all="ignore"):
+            if data.family != "cox":
+                return score(data, index)
+            # A partial likelihood is not a sum over rows, so take what the new rows add to the old ones'.
+            return score(joined(self.data, data), np.concatenate([own_index, index])) - score(
+                self.data, own_index
+            )
+
+    @property
+    def _width(self) -> int:
+        return int(self._transform.shape[1])
+
+    @cached_property
+    def _levels(self) -> list[Ints]:
+        return sorted((np.unique(labels) for labels in self.data.groups), key=len)
+
+    @cached_property
+    def _linearisation(self) -> Linearisation:
+        unpooled = _likelihood(self._scaled, np.arange(len(self.data.response)), self._rho)
+        with np.errstate(all="ignore"):
+            return unpooled.linearise(self._parameters)
+
+    @cached_property
+    def _whitened_basis(self) -> Floats:
+        design = self._scaled.design
+        if not self._width:
+            return np.empty((len(self._linearisation.residual), 0))
+        return np.linalg.qr(self._linearisation.whiten(design))[0]
+
+    def _without_design(self, whitened: Floats) -> Floats:
+        return np.asarray(whitened - self._whitened_basis @ (self._whitened_basis.T @ whitened))
+
+    def _model_for(self, index: Ints) -> Likelihood:
+        """A search calls with the same index block after block, so the pooling of rows is kept."""
+        key = np.asarray(index, dtype=np.intp).tobytes()
+        if key not in self._last_model:
+            self._last_model.clear()
+            self._last_model[key] = _likelihood(self._scaled, index, self._rho)
+        return self._last_model[key]

@@ -1,0 +1,76 @@
+"""Orthonormal stand-ins for the design and for each window's columns.
+
+Newton's method then works on well-scaled problems whatever the units, and a column that adds nothing is
+found before any fitting.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.glm.likelihood import chunks
+
+# A column is dropped when no more than this share of its length is new.
+ALIASED = 1e-10
+
+
+def design_transform(design: Floats, *, without_constant: bool) -> tuple[Floats, Bools]:
+    """T such that design @ T has orthogonal columns of mean square one, and which columns it uses."""
+    rows, width = design.shape
+    lengths = np.linalg.norm(design, axis=0)
+    remainder = design - design.mean(axis=0) if without_constant else design
+    basis, triangle, kept = np.zeros((width, rows)), np.zeros((width, width)), np.zeros(width, dtype=bool)
+    for number, column in enumerate(remainder.T):
+        for _ in range(2):  # The second pass removes the rounding error of the first.
+            loadings = basis[:number] @ column
+            column = column - loadings @ basis[:number]
+            triangle[:number, number] += loadings
+        length = triangle[number, number] = np.linalg.norm(column)
+        if length > ALIASED * lengths[number]:
+            basis[number], kept[number] = column / length, True
+    transform = np.zeros((width, int(kept.sum())))
+    transform[kept] = np.linalg.inv(triangle[np.ix_(kept, kept)]) * np.sqrt(rows)
+    return transform, kept
+
+
+@dataclass(frozen=True)
+class WindowBasis:
+    """For each window, its columns = `loadings` @ design' + `triangle`' @ `columns`."""
+
+    columns: Floats
+    loadings: Floats
+    triangle: Floats
+    kept: Bools
+    undefined: Bools
+
+
+def window_basis(raw: Floats, picks: Ints, design: Floats) -> WindowBasis:
+    """Make `raw[:, :, picks]` orthogonal to the design and to each other; zero where nothing is left."""
+    count, added, _ = raw.shape
+    columns = np.empty((count, added, len(picks)))
+    loadings, triangle = np.empty((count, added, design.shape[1])), np.zeros((count, added, added))
+    kept, undefined = np.empty((count, added), dtype=bool), np.empty(count, dtype=bool)
+    pseudoinverse = np.linalg.pinv(design).T
+    for run in chunks(count, added * len(picks) // 2):
+        own = columns[run]
+        np.take(raw[run], picks, axis=2, out=own, mode="clip")
+        squares = _mean_product(own, own)
+        undefined[run] = ~np.isfinite(squares).all(axis=1)
+        own[undefined[run]] = 0
+        for number in range(added):
+            column = own[:, number]
+            loadings[run, number] = column @ pseudoinverse
+            column -= np.dot(loadings[run, number], design.T)
+            for earlier in range(number):
+                triangle[run, earlier, number] = _mean_product(column, own[:, earlier])
+                column -= triangle[run, earlier, number, None] * own[:, earlier]
+            left = _mean_product(column, column)
+            kept[run, number] = left > ALIASED**2 * squares[:, number]
+            triangle[run, number, number] = np.where(kept[run, number], np.sqrt(left), 1.0)
+            column *= (kept[run, number] / triangle[run, number, number])[:, None]
+    return WindowBasis(columns, loadings, triangle, kept, undefined)
+
+
+def _mean_product(first: Floats, second: Floats) -> Floats:
+    return np.asarray((first[..., None, :] @ second[..., None])[..., 0, 0] / first.shape[-1])

@@ -1,0 +1,123 @@
+"""What each family of models supplies, so that one class can fit them all.
+
+Parameters always come one row a window, in the order: design, window columns, nuisance.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.glm.interface import BaselineData
+
+# Arrays of this many numbers stay in the processor's cache.
+CACHE_SIZE = 32_768
+
+
+@dataclass(frozen=True)
+class Maximum:
+    """Where each window's likelihood peaks. `covariance` is that of the fixed effects."""
+
+    parameters: Floats
+    log_likelihood: Floats
+    covariance: Floats
+    converged: Bools
+
+
+@dataclass(frozen=True)
+class Linearisation:
+    """A fitted model as least squares: the score of x is `whiten(x) @ residual`."""
+
+    whiten: Callable[[Floats], Floats]
+    residual: Floats
+    group_effects: tuple[Floats, ...] = ()
+
+
+class Likelihood(Protocol):
+    """A model on cells: sets of rows that have the same mean under every window."""
+
+    @property
+    def rows(self) -> Ints:
+        """One row from each cell. Window columns are given on these."""
+
+    def starts(self) -> Floats:
+        """Parameters from which to look for the baseline's maximum, one row a start."""
+
+    def maximise(self, columns: Floats, start: Floats) -> Maximum:
+        """Fit each window. Columns are near orthonormal, or all zero if they are to be ignored."""
+
+    def log_likelihood(self, columns: Floats, parameters: Floats) -> Floats:
+        """The value for each window, with all constants."""
+
+    def linearise(self, parameters: Floats) -> Linearisation:
+        """The baseline at its fitted parameters."""
+
+    def spread(self, nuisance: Floats) -> dict[str, float]:
+        """The nuisance parameters by name, in their natural units."""
+
+
+def or_default(values: Floats | None, default: float, data: BaselineData) -> Floats:
+    """An optional column of the data, or else the same value for every row."""
+    return np.full(len(data.response), default) if values is None else np.asarray(values, dtype=float)
+
+
+def find_cells(*keys: Floats | Ints) -> tuple[Ints, Ints]:
+    """One row of each distinct combination of the keys, in rising order, and the cell of every row."""
+    table = np.column_stack(keys)
+    order = np.lexsort(table.T[::-1])
+    is_first = np.concatenate([[True], (table[order[1:]] != table[order[:-1]]).any(axis=1)])
+    cell = np.empty(len(order), dtype=np.intp)
+    cell[order] = np.cumsum(is_first) - 1
+    return order[is_first], cell
+
+
+def chunks(count: int, size_each: int, room: int = CACHE_SIZE) -> Iterator[slice]:
+    """Runs of windows whose arrays fit in the room."""
+    step = max(1, room // max(size_each, 1))
+    return (slice(start, start + step) for start in range(0, count, step))
+
+
+def linear_predictor(design: Floats, offset: Floats, columns: Floats, parameters: Floats) -> Floats:
+    """Windows by cells."""
+    width = design.shape[1]
+    predictor = np.dot(parameters[:, :width], design.T)
+    predictor += offset
+    for number in range(columns.shape[1]):
+        predictor += parameters[:, width + number, None] * columns[:, number]
+    return np.asarray(predictor)
+
+
+def stack_design(design: Floats, columns: Floats) -> Floats:
+    """The design and each window's columns together: windows by columns by cells."""
+    shared = np.broadcast_to(design.T, (len(columns), *design.T.shape))
+    return np.concatenate([shared, columns], axis=1)
+
+
+class WeightedProducts:
+    """X'r and X'WX for X = [design, a window's columns], without stacking the design for each window."""
+
+    def __init__(self, design: Floats) -> None:
+        self.design = design
+        self._upper = np.triu_indices(design.shape[1])
+        is_small = len(self._upper[0]) * len(design) <= 256 * CACHE_SIZE
+        self._pairs = design[:, self._upper[0]] * design[:, self._upper[1]] if is_small else None
+
+    def score(self, columns: Floats, residual: Floats) -> Floats:
+        """Windows by fixed effects."""
+        return np.concatenate([residual @ self.design, (columns @ residual[..., None])[..., 0]], axis=1)
+
+    def information(self, columns: Floats, weight: Floats) -> Floats:
+        """Windows by fixed effects by fixed effects."""
+        width, added = self.design.shape[1], columns.shape[1]
+        matrix = np.empty((len(columns), width + added, width + added))
+        if self._pairs is None:
+            matrix[:, :width, :width] = [(self.design.T * row) @ self.design for row in weight]
+        else:
+            first, second = self._upper
+            matrix[:, first, second] = matrix[:, second, first] = weight @ self._pairs
+        for number in range(added):
+            row = self.score(columns, weight * columns[:, number])
+            matrix[:, width + number] = matrix[:, :, width + number] = row
+        return matrix

@@ -1,0 +1,148 @@
+"""Newton's method on many small problems at once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.glm.likelihood import CACHE_SIZE, chunks
+
+# Given parameters and the windows they belong to: value, gradient and minus the Hessian.
+Derivatives = tuple[Floats, Floats, Floats]
+Objective = Callable[[Floats, Ints], Derivatives]
+
+MOST_STEPS = 100
+# Twice the gain in log-likelihood that the next step promises.
+TOLERANCE = 1e-8
+LONGEST_STEP = 3.0
+_ROUNDING = 1e-13
+_DIFFERENCE = 1e-3
+
+
+@dataclass(frozen=True)
+class Peak:
+    """Where the search of each problem ended."""
+
+    parameters: Floats
+    value: Floats
+    information: Floats
+    converged: Bools
+
+
+def maximise(objective: Objective, start: Floats) -> Peak:
+    """Climb from each row of `start`, halving any step that goes downhill.
+
+    The last step is taken on trust, with the gain that the quadratic promises, which saves an evaluation.
+    """
+    count, width = start.shape
+    accepted, step = start.copy(), np.zeros_like(start)
+    value, information = np.full(count, -np.inf), np.zeros((count, width, width))
+    converged, last_promise = np.zeros(count, dtype=bool), np.full(count, np.inf)
+    active = np.arange(count)
+    for _ in range(MOST_STEPS):
+        if not len(active):
+            break
+        new_value, gradient, curvature = objective(accepted[active] + step[active], active)
+        noise = _ROUNDING * np.abs(new_value)
+        is_finite = np.isfinite(new_value + gradient.sum(axis=1) + curvature.sum(axis=(1, 2)))
+        is_better = is_finite & (new_value >= value[active] - noise - TOLERANCE)
+        moved = active[is_better]
+        accepted[moved] += step[moved]
+        value[moved], information[moved] = new_value[is_better], curvature[is_better]
+        refused = active[~is_better]
+        step[refused] /= 2
+        # So near the peak, a step fails only because rounding error is larger than what is left to gain.
+        converged[refused] = last_promise[refused] < 100 * TOLERANCE
+        step[moved], promise = _newton_step(gradient[is_better], curvature[is_better])
+        last_promise[moved] = np.abs(promise)
+        is_done = last_promise[moved] < TOLERANCE + noise[is_better]
+        done = moved[is_done]
+        accepted[done] += step[done]
+        value[done] += promise[is_done] / 2
+        converged[done] = True
+        active = active[~converged[active] & np.isfinite(value[active])]
+    return Peak(accepted, value, information, converged)
+
+
+def approach(objective: Objective, start: Floats) -> Floats:
+    """Get near each peak with a rough, cheap objective, whose value is not looked at.
+
+    Neighbouring windows have much the same peak, so every eighth goes first and the rest start from those.
+    """
+    everyone = np.arange(len(start))
+    scouts, followers = everyone[::8], everyone[everyone % 8 > 0]
+    scouted = _rough_steps(objective, start[scouts], scouts, start[scouts])
+    parameters = np.column_stack([np.interp(everyone, scouts, values) for values in scouted.T])
+    parameters[followers] = _rough_steps(objective, parameters[followers], followers, start[followers])
+    return parameters
+
+
+def _rough_steps(objective: Objective, start: Floats, windows: Ints, fallback: Floats) -> Floats:
+    parameters, active = start.copy(), np.arange(len(start))
+    for _ in range(8):
+        if not len(active):
+            break
+        _, gradient, curvature = objective(parameters[active], windows[active])
+        step, promise = _newton_step(gradient, curvature)
+        parameters[active] += step
+        # The next promise will be about this one times a quarter of the squared step.
+        active = active[promise * np.einsum("wi,wi->w", step, step) > 2 * TOLERANCE]
+    is_lost = ~(np.abs(parameters - fallback).max(axis=1) < 3 * LONGEST_STEP)
+    is_lost[active] = True
+    return np.where(is_lost[:, None], fallback, parameters)
+
+
+def in_chunks(objective: Objective, size_each: int, room: int = CACHE_SIZE) -> Objective:
+    """The same objective, evaluated on a few windows at a time."""
+
+    def chunked(parameters: Floats, windows: Ints) -> Derivatives:
+        parts = [objective(parameters[run], windows[run]) for run in chunks(len(windows), size_each, room)]
+        value, gradient, information = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        return value, gradient, information
+
+    return chunked
+
+
+def invert(information: Floats) -> Floats:
+    """The inverse of each matrix. An ignored column, all zeros, gets a huge variance."""
+    return np.linalg.inv(_with_ridge(information))
+
+
+def by_differences(function: Callable[[Floats], Floats], point: Floats) -> Derivatives:
+    """Value, gradient and a positive definite minus Hessian, for parameters of order one."""
+    count, width = point.shape
+    nudges = _DIFFERENCE * np.eye(width)
+    value = function(point)
+    gradient, hessian = np.empty((count, width)), np.empty((count, width, width))
+    for i in range(width):
+        above, below = function(point + nudges[i]), function(point - nudges[i])
+        gradient[:, i] = (above - below) / (2 * _DIFFERENCE)
+        hessian[:, i, i] = (above + below - 2 * value) / _DIFFERENCE**2
+    for i, j in combinations(range(width), 2):
+        both = nudges[i] + nudges[j]
+        along = (function(point + both) + function(point - both) - 2 * value) / _DIFFERENCE**2
+        hessian[:, i, j] = hessian[:, j, i] = (along - hessian[:, i, i] - hessian[:, j, j]) / 2
+    return value, gradient, made_positive(-hessian)
+
+
+def made_positive(matrices: Floats) -> Floats:
+    """Turn negative curvature round, so that a Newton step still climbs."""
+    sizes, axes = np.linalg.eigh(np.nan_to_num(matrices, posinf=0.0, neginf=0.0))
+    return np.asarray((axes * np.maximum(np.abs(sizes), 1e-5)[:, None]) @ axes.transpose(0, 2, 1))
+
+
+def _newton_step(gradient: Floats, information: Floats) -> tuple[Floats, Floats]:
+    step = np.linalg.solve(_with_ridge(information), gradient[..., None])[..., 0]
+    promise = np.einsum("wi,wi->w", step, gradient)
+    longest = np.abs(step).max(axis=1, initial=LONGEST_STEP)
+    return step * (LONGEST_STEP / longest)[:, None], promise
+
+
+def _with_ridge(information: Floats) -> Floats:
+    # One singular matrix would stop the whole batch.
+    ridged = information.copy()
+    diagonal = np.einsum("wii->wi", ridged)
+    diagonal += 1e-13 * np.abs(diagonal) + 1e-30
+    return ridged

@@ -1,0 +1,44 @@
+"""The checks that the options of every analysis share."""
+
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+
+from ecots.errors import EcotsError, suggest
+
+
+def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
+    """Refuse a value that is not among the choices."""
+    choices = list(choices)
+    if not isinstance(value, str) or value not in choices:
+        raise EcotsError(f'{option}: "{value}" is not known. {suggest(value, choices)}')
+
+
+def check_whole(option: str, value: object, lowest: float = 0, highest: float = math.inf) -> None:
+    """Refuse anything but a whole number from `lowest` to `highest`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or not lowest <= int(value) <= highest:
+        span = f"of {lowest:,} or more" if highest == math.inf else f"from {lowest:,} to {highest:,}"
+        raise EcotsError(f"{option} must be a whole number {span}, not {value!r}.")
+
+
+def check_between(option: str, value: object, lowest: float, highest: float = math.inf) -> None:
+    """Refuse anything but a number strictly between the bounds."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not lowest < float(value) < highest:
+        span = f"above {lowest:g}" if highest == math.inf else f"between {lowest:g} and {highest:g}"
+        raise EcotsError(f"{option} must be a number {span}, not {value!r}.")
+
+
+def check_range(option: str, value: object, lowest: float = 0, highest: float = math.inf) -> None:
+    """Refuse anything but two whole numbers in rising order."""
+    if not isinstance(value, tuple | list) or len(value) != 2:
+        raise EcotsError(f"{option} takes two whole numbers, the smaller first, not {value!r}.")
+    for end in value:
+        check_whole(f"Each end of {option}", end, lowest, highest)
+    if value[0] > value[1]:
+        raise EcotsError(f"{option} runs backwards: write {value[1]} first and then {value[0]}.")
+
+
+def check_flag(option: str, value: object) -> None:
+    """Refuse anything but true or false. NumPy's own pass, without loading NumPy to know them."""
+    if type(value).__name__ not in ("bool", "bool_"):
+        raise EcotsError(f"{option} must be true or false, not {value!r}.")

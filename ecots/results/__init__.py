@@ -1,0 +1,1 @@
+"""What every analysis gives back: notes, tables, charts and their style."""

@@ -1,0 +1,31 @@
+"""What was done to the data, as facts that code can sort and add up, and that become sentences when shown."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ecots.phrases import counted
+
+Kind = Literal["left out", "averaged", "filled", "substituted", "converted", "assumed", "suspect", "caution"]
+
+
+@dataclass(frozen=True)
+class Note:
+    """`wording` is the sentence. "{count}" in it stands for `count` of `noun`.
+
+    `variable` is empty if the note is about all of them.
+
+    >>> str(Note("left out", "Left out {count} with no date.", count=2, noun="row"))
+    'Left out 2 rows with no date.'
+    """
+
+    kind: Kind
+    wording: str
+    variable: str = ""
+    count: int = 0
+    noun: str = ""
+    plural: str = ""
+
+    def __str__(self) -> str:
+        if not self.noun:
+            return self.wording
+        return self.wording.replace("{count}", counted(self.count, self.noun, self.plural))
