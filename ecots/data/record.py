@@ -26,6 +26,7 @@ from ecots.data.gaps import fill_short_gaps
 from ecots.data.tables import CENSORED_SUFFIX, Data, dated_rows, dates_of, one_series
 from ecots.errors import EcotsError, suggest
 from ecots.numerics.arrays import Bools, Dates, Floats, Ints
+from ecots.numerics.errors import ErrorModel
 from ecots.options import check_choice, check_whole
 from ecots.phrases import counted, number
 
@@ -143,6 +144,11 @@ class Record:
         """The unit of the one column that an expression reads, or "" if it is not known."""
         names = [self._find(name) for name in columns_in(expression)]
         return str(self.frame.attrs.get("units", {}).get(names[0]) or "") if len(names) == 1 else ""
+
+    def errors(self, rows: Bools) -> ErrorModel:
+        """Independent errors on the chosen rows, which must be in order of site and time."""
+        gaps = np.where(np.diff(self.sites[rows]) == 0, np.diff(self.steps[rows]), np.inf)
+        return ErrorModel(gaps, years=self.years[rows], months=self.months[rows])
 
     def gaps(self, rows: Bools) -> Floats:
         """Elapsed steps between the consecutive chosen rows of a regular record."""
