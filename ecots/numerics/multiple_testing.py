@@ -1,0 +1,34 @@
+"""P-values that allow for the number of tests made."""
+
+import numpy as np
+
+from ecots.numerics.arrays import Floats
+
+
+def benjamini_hochberg(p_values: Floats) -> Floats:
+    """Adjust p-values to control the false discovery rate. Tests that were not made stay NaN.
+
+    With the m p-values in rising order, q_i is the least of m p_j / j over j >= i.
+
+    >>> benjamini_hochberg(np.array([0.01, np.nan, 0.04])).tolist()
+    [0.02, nan, 0.04]
+    """
+    tested = np.flatnonzero(~np.isnan(p_values))
+    falling = tested[np.argsort(-p_values[tested], kind="stable")]
+    ranks = np.arange(len(falling), 0, -1)
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[falling] = np.minimum.accumulate(p_values[falling] * len(falling) / ranks)
+    return adjusted
+
+
+def holm(p_values: Floats) -> Floats:
+    """Adjust p-values to control the chance of any false alarm: the greatest (m - j + 1) p_j over j <= i."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def simes(p_values: Floats) -> float:
+    """One p-value from tests that tend to agree: the least m p_j / j, with the p-values in rising order."""
+    return float(benjamini_hochberg(p_values).min())
