@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ecots.comparison.carried import CarriedLags, additive_of
-from ecots.comparison.result import BASELINE, Comparison
+from ecots.comparison.report import Comparison
+from ecots.comparison.result import BASELINE
 from ecots.comparison.rows import CommonRows, shared_record
 from ecots.comparison.scoring import folds_of, predict_blind
 from ecots.data.expressions import columns_in

@@ -23,7 +23,7 @@ BASELINE = "Baseline"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Result):
+class ComparisonScores(Result):
     """`fits` holds each model's fit to the common rows, and `failures` the reason for each that has none."""
 
     common: CommonRows

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ecots.comparison.carried import CarriedLags, SharedTransfer, additive_of, baseline_formula, varying_of
 from ecots.comparison.compare import Models, compare
-from ecots.comparison.result import Comparison
+from ecots.comparison.report import Comparison
 from ecots.data.expressions import columns_in, expression_tree, text_of
 from ecots.data.record import Zeros
 from ecots.data.tables import Data

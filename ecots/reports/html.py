@@ -5,7 +5,8 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from ecots.reports.document import Document
+from ecots.results.document import Document
+from ecots.results.figure import image
 
 
 @cache
@@ -18,7 +19,7 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
-    environment.filters["base64"] = lambda image: b64encode(image).decode()
+    environment.filters["base64"] = lambda chart: b64encode(image(chart, "svg")).decode()
     return environment.get_template("page.html")
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ecots import __version__
 from ecots.errors import EcotsError
-from ecots.reports.document import Table
+from ecots.results.table import Table
 
 
 def file_hash(path: Path) -> str:
@@ -36,5 +36,8 @@ def provenance_table(record: Mapping[str, Any]) -> Table:
         rows.append((name, ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)))
     rows.append(("software", ", ".join(f"{name} {number}" for name, number in record["versions"].items())))
     return Table(
-        "Inputs, settings and software", pd.DataFrame(rows, columns=["Item", "Value"]), most_rows=500
+        "provenance",
+        "Inputs, settings and software",
+        pd.DataFrame(rows, columns=["Item", "Value"]),
+        most_rows=500,
     )

@@ -11,8 +11,11 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Mm, Pt, RGBColor
 
-from ecots.reports.document import Block, Bullets, Document, Paragraph, Picture, Section, Table
 from ecots.reports.xml import xml_safe
+from ecots.results.chart import Chart
+from ecots.results.document import Block, Bullets, Document, Paragraph, Section
+from ecots.results.figure import image
+from ecots.results.table import Table
 
 _ACCENT, _INK, _SOFT, _RULE, _WASH = "005A8D", "1F2933", "52606D", "D9DEE3", "EEF5FA"
 _FILLS = {"good": "D8EBF7", "bad": "FBE3CC", "notable": _WASH}
@@ -83,9 +86,9 @@ class _Writer:
         return paragraph
 
     def blocks(self, blocks: Sequence[Block], level: int) -> None:
-        for narrow, run in groupby(blocks, lambda block: isinstance(block, Picture) and not block.chart.wide):
+        for narrow, run in groupby(blocks, lambda block: isinstance(block, Chart) and not block.wide):
             if narrow:
-                pictures = [block for block in run if isinstance(block, Picture)]
+                pictures = [block for block in run if isinstance(block, Chart)]
                 for start in range(0, len(pictures), 2):
                     self._pictures(pictures[start : start + 2], share=0.5)
                 continue
@@ -107,23 +110,21 @@ class _Writer:
                 self.paragraph(block.title, "Caption")
                 self._append(_table_xml(block))
                 self.paragraph(block.full_caption(), "Note")
-            case Picture():
+            case Chart():
                 self._pictures([block], share=1)
 
-    def _pictures(self, pictures: Sequence[Picture], share: float) -> None:
+    def _pictures(self, pictures: Sequence[Chart], share: float) -> None:
         """One row of figures, with their captions beneath."""
         paragraph = self.paragraph("", "Note")
         for picture in pictures:
             # A shade under the full width, so that rounding cannot push the second figure to a new line.
             width = int(_TEXT_WIDTH * share * 0.995)
-            shape = paragraph.add_run().add_picture(io.BytesIO(picture.image("png")), width=width)
+            shape = paragraph.add_run().add_picture(io.BytesIO(image(picture, "png")), width=width)
             for side in ("distL", "distR"):
                 shape._inline.set(side, "0")
-            shape._inline.docPr.set("descr", xml_safe(picture.chart.title))
+            shape._inline.docPr.set("descr", xml_safe(picture.title))
         sides = ("Left: ", "Right: ") if len(pictures) == 2 else ("",)
-        captions = [
-            side + p.chart.caption for side, p in zip(sides, pictures, strict=True) if p.chart.caption
-        ]
+        captions = [side + p.caption for side, p in zip(sides, pictures, strict=True) if p.caption]
         if captions:
             paragraph.paragraph_format.keep_with_next = True
             self.paragraph(" ".join(captions), "Note")

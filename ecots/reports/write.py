@@ -5,15 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ecots.comparison.result import Comparison
 from ecots.errors import EcotsError
-from ecots.reports.comparison import comparison_document
-from ecots.reports.document import Document, Section
 from ecots.reports.exports import csv_file, json_file
 from ecots.reports.folder import is_page, write_file, write_folder
 from ecots.reports.html import html_page
 from ecots.reports.provenance import provenance, provenance_table
-from ecots.reports.sections import result_document
+from ecots.results.document import Document, Section
+from ecots.results.figure import render
 from ecots.results.result import Progress, Result, no_progress
 
 FORMAT_VERSION = 1
@@ -63,11 +61,12 @@ def write_report(
             f"write_report takes a result, such as model.fit(data), not a {type(result).__name__}."
         )
     path, origin = Path(path), provenance(map(Path, inputs), settings or {})
-    document = comparison_document(result) if isinstance(result, Comparison) else result_document(result)
-    pictures = document.pictures()
-    for done, picture in enumerate(pictures):
-        progress("Drawing figures", done, len(pictures))
-        picture.draw("svg")
+    sections = sorted((each for each in result.sections() if each.blocks), key=lambda each: each.appendix)
+    document = Document(result.title, result.subtitle, sections)
+    charts = document.charts()
+    for done, chart in enumerate(charts):
+        progress("Drawing figures", done, len(charts))
+        render(chart, ["svg"])
     last = Section("Provenance", [provenance_table(origin)])
     page = html_page(replace(document, sections=[*document.sections, last]))
     if is_page(path):

@@ -4,7 +4,7 @@ Drawing functions take axes and import nothing from matplotlib when they load.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -39,3 +39,5 @@ class Chart:
     height: float = 2.7
     left: float = 0.7
     projection: str | None = None
+    # Image files by kind, kept so that a chart is drawn once, in whichever process first asks.
+    images: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)

@@ -103,3 +103,14 @@ def images_of(charts: Sequence[Chart], kinds: Sequence[Literal["svg", "png"]]) -
     """One figure of the charts, as the bytes of an image file of each kind."""
     figure = figure_of(charts)
     return {kind: _save(figure, kind) for kind in kinds}
+
+
+def render(chart: Chart, kinds: Sequence[Literal["svg", "png"]]) -> None:
+    """Fill `chart.images` with an image file of each kind that it lacks."""
+    if missing := [kind for kind in kinds if kind not in chart.images]:
+        chart.images.update(images_of([chart], missing))
+
+
+def image(chart: Chart, kind: Literal["svg", "png"]) -> bytes:
+    render(chart, [kind])
+    return chart.images[kind]

@@ -2,17 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from html import escape
-from numbers import Integral, Real
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from ecots.errors import EcotsError
 from ecots.options import check_choice
-from ecots.phrases import number, probability
 from ecots.results.chart import Chart
+from ecots.results.document import Bullets, Paragraph, Section
+from ecots.results.table import Table, as_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,30 +25,6 @@ _ROWS_IN_A_SUMMARY = 30
 
 def no_progress(task: str, done: int, total: int) -> None:
     """The default: long work in the library stays silent."""
-
-
-def _cell(value: Any, is_probability: bool, is_whole: bool) -> str:
-    if pd.api.types.is_scalar(value) and pd.isna(value):
-        return ""
-    if pd.api.types.is_bool(value):
-        return "yes" if value else "no"
-    if isinstance(value, pd.Timestamp):
-        return str(value.date())
-    if isinstance(value, Integral) or not isinstance(value, Real):
-        return str(value)
-    return (
-        probability(float(value)) if is_probability else f"{value:.0f}" if is_whole else number(float(value))
-    )
-
-
-def as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """A table rounded for reading. Columns called `p` or `p_...` are written as p-values."""
-    columns = {}
-    for name, column in table.items():
-        is_probability = str(name) == "p" or str(name).startswith("p_")
-        is_whole = column.dtype.kind == "f" and bool((column.dropna() == column.dropna().round()).all())
-        columns[str(name)] = [_cell(value, is_probability, is_whole) for value in column]
-    return pd.DataFrame(columns, dtype=object)
 
 
 def plot_named(charts: Sequence[Chart], names: Sequence[str]) -> "Figure":
@@ -81,9 +58,9 @@ class Result(ABC):
     def findings(self) -> list[str]:
         """The answer, in sentences that can be pasted into a report."""
 
-    @abstractmethod
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """The main tables by their headings. Views show the first rows; files hold them all."""
+    def keyed_tables(self) -> list[Table]:
+        """The main tables, each with its key and heading."""
+        return [Table("", title, table) for title, table in self.tables().items()]
 
     @abstractmethod
     def charts(self) -> list[Chart]:
@@ -92,6 +69,28 @@ class Result(ABC):
     @abstractmethod
     def methods(self) -> list[str]:
         """Paragraphs that describe the method, with the settings that were used."""
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The main tables by their headings. Views show the first rows; files hold them all."""
+        return {table.title: table.data for table in self.keyed_tables()}
+
+    @property
+    def subtitle(self) -> str:
+        """The line beneath a report's title."""
+        return ""
+
+    def sections(self) -> list[Section]:
+        """The layout of the report. A result with more to say than this overrides it."""
+        return [
+            Section("Findings", [Bullets(self.findings(), "findings"), Bullets(self.notes, "notes")]),
+            Section("Figures", self.charts()),
+            Section("Tables", _for_a_page(self.keyed_tables())),
+            Section("Methods", [Paragraph(text) for text in self.methods()], appendix=True),
+        ]
+
+    def extended(self, *supplements: "Supplement") -> "Result":
+        """This result with more sections, which its summary, figures and report all show."""
+        return ExtendedResult(self, supplements) if supplements else self
 
     def summary(self) -> str:
         """The findings, main tables and notes as plain text."""
@@ -126,3 +125,65 @@ class Result(ABC):
         parts += ["<ul>", *(f"<li>{escape(note)}</li>" for note in self.notes), "</ul>"]
         # The classes keep a notebook's MathJax away from dollar signs in the user's names.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _for_a_page(tables: Sequence[Table]) -> list[Table]:
+    """No empty table, and only the first rows of a long one."""
+    return [
+        replace(table, most_rows=min(table.most_rows, 10)) if len(table.data) > table.most_rows else table
+        for table in tables
+        if len(table.data)
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Supplement:
+    """A further analysis of a result, such as a forecast: see `Result.extended`."""
+
+    heading: str
+    findings: Sequence[str] = ()
+    tables: Sequence[Table] = ()
+    charts: Sequence[Chart] = ()
+    notes: Sequence[str] = ()
+    methods: Sequence[str] = ()
+
+    def section(self) -> Section:
+        words = [*self.notes, *self.methods]
+        shown = [*self.charts, *_for_a_page(self.tables)]
+        return Section(self.heading, [Bullets(self.findings, "findings"), *shown, Bullets(words, "notes")])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ExtendedResult(Result):
+    """A result followed by its supplements."""
+
+    main: Result
+    supplements: Sequence[Supplement]
+
+    @property
+    def title(self) -> str:
+        return self.main.title
+
+    @property
+    def subtitle(self) -> str:
+        return self.main.subtitle
+
+    @property
+    def notes(self) -> list[str]:
+        more = (note for each in self.supplements for note in each.notes)
+        return list(dict.fromkeys([*self.main.notes, *more]))
+
+    def findings(self) -> list[str]:
+        return [*self.main.findings(), *(text for each in self.supplements for text in each.findings)]
+
+    def keyed_tables(self) -> list[Table]:
+        return [*self.main.keyed_tables(), *(table for each in self.supplements for table in each.tables)]
+
+    def charts(self) -> list[Chart]:
+        return [*self.main.charts(), *(chart for each in self.supplements for chart in each.charts)]
+
+    def methods(self) -> list[str]:
+        return [*self.main.methods(), *(text for each in self.supplements for text in each.methods)]
+
+    def sections(self) -> list[Section]:
+        return [*self.main.sections(), *(each.section() for each in self.supplements)]

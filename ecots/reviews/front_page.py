@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import pandas as pd
 
 from ecots.phrases import counted
-from ecots.reports.document import Block, Bullets, Paragraph, Section, Table
 from ecots.reports.provenance import provenance_table
+from ecots.results.document import Block, Bullets, Paragraph, Section
+from ecots.results.table import Table
 from ecots.reviews import tables
 from ecots.reviews.overview import overview_tables
 from ecots.reviews.result import Review
@@ -21,11 +22,14 @@ def opening_sections(review: Review, links: Mapping[str, str]) -> list[Section]:
     record = review.record
     glance: list[Block] = [*overview_tables(review.series, links)]
     if len(review.failures):
-        glance.append(Table("Failed analyses", review.failures, shown=_labelled(review.failures, record)))
+        glance.append(
+            Table("failures", "Failed analyses", review.failures, shown=_labelled(review.failures, record))
+        )
     sections = [Section("Findings", [Bullets(record.findings, "findings")]), Section("At a glance", glance)]
     if record.previous_year is not None:
         changes = tables.changes(record)
         listed = Table(
+            "changes",
             "Changes",
             changes,
             "A verdict can change because a test has crossed its threshold, with little change in the water.",
@@ -36,7 +40,7 @@ def opening_sections(review: Review, links: Mapping[str, str]) -> list[Section]:
         if 0 < len(moved := tables.movements(record)) <= _MOST_ROWS:
             caption = "Slopes are in units a year, over the whole period."
             since.append(
-                Table("Then and now", moved, caption, _labelled(moved, record), most_rows=_MOST_ROWS)
+                Table("moved", "Then and now", moved, caption, _labelled(moved, record), most_rows=_MOST_ROWS)
             )
         sections.append(Section(f"Since the {record.previous_year} review", since))
     return sections
@@ -88,7 +92,12 @@ def _coverage_table(coverage: pd.DataFrame, record: ReviewRecord) -> Table:
         )
         caption = f"Totals over sites. {_IN_FULL}"
     return Table(
-        "Months with data", coverage, caption, _labelled(shown.round(), record), most_rows=_MOST_ROWS
+        "coverage",
+        "Months with data",
+        coverage,
+        caption,
+        _labelled(shown.round(), record),
+        most_rows=_MOST_ROWS,
     )
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ecots.reports.document import Document, Section, safe_names
 from ecots.reports.exports import csv_file
 from ecots.reports.folder import write_folder
 from ecots.reports.html import html_page
 from ecots.reports.provenance import provenance_table
+from ecots.results.document import Document, Section, safe_names
 from ecots.reviews import tables
 from ecots.reviews.drivers import Study
 from ecots.reviews.front_page import closing_sections, opening_sections

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from ecots.reports.document import Cell, Table, Tone
+from ecots.results.table import Cell, Table, Tone
 from ecots.reviews.findings import has_lapsed, improvement
 from ecots.reviews.series import Series
 
@@ -41,6 +41,7 @@ def overview_tables(everything: Sequence[Series], links: Mapping[str, str]) -> l
             columns[variables[name]] = [text for text, _ in cells]
             tones |= {(row, variables[name]): tone for row, (_, tone) in enumerate(cells) if tone}
         table = Table(
+            "overview",
             "Trend, this year and class" + (f" ({part + 1} of {count})" if count > 1 else ""),
             pd.DataFrame(columns),
             caption=_KEY if part == count - 1 else "",

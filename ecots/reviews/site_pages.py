@@ -7,8 +7,10 @@ from typing import Literal
 import pandas as pd
 
 from ecots.phrases import number, probability
-from ecots.reports.document import Block, Bullets, Paragraph, Picture, Section, Table
 from ecots.results.chart import Chart
+from ecots.results.document import Block, Bullets, Paragraph, Section
+from ecots.results.figure import render
+from ecots.results.table import Table
 from ecots.reviews.drivers import Study
 from ecots.reviews.series import Series
 from ecots.trends.answers import TrendAnswer
@@ -22,12 +24,11 @@ _MOST_TABLES, _MOST_ROWS = 2, 15
 _DRAWING = Lock()
 
 
-def _drawn(charts: Sequence[Chart], kinds: Kinds) -> list[Picture]:
-    pictures = [Picture(chart) for chart in charts]
+def _drawn(charts: Sequence[Chart], kinds: Kinds) -> Sequence[Chart]:
     with _DRAWING:
-        for picture in pictures:
-            picture.draw(*kinds)
-    return pictures
+        for chart in charts:
+            render(chart, kinds)
+    return charts
 
 
 def series_section(series: Series, kinds: Kinds) -> Section:
@@ -54,7 +55,7 @@ def study_section(study: Study, place: str, kinds: Kinds) -> Section:
         return Section(heading, [Paragraph(f"This could not be done. {record.error}")])
     pictures = _drawn(study.charts, kinds)
     short = [(title, table) for title, table in study.tables.items() if len(table) <= _MOST_ROWS]
-    tables = [Table(title, table) for title, table in short[:_MOST_TABLES]]
+    tables = [Table("", title, table) for title, table in short[:_MOST_TABLES]]
     blocks: list[Block] = [Bullets(record.findings, "findings"), *pictures, *tables]
     return Section(heading, [*blocks, Bullets([*record.notes, *record.methods], "notes")])
 
@@ -79,7 +80,7 @@ def site_table(at_site: Sequence[Series]) -> Table:
         "p is adjusted for the number of series in the review. For a variable on a log scale, the year's "
         "figure and the norm are geometric means. The status has its own season and statistic, given below."
     )
-    return Table("Summary", pd.DataFrame(rows), caption, most_rows=len(rows))
+    return Table("summary", "Summary", pd.DataFrame(rows), caption, most_rows=len(rows))
 
 
 def _trend_cell(trend: TrendAnswer, log: bool) -> str:

@@ -16,7 +16,7 @@ from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.glm.baseline import fit_baseline
 from ecots.numerics.glm.gaussian import time_order
 from ecots.numerics.glm.interface import Baseline, BaselineData
-from ecots.results.result import as_text
+from ecots.results.table import as_text
 from ecots.windows.distributions import Response
 from ecots.windows.evidence import residual_df
 from ecots.windows.preparation import Prepared

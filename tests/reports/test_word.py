@@ -3,10 +3,11 @@ import io
 import docx
 import pandas as pd
 
-from ecots.reports.document import Bullets, Document, Paragraph, Picture, Section, Table
 from ecots.reports.word import word_file
 from ecots.results.chart import Chart
+from ecots.results.document import Bullets, Document, Paragraph, Section
 from ecots.results.drawing import draw_band
+from ecots.results.table import Table
 
 
 def opened(*blocks, title="Title"):
@@ -32,7 +33,9 @@ def test_headings_lists_and_text_are_real_word_structures():
 def test_a_table_keeps_its_text_rounds_its_numbers_and_shades_its_tones():
     data = pd.DataFrame({"<b>": ["a & </w:t>", "two\nlines", "bell\x07"], "n": [1.23456, 2, 3]})
     file = opened(
-        Table("T", data, tones={(1, "<b>"): "bad"}), Table("Files only", data, most_rows=0), title="\x0b"
+        Table("t", "T", data, tones={(1, "<b>"): "bad"}),
+        Table("f", "Files only", data, most_rows=0),
+        title="\x0b",
     )
     (table,) = file.tables
     assert [cell.text for cell in table.columns[0].cells] == ["<b>", "a & </w:t>", "two\nlines", "bell "]
@@ -43,7 +46,7 @@ def test_a_table_keeps_its_text_rounds_its_numbers_and_shades_its_tones():
 def test_narrow_figures_share_a_row_and_have_descriptions():
     band = pd.DataFrame({"x": [0, 1], "estimate": [1, 2], "lower": [0, 1], "upper": [2, 3]})
     charts = [Chart("c", title, band, draw_band, caption=f"{title}.", wide=title == "W") for title in "WAB"]
-    file = opened(*map(Picture, charts))
+    file = opened(*charts)
     wide, left, right = file.inline_shapes
     assert abs(wide.width - left.width - right.width) < 5 and left._inline.docPr.get("descr") == "A"
     assert file.paragraphs[-1].text == "Left: A. Right: B."

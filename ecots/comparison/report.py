@@ -1,20 +1,20 @@
 """The comparison report: verdict first, then the evidence for it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from ecots.comparison import evidence
 from ecots.comparison.published import tests_side_by_side
-from ecots.comparison.result import BASELINE, Comparison
+from ecots.comparison.result import BASELINE, ComparisonScores
 from ecots.models.model import ModelResult
 from ecots.models.regression import RegressionFit
 from ecots.models.spline import SplineFit
 from ecots.phrases import counted, probability
 from ecots.reading.places import ONLY_SITE
-from ecots.reports.document import Block, Bullets, Cell, Document, Paragraph, Section, Table, Tone
-from ecots.reports.sections import pictures
 from ecots.results.chart import Chart
+from ecots.results.document import Block, Bullets, Paragraph, Section
+from ecots.results.table import Cell, Table, Tone
 
 _RESIDUAL_CHECKS = "Residual checks"
 # The rest of a family's figures and tables are left to its own report.
@@ -24,10 +24,10 @@ _CALENDAR_CHARTS = ("s(time)", "cyclic(month)", "Intercept")
 
 
 def _named(charts: list[Chart], *names: str) -> list[Block]:
-    return pictures([chart for chart in charts if chart.name in names])
+    return [chart for chart in charts if chart.name in names]
 
 
-def _data(comparison: Comparison, charts: list[Chart]) -> Section:
+def _data(comparison: ComparisonScores, charts: list[Chart]) -> Section:
     common = comparison.common
     step, costs = common.record.step, common.costs()
     lead = (
@@ -40,14 +40,14 @@ def _data(comparison: Comparison, charts: list[Chart]) -> Section:
     blocks = [
         Paragraph(lead),
         *_named(charts, "coverage"),
-        Table("What each driver costs", costs, shown=shown),
+        Table("costs", "What each driver costs", costs, shown=shown),
         Bullets(common.notes(), "notes"),
         *_named(charts, "series"),
     ]
     return Section("Data", blocks)
 
 
-def _scoreboard(comparison: Comparison, charts: list[Chart]) -> Section:
+def _scoreboard(comparison: ComparisonScores, charts: list[Chart]) -> Section:
     board = comparison.scoreboard
     rivals = board["gain"].notna() & (board["model"] != BASELINE)
     reading = pd.Series("No clear difference", board.index)
@@ -80,11 +80,12 @@ def _scoreboard(comparison: Comparison, charts: list[Chart]) -> Section:
             "charge for a search of lags."
         )
     return Section(
-        "Scoreboard", [Table("Held-out error", board, caption, shown, tones), *_named(charts, "scoreboard")]
+        "Scoreboard",
+        [Table("scoreboard", "Held-out error", board, caption, shown, tones), *_named(charts, "scoreboard")],
     )
 
 
-def _drivers(comparison: Comparison) -> Section:
+def _drivers(comparison: ComparisonScores) -> Section:
     overall, methods = comparison.evidence, comparison.drivers
     if overall.empty:
         return Section("Drivers", [Paragraph("No model with a driver could be fitted.")])
@@ -108,13 +109,13 @@ def _drivers(comparison: Comparison) -> Section:
     return Section(
         "Drivers",
         [
-            Table("Evidence over all methods", overall, about, summary, marked),
+            Table("evidence", "Evidence over all methods", overall, about, summary, marked),
             _by_method(comparison, methods),
         ],
     )
 
 
-def _by_method(comparison: Comparison, methods: pd.DataFrame) -> Table:
+def _by_method(comparison: ComparisonScores, methods: pd.DataFrame) -> Table:
     rows, tones = [], dict[Cell, Tone]()
     for place, row in enumerate(methods.itertuples()):
         scale = comparison.fits[row.method].driver_scale(row.driver)
@@ -146,10 +147,10 @@ def _by_method(comparison: Comparison, methods: pd.DataFrame) -> Table:
         caption += (
             " † The lag was picked from these same data, which flatters p; the verdict does not use it."
         )
-    return Table("Each driver in each method", methods, caption, shown, tones, most_rows=500)
+    return Table("drivers", "Each driver in each method", methods, caption, shown, tones, most_rows=500)
 
 
-def _family_charts(name: str, fit: ModelResult, comparison: Comparison) -> list[Chart]:
+def _family_charts(name: str, fit: ModelResult, comparison: ComparisonScores) -> list[Chart]:
     """The figures that are particular to a family, with each caption given once."""
     if isinstance(fit, RegressionFit | SplineFit) and name != comparison.winner:
         return []
@@ -162,7 +163,7 @@ def _family_charts(name: str, fit: ModelResult, comparison: Comparison) -> list[
     return charts
 
 
-def _family_tables(name: str, fit: ModelResult, comparison: Comparison) -> list[Block]:
+def _family_tables(name: str, fit: ModelResult, comparison: ComparisonScores) -> list[Block]:
     """Every table goes into the files; the page shows the few that a reader needs."""
     found = {
         title: table for title, table in fit.tables().items() if title != _RESIDUAL_CHECKS and len(table)
@@ -180,27 +181,27 @@ def _family_tables(name: str, fit: ModelResult, comparison: Comparison) -> list[
         caption = (
             "Verdicts use the calibrated p. The published tests do not hold their error rate on such data."
         )
-        blocks.append(Table("Tests", tests, problem or caption, shown.rename(columns=headings)))
+        blocks.append(Table("tests", "Tests", tests, problem or caption, shown.rename(columns=headings)))
     for title, table in found.items():
-        blocks.append(Table(title, table, most_rows=5 if title in _FAMILY_TABLES else 0))
+        blocks.append(Table("", title, table, most_rows=5 if title in _FAMILY_TABLES else 0))
     return blocks
 
 
-def _family(name: str, fit: ModelResult, comparison: Comparison) -> Section:
+def _family(name: str, fit: ModelResult, comparison: ComparisonScores) -> Section:
     blocks: list[Block] = [Paragraph(f"Formula: {fit.formula.text}")]
     if name in comparison.chosen_first:
         caution = "These lags were picked from the same data, so the p-values below are too small."
         blocks.append(Paragraph(f"{caution} The held-out score, which repeats the choice, is fair."))
     blocks += [
         Bullets(fit.findings()),
-        *pictures(_family_charts(name, fit, comparison)),
+        *_family_charts(name, fit, comparison),
         *_family_tables(name, fit, comparison),
         Bullets(fit.notes, "notes"),
     ]
     return Section(name, blocks)
 
 
-def _residuals(comparison: Comparison) -> Section:
+def _residuals(comparison: ComparisonScores) -> Section:
     checks = pd.concat({name: fit.diagnostics() for name, fit in comparison.fits.items()}, names=["model"])
     checks = checks.reset_index("model").reset_index(drop=True)
     p_values = checks.pivot(index="model", columns="check", values="p").loc[list(comparison.fits)]
@@ -215,37 +216,45 @@ def _residuals(comparison: Comparison) -> Section:
     return Section(
         _RESIDUAL_CHECKS,
         [
-            Table("Checks of every model", checks, caption, shown, tones, most_rows=100),
+            Table("checks", "Checks of every model", checks, caption, shown, tones, most_rows=100),
             Paragraph(f"The figures are for the {best} model."),
             Bullets([f"{row.check}: {row.reading}" for row in flagged.itertuples()]),
-            *pictures([comparison.fits[best].fit_chart(), *comparison.fits[best].residual_charts()]),
+            comparison.fits[best].fit_chart(),
+            *comparison.fits[best].residual_charts(),
         ],
     )
 
 
-def _methods(comparison: Comparison) -> Section:
+def _methods(comparison: ComparisonScores) -> Section:
     blocks: list[Block] = [Paragraph(text) for text in comparison.methods()]
     told: set[str] = set()
     for name, fit in comparison.fits.items():
         if name != BASELINE and (new := [text for text in fit.methods() if text not in told]):
             told.update(new)
             blocks.append(Section(name, [Paragraph(text) for text in new]))
-    return Section("Methods", blocks)
+    return Section("Methods", blocks, appendix=True)
 
 
-def comparison_document(comparison: Comparison) -> Document:
-    charts, record = comparison.charts(), comparison.common.record
-    families = [_family(name, fit, comparison) for name, fit in comparison.fits.items() if name != BASELINE]
-    sections = [
-        Section("Verdict", [Bullets(comparison.findings(), "findings")]),
-        _data(comparison, charts),
-        _scoreboard(comparison, charts),
-        _drivers(comparison),
-        Section("The models", families, new_page=True),
-        _residuals(comparison),
-        _methods(comparison),
-    ]
-    site = record.frame["site"].iloc[0] if "site" in record.frame else ONLY_SITE
-    rows = counted(comparison.common.rows.sum(), record.step)
-    subtitle = f"{site} · " * (site != ONLY_SITE) + f"{len(comparison.fits)} models compared on {rows}"
-    return Document(comparison.title, subtitle, [section for section in sections if section.blocks])
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(ComparisonScores):
+    """The scores and evidence of a comparison, with the layout of its report."""
+
+    @property
+    def subtitle(self) -> str:
+        record = self.common.record
+        site = record.frame["site"].iloc[0] if "site" in record.frame else ONLY_SITE
+        rows = counted(self.common.rows.sum(), record.step)
+        return f"{site} · " * (site != ONLY_SITE) + f"{len(self.fits)} models compared on {rows}"
+
+    def sections(self) -> list[Section]:
+        charts = self.charts()
+        families = [_family(name, fit, self) for name, fit in self.fits.items() if name != BASELINE]
+        return [
+            Section("Verdict", [Bullets(self.findings(), "findings")]),
+            _data(self, charts),
+            _scoreboard(self, charts),
+            _drivers(self),
+            Section("The models", families, new_page=True),
+            _residuals(self),
+            _methods(self),
+        ]
