@@ -20,7 +20,7 @@ from pydantic import (
 
 from ecots.errors import EcotsError, suggest
 from ecots.reading.options import ReadOptions
-from ecots.trends.plan import Better, Statistic, Sufficiency, checked_season, month_number
+from ecots.trends.options import Better, Statistic, Sufficiency, checked_season, month_number
 
 FORMAT_VERSION = 1
 

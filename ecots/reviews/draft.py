@@ -14,8 +14,8 @@ from ecots.reading.samples import Samples
 from ecots.reviews.config import FORMAT_VERSION
 from ecots.reviews.inputs import Column, Inputs
 from ecots.reviews.jobs import takes_logs
-from ecots.trends.carlson import indicator_named
-from ecots.trends.plan import Sufficiency
+from ecots.trends.options import Sufficiency
+from ecots.trends.status import indicator_named
 
 _FEWEST_MONTHS, _MOST_VARIABLES = 24, 30
 _LOWER_IS_BETTER = re.compile(

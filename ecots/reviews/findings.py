@@ -7,7 +7,7 @@ from ecots.phrases import counted, listing
 from ecots.reviews import changes as kinds
 from ecots.reviews.series import Series
 from ecots.reviews.stored import ReviewRecord
-from ecots.trends.sentences import is_improvement
+from ecots.trends.wording import is_improvement
 
 _MOST_OF_A_KIND = 4
 

@@ -14,10 +14,10 @@ from ecots.reviews.config import Config, Site, Variable
 from ecots.reviews.inputs import Column, Inputs
 from ecots.reviews.loading import check_known
 from ecots.reviews.stored import SeriesRecord
-from ecots.trends.carlson import Indicator, indicator_named, unit_factor
-from ecots.trends.plan import ALL_YEAR, Plan, StatusPlan, Sufficiency, month_number
-from ecots.trends.scale import can_be_logged, suits_logs
-from ecots.trends.sentences import season_name
+from ecots.trends.grid import can_be_logged, suits_logs
+from ecots.trends.options import ALL_YEAR, ALL_YEARS, Indicator, Plan, StatusPlan, Sufficiency, month_number
+from ecots.trends.status import indicator_named, unit_factor
+from ecots.trends.wording import season_name
 
 MOST_SERIES = 100_000
 UNNAMED_SITE = "The site"
@@ -52,7 +52,8 @@ def plan_jobs(config: Config, inputs: Inputs) -> tuple[list[Job], list[str]]:
             raise EcotsError(f"there are over {MOST_SERIES:,} series. Review fewer sites at a time.")
         columns, unit = _in_one_unit(name, variable, columns, notes)
         log = takes_logs(columns) if variable.transform == "auto" else variable.transform == "log"
-        plan = _plan(name, variable, config, Plan(label=labels[name], year=inputs.year, unit=unit, log=log))
+        named = Plan(label=labels[name], year=inputs.year, unit=unit, transform="log" if log else "none")
+        plan = _plan(name, variable, config, named)
         changes = [change for change in config.method_changes if change.variable == name]
         for site, column in columns.items():
             limits = sites[site].limits.get(name, variable.status.limits)
@@ -145,8 +146,7 @@ def _plan(name: str, variable: Variable, config: Config, named: Plan) -> Plan:
     return replace(
         named,
         months=config.seasons[variable.season] if variable.season else ALL_YEAR,
-        trend_from=periods.trend_from,
-        trend_to=periods.trend_to,
+        years=(periods.trend_from or ALL_YEARS[0], periods.trend_to or ALL_YEARS[1]),
         recent_years=periods.recent_years,
         baseline=periods.baseline,
         compare=periods.compare,

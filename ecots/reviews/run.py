@@ -25,8 +25,7 @@ from ecots.reviews.result import Review
 from ecots.reviews.series import concluded, examine
 from ecots.reviews.stored import ReviewRecord, load_results
 from ecots.reviews.workers import start_workers, workers_for
-from ecots.trends.discoveries import DISCOVERY_METHOD
-from ecots.trends.methods import trend_methods, year_and_status_methods
+from ecots.trends.wording import false_discovery_method, trend_methods, year_and_status_methods
 
 # What a series' figures, and a driver study, cost in analyses of one series.
 _EFFORT_OF_FIGURES, _EFFORT_OF_STUDY = 12, 150
@@ -154,7 +153,7 @@ def _methods(config: Config) -> tuple[str, ...]:
         f"{rules.year_share:.0%} of the months of a typical year. No mean or curve is given where more than "
         f"{rules.non_detect_share:.0%} of the months are non-detects."
     )
-    together = DISCOVERY_METHOD.format(alpha=alpha)
+    together = false_discovery_method(alpha)
     trends = trend_methods(
         serial=config.significance.serial, alpha=alpha, recent_years=config.periods.recent_years
     )

@@ -3,17 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from ecots.errors import EcotsError
 from ecots.reviews.jobs import UNNAMED_SITE, Job
 from ecots.reviews.stored import SeriesRecord
-from ecots.trends.analysis import Analysis, analyse
-from ecots.trends.answers import YearComparison
-from ecots.trends.discoveries import judged_together, q_values
-from ecots.trends.plan import Plan
-from ecots.trends.scale import monthly_grid
-from ecots.trends.sentences import Wording
+from ecots.trends.analysis import Analysis, analyse, judged_together
+from ecots.trends.grid import monthly_grid
+from ecots.trends.options import Plan
+from ecots.trends.wording import Wording
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,21 +45,9 @@ def examine(job: Job) -> Series:
 
 def concluded(everything: Sequence[Series], alpha: float) -> list[Series]:
     """Control the false discovery rate over the review, for each kind of test, and word the results."""
-    answers = [series.record.answers for series in everything]
-    trends = judged_together([each.trend for each in answers], alpha)
-    recents = judged_together([each.recent for each in answers], alpha)
-    baselines = _adjusted([each.year.baseline for each in answers])
-    against_trends = _adjusted([each.year.trend for each in answers])
+    answers = judged_together([series.record.answers for series in everything], alpha)
     judged = []
-    for place, series in enumerate(everything):
-        year = replace(answers[place].year, baseline=baselines[place], trend=against_trends[place])
-        final = replace(answers[place], trend=trends[place], recent=recents[place], year=year)
+    for series, final in zip(everything, answers, strict=True):
         findings = () if series.record.error else tuple(series.wording.everything(final))
         judged.append(replace(series, record=replace(series.record, answers=final, findings=findings)))
     return judged
-
-
-def _adjusted(years: list[YearComparison]) -> list[YearComparison]:
-    """The verdicts stand, since "unusual" describes one year at one site; the adjusted p goes beside them."""
-    adjusted = q_values(np.array([year.p for year in years], dtype=float)).tolist()
-    return [year if np.isnan(q) else replace(year, q=q) for year, q in zip(years, adjusted, strict=True)]

@@ -15,7 +15,7 @@ from ecots.reviews.drivers import Study
 from ecots.reviews.series import Series
 from ecots.trends.answers import TrendAnswer
 from ecots.trends.charts import series_charts
-from ecots.trends.sentences import Wording, chance, percent, span
+from ecots.trends.wording import Wording, chance, percent, span
 
 Kinds = Sequence[Literal["svg", "png"]]
 # A driver study shows its first short tables. The workbook has them all.

@@ -15,7 +15,7 @@ from ecots.errors import EcotsError
 from ecots.reports.exports import json_file
 from ecots.reviews.loading import explain, refuse_newer
 from ecots.trends.answers import Answers
-from ecots.trends.plan import Better
+from ecots.trends.options import Better
 
 FORMAT, FORMAT_VERSION = "ecots-review", 1
 FILE_NAME = "results.json"

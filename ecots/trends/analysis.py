@@ -1,20 +1,21 @@
-"""Every question about one series, asked in turn."""
+"""Every question about one series, asked in turn, and many series judged together."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ecots.numerics.arrays import Floats
+from ecots.numerics.multiple_testing import benjamini_hochberg
 from ecots.phrases import counted, number, p_phrase
-from ecots.trends.answers import Answers, YearOfData
-from ecots.trends.change import smooth_answer, trend_answer
-from ecots.trends.monthly import MonthlyGrid
-from ecots.trends.plan import Plan
-from ecots.trends.scale import logged
-from ecots.trends.smooth import SmoothTrend
-from ecots.trends.state import status_answer
-from ecots.trends.this_year import year_answer
+from ecots.trends.answers import Answers, TrendAnswer, YearComparison, YearOfData
+from ecots.trends.grid import MonthlyGrid, logged
+from ecots.trends.options import Plan
+from ecots.trends.slope import trend_answer
+from ecots.trends.smooth import SmoothTrend, smooth_answer
+from ecots.trends.status import status_answer
+from ecots.trends.unusual import year_answer
 
 _MOST_VALUES_A_YEAR = 1.25
 
@@ -33,12 +34,12 @@ class Analysis:
 def analyse_trend(grid: MonthlyGrid, plan: Plan) -> Analysis:
     """The trends of a grid that holds only the season and years to be used."""
     scaled, notes = logged(grid) if plan.log else (grid, [])
-    last = min(plan.trend_to or plan.year, plan.year)
-    recent_from = max(last - plan.recent_years + 1, plan.trend_from or grid.first_year)
-    trend = trend_answer(grid.between(plan.trend_from, last), plan)
+    first, last = plan.years[0], min(plan.years[1], plan.year)
+    recent_from = max(last - plan.recent_years + 1, first)
+    trend = trend_answer(grid.between(first, last), plan)
     recent = trend_answer(grid.between(recent_from, last), plan)
-    smooth, curve = smooth_answer(scaled.blanked_outside(plan.trend_from, last), trend, plan)
-    notes += _non_detect_notes(grid) + _once_a_year_notes(grid.between(plan.trend_from, last), plan)
+    smooth, curve = smooth_answer(scaled.blanked_outside(first, last), trend, plan)
+    notes += _non_detect_notes(grid) + _once_a_year_notes(grid.between(first, last), plan)
     answers = Answers(trend=trend, recent=recent, smooth=smooth, notes=tuple(notes))
     return Analysis(plan, answers, grid, curve)
 
@@ -57,6 +58,35 @@ def analyse(all_months: MonthlyGrid, plan: Plan) -> Analysis:
         notes=(*analysis.answers.notes, *status_notes),
     )
     return replace(analysis, answers=answers, status_figures=status_figures)
+
+
+def judged_together(series: Sequence[Answers], alpha: float) -> list[Answers]:
+    """Control the false discovery rate over many series, for each kind of test."""
+    trends = _judged_trends([each.trend for each in series], alpha)
+    recents = _judged_trends([each.recent for each in series], alpha)
+    baselines = _adjusted_years([each.year.baseline for each in series])
+    against_trends = _adjusted_years([each.year.trend for each in series])
+    return [
+        replace(each, trend=trend, recent=recent, year=replace(each.year, baseline=baseline, trend=against))
+        for each, trend, recent, baseline, against in zip(
+            series, trends, recents, baselines, against_trends, strict=True
+        )
+    ]
+
+
+def _judged_trends(trends: list[TrendAnswer], alpha: float) -> list[TrendAnswer]:
+    """Trends with too little data are not counted."""
+    adjusted = benjamini_hochberg(np.array([None if each.reason else each.p for each in trends], dtype=float))
+    return [
+        trend if np.isnan(q) else trend.judged(q, alpha)
+        for trend, q in zip(trends, adjusted.tolist(), strict=True)
+    ]
+
+
+def _adjusted_years(years: list[YearComparison]) -> list[YearComparison]:
+    """The verdicts stand, since "unusual" describes one year at one site; the adjusted p goes beside them."""
+    adjusted = benjamini_hochberg(np.array([year.p for year in years], dtype=float)).tolist()
+    return [year if np.isnan(q) else replace(year, q=q) for year, q in zip(years, adjusted, strict=True)]
 
 
 def _record(grid: MonthlyGrid, figures: Floats) -> tuple[YearOfData, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ecots.numerics.arrays import Floats
-from ecots.trends.monthly import MonthlyGrid
+from ecots.trends.grid import MonthlyGrid
 
 # Means that are equal on paper can differ in their last bits, and must still count as ties.
 TIE_TOLERANCE = 1e-12
@@ -18,15 +18,9 @@ POWER = 0.8
 class Kendall:
     """The seasonal Kendall test and the slope that goes with it, in units a year.
 
-    Attributes:
-        s: Pairs that rise less pairs that fall.
-        variance: The variance of ``s`` when there is no trend.
-        p_value: Two-sided, from the normal distribution with a continuity correction.
-        pairs: How many pairs of the same month in different years were compared.
-        slope: The median of those pairs' slopes.
-        interval: The confidence interval of the slope.
-        slope_bounds: The least and greatest slope that the non-detects' true values could give.
-        detectable: The smallest slope that this record would reveal four times out of five.
+    `s` is the `pairs` that rise less those that fall, and `variance` its variance when there is no trend.
+    `slope_bounds` are the least and greatest slope that the non-detects' true values could give, and
+    `detectable` the smallest slope that this record would reveal four times out of five.
     """
 
     s: int
@@ -55,10 +49,10 @@ def seasonal_kendall(grid: MonthlyGrid, *, serial: bool = True, level: float = 0
     """
     eras = grid.eras
     by_era = (np.where(eras == era, grid.values, np.nan) for era in range(len(grid.changes) + 1))
-    parts = [_compare_years(values, grid.doubt, serial) for values in by_era]
+    parts = [_compare_years(values, grid.half_range, serial) for values in by_era]
     s, variance = sum(part.s for part in parts), sum(part.variance for part in parts)
     slopes = np.concatenate([part.slopes for part in parts])
-    slacks = np.concatenate([part.slacks for part in parts]) if grid.doubt.any() else None
+    slacks = np.concatenate([part.slacks for part in parts]) if grid.half_range.any() else None
     return _with_slope(s, variance, slopes, slacks, level)
 
 
@@ -72,7 +66,7 @@ class _Pairs:
     slacks: Floats
 
 
-def _compare_years(values: Floats, doubt: Floats, serial: bool) -> _Pairs:
+def _compare_years(values: Floats, half_range: Floats, serial: bool) -> _Pairs:
     rows = np.flatnonzero(~np.isnan(values).all(axis=1))
     earlier, later = (rows[places] for places in np.triu_indices(len(rows), 1))
     years_apart = (later - earlier)[:, np.newaxis].astype(float)
@@ -81,8 +75,8 @@ def _compare_years(values: Floats, doubt: Floats, serial: bool) -> _Pairs:
     compared = ~np.isnan(rise)
     least = TIE_TOLERANCE * np.fmax.reduce(np.abs(values), axis=0, initial=0.0)
     slacks = np.empty(0)
-    if doubt.any():
-        slack = doubt[later] + doubt[earlier]
+    if half_range.any():
+        slack = half_range[later] + half_range[earlier]
         slacks = (slack / years_apart)[compared]
         # "<2" is below a measured 2, so a difference that just spans the slack is certain.
         least = np.maximum(slack - least, least)

@@ -9,30 +9,24 @@ from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import natural_spline
 from ecots.numerics.nested import AveragedGls, Estimates
-from ecots.trends.monthly import MONTHS_A_YEAR, MonthlyGrid
+from ecots.trends.answers import Estimate, MethodStep, Period, PeriodChange, Shift, SmoothAnswer, TrendAnswer
+from ecots.trends.grid import MONTHS_A_YEAR, MonthlyGrid
+from ecots.trends.options import Plan, Years
 
 YEARS_PER_COLUMN = 5
 MOST_COLUMNS = 10
 # Intervals change slowly, so their widths are found at this many times a column and interpolated between.
 POINTS_PER_COLUMN = 4
-
-Years = tuple[int, int]
+COMPARED_YEARS = 5
 
 
 @dataclass(frozen=True)
 class SmoothTrend:
     """The fitted trend, on the scale of the analysis. Cells count months from the grid's first.
 
-    Attributes:
-        cells: Every month from the first value to the last.
-        curve: Rows for the level, with its steps, and the ends of its pointwise interval.
-        direction: For each month, +1 or -1 where the simultaneous band for the slope excludes zero.
-        rho: The correlation of the errors from one month to the next, before measurement noise.
-        p_value: The test that the curve is flat.
-        change: The later period's mean level less the earlier one's; None if there are no periods.
-        earlier_level: The earlier period's mean level.
-        step_cells: The method changes that have values on both sides.
-        steps: Their sizes.
+    `curve` has rows for the level at each of `cells` and its interval. `direction` is +1 or -1
+    where the simultaneous band for the slope excludes zero, and `p_value` tests that the curve is flat.
+    `change` is the later period's mean less `earlier_level`. `steps` size the method changes at `step_cells`.
     """
 
     cells: Ints
@@ -124,3 +118,51 @@ def _near_data(cells: Ints, sampled: Ints) -> Bools:
         np.searchsorted(sampled, cells + MONTHS_A_YEAR, "right")
         > np.searchsorted(sampled, cells - MONTHS_A_YEAR)
     )
+
+
+def smooth_answer(
+    scaled: MonthlyGrid, trend: TrendAnswer, plan: Plan
+) -> tuple[SmoothAnswer, SmoothTrend | None]:
+    """Fit the smooth trend to a grid on the scale of the analysis, if the Kendall test had enough data."""
+    if trend.reason or trend.first_year is None or trend.last_year is None:
+        return SmoothAnswer(reason=trend.reason), None
+    if scaled.mostly_non_detects(plan.sufficiency.non_detect_share):
+        return SmoothAnswer(reason="too many months are non-detects"), None
+    periods = plan.compare or _first_and_last(trend.first_year, trend.last_year)
+    try:
+        smooth = smooth_trend(scaled, periods, plan.level)
+    except EcotsError:
+        return SmoothAnswer(reason="the values are too few, or vary too little, to fit it"), None
+    change = None
+    if smooth.change and (shift := _shift(smooth.change, 0, plan)):
+        percent = shift.size.value if plan.log else None
+        if not plan.log and smooth.earlier_level > 0:
+            percent = 100 * shift.size.value / smooth.earlier_level
+        earlier, later = ((max(a, trend.first_year), min(b, trend.last_year)) for a, b in periods)
+        change = PeriodChange(earlier=earlier, later=later, shift=shift, percent=percent)
+    answer = SmoothAnswer(
+        p=smooth.p_value,
+        rho=smooth.rho,
+        periods=tuple(
+            Period(scaled.month_of(start), scaled.month_of(end), "rising" if sign > 0 else "falling")
+            for start, end, sign in smooth.periods()
+        ),
+        change=change,
+        steps=tuple(
+            MethodStep(month=scaled.month_of(cell), shift=_shift(smooth.steps, row, plan))
+            for row, cell in enumerate(smooth.step_cells)
+            if smooth.steps
+        ),
+    )
+    return answer, smooth
+
+
+def _first_and_last(first: int, last: int) -> tuple[Years, Years]:
+    length = min(COMPARED_YEARS, max((last - first + 1) // 3, 1))
+    return (first, first + length - 1), (last - length + 1, last)
+
+
+def _shift(estimates: Estimates, row: int, plan: Plan) -> Shift | None:
+    figures = np.array([estimates.estimate[row], estimates.low[row], estimates.high[row]])
+    size = Estimate.of(*(100 * np.expm1(np.minimum(figures, 50)) if plan.log else figures))
+    return Shift(size=size, in_percent=plan.log, p=float(estimates.p[row])) if size else None

@@ -1,33 +1,40 @@
-"""The present state: a seasonal mean over the last few years, set against class limits."""
+"""The present state: a seasonal mean over the last few years, its class, and Carlson's index."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from ecots.numerics.arrays import Bools, Floats
-from ecots.trends.monthly import MonthlyGrid
+from ecots.phrases import number
+from ecots.reading.units import parse_unit
+from ecots.trends.answers import Estimate, StatusAnswer
+from ecots.trends.grid import MonthlyGrid, can_be_logged, logged
+from ecots.trends.options import Indicator, Plan
 from ecots.trends.yearly import YearlyFigures, fit_years, yearly_figures
 
 # Variation between years is measured over this many, as three alone would say little about it.
 SCATTER_YEARS = 20
 FEWEST_YEARS_FOR_TREND = 8
 HIGHEST_CARRY_OVER = 0.6
+# index = intercept + slope * ln(value), with concentrations in µg/l and depth in metres.
+_EQUATIONS = {"chlorophyll": (30.6, 9.81), "phosphorus": (4.15, 14.42), "secchi": (60.0, -14.41)}
+_NAMES: dict[Indicator, str] = {
+    "chlorophyll": r"chl(or(ophyll)?)?a?",
+    "phosphorus": r"tp|tot(al)?p(hosphorus)?|phosphorustotal(asp)?",
+    "secchi": r"secchi(dis[ck])?(depth)?|depthsecchidiskdepth",
+}
+_STATES = ((40, "oligotrophic"), (50, "mesotrophic"), (70, "eutrophic"))
 
 
 @dataclass(frozen=True)
 class Status:
     """A mean over several years, in the variable's own units.
 
-    Attributes:
-        estimate: The mean, with years and months weighted equally.
-        years: The years that had enough months to count.
-        history: The figure of each recent year that has one.
-        months: How many monthly values went into it.
-        error: Its standard error, on the log scale if ``relative``; NaN when years do not vary.
-        df: The degrees of freedom of that error.
-        relative: Whether the uncertainty is a factor rather than an amount.
+    `history` has the figure of each recent year. `error` is the standard error, on `df` degrees of freedom,
+    and on the log scale if `relative`. It is NaN when years do not vary.
     """
 
     estimate: float
@@ -131,3 +138,97 @@ def _standard_error(yearly: YearlyFigures, window: Bools) -> tuple[float, int]:
     years, spreads = yearly.years[window], np.sqrt(fit.variance[window])
     correlation = carry_over ** np.abs(years[:, np.newaxis] - years)
     return math.sqrt(spreads @ correlation @ spreads) / len(years), fit.df
+
+
+def status_answer(all_months: MonthlyGrid, plan: Plan) -> tuple[StatusAnswer, dict[int, float], list[str]]:
+    """The state over the last few years, the yearly figures behind it, and notes."""
+    asked = plan.status
+    grid = all_months.in_season(asked.months).between(None, plan.year)
+    window = grid.between(plan.year - asked.years + 1, plan.year)
+    answer = StatusAnswer(
+        statistic=asked.statistic,
+        season=asked.months,
+        first_year=plan.year - asked.years + 1,
+        last_year=plan.year,
+        limits=asked.limits,
+        classes=asked.classes,
+    )
+    if not window.observed.any():
+        return replace(answer, reason="there are no values in those years"), {}, []
+    geometric = asked.statistic == "geometric mean"
+    found = _estimate(grid, plan, geometric=geometric)
+    years, needed = len(found.years) if found else 0, min(plan.sufficiency.status_years, asked.years)
+    if found is None or years < needed:
+        reason = f"{years} of those years had enough months, and {needed} must"
+        return replace(answer, years=years, reason=reason), {}, []
+    answer = replace(answer, years=years, months=found.months)
+    notes = logged(grid)[1] if geometric and not plan.log else []
+    if len(np.unique(window.eras[window.observed])) > 1:
+        notes.append("The status mixes values, as measured, from before and after a change of method.")
+    if window.mostly_non_detects(plan.sufficiency.non_detect_share):
+        at_limits = replace(grid, values=grid.values + grid.half_range)
+        return _at_most(answer, _estimate(at_limits, plan, geometric=geometric) or found, plan), {}, notes
+
+    answer = replace(answer, mean=Estimate.of(found.estimate, *found.interval(plan.level)))
+    if asked.limits:
+        chances = found.class_probabilities(asked.limits).tolist() if found.error > 0 else []
+        name = asked.classes[found.class_index(asked.limits)]
+        answer = replace(answer, class_name=name, probabilities=tuple(chances))
+    return _with_carlson(answer, grid, plan), found.history, notes
+
+
+def _with_carlson(answer: StatusAnswer, grid: MonthlyGrid, plan: Plan) -> StatusAnswer:
+    """The index is linear in the logarithm, so that of the geometric mean is the mean of the indices."""
+    if plan.status.carlson is None or not can_be_logged(grid.values):
+        return answer
+    kind, factor = plan.status.carlson
+    typical = _estimate(grid, plan, geometric=True)
+    if typical is None:
+        return answer
+    indices = [trophic_index(kind, factor * end) for end in (typical.estimate, *typical.interval(plan.level))]
+    return replace(answer, carlson=Estimate.of(*indices), trophic_state=trophic_state(indices[0]))
+
+
+def _estimate(grid: MonthlyGrid, plan: Plan, *, geometric: bool) -> Status | None:
+    return status(
+        grid,
+        plan.year - plan.status.years + 1,
+        plan.year,
+        logs=logged(grid)[0] if plan.log or geometric else None,
+        geometric=geometric,
+        min_share=plan.sufficiency.year_share,
+    )
+
+
+def _at_most(answer: StatusAnswer, ceiling: Status, plan: Plan) -> StatusAnswer:
+    """With every non-detect at its limit the mean can be no higher, which may still settle the class."""
+    reason = f"too many months are non-detects, but it is at most {number(ceiling.estimate)} {plan.unit}"
+    in_lowest = bool(answer.limits) and ceiling.class_index(answer.limits) == 0
+    return replace(answer, reason=reason.strip(), class_name=answer.classes[0] if in_lowest else None)
+
+
+def indicator_named(name: str) -> Indicator | None:
+    """Say which of Carlson's three measurements a variable's name or label stands for."""
+    letters = re.sub(r"[^a-z0-9]", "", name.lower())
+    return next((kind for kind, names in _NAMES.items() if re.fullmatch(names, letters)), None)
+
+
+def unit_factor(indicator: Indicator, unit: str) -> float | None:
+    """Return what turns this unit into the one that the index needs, or None if unknown."""
+    given, needed = parse_unit(unit), parse_unit("m" if indicator == "secchi" else "µg/l")
+    return given.size / needed.size if given.family.removesuffix(" as P") == needed.family else None
+
+
+def trophic_index(indicator: Indicator, value: float) -> float:
+    """Return the index for a concentration in µg/l or a Secchi depth in metres.
+
+    >>> round(trophic_index("secchi", 2.0)), round(trophic_index("phosphorus", 24.0))
+    (50, 50)
+    """
+    intercept, slope = _EQUATIONS[indicator]
+    return intercept + slope * math.log(value)
+
+
+def trophic_state(index: float) -> str:
+    """Name the customary band in which an index lies."""
+    return next((name for limit, name in _STATES if index < limit), "hypereutrophic")

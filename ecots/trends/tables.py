@@ -3,7 +3,7 @@
 from typing import Any
 
 from ecots.trends.answers import Estimate, Shift, SmoothAnswer, StatusAnswer, TrendAnswer, YearAnswer
-from ecots.trends.sentences import season_name, span
+from ecots.trends.wording import season_name, span
 
 Row = dict[str, Any]
 

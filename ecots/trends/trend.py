@@ -1,9 +1,10 @@
-"""The trend of one variable at one site."""
+"""The trend of one variable at one site, and of several judged together."""
 
 import math
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,17 +12,19 @@ import pandas as pd
 from ecots.data.calendar import step_numbers, years_of
 from ecots.data.tables import CENSORED_SUFFIX, Data, dates_of, one_series
 from ecots.errors import EcotsError, suggest
-from ecots.options import check_between, check_choice, check_range, check_whole
+from ecots.options import check_choice
+from ecots.phrases import counted, listing
 from ecots.results.chart import Chart
 from ecots.results.result import Result
-from ecots.trends.analysis import Analysis, analyse_trend
+from ecots.trends.analysis import Analysis, analyse_trend, judged_together
 from ecots.trends.answers import Direction, TrendAnswer
 from ecots.trends.charts import trend_chart
-from ecots.trends.methods import trend_methods
-from ecots.trends.plan import ALL_YEAR, Plan, checked_season, month_number
-from ecots.trends.scale import monthly_grid, suits_logs
-from ecots.trends.sentences import Wording, season_name
+from ecots.trends.grid import monthly_grid, suits_logs
+from ecots.trends.options import ALL_YEAR, Plan, TrendOptions, month_number
 from ecots.trends.tables import smooth_rows, trend_row
+from ecots.trends.wording import Wording, false_discovery_method, season_name, trend_methods
+
+_MOST_DESCRIBED = 24
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -115,19 +118,7 @@ def _or_nan(value: float | None) -> float:
     return math.nan if value is None else value
 
 
-def trend(
-    data: Data,
-    variable: str,
-    *,
-    years: tuple[int, int] | None = None,
-    months: Sequence[int] | None = None,
-    transform: Literal["auto", "log", "none"] = "auto",
-    method_changes: Sequence[Any] = (),
-    serial: bool = True,
-    recent_years: int = 10,
-    stable_within: float | None = None,
-    alpha: float = 0.05,
-) -> Trend:
+def trend(data: Data, variable: str, **options: Any) -> Trend:
     """Test one variable for a long-term trend, and describe it.
 
     The seasonal Kendall statistic S sums sign(later - earlier) over all pairs of the same month in
@@ -136,67 +127,35 @@ def trend(
     gives the equations. Finer rows are averaged to months, and a column `<variable>_censored` marks
     non-detects.
 
-    Parameters
-    ----------
-    years
-        The first and last year to use.
-    months
-        The season, from its first month to its last: (12, 1, 2) is the winter named for its January.
-    transform
-        The scale of the smooth trend. "auto" takes logs of skewed positive amounts.
-    method_changes
-        Dates, such as "2003-06", from which a new method was used. Each is fitted as a step.
-    serial
-        Allow for correlation between months. False gives the original test, which finds too many trends.
-    recent_years
-        The length of the second, recent period.
-    stable_within
-        The slope, in units a year, that counts as negligible.
-    alpha
-        The significance level. Intervals have confidence 1 - alpha.
+    The options are those of `ecots.trends.options.TrendOptions`.
 
     >>> import ecots
     >>> result = ecots.trend(ecots.simulate.weather(30, warming=0.1), "air_temp")
     >>> result.direction, result.interval[0] < 0.1 < result.interval[1]
     ('rising', True)
     """
-    check_choice("transform", transform, ("auto", "log", "none"))
-    check_whole("recent_years", recent_years, 2, 500)
-    check_between("alpha", alpha, 0, 0.5)
-    if not isinstance(serial, bool | np.bool_):
-        raise EcotsError(f"serial must be True or False, not {serial!r}.")
-    if stable_within is not None:
-        check_between("stable_within", stable_within, 0)
-    if years is not None:
-        check_range("years", years, 1, 9999)
-    if not isinstance(method_changes, list | tuple):
-        method_changes = [method_changes]
-    season = ALL_YEAR if months is None else checked_season(months)
-
+    asked = TrendOptions(**options)
+    season = asked.months
     frame = one_series(data, "month")
     values, dates = _numbers(frame, variable), dates_of(frame)
     shares = _numbers(frame, name) if (name := variable + CENSORED_SUFFIX) in frame else None
-    changes = tuple(month_number(change) for change in method_changes)
+    changes = tuple(month_number(change) for change in asked.method_changes)
     if np.isnan(values).all():
         raise EcotsError(f'"{variable}" has no values.')
     everything = monthly_grid(step_numbers(dates, "month"), values, shares, changes)
-    grid = everything.in_season(season).between(*(years or (None, None))).trimmed()
+    grid = everything.in_season(season).between(*asked.years).trimmed()
     if not grid.observed.any():
         first, last = years_of(dates[~np.isnan(values)][[0, -1]])
         raise EcotsError(
             f'"{variable}" has no values in those years and months. It runs from {first} to {last}.'
         )
 
+    log = asked.transform == "log" or (asked.transform == "auto" and suits_logs(grid.values.ravel()))
     plan = Plan(
+        **asdict(asked) | {"transform": "log" if log else "none"},
         label=variable if season == ALL_YEAR else f"{variable} ({season_name(season)})",
         year=int(grid.years[-1]),
         unit=str(frame.attrs.get("units", {}).get(variable) or ""),
-        log=transform == "log" or (transform == "auto" and suits_logs(grid.values.ravel())),
-        months=season,
-        recent_years=recent_years,
-        serial=serial,
-        alpha=alpha,
-        stable_within=stable_within,
     )
     notes = notes_about(frame, [variable])
     if left_out := int(everything.observed.sum() - grid.observed.sum()):
@@ -225,3 +184,120 @@ def notes_about(frame: pd.DataFrame, variables: Collection[str]) -> list[str]:
     """The table's notes, less those that concern only its other variables."""
     others = tuple(f"{name}: " for name in frame.columns if name not in variables)
     return [note for note in frame.attrs.get("notes", ()) if not note.startswith(others)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trends(Result):
+    """`found` is keyed by site and variable. Verdicts use p-values adjusted over all of them."""
+
+    found: Mapping[tuple[str, str], Trend]
+    data_notes: Sequence[str]
+
+    @property
+    def title(self) -> str:
+        return f"Trends in {counted(len(self.found), 'series', 'series')}"
+
+    @property
+    def notes(self) -> Sequence[str]:
+        own = [f"{each.analysis.plan.label}: {note}" for each in self._described() for note in each.notes]
+        return [*self.data_notes, *own]
+
+    def _described(self) -> list[Trend]:
+        """All of a few series, in their order; of many, the clearest of those that could be judged."""
+        everything = list(self.found.values())
+        if len(everything) <= _MOST_DESCRIBED:
+            return everything
+        return sorted(self._judged(), key=lambda each: each.whole.q or 0)[:_MOST_DESCRIBED]
+
+    def _judged(self) -> list[Trend]:
+        return [each for each in self.found.values() if each.whole.q is not None]
+
+    def findings(self) -> list[str]:
+        plans = [(each.analysis.plan, each.whole) for each in self._described()]
+        sentences = [Wording(plan.label, plan).trend(whole) for plan, whole in plans]
+        if len(self.found) == len(sentences):
+            return sentences
+        judged = len(self._judged())
+        if judged > len(sentences):
+            sentences.append(f"Those are the {len(sentences)} clearest; the report's tables have them all.")
+        if unjudged := len(self.found) - judged:
+            years = next(iter(self.found.values())).analysis.plan.sufficiency.trend_years
+            sentences.append(
+                f"There is too little data for a trend in {unjudged:,} of the {len(self.found):,} series. "
+                f"A trend needs values in {years} years or more."
+            )
+        return sentences
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        shown = [
+            "site",
+            "variable",
+            "years",
+            "direction",
+            "slope",
+            "lower",
+            "upper",
+            "percent",
+            "p",
+            "p_adjusted",
+        ]
+        return {
+            f"{title} (slopes in units a year)": pd.DataFrame(
+                {"site": site, "variable": variable, **trend_row(getattr(each, period))}
+                for (site, variable), each in self.found.items()
+            )[shown]
+            for title, period in (("Whole period", "whole"), ("Recent years", "recent"))
+        }
+
+    def charts(self) -> list[Chart]:
+        return [chart for each in self._described() for chart in each.charts()]
+
+    def methods(self) -> list[str]:
+        first = next(iter(self.found.values()))
+        return [*first.methods()[:-1], false_discovery_method(first.analysis.plan.alpha)]
+
+
+def trends(monthly: pd.DataFrame, variables: Sequence[str] = (), **options: Any) -> Trend | Trends:
+    """Test each variable at each site of a table from `Samples.monthly()`, with the options of `trend`."""
+    measured = variables_of(monthly)
+    for name in variables:
+        check_choice("variables", name, measured)
+    names = list(dict.fromkeys(variables)) or measured
+    sites = monthly["site"].nunique()
+    if len(names) == sites == 1:
+        return trend(monthly, names[0], **options)
+    found, refused = {}, {}
+    for site, name, series in _each_series(monthly, names):
+        try:
+            found[site, name] = trend(series, name, **options)
+        except EcotsError as error:
+            refused[f"{name} at {site}"] = error
+    if not found:
+        raise next(iter(refused.values()), EcotsError(f"There are no values of {listing(names, 'or')}."))
+
+    alpha = next(iter(found.values())).analysis.plan.alpha
+    judged = judged_together([each.analysis.answers for each in found.values()], alpha)
+    for (key, each), answers in zip(list(found.items()), judged, strict=True):
+        plan = each.analysis.plan
+        plan = replace(plan, label=plan.label + (f" at {key[0]}" if sites > 1 else ""))
+        found[key] = replace(each, analysis=replace(each.analysis, plan=plan, answers=answers))
+    left_out = [f"{name} was left out. {error}" for name, error in refused.items()]
+    return Trends(found, [*notes_about(monthly, names), *left_out])
+
+
+def _each_series(monthly: pd.DataFrame, names: Sequence[str]) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """Each site and variable that has values, in a table of its own.
+
+    An agency's table can have hundreds of columns, and pandas copies their notes and units at every step.
+    """
+    bare, units = monthly.copy(), monthly.attrs.get("units", {})
+    bare.attrs = {}
+    columns = {str(name): column.array for name, column in bare.items()}
+    has_value = bare[list(names)].notna().to_numpy()
+    for site, positions in sorted(bare.groupby("site").indices.items()):
+        rows = np.asarray(positions)
+        for name in compress(names, has_value[rows].any(axis=0)):
+            wanted = [each for each in ("date", name, name + CENSORED_SUFFIX) if each in columns]
+            series = pd.DataFrame({each: columns[each][rows] for each in wanted})
+            series.attrs = {"units": {name: units.get(name)}}
+            yield str(site), name, series

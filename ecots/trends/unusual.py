@@ -1,4 +1,4 @@
-"""Was this year unusual, given how much years differ from one another?"""
+"""Was this year unusual, beside the baseline and beside the trend?"""
 
 import math
 from dataclasses import dataclass
@@ -7,20 +7,89 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from ecots.numerics.arrays import Bools
-from ecots.trends.monthly import MonthlyGrid
-from ecots.trends.yearly import YearlyFigures, fit_years
+from ecots.phrases import counted
+from ecots.trends.answers import Estimate, Verdict, YearAnswer, YearComparison
+from ecots.trends.grid import MonthlyGrid
+from ecots.trends.options import Plan
+from ecots.trends.yearly import YearlyFigures, fit_years, yearly_figures
+
+
+def baseline_years(grid: MonthlyGrid, plan: Plan) -> Bools:
+    """The rows of the baseline, which never holds the year under review."""
+    first, last = plan.baseline or (grid.first_year, plan.year)
+    return np.asarray((first <= grid.years) & (grid.years <= last) & (grid.years != plan.year))
+
+
+def year_answer(scaled: MonthlyGrid, plan: Plan) -> tuple[YearAnswer, YearlyFigures]:
+    """Judge the year under review from a grid, on the scale of the analysis, that ends with it or before."""
+    others = (scaled.years != plan.year) & scaled.observed.any(axis=1)
+    yearly = yearly_figures(scaled, others if others.any() else ~others, plan.sufficiency.year_share)
+    this_year = scaled.between(plan.year, plan.year)
+    months = int(this_year.observed.sum())
+    reason = ""
+    if not months:
+        reason = "it has no values"
+    elif np.isnan(yearly.figures[-1]):
+        reason = f"it has only {yearly.months[-1]} of the {yearly.usual_months.sum()} months usually sampled"
+    if reason:
+        unjudged = YearComparison(reason=reason)
+        return YearAnswer(months=months, baseline=unjudged, trend=unjudged), yearly
+
+    peers = yearly.figures[~np.isnan(yearly.figures) & (yearly.eras == yearly.eras[-1])]
+    in_trend = scaled.years >= plan.years[0]
+    answer = YearAnswer(
+        figure=_natural(yearly.figures[-1], plan),
+        months=months,
+        rank=1 + int((peers > yearly.figures[-1]).sum()),
+        ranked_years=len(peers),
+        baseline=_compare(scaled, yearly, baseline_years(scaled, plan), plan, with_trend=False),
+        trend=_compare(scaled, yearly, in_trend & others, plan, with_trend=True),
+    )
+    return answer, yearly
+
+
+def _natural(value: float, plan: Plan) -> float:
+    return math.exp(min(value, 700)) if plan.log else float(value)
+
+
+def _compare(
+    scaled: MonthlyGrid, yearly: YearlyFigures, others: Bools, plan: Plan, *, with_trend: bool
+) -> YearComparison:
+    others = others & yearly.comparable
+    needed = plan.sufficiency.trend_years if with_trend else plan.sufficiency.baseline_years
+    if yearly.eras[-1] < 0:
+        return YearComparison(reason="the method changed during the year")
+    if others.sum() < needed:
+        return YearComparison(
+            reason=f"it has {counted(int(others.sum()), 'year')} to compare with and needs {needed}"
+        )
+    # Years under another method show how much years vary, but not what level to expect.
+    years = scaled.years[others & (yearly.eras == yearly.eras[-1])]
+    if not len(years):
+        return YearComparison(reason="the years to compare it with were measured by another method")
+    if scaled.between(int(years[0]), int(years[-1])).mostly_non_detects(plan.sufficiency.non_detect_share):
+        return YearComparison(reason="too many months of the other years are non-detects")
+    found = departure(scaled, yearly, others, with_trend=with_trend, level=plan.level)
+    if found is None:
+        return YearComparison(reason="the other years do not vary")
+    figure, expected = _natural(found.figure, plan), _natural(found.expected, plan)
+    verdict: Verdict = "usual" if found.p_value >= plan.alpha else "high" if figure > expected else "low"
+    return YearComparison(
+        verdict=verdict,
+        first_year=int(years[0]),
+        last_year=int(years[-1]),
+        years=len(years),
+        expected=Estimate(expected, *(_natural(end, plan) for end in found.usual)),
+        difference=figure - expected,
+        percent=100 * (figure / expected - 1) if expected > 0 else None,
+        p=found.p_value,
+        q=found.p_value,
+    )
 
 
 @dataclass(frozen=True)
 class Departure:
-    """One year's figure beside what other years predict for it, on the scale of the analysis.
-
-    Attributes:
-        figure: The year's own figure.
-        expected: What the other years predict.
-        usual: The range in which an ordinary year falls.
-        p_value: The two-sided chance of an ordinary year lying this far out.
-    """
+    """One year's figure beside what other years predict, with the `usual` range, on the analysis' scale."""
 
     figure: float
     expected: float

@@ -7,7 +7,7 @@ import numpy as np
 
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import NaturalSpline, natural_spline
-from ecots.trends.monthly import MonthlyGrid
+from ecots.trends.grid import MonthlyGrid
 
 YEARS_PER_BEND = 10
 
@@ -16,14 +16,8 @@ YEARS_PER_BEND = 10
 class YearlyFigures:
     """One figure a year, estimating the mean of all the months that are usually sampled.
 
-    Attributes:
-        years: The year of each figure.
-        figures: NaN for a year with too few months.
-        months: How many of the usual months each year has.
-        usual_months: Which columns of the grid are usually sampled.
-        pattern: Each month's usual departure from its year's figure.
-        eras: The method in use throughout each year, or -1 if it changed during the year.
-        month_variance: The variance of a month about its year's figure and the pattern.
+    `figures` is NaN for a year with too few `months`. `pattern` is each month's usual departure from its
+    year's figure, and `month_variance` the variance about it. `eras` is -1 where the method changed midway.
     """
 
     years: Ints
@@ -88,11 +82,7 @@ def _monthly_pattern(values: Floats) -> tuple[Floats, float]:
 class YearlyFit:
     """A regression of yearly figures, evaluated at every year.
 
-    Attributes:
-        expected: The fitted level.
-        variance: The variance of one year's figure about the true level.
-        fit_variance: The variance of the fitted level; infinite where it cannot be estimated.
-        df: The degrees of freedom of both variances.
+    `variance` is that of one year's figure about the true level, and `fit_variance` that of the fitted level.
     """
 
     expected: Floats

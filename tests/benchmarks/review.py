@@ -21,7 +21,7 @@ import pandas as pd
 import ecots
 from ecots.trends.analysis import analyse
 from ecots.trends.kendall import seasonal_kendall
-from ecots.trends.plan import Plan
+from ecots.trends.options import Plan
 from tests.benchmarks import Cost, Timing, command, measure, r_seconds, seconds
 from tests.trends.records import frame_of, grid_of, simulated
 
@@ -48,7 +48,7 @@ def kendall_timings(years):
 
 def series_timings(folder, missing):
     values, size = lognormal(20, missing=missing), "20 years, " + ("with gaps" if missing else "complete")
-    frame, plan = frame_of(values), Plan(label="x", year=2019, log=True)
+    frame, plan = frame_of(values), Plan(label="x", year=2019, transform="log")
     frame.assign(time=frame.index, month=frame["date"].dt.month).to_csv(folder / "one.csv", index=False)
     gamm = r_seconds(
         f'library(mgcv); d <- read.csv("{(folder / "one.csv").as_posix()}")',

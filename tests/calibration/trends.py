@@ -15,10 +15,10 @@ from scipy.special import stdtr
 
 from ecots.simulate import autoregressive
 from ecots.trends.analysis import analyse
+from ecots.trends.grid import monthly_grid
 from ecots.trends.kendall import seasonal_kendall
-from ecots.trends.plan import Plan, StatusPlan
-from ecots.trends.scale import monthly_grid
-from ecots.trends.state import status_answer
+from ecots.trends.options import Plan, StatusPlan
+from ecots.trends.status import status_answer
 from tests.calibration import Rate, runs
 
 SEASON = 0.6 * np.cos(2 * np.pi * (np.arange(12) - 7) / 12)
@@ -62,7 +62,7 @@ class Scenario:
 
     def outcomes(self, count, seed):
         rng = np.random.default_rng(seed)
-        plan = Plan(label="simulated", year=1969 + self.years, log=True)
+        plan = Plan(label="simulated", year=1969 + self.years, transform="log")
         summer = replace(plan, status=StatusPlan(months=SUMMER, statistic="geometric mean"))
         variance = 0.5**2 + self.year_sd**2 + self.noise_sd**2
         mean = np.exp(SEASON + variance / 2 + self.step).mean()

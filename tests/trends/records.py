@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ecots.simulate import autoregressive
-from ecots.trends.scale import monthly_grid
+from ecots.trends.grid import monthly_grid
 
 SEASON = np.cos(2 * np.pi * (np.arange(12) - 7) / 12)
 FIRST_YEAR = 2000

@@ -7,9 +7,9 @@ from ecots.errors import EcotsError
 from ecots.results.figure import images_of
 from ecots.trends.analysis import analyse
 from ecots.trends.charts import series_charts
-from ecots.trends.plan import ALL_YEAR, Plan, StatusPlan, Sufficiency
-from ecots.trends.scale import monthly_grid
-from ecots.trends.sentences import Wording
+from ecots.trends.grid import monthly_grid
+from ecots.trends.options import ALL_YEAR, Plan, StatusPlan, Sufficiency
+from ecots.trends.wording import Wording
 from tests.trends.records import grid_of, month_number, simulated
 
 PLAN = Plan(label="x", year=2019)
@@ -41,9 +41,9 @@ def awkward_series(seed):
     plan = Plan(
         label="x",
         year=1999 + years + pick(0, 0, 0, 1, 6),
-        log=pick(True, False),
+        transform=pick("log", "none"),
         months=pick(*seasons),
-        trend_from=pick(None, None, 2003, 2050),
+        years=(pick(1, 1, 2003, 2050), 9999),
         status=status,
         sufficiency=pick(
             Sufficiency(), Sufficiency(trend_years=3, trend_values=1, baseline_years=2, year_share=0)
@@ -72,12 +72,12 @@ def test_awkward_series_give_answers_or_reasons_and_never_a_fault():
 
 def test_later_values_are_ignored_even_in_a_season_that_crosses_new_year():
     values = simulated(missing=0.1)
-    plan = replace(PLAN, year=2015, months=(11, 12, 1), log=True)
+    plan = replace(PLAN, year=2015, months=(11, 12, 1), transform="log")
     assert analyse(grid_of(values), plan).answers == analyse(grid_of(values[:16]), plan).answers
 
 
 def test_the_trend_period_limits_every_trend():
-    plan = replace(PLAN, trend_from=2003, trend_to=2016, compare=((2003, 2004), (2010, 2030)))
+    plan = replace(PLAN, years=(2003, 2016), compare=((2003, 2004), (2010, 2030)))
     analysis = analyse(grid_of(simulated(slope=0.1)), plan)
     answers = analysis.answers
     assert (answers.trend.first_year, answers.recent.first_year, answers.recent.last_year) == (
@@ -93,7 +93,7 @@ def test_the_trend_period_limits_every_trend():
 
 def test_a_logged_change_between_periods_is_in_percent():
     change = analyse(
-        grid_of(np.exp(simulated(slope=0.05, sd=0.1))), replace(PLAN, log=True)
+        grid_of(np.exp(simulated(slope=0.05, sd=0.1))), replace(PLAN, transform="log")
     ).answers.smooth.change
     assert (change.earlier, change.later, change.shift.in_percent) == ((2000, 2004), (2015, 2019), True)
     assert change.percent == pytest.approx(100 * np.expm1(0.75), abs=10)
@@ -111,7 +111,7 @@ def test_the_envelope_is_of_the_baseline_alone():
 
 def test_a_mixed_month_is_in_doubt_by_its_share_of_half_the_limit():
     grid = monthly_grid(np.arange(3), np.array([1.0, 5.5, 8.0]), np.array([1, 0.5, 0]))
-    assert grid.doubt[0, :3].tolist() == [1, 0.5, 0] and grid.non_detects[0, :3].tolist() == [
+    assert grid.half_range[0, :3].tolist() == [1, 0.5, 0] and grid.non_detects[0, :3].tolist() == [
         True,
         False,
         False,

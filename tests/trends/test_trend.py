@@ -3,12 +3,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from statsmodels.stats.multitest import multipletests
 
 import ecots
 from ecots.errors import EcotsError
-from ecots.trends.discoveries import q_values
-from ecots.trends.several import trends
+from ecots.trends.trend import trends
 from tests.trends.records import frame_of, simulated
 
 RISING = frame_of(simulated(slope=0.1))
@@ -98,7 +96,7 @@ def test_row_order_and_repeated_rows_change_nothing(seed):
         ({"months": "summer"}, "list of months"),
         ({"transform": "sqrt"}, "not known"),
         ({"method_changes": ["June 2003"]}, '"2003-06"'),
-        ({"serial": "no"}, "True or False"),
+        ({"serial": "no"}, "true or false"),
         ({"recent_years": 1}, "recent_years"),
         ({"stable_within": -1}, "stable_within"),
         ({"alpha": 5}, "alpha"),
@@ -111,11 +109,6 @@ def test_row_order_and_repeated_rows_change_nothing(seed):
 def test_wrong_input_is_refused(options, message):
     with pytest.raises(EcotsError, match=message):
         ecots.trend(**{"data": RISING, "variable": "x", **options})
-
-
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=30))
-def test_adjusted_p_values_match_statsmodels(p_values):
-    assert q_values(np.array(p_values)) == pytest.approx(multipletests(p_values, method="fdr_bh")[1])
 
 
 def test_a_variable_that_is_empty_at_every_site_is_refused():

@@ -6,8 +6,8 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ecots.trends.plan import Plan, Sufficiency
-from ecots.trends.this_year import year_answer
+from ecots.trends.options import Plan, Sufficiency
+from ecots.trends.unusual import year_answer
 from ecots.trends.yearly import yearly_figures
 from tests.trends.records import SEASON, grid_of, month_number, simulated
 

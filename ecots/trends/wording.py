@@ -1,4 +1,4 @@
-"""The answers for one series as sentences that an analyst can paste."""
+"""The answers for one series as sentences that an analyst can paste, and the methods as paragraphs."""
 
 from dataclasses import dataclass
 
@@ -12,20 +12,9 @@ from ecots.trends.answers import (
     YearAnswer,
     YearComparison,
 )
-from ecots.trends.plan import ALL_YEAR, Better, Plan
+from ecots.trends.options import ALL_YEAR, Better, Plan
 
-_ORDINALS = (
-    "",
-    "second ",
-    "third ",
-    "fourth ",
-    "fifth ",
-    "sixth ",
-    "seventh ",
-    "eighth ",
-    "ninth ",
-    "tenth ",
-)
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 
 def span(first: int | None, last: int | None) -> str:
@@ -189,7 +178,7 @@ class Wording:
         of = counted(year.ranked_years, "year")
         if place > len(_ORDINALS):
             return f"among the middle ranks of {of}"
-        return f"{_ORDINALS[place - 1] or 'the '}{end} of {of}"
+        return f"{'the' if place == 1 else _ORDINALS[place - 1]} {end} of {of}"
 
     def status(self, status: StatusAnswer) -> str:
         season = "" if status.season == ALL_YEAR else f"{season_name(status.season)} "
@@ -206,3 +195,53 @@ class Wording:
         if status.carlson:
             sentence += f". Its Carlson index is {status.carlson.value:.0f} ({status.trophic_state})"
         return f"{sentence}."
+
+
+def trend_methods(*, serial: bool, alpha: float, recent_years: int) -> list[str]:
+    level = f"{100 * (1 - alpha):g}%"
+    correction = (
+        "Its variance is that over all orderings of whole years (the Hirsch-Slack correction), so it allows "
+        "for correlation between months."
+        if serial
+        else "Months were taken as independent, which finds too many trends when they are correlated."
+    )
+    return [
+        "Trends were tested by the seasonal Kendall test on monthly means, which compares each month only "
+        f"with the same month in other years. {correction} A pair that involves a non-detect counts only "
+        "when its order is certain, and no pair spans a declared change of method. The test was made over "
+        f"the whole period and over its last {recent_years} years.",
+        f"The slope is Sen's: the median slope of those pairs, with a {level} interval from the same "
+        "variance, and in percent of the median value. It is withheld when the unknown values of "
+        "non-detects could move it materially. A series is called stable only when the whole interval lies "
+        "within a margin of zero; otherwise a test that finds nothing is reported as no clear trend, with "
+        "the smallest slope that would be found four times in five.",
+        "The smooth trend is a natural spline, with about one coefficient for every five years, fitted "
+        "together with an effect for each calendar month and a step for each declared change of method. Its "
+        "errors are AR(1) plus measurement noise, and its intervals are averaged over both. A period of "
+        f"change is where a {level} band that holds for its slope at all times at once excludes zero.",
+    ]
+
+
+def false_discovery_method(alpha: float) -> str:
+    return (
+        "A trend is called rising or falling only if its p-value, adjusted over all series by Benjamini and "
+        f"Hochberg's rule, is below {alpha:g}, which limits the expected share of false ones among those "
+        "reported. Whole-period and recent trends are adjusted separately. Everything else is judged one "
+        "series at a time."
+    )
+
+
+def year_and_status_methods(*, alpha: float) -> list[str]:
+    level = f"{100 * (1 - alpha):g}%"
+    return [
+        "A yearly figure gives each month the same weight, and is a geometric mean for a logged variable. "
+        "A missed month is allowed for by the usual seasonal pattern, and widens the figure's uncertainty. "
+        "The norm is the mean of each calendar month over the baseline years, averaged over months. "
+        f"A year is unusual if it lies outside the {level} prediction interval from the baseline years, and "
+        "out of line with the trend if it lies outside that from a slow trend through the other years. "
+        "Neither fit uses the year itself, and both measure variation between years, not between months.",
+        f"Status is the mean, or geometric mean, of a season over the last few years. Its {level} interval "
+        "and the probability of each class come from the scatter of up to 20 yearly figures about their "
+        "trend, allowing for correlation from one year to the next. Carlson's trophic state index is "
+        "computed from the geometric mean of the same months.",
+    ]

@@ -6,17 +6,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from ecots.trends.carlson import indicator_named, trophic_index, trophic_state, unit_factor
-from ecots.trends.plan import Plan, StatusPlan
-from ecots.trends.state import status_answer
-from ecots.trends.status import Status
+from ecots.trends.options import Plan, StatusPlan
+from ecots.trends.status import (
+    Status,
+    indicator_named,
+    status_answer,
+    trophic_index,
+    trophic_state,
+    unit_factor,
+)
 from tests.trends.records import SEASON, grid_of, month_number, simulated
 
 CLASSES = {"limits": (8.0, 12.0), "classes": ("good", "fair", "poor")}
 
 
 def state(values, *, log=False, grid=None, **asked):
-    plan = Plan(label="x", year=1999 + len(values), log=log, status=StatusPlan(**asked))
+    plan = Plan(
+        label="x", year=1999 + len(values), transform="log" if log else "none", status=StatusPlan(**asked)
+    )
     return status_answer(grid_of(values, **grid or {}), plan)[0]
 
 
