@@ -16,6 +16,7 @@ from ecots.options import check_choice
 from ecots.phrases import counted, listing
 from ecots.results.chart import Chart
 from ecots.results.result import Result
+from ecots.results.table import Table
 from ecots.trends.analysis import Analysis, analyse_trend, judged_together
 from ecots.trends.answers import Direction, TrendAnswer
 from ecots.trends.charts import trend_chart
@@ -25,6 +26,7 @@ from ecots.trends.tables import smooth_rows, trend_row
 from ecots.trends.wording import Wording, false_discovery_method, season_name, trend_methods
 
 _MOST_DESCRIBED = 24
+_SHOWN = ("direction", "slope", "lower", "upper", "percent", "p")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,14 +98,15 @@ class Trend(Result):
     def findings(self) -> list[str]:
         return Wording(self.analysis.plan.label, self.analysis.plan).trends(self.analysis.answers)
 
-    def tables(self) -> dict[str, pd.DataFrame]:
+    def keyed_tables(self) -> list[Table]:
         answers = [self.whole, self.recent] if self.recent.months < self.whole.months else [self.whole]
-        shown = ["years", "months", "direction", "slope", "lower", "upper", "percent", "p", "detectable"]
+        shown = ["years", "months", *_SHOWN, "detectable"]
         kendall = pd.DataFrame([trend_row(answer) for answer in answers if answer.months])
-        return {
-            "Seasonal Kendall test and Sen slope (units a year)": kendall[shown],
-            "Changes in the smooth trend": pd.DataFrame(smooth_rows(self.analysis.answers.smooth)),
-        }
+        changes = pd.DataFrame(smooth_rows(self.analysis.answers.smooth))
+        return [
+            Table("trend", "Seasonal Kendall test and Sen slope (units a year)", kendall[shown]),
+            Table("changes", "Changes in the smooth trend", changes),
+        ]
 
     def charts(self) -> list[Chart]:
         return [trend_chart(self.analysis)]
@@ -228,26 +231,16 @@ class Trends(Result):
             )
         return sentences
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        shown = [
-            "site",
-            "variable",
-            "years",
-            "direction",
-            "slope",
-            "lower",
-            "upper",
-            "percent",
-            "p",
-            "p_adjusted",
-        ]
-        return {
-            f"{title} (slopes in units a year)": pd.DataFrame(
+    def keyed_tables(self) -> list[Table]:
+        tables = []
+        for title, period in (("Whole period", "whole"), ("Recent years", "recent")):
+            rows = pd.DataFrame(
                 {"site": site, "variable": variable, **trend_row(getattr(each, period))}
                 for (site, variable), each in self.found.items()
-            )[shown]
-            for title, period in (("Whole period", "whole"), ("Recent years", "recent"))
-        }
+            )
+            shown = ["site", "variable", "years", *_SHOWN, "p_adjusted"]
+            tables.append(Table(period, f"{title} (slopes in units a year)", rows[shown]))
+        return tables
 
     def charts(self) -> list[Chart]:
         return [chart for each in self._described() for chart in each.charts()]

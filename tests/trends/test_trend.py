@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,6 +21,11 @@ def test_a_rising_series_is_described_in_units_and_percent():
     assert (found.recent.first_year, found.recent.last_year) == (2010, 2019)
     assert found.findings()[0].startswith(f"x rose by {found.slope:.3g} a year over 2000-2019")
     assert "Sen slope" in found.summary() and len(found.plot().axes) == 1
+
+
+def test_a_trend_survives_pickling():
+    found = ecots.trend(RISING, "x")
+    assert pickle.loads(pickle.dumps(found)).summary() == found.summary()
 
 
 def test_too_little_data_no_clear_trend_and_stable_are_kept_apart():
