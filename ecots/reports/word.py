@@ -2,13 +2,13 @@
 
 import io
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import count, groupby
 from typing import Any
-from xml.sax.saxutils import escape
+from xml.sax.saxutils import escape, quoteattr
 
 import docx
 from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
+from docx.oxml.ns import nsdecls, nsmap
 from docx.shared import Mm, Pt, RGBColor
 
 from ecots.reports.xml import xml_safe
@@ -43,9 +43,7 @@ def word_file(document: Document) -> bytes:
     if document.subtitle:
         writer.paragraph(document.subtitle, "Subtitle")
     writer.blocks(document.sections, level=1)
-    buffer = io.BytesIO()
-    writer.file.save(buffer)
-    return buffer.getvalue()
+    return writer.saved()
 
 
 class _Writer:
@@ -58,11 +56,18 @@ class _Writer:
         page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(_MARGIN)
         page.footer_distance = Mm(_MARGIN / 2)
         self._set_styles()
-        footer = page.footer.paragraphs[0]
-        footer.style = "Note"
-        footer.add_run(f"{xml_safe(title)}  |  ")
-        field = f'<w:fldSimple {nsdecls("w")} w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'
-        footer._p.append(parse_xml(field))
+        footer = page.footer.part.element
+        numbered = _run(f"{title}  |  ") + f'<w:fldSimple w:instr="PAGE">{_run("1")}</w:fldSimple>'
+        footer[:] = _parsed(_paragraph(numbered, "Note"))
+        # The body is gathered as XML: python-docx searches the whole file for each thing that it adds.
+        self.body: list[str] = []
+        self.picture_numbers = count(1)
+
+    def saved(self) -> bytes:
+        self.file.element.body[:0] = _parsed("".join(self.body))
+        buffer = io.BytesIO()
+        self.file.save(buffer)
+        return buffer.getvalue()
 
     def _set_styles(self) -> None:
         styles = self.file.styles
@@ -79,11 +84,8 @@ class _Writer:
             style.paragraph_format.line_spacing = 1.05
         styles["Caption"].paragraph_format.keep_with_next = True
 
-    def paragraph(self, text: str, style: str) -> Any:
-        paragraph = self.file.add_paragraph(xml_safe(text))
-        # By its id: python-docx looks a name up by searching every style, for each paragraph.
-        paragraph._p.style = style.replace(" ", "")
-        return paragraph
+    def paragraph(self, text: str, style: str, layout: str = "") -> None:
+        self.body.append(_paragraph(_run(text), style, layout))
 
     def blocks(self, blocks: Sequence[Block], level: int) -> None:
         for narrow, run in groupby(blocks, lambda block: isinstance(block, Chart) and not block.wide):
@@ -98,8 +100,8 @@ class _Writer:
     def _block(self, block: Block, level: int) -> None:
         match block:
             case Section():
-                heading = self.paragraph(block.heading, f"Heading {min(level, 3)}")
-                heading.paragraph_format.page_break_before = block.new_page or None
+                layout = "<w:pageBreakBefore/>" * block.new_page
+                self.paragraph(block.heading, f"Heading {min(level, 3)}", layout)
                 self.blocks(block.blocks, level + 1)
             case Paragraph():
                 self.paragraph(block.text, "Normal")
@@ -108,33 +110,49 @@ class _Writer:
                     self.paragraph(item, "Note" if block.style == "notes" else "List Bullet")
             case Table() if block.most_rows:
                 self.paragraph(block.title, "Caption")
-                self._append(_table_xml(block))
+                self.body.append(_table_xml(block))
                 self.paragraph(block.full_caption(), "Note")
             case Chart():
                 self._pictures([block], share=1)
 
     def _pictures(self, pictures: Sequence[Chart], share: float) -> None:
         """One row of figures, with their captions beneath."""
-        paragraph = self.paragraph("", "Note")
-        for picture in pictures:
-            # A shade under the full width, so that rounding cannot push the second figure to a new line.
-            width = int(_TEXT_WIDTH * share * 0.995)
-            shape = paragraph.add_run().add_picture(io.BytesIO(image(picture, "png")), width=width)
-            for side in ("distL", "distR"):
-                shape._inline.set(side, "0")
-            shape._inline.docPr.set("descr", xml_safe(picture.title))
+        # A shade under the full width, so that rounding cannot push the second figure to a new line.
+        runs = "".join(self._drawing(chart, int(_TEXT_WIDTH * share * 0.995)) for chart in pictures)
         sides = ("Left: ", "Right: ") if len(pictures) == 2 else ("",)
         captions = [side + p.caption for side, p in zip(sides, pictures, strict=True) if p.caption]
+        self.body.append(_paragraph(runs, "Note", "<w:keepNext/>" * bool(captions)))
         if captions:
-            paragraph.paragraph_format.keep_with_next = True
             self.paragraph(" ".join(captions), "Note")
 
-    def _append(self, xml: str) -> None:
-        self.file.element.body.sectPr.addprevious(parse_xml(xml))
+    def _drawing(self, chart: Chart, width: int) -> str:
+        link, picture = self.file.part.get_or_add_image(io.BytesIO(image(chart, "png")))
+        size = f'cx="{width}" cy="{width * picture.px_height // picture.px_width}"'
+        names = f'id="{next(self.picture_numbers)}" name="Figure" descr={quoteattr(xml_safe(chart.title))}'
+        return (
+            f'<w:r><w:drawing><wp:inline distL="0" distR="0"><wp:extent {size}/><wp:docPr {names}/>'
+            f'<a:graphic><a:graphicData uri="{nsmap["pic"]}"><pic:pic>'
+            f"<pic:nvPicPr><pic:cNvPr {names}/><pic:cNvPicPr/></pic:nvPicPr>"
+            f'<pic:blipFill><a:blip r:embed="{link}"/><a:stretch><a:fillRect/></a:stretch></pic:blipFill>'
+            f'<pic:spPr><a:xfrm><a:off x="0" y="0"/><a:ext {size}/></a:xfrm><a:prstGeom prst="rect"/>'
+            "</pic:spPr></pic:pic></a:graphicData></a:graphic></wp:inline></w:drawing></w:r>"
+        )
+
+
+def _parsed(xml: str) -> list[Any]:
+    return list(parse_xml(f"<w:body {nsdecls('w', 'wp', 'a', 'pic', 'r')}>{xml}</w:body>"))
+
+
+def _run(text: str, bold: bool = False) -> str:
+    lines = (f'<w:t xml:space="preserve">{escape(line)}</w:t>' for line in xml_safe(text).split("\n"))
+    return f"<w:r>{'<w:rPr><w:b/></w:rPr>' * bold}{'<w:br/>'.join(lines)}</w:r>"
+
+
+def _paragraph(runs: str, style: str, layout: str = "") -> str:
+    return f'<w:p><w:pPr><w:pStyle w:val="{style.replace(" ", "")}"/>{layout}</w:pPr>{runs}</w:p>'
 
 
 def _table_xml(table: Table) -> str:
-    """The table in one piece: python-docx's cells take time that grows with the square of its size."""
     text, numeric = table.text(), table.numeric_columns()
     names, rows = list(text.columns), text.to_numpy().tolist()
     needs = [_room([name, *text[name]]) for name in names]
@@ -159,7 +177,7 @@ def _table_xml(table: Table) -> str:
     )
     grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
     return (
-        f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="{sum(widths)}" w:type="dxa"/>'
+        f'<w:tbl><w:tblPr><w:tblW w:w="{sum(widths)}" w:type="dxa"/>'
         f'<w:tblBorders>{rules}</w:tblBorders><w:tblLayout w:type="fixed"/></w:tblPr>'
         f"<w:tblGrid>{grid}</w:tblGrid>{row(names, -1)}"
         f"{''.join(row(cells, place) for place, cells in enumerate(rows))}</w:tbl>"
@@ -177,9 +195,5 @@ def _cell_xml(text: str, width: int, *, fill: str | None, right: bool, header: b
     rule = f'<w:tcBorders><w:bottom w:val="single" w:sz="8" w:color="{_INK}"/></w:tcBorders>' * header
     shading = f'<w:shd w:val="clear" w:color="auto" w:fill="{fill}"/>' if fill else ""
     layout = "<w:keepNext/>" * header + '<w:jc w:val="right"/>' * right
-    lines = (f'<w:t xml:space="preserve">{escape(line)}</w:t>' for line in xml_safe(text).split("\n"))
-    return (
-        f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{rule}{shading}</w:tcPr>'
-        f'<w:p><w:pPr><w:pStyle w:val="TableText"/>{layout}</w:pPr>'
-        f"<w:r>{'<w:rPr><w:b/></w:rPr>' * header}{'<w:br/>'.join(lines)}</w:r></w:p></w:tc>"
-    )
+    content = _paragraph(_run(text, bold=header), "Table Text", layout)
+    return f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{rule}{shading}</w:tcPr>{content}</w:tc>'

@@ -5,16 +5,20 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from textwrap import shorten
+from threading import RLock
 from typing import Any, Literal
 
-from matplotlib import rc_context
+from matplotlib import rc_context, rcParams, rcParamsDefault
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 
 from ecots.results.chart import GREY, INK, PALE, Chart
 
 PANEL_WIDTH = 4.2
 _RIGHT, _TOP, _BOTTOM = 0.25, 0.35, 0.55
-_STYLE: Any = {
+# These say where figures are shown, and not how they look.
+_NOT_STYLE = ("backend", "interactive", "toolbar", "webagg.", "savefig.directory")
+_STYLE: Any = {name: rcParamsDefault[name] for name in rcParamsDefault if not name.startswith(_NOT_STYLE)} | {
     "text.parse_math": False,  # a site called $x$ stays text
     "text.usetex": False,
     "font.size": 8.5,
@@ -37,21 +41,37 @@ _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "ecots",  # the same chart gives the same bytes
 }
-
-
-class _NotebookFigure(Figure):
-    """A figure that shows itself in a notebook without going through pyplot."""
-
-    def _repr_png_(self) -> bytes:
-        return _save(self, "png")
+# matplotlib's settings belong to the whole process, so one thread at a time may hold them.
+_SETTINGS = RLock()
 
 
 @contextmanager
 def _house_style() -> Iterator[None]:
-    with rc_context(_STYLE), warnings.catch_warnings():
-        # A name in a script that the font lacks is still right in SVG, and in the caption beside a PNG.
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        yield
+    with _SETTINGS:
+        changes = {name: value for name, value in _STYLE.items() if rcParams[name] != value}
+        if not changes:
+            yield
+            return
+        with rc_context(changes), warnings.catch_warnings():
+            # A name in a script that the font lacks is still right in SVG, and in the caption beside a PNG.
+            warnings.filterwarnings("ignore", "Glyph .* missing from")
+            yield
+
+
+class _StyledFigure(Figure):
+    """A figure that keeps its style whenever it is drawn: matplotlib reads many settings only then."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        with _house_style():
+            super().draw(renderer)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with _house_style():
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        """A notebook shows this, without going through pyplot."""
+        return _save(self, "png")
 
 
 def _in_rows(charts: Sequence[Chart]) -> list[list[Chart]]:
@@ -70,7 +90,7 @@ def figure_of(charts: Sequence[Chart]) -> Figure:
     width = PANEL_WIDTH * (2 if len(charts) > 1 or charts[0].wide else 1)
     top = height = sum(max(chart.height for chart in row) for row in rows)
     with _house_style():
-        figure = _NotebookFigure(figsize=(width, height))
+        figure = _StyledFigure(figsize=(width, height))
         for row in rows:
             bottom = top - max(chart.height for chart in row)
             for place, chart in enumerate(row):
@@ -94,8 +114,7 @@ def figure_of(charts: Sequence[Chart]) -> Figure:
 def _save(figure: Figure, kind: Literal["svg", "png"]) -> bytes:
     buffer = io.BytesIO()
     unstamped = dict.fromkeys(("Date", "Creator") if kind == "svg" else ("Software",))
-    with _house_style():
-        figure.savefig(buffer, format=kind, dpi=150, metadata=unstamped)
+    figure.savefig(buffer, format=kind, dpi=150, metadata=unstamped)
     return buffer.getvalue()
 
 

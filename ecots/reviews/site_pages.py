@@ -1,7 +1,6 @@
 """The part of a review that is about one site."""
 
 from collections.abc import Sequence
-from threading import Lock
 from typing import Literal
 
 import pandas as pd
@@ -20,14 +19,11 @@ from ecots.trends.wording import Wording, chance, percent, span
 Kinds = Sequence[Literal["svg", "png"]]
 # A driver study shows its first short tables. The workbook has them all.
 _MOST_TABLES, _MOST_ROWS = 2, 15
-# matplotlib's settings are global, and a dask worker runs tasks in several threads.
-_DRAWING = Lock()
 
 
 def _drawn(charts: Sequence[Chart], kinds: Kinds) -> Sequence[Chart]:
-    with _DRAWING:
-        for chart in charts:
-            render(chart, kinds)
+    for chart in charts:
+        render(chart, kinds)
     return charts
 
 

@@ -1,9 +1,13 @@
 """Running a review's tasks in this process, on several cores, or on a dask cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+import warnings
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
+from operator import call
+from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
@@ -13,13 +17,14 @@ from ecots.results.result import Progress
 Outcome = TypeVar("Outcome")
 # Starting a worker costs about as much as analysing this many series.
 _SERIES_A_WORKER = 150
+_SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER = 10, 120
 
 
 @dataclass(frozen=True)
 class Workers:
-    """`count` is joblib's `n_jobs`."""
+    """`outcomes` does a list of tasks, and yields what each returns in their order."""
 
-    count: int
+    outcomes: Callable[[Sequence[Callable[[], Any]]], Generator[Any, None, None]]
     progress: Progress
 
     def run(self, name: str, tasks: Sequence[Callable[[], Outcome]]) -> Iterator[Outcome]:
@@ -27,9 +32,7 @@ class Workers:
         if not tasks:
             return
         self.progress(name, 0, len(tasks))
-        with closing(
-            Parallel(self.count, return_as="generator")(delayed(task)() for task in tasks)
-        ) as outcomes:
+        with closing(self.outcomes(tasks)) as outcomes:
             for done, outcome in enumerate(outcomes, start=1):
                 self.progress(name, done, len(tasks))
                 yield outcome
@@ -44,11 +47,37 @@ def workers_for(effort: float) -> int:
 def start_workers(count: int, scheduler: str | None, progress: Progress) -> Iterator[Workers]:
     if scheduler is None:
         with parallel_config(backend="loky", inner_max_num_threads=1):
-            yield Workers(count, progress)
+            yield Workers(partial(_on_cores, count), progress)
         return
+    with _connected(scheduler) as client, warnings.catch_warnings():
+        # The task that writes the workbook needs every series, and there is no smaller way to send them.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        yield Workers(partial(_on_cluster, client), progress)
+
+
+def _on_cores(count: int, tasks: Sequence[Callable[[], Any]]) -> Generator[Any, None, None]:
+    yield from Parallel(count, return_as="generator")(delayed(task)() for task in tasks)
+
+
+def _on_cluster(client: Any, tasks: Sequence[Callable[[], Any]]) -> Generator[Any, None, None]:
+    futures = deque(client.map(call, tasks, pure=False))
+    while futures:
+        yield futures.popleft().result()
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
     try:
-        from ecots.reviews.cluster import on_cluster
+        from distributed import Client
     except ImportError:
         raise EcotsError('A scheduler needs dask. Install it with: pip install "dask[distributed]"') from None
-    with on_cluster(scheduler):
-        yield Workers(-1, progress)
+    with ExitStack() as stack:
+        try:
+            client = stack.enter_context(Client(address, timeout=_SECONDS_TO_CONNECT))  # type: ignore[no-untyped-call]
+            client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
+        except (OSError, ValueError) as error:
+            raise EcotsError(
+                f"The dask scheduler at {address} cannot be used: {str(error).splitlines()[0]}. "
+                "Check the address, and that the cluster has workers."
+            ) from None
+        yield client

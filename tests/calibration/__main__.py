@@ -2,8 +2,10 @@
 
 import argparse
 import sys
+import time
 
 from tests import tables
+from tests.calibration import pools
 
 HEADER = ["Scenario", "Measure", "Runs", "Default", "Target", "Published"]
 
@@ -27,12 +29,17 @@ if options.quick and options.write:
 
 failed = []
 for area in options.areas:
-    module, rows = tables.load("tests.calibration", area), []
+    module, rates, start = tables.load("tests.calibration", area), [], time.process_time()
     for rate in module.run(0.02 if options.quick else 1.0):
-        rows.append(cells(rate))
-        print(tables.line([area, *rows[-1]]), flush=True)
+        rates.append(rate)
+        print(tables.line([area, *cells(rate)]), flush=True)
         failed += [] if rate.plausible else [f"{rate.scenario} ({rate.measure})"]
+    for pool in pools(area, rates):
+        print(f"Pooled {pool}")
+        failed += [pool.name] if pool.alarms > pool.most else []
+    print(f"Finished {area} in {time.process_time() - start:.0f} s of CPU.", flush=True)
     if options.write:
+        rows = [cells(rate) for rate in rates]
         tables.write_section(
             "error-rates.md", area, module, f"python -m tests.calibration {area}", HEADER, rows
         )

@@ -253,9 +253,8 @@ def alarm_rates(scenario, found, count):
     for name in (name for name, column in found if column == "p"):
         lowest = 0.0 if name.startswith("trend") else 0.03
         title = f"{scenario.name}: {name}"
-        yield Rate(
-            title, "false alarms", count, share(found, name, "p"), lowest, 0.075, share(found, name, "p_qf")
-        )
+        ours, theirs = share(found, name, "p"), share(found, name, "p_qf")
+        yield Rate(title, "false alarms", count, ours, lowest, 0.075, theirs, family=name)
 
 
 def extremes(rates):
@@ -267,7 +266,7 @@ def extremes(rates):
 
 
 def size_rates(scale):
-    count, by_test = runs(2000, scale), defaultdict(list)
+    count, by_test = runs(2000, scale, least=60), defaultdict(list)
     for seed, scenario in enumerate([*MAIN, NOISY]):
         found = false_alarms(scenario, count, np.random.default_rng([4, seed]))
         yield from alarm_rates(scenario, found, count)
@@ -276,7 +275,7 @@ def size_rates(scale):
                 by_test[name] += verdicts
     for name, verdicts in by_test.items():
         mean = float(np.mean(verdicts))
-        yield Rate(f"Average of the above: {name}", "false alarms", len(verdicts), mean, 0.04, 0.06)
+        yield Rate(f"Average of the above: {name}", "false alarms, average", len(verdicts), mean, 0.04, 0.06)
     count = runs(1000, scale)
     for seed, scenario in enumerate(AWKWARD):
         found = false_alarms(scenario, count, np.random.default_rng([6, seed]))

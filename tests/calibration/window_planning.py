@@ -133,7 +133,15 @@ def weighted_windows(scale):
         alarms = [
             weighted(study, starts=1, randomisations=99, seed=seed).p_value <= 0.05 for seed, study in studies
         ]
-        yield Rate(f"Weighted window, {name}", "false alarms", len(alarms), np.mean(alarms), 0.03, 0.07)
+        yield Rate(
+            f"Weighted window, {name}",
+            "false alarms",
+            len(alarms),
+            np.mean(alarms),
+            0.03,
+            0.07,
+            family="weighted window",
+        )
     found = []
     for seed, study in records.studies("weighted power", with_curve, runs(400, scale)):
         fit = weighted(study, randomisations=99, seed=seed)

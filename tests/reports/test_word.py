@@ -40,7 +40,7 @@ def test_a_table_keeps_its_text_rounds_its_numbers_and_shades_its_tones():
     (table,) = file.tables
     assert [cell.text for cell in table.columns[0].cells] == ["<b>", "a & </w:t>", "two\nlines", "bell "]
     assert table.cell(1, 1).text == "1.23"
-    assert ["w:shd" in cell._tc.xml for cell in table.columns[0].cells] == [False, False, True, False]
+    assert [cell.xpath("string(.)") for cell in file.element.xpath("//w:tc[w:tcPr/w:shd]")] == ["twolines"]
 
 
 def test_narrow_figures_share_a_row_and_have_descriptions():
@@ -48,5 +48,6 @@ def test_narrow_figures_share_a_row_and_have_descriptions():
     charts = [Chart("c", title, band, draw_band, caption=f"{title}.", wide=title == "W") for title in "WAB"]
     file = opened(*charts)
     wide, left, right = file.inline_shapes
-    assert abs(wide.width - left.width - right.width) < 5 and left._inline.docPr.get("descr") == "A"
+    assert abs(wide.width - left.width - right.width) < 5
+    assert file.element.xpath("//wp:docPr/@descr") == ["W", "A", "B"]
     assert file.paragraphs[-1].text == "Left: A. Right: B."

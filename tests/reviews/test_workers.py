@@ -47,10 +47,9 @@ def test_a_scheduler_that_cannot_be_used_is_explained(stored, monkeypatch):
     def refuse(*_, **__):
         raise OSError("Timed out")
 
-    monkeypatch.setattr(pytest.importorskip("ecots.reviews.cluster"), "Client", refuse)
+    monkeypatch.setattr(pytest.importorskip("distributed"), "Client", refuse)
     with pytest.raises(EcotsError, match="scheduler at somewhere cannot be used"):
         stored(scheduler="somewhere")
-    monkeypatch.delitem(sys.modules, "ecots.reviews.cluster")
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(EcotsError, match=r"dask\[distributed\]"):
         stored(scheduler="somewhere")
