@@ -129,7 +129,7 @@ def weighted_windows(scale):
         "trending yearly response": records.trending,
         "monthly AR(1) 0.7": partial(records.autocorrelated, rho=0.7),
     }.items():
-        studies = records.studies(f"weighted {name}", simulate, runs(500, scale))
+        studies = records.studies(f"weighted {name}", simulate, runs(500, scale, least=150))
         alarms = [
             weighted(study, starts=1, randomisations=99, seed=seed).p_value <= 0.05 for seed, study in studies
         ]
