@@ -13,7 +13,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
-from ecots.reports.xml import xml_safe
+from ecots.reports.exports import xml_safe
 
 # Excel holds 1,048,576 rows a sheet; a longer table carries on in another.
 ROWS_A_SHEET = 1_000_000

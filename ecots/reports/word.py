@@ -11,7 +11,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, nsmap
 from docx.shared import Mm, Pt, RGBColor
 
-from ecots.reports.xml import xml_safe
+from ecots.reports.exports import xml_safe
 from ecots.results.chart import Chart
 from ecots.results.document import Block, Bullets, Document, Paragraph, Section
 from ecots.results.figure import image

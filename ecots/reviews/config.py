@@ -66,7 +66,7 @@ Limits = Annotated[tuple[Number, ...], AfterValidator(_ascending)]
 Season = Annotated[tuple[Whole, ...], _checked(checked_season)]
 
 
-class Table(BaseModel):
+class Settings(BaseModel):
     """A table that refuses a key it does not know, and offers the nearest."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
@@ -90,7 +90,7 @@ class Table(BaseModel):
         return cls._arranged(given)
 
 
-class Source(Table):
+class Source(Settings):
     """Files that are read together, with any of the reading options beside `path`."""
 
     path: Annotated[Names, Field(min_length=1)]
@@ -110,7 +110,7 @@ class Source(Table):
         return arranged | ({"path": given["path"]} if "path" in given else {})
 
 
-class Periods(Table):
+class Periods(Settings):
     baseline: Years | None = None
     trend_from: Year | None = None
     trend_to: Year | None = None
@@ -127,12 +127,12 @@ class Periods(Table):
         return self
 
 
-class Significance(Table):
+class Significance(Settings):
     alpha: Annotated[Number, Field(gt=0, lt=0.5)] = 0.05
     serial: StrictBool = True
 
 
-class SufficiencyRules(Table):
+class SufficiencyRules(Settings):
     trend_years: Annotated[Count, Field(ge=3)] = Sufficiency.trend_years
     trend_values: Count = Sufficiency.trend_values
     baseline_years: Annotated[Count, Field(ge=2)] = Sufficiency.baseline_years
@@ -141,7 +141,7 @@ class SufficiencyRules(Table):
     non_detect_share: Share = Sufficiency.non_detect_share
 
 
-class StatusRule(Table):
+class StatusRule(Settings):
     season: str | None = None
     statistic: Statistic = "mean"
     limits: Limits = ()
@@ -156,7 +156,7 @@ class StatusRule(Table):
         return self
 
 
-class Variable(Table):
+class Variable(Settings):
     column: str | None = None
     label: str | None = None
     unit: str | None = None
@@ -168,12 +168,12 @@ class Variable(Table):
     status: StatusRule = StatusRule()
 
 
-class Site(Table):
+class Site(Settings):
     label: str | None = None
     limits: dict[str, Limits] = {}
 
 
-class MethodChange(Table):
+class MethodChange(Settings):
     variable: str
     date: Annotated[
         str,
@@ -184,7 +184,7 @@ class MethodChange(Table):
     note: str = ""
 
 
-class DriverStudy(Table):
+class DriverStudy(Settings):
     response: str
     sites: Names = ()
     years: Years | None = None
@@ -192,7 +192,7 @@ class DriverStudy(Table):
     randomisations: Whole = 999
 
 
-class Comparison(DriverStudy):
+class ComparisonStudy(DriverStudy):
     drivers: Names = ()
     lags: Lags = (0, 4)
     windows: Lags = (0, 180)
@@ -206,7 +206,7 @@ class WindowStudy(DriverStudy):
     shape: Annotated[Names, Field(min_length=1)] = ("linear",)
 
 
-class Config(Table):
+class Config(Settings):
     format_version: Literal[1] = 1
     title: str = "Water quality review"
     seed: Whole = 0
@@ -219,5 +219,5 @@ class Config(Table):
     sites: dict[str, Site] = {}
     variables: dict[str, Variable] = {}
     method_changes: tuple[MethodChange, ...] = ()
-    comparisons: tuple[Comparison, ...] = ()
+    comparisons: tuple[ComparisonStudy, ...] = ()
     window_searches: tuple[WindowStudy, ...] = ()

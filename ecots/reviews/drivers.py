@@ -1,7 +1,7 @@
 """The driver comparisons and window searches that a review asks for."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
@@ -12,7 +12,8 @@ from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
 from ecots.results.chart import Chart
 from ecots.results.result import Result
-from ecots.reviews.config import Comparison, Config, WindowStudy
+from ecots.results.table import Table
+from ecots.reviews.config import ComparisonStudy, Config, WindowStudy
 from ecots.reviews.inputs import Inputs
 from ecots.reviews.loading import check_known
 from ecots.reviews.series import reason_for
@@ -26,7 +27,7 @@ _MORE_CHARTS = ("lags", "randomisation", "effect")
 @dataclass(frozen=True, eq=False)
 class Study:
     record: DriverRecord
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    tables: Sequence[Table] = ()
     charts: Sequence[Chart] = ()
 
 
@@ -39,7 +40,7 @@ def study_tasks(
     """
     tasks: list[Callable[[], Study]] = []
     notes = []
-    studies: list[Comparison | WindowStudy] = [*config.comparisons, *config.window_searches]
+    studies: list[ComparisonStudy | WindowStudy] = [*config.comparisons, *config.window_searches]
     for study in studies:
         needed = variables_in(study, inputs)
         measured = [site for site in sites if all(site in inputs.columns.get(name, ()) for name in needed)]
@@ -55,14 +56,14 @@ def study_tasks(
     return tasks, notes
 
 
-def _kind(study: Comparison | WindowStudy) -> Literal["comparison", "window search"]:
-    return "comparison" if isinstance(study, Comparison) else "window search"
+def _kind(study: ComparisonStudy | WindowStudy) -> Literal["comparison", "window search"]:
+    return "comparison" if isinstance(study, ComparisonStudy) else "window search"
 
 
-def variables_in(study: Comparison | WindowStudy, inputs: Inputs) -> list[str]:
+def variables_in(study: ComparisonStudy | WindowStudy, inputs: Inputs) -> list[str]:
     """The variables of the data that a study reads. A name that is not among them is refused."""
-    place = "comparisons" if isinstance(study, Comparison) else "window_searches"
-    texts = [study.response, *(study.drivers if isinstance(study, Comparison) else ())]
+    place = "comparisons" if isinstance(study, ComparisonStudy) else "window_searches"
+    texts = [study.response, *(study.drivers if isinstance(study, ComparisonStudy) else ())]
     try:
         for text in texts:
             expression_tree(text)
@@ -79,19 +80,23 @@ def variables_in(study: Comparison | WindowStudy, inputs: Inputs) -> list[str]:
 
 
 def _run(
-    study: Comparison | WindowStudy, site: str, visits: pd.DataFrame, weather: pd.DataFrame | None, seed: int
+    study: ComparisonStudy | WindowStudy,
+    site: str,
+    visits: pd.DataFrame,
+    weather: pd.DataFrame | None,
+    seed: int,
 ) -> Study:
-    compares = isinstance(study, Comparison)
+    compares = isinstance(study, ComparisonStudy)
     record = DriverRecord(kind=_kind(study), site=site, response=study.response)
     try:
         result = _fit(study, visits, weather, seed)
-        tables = {title: table for title, table in result.tables().items() if len(table)}
+        tables = [table for table in result.keyed_tables() if len(table.data)]
         record = replace(
             record,
             findings=tuple(result.findings()),
             notes=tuple(result.notes),
             methods=tuple(result.methods()),
-            tables={title: table.head(_MOST_ROWS).to_dict("records") for title, table in tables.items()},
+            tables={table.title: table.data.head(_MOST_ROWS).to_dict("records") for table in tables},
         )
         charts = result.charts()
         more = [] if compares else [chart for chart in charts[1:] if chart.name in _MORE_CHARTS]
@@ -101,13 +106,13 @@ def _run(
 
 
 def _fit(
-    study: Comparison | WindowStudy, visits: pd.DataFrame, weather: pd.DataFrame | None, seed: int
+    study: ComparisonStudy | WindowStudy, visits: pd.DataFrame, weather: pd.DataFrame | None, seed: int
 ) -> Result:
     # The models take a while to load, and most reviews ask for none.
     from ecots.comparison.standard import standard_comparison
     from ecots.windows.search import WindowSearch
 
-    if isinstance(study, Comparison):
+    if isinstance(study, ComparisonStudy):
         return standard_comparison(
             visits,
             study.response,

@@ -125,7 +125,8 @@ def _table_files(review: Review, formats: Collection[str]) -> Files:
     sheets = {"Findings": pd.DataFrame({"finding": record.findings}), **tables.answer_tables(record)}
     sheets |= tables.plotted_tables(review.series)
     for number, study in enumerate(review.studies, start=1):
-        named = [*study.tables.items(), *((f"{chart.title} (figure)", chart.table) for chart in study.charts)]
+        named = [(table.title, table.data) for table in study.tables]
+        named += [(f"{chart.title} (figure)", chart.table) for chart in study.charts]
         for title, table in named:
             sheets[f"Drivers {number} {title}"] = table.assign(
                 site=study.record.site, response=study.record.response

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ecots.results.chart import Chart
 from ecots.results.result import Result
+from ecots.results.table import Table
 from ecots.reviews import tables
 from ecots.reviews.drivers import Study
 from ecots.reviews.series import Series
@@ -41,13 +42,13 @@ class Review(Result):
     def findings(self) -> list[str]:
         return list(self.record.findings)
 
-    def tables(self) -> dict[str, pd.DataFrame]:
+    def keyed_tables(self) -> list[Table]:
         """The overview, the changes and the failures; `all_tables` has the rest."""
-        return {
-            "Overview": tables.overview(self.record).drop(columns=["error", "p"]),
-            "Changes": tables.changes(self.record),
-            "Failures": self.failures,
-        }
+        return [
+            Table("overview", "Overview", tables.overview(self.record).drop(columns=["error", "p"])),
+            Table("changes", "Changes", tables.changes(self.record)),
+            Table("failures", "Failures", self.failures),
+        ]
 
     def all_tables(self) -> dict[str, pd.DataFrame]:
         """The tables of answers and of plotted numbers, as in the workbook."""

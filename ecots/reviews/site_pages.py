@@ -50,8 +50,7 @@ def study_section(study: Study, place: str, kinds: Kinds) -> Section:
     if record.error:
         return Section(heading, [Paragraph(f"This could not be done. {record.error}")])
     pictures = _drawn(study.charts, kinds)
-    short = [(title, table) for title, table in study.tables.items() if len(table) <= _MOST_ROWS]
-    tables = [Table("", title, table) for title, table in short[:_MOST_TABLES]]
+    tables = [table for table in study.tables if len(table.data) <= _MOST_ROWS][:_MOST_TABLES]
     blocks: list[Block] = [Bullets(record.findings, "findings"), *pictures, *tables]
     return Section(heading, [*blocks, Bullets([*record.notes, *record.methods], "notes")])
 

@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -257,3 +258,11 @@ def test_a_study_of_a_site_with_no_data_yet_is_not_moved_to_other_sites(configur
     result = review(configure(study, data=south_starts_late), year=2008)
     assert not result.record.drivers
     assert any(note.startswith("Left out the comparison for log(chl) at South") for note in result.notes)
+
+
+def test_a_review_pickles_with_its_driver_studies(configure):
+    study = '[[comparisons]]\nresponse = "log(chl)"\ndrivers = "temp"\nsites = "North"\nlags = [0, 1]'
+    result = review(configure(study))
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy.summary() == result.summary() and len(result.studies[0].charts) > 0
+    assert copy.plot().axes
