@@ -39,6 +39,22 @@ Block = Paragraph | Bullets | Table | Chart | Section
 
 
 @dataclass(frozen=True)
+class FirstPage:
+    """The page of a report that can be forwarded alone.
+
+    `title` names the water and the question, and `period` the years. There are at most six `findings`, in
+    plain words and natural units, with no p-value or name of a model; one or two `charts` that show them;
+    and a few `cautions`. The rest of the report does not repeat what stands here.
+    """
+
+    title: str
+    period: str
+    findings: Sequence[str]
+    charts: Sequence[Chart] = ()
+    cautions: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Document:
     """`back` is the address of a front page to return to."""
 

@@ -12,7 +12,7 @@ import pandas as pd
 from ecots.errors import EcotsError
 from ecots.options import check_choice
 from ecots.results.chart import Chart
-from ecots.results.document import Bullets, Paragraph, Section
+from ecots.results.document import Bullets, FirstPage, Paragraph, Section
 from ecots.results.table import Table, as_text
 
 if TYPE_CHECKING:
@@ -78,6 +78,10 @@ class Result(ABC):
     def subtitle(self) -> str:
         """The line beneath a report's title."""
         return ""
+
+    def first_page(self) -> FirstPage:
+        """What a reader with no statistics needs."""
+        return FirstPage(self.title, self.subtitle, self.findings()[:6], self.charts()[:1])
 
     def sections(self) -> list[Section]:
         """The layout of the report. A result with more to say than this overrides it."""
@@ -184,6 +188,9 @@ class ExtendedResult(Result):
 
     def methods(self) -> list[str]:
         return [*self.main.methods(), *(text for each in self.supplements for text in each.methods)]
+
+    def first_page(self) -> FirstPage:
+        return self.main.first_page()
 
     def sections(self) -> list[Section]:
         return [*self.main.sections(), *(each.section() for each in self.supplements)]
