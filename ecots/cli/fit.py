@@ -11,7 +11,7 @@ from ecots.cli.console import check_out, progress_bar, show
 from ecots.cli.reading import Reading, changed_options, load
 from ecots.errors import EcotsError
 from ecots.options import check_range, check_whole
-from ecots.phrases import counted, listing
+from ecots.phrases import listing
 from ecots.reading.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -159,17 +159,6 @@ def _describe(family: str, formula: str, options: dict[str, Any]) -> "SeriesMode
     return model
 
 
-def _within(table: "pd.DataFrame", years: tuple[int, int]) -> "pd.DataFrame":
-    from ecots.data.tables import with_notes
-
-    inside = table["date"].dt.year.between(*years)
-    if not inside.any():
-        first, last = table["date"].min().year, table["date"].max().year
-        raise EcotsError(f"No samples fall in {years[0]}-{years[1]}: the record runs from {first} to {last}.")
-    outside = f"Left out {counted((~inside).sum(), 'row')} outside {years[0]}-{years[1]}."
-    return with_notes(table[inside], *[outside] * (not inside.all()))
-
-
 def _check(then: FollowUps, family: str) -> None:
     if family != "transfer" and (then.forecast or then.ahead is not None):
         raise EcotsError("--forecast and --ahead are for --model transfer. Use --predict with other models.")
@@ -249,8 +238,8 @@ def fit(
         other = then.against_model or family
         smaller = _describe(other, then.against, {k: v for k, v in chosen.items() if k in _takes(other)})
 
-    data = load(files, reading).averaged(description.step)
-    data = _within(data, years) if years else data
+    data = load(files, reading).record(description.step)
+    data = data.between(years) if years else data
     result = description.fit(data)
     extras = _follow_up(result, data, then, smaller, reading)
     settings = {

@@ -4,8 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 from ecots.data.expressions import lagged
-from ecots.data.record import Record
-from ecots.data.tables import Data
+from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.models.additive import Additive
 from ecots.models.model import Model, ModelResult

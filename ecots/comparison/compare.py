@@ -11,9 +11,9 @@ from ecots.comparison.report import Comparison
 from ecots.comparison.result import BASELINE
 from ecots.comparison.rows import CommonRows, shared_record
 from ecots.comparison.scoring import folds_of, predict_blind
+from ecots.data.evaluation import Zeros
 from ecots.data.expressions import columns_in
-from ecots.data.record import Record, Zeros
-from ecots.data.tables import Data
+from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.models.model import Model, ModelResult, SeriesModel
 from ecots.options import check_range

@@ -7,11 +7,11 @@ import pandas as pd
 from ecots.comparison import evidence
 from ecots.comparison.published import tests_side_by_side
 from ecots.comparison.result import BASELINE, ComparisonScores
+from ecots.data.sites import ONLY_SITE
 from ecots.models.model import ModelResult
 from ecots.models.regression import RegressionFit
 from ecots.models.spline import SplineFit
 from ecots.phrases import counted, probability
-from ecots.reading.places import ONLY_SITE
 from ecots.results.chart import Chart
 from ecots.results.document import Block, Bullets, Paragraph, Section
 from ecots.results.table import Cell, Table, Tone

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ecots.data.calendar import Step
+from ecots.data.evaluation import Zeros
 from ecots.data.expressions import split_lag
-from ecots.data.record import Record, Zeros
-from ecots.data.tables import Data, one_series, with_notes
+from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import Formula, is_calendar
 from ecots.models.model import Model, ModelResult, check_rows, data_notes
@@ -27,19 +27,9 @@ def shared_record(
     data: Data, years: tuple[int, int] | None, step: Step, zeros: Zeros, max_gap: int
 ) -> Record:
     """The record of the chosen years, in which `present` marks only those years' samples."""
-    frame = one_series(data, step)
-    sampled = frame["date"].dt.year
-    first, last = years or (sampled.min(), sampled.max())
-    if not sampled.between(first, last).any():
-        raise EcotsError(
-            f"There are no samples in {first}-{last}. The record covers {sampled.min()}-{sampled.max()}."
-        )
-    kept = frame[sampled.between(first - _LEAD_IN_YEARS, last)]
-    if outside := int((~sampled.between(first, last)).sum()):
-        with_notes(
-            kept, f"Left out {counted(outside, step)} outside {first}–{last}, except as lagged drivers."
-        )
-    record = Record.regular(kept, step, zeros=zeros, max_gap=max_gap)
+    record = Record.averaged(data, step)
+    record = record.between(years, _LEAD_IN_YEARS) if years else record
+    record, first = Record.regular(record, step, zeros=zeros, max_gap=max_gap), years[0] if years else 0
     return replace(record, present=record.present & (record.years >= first), is_shared=True)
 
 

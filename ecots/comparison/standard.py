@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from ecots.comparison.carried import CarriedLags, SharedTransfer, additive_of, baseline_formula, varying_of
 from ecots.comparison.compare import Models, compare
 from ecots.comparison.report import Comparison
+from ecots.data.evaluation import Zeros
 from ecots.data.expressions import columns_in, expression_tree, text_of
-from ecots.data.record import Zeros
-from ecots.data.tables import Data
+from ecots.data.record import Data
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
 from ecots.models.regression import Regression

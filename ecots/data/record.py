@@ -1,10 +1,10 @@
-"""Dated rows on a calendar, and the values that expressions take on them."""
+"""The record: sites on one calendar, each value with its bounds, its visits and its unit."""
 
 import ast
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -12,55 +12,50 @@ from numpy.typing import NDArray
 
 from ecots.data import calendar
 from ecots.data.calendar import Step
-from ecots.data.expressions import (
-    CALENDAR_NAMES,
-    called,
-    columns_in,
-    expression_tree,
-    lag_steps,
-    literal_number,
-    quoted,
-    text_of,
-)
-from ecots.data.gaps import fill_short_gaps
-from ecots.data.tables import CENSORED_SUFFIX, Data, dated_rows, dates_of, one_series
+from ecots.data.carried import Origin, RecordTable, carried_notes, carried_visits, origins_of
+from ecots.data.evaluation import Evaluator, Zeros
+from ecots.data.expressions import CALENDAR_NAMES, called, columns_in, expression_tree, text_of
+from ecots.data.sites import ONLY_SITE, site_and_step
+from ecots.data.tables import as_pandas, average_to_steps, dated_rows, dates_of
+from ecots.data.visits import CENSORED_SUFFIX, EXCEEDS_SUFFIX, SHARE_SUFFIXES, Visits
 from ecots.errors import EcotsError, suggest
 from ecots.numerics.arrays import Bools, Dates, Floats, Ints
 from ecots.numerics.errors import ErrorModel
-from ecots.options import check_choice, check_whole
-from ecots.phrases import counted, number
+from ecots.options import check_choice, check_range, check_whole
+from ecots.phrases import counted, listing
+from ecots.results.notes import Note
 
-Zeros = Literal["half", "missing"]
 MOST_STEPS = 200_000
-_LOGS = ("log", "log10", "log2")
-_OPERATIONS: dict[type, Any] = {
-    ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide, ast.Pow: np.power,
-    ast.USub: np.negative, ast.UAdd: np.positive, ast.Lt: np.less, ast.LtE: np.less_equal,
-    ast.Gt: np.greater, ast.GtE: np.greater_equal, ast.Eq: np.equal, ast.NotEq: np.not_equal,
-}  # fmt: skip
+_IN_SHARES = {
+    CENSORED_SUFFIX: "non-detects, each taken as half its limit",
+    EXCEEDS_SUFFIX: 'results given as ">", each taken at the stated value',
+}
 
 
-@dataclass(frozen=True)
-class _Column:
-    """Values, and what was done to their sources: {(a sentence to count it, the lag): which rows}."""
+@runtime_checkable
+class Sampled(Protocol):
+    """What a record needs of `Samples`: its rows as given, or averaged to a step."""
 
-    values: Floats
-    changes: Mapping[tuple[str, int], Bools] = field(default_factory=dict)
+    def record(self, step: Step | None = None) -> "Record": ...
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """A table on a calendar. Expressions are evaluated on every row, once; models pick rows by a mask.
+    """Dated rows, from which every analysis takes its numbers. Models pick rows by a mask.
 
-    `present` marks the rows that were in the data. `floors` holds, for each logged expression with zeros,
-    the value that stands in for them. A record `is_shared` when a comparison chooses the rows for all its
-    models, and accounts for them once.
+    `frame` has `date`, any `site`, and a column for each variable. `present` marks the rows that were in the
+    data. `reported` holds the visits of those variables of which more is known than `frame` shows. `floors`
+    holds, for each logged expression with zeros, the value that stands in for them. A record `is_shared`
+    when a comparison chooses the rows for all its models, and accounts for them once.
     """
 
     frame: pd.DataFrame
     step: Step
     present: Bools
-    is_regular: bool
+    units: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
+    reported: Mapping[str, Visits] = field(default_factory=dict)
+    is_regular: bool = False
     zeros: Zeros = "half"
     max_gap: int = 0
     floors: dict[str, float] = field(default_factory=dict)
@@ -71,34 +66,128 @@ class Record:
         check_whole("max_gap", self.max_gap)
 
     @classmethod
-    def regular(
-        cls, data: Data, step: Step = "month", *, zeros: Zeros = "half", max_gap: int = 0
-    ) -> "Record":
-        """One site with a row for every step from the first to the last, sampled or not."""
-        check_choice("step", step, calendar.STEPS_A_YEAR)
-        frame = one_series(data, step)
-        sampled = calendar.step_numbers(dates_of(frame), step)
-        if sampled[-1] - sampled[0] >= MOST_STEPS:
-            raise EcotsError(f"The record spans over {MOST_STEPS:,} {step}s: check its first and last dates.")
-        steps = np.arange(sampled[0], sampled[-1] + 1)
-        dates = calendar.step_middles(steps, step)
-        dates[sampled - steps[0]] = dates_of(frame)
-        full = frame.set_axis(sampled).reindex(steps).reset_index(drop=True)
-        full["date"] = dates.astype("datetime64[s]")
-        if "site" in full:
-            full["site"] = frame["site"].iloc[0]
-        return cls(full, step, np.isin(steps, sampled), True, zeros, max_gap)
+    def as_given(cls, data: "Data", step: Step = "month", *, zeros: Zeros = "half") -> "Record":
+        """The rows in their own order, from any number of sites. `step` is what `lag` counts."""
+        if isinstance(data, Record):
+            record = data.take(data.present)
+        elif isinstance(table := as_pandas(data), pd.DataFrame):
+            record = cls._of_table(table)
+        elif isinstance(data, Sampled):
+            record = data.record()
+        else:
+            kind = type(data).__name__
+            raise EcotsError(f"The data must be a DataFrame or come from ecots.read(), not a {kind}.")
+        return replace(record, step=step, zeros=zeros, max_gap=0, floors={}, is_shared=False)
 
     @classmethod
-    def as_given(cls, data: Data, step: Step = "month", *, zeros: Zeros = "half") -> "Record":
-        """The rows in their own order, from any number of sites. `step` is what `lag` counts."""
-        frame = dated_rows(data)
-        return cls(frame, step, np.ones(len(frame), dtype=bool), False, zeros)
+    def _of_table(cls, table: pd.DataFrame) -> "Record":
+        frame, found = dated_rows(table)
+        notes = (*carried_notes(table), *found)
+        record = cls(frame, "day", np.ones(len(frame), dtype=bool), table.attrs.get("units", {}), notes)
+        if origins := origins_of(table):
+            visits = {n: carried_visits(origins, frame, n, record.visits(n)) for n in record.variables}
+            record = replace(record, reported=visits)
+        # A table that has lost its notes still shows its limits.
+        told = {note.variable for note in notes}
+        return record.with_notes(
+            *(
+                Note("substituted", f"{name}: in {{count}} there are {what}.", name, count, "row")
+                for name in record.variables
+                for suffix, what in _IN_SHARES.items()
+                if name not in told and (count := int((record._share(name, suffix) > 0).sum()))
+            )
+        )
 
-    def like(self, data: Data) -> "Record":
+    @classmethod
+    def averaged(cls, data: "Data", step: Step = "month") -> "Record":
+        """One row for each site and step that has data, in that order."""
+        check_choice("step", step, calendar.STEPS_A_YEAR)
+        if not isinstance(data, pd.DataFrame) and isinstance(data, Sampled):
+            return data.record(step)
+        given = cls.as_given(data, step)
+        frame, new_rows = average_to_steps(given.frame, step)
+        is_merged = len(frame) < len(given)
+        names = given.variables if is_merged else given.reported
+        visits = {name: given.visits(name).averaged_into(new_rows) for name in names}
+        record = replace(given, frame=frame, present=np.ones(len(frame), dtype=bool), reported=visits)
+        wording = f"Averaged {{count}} to {counted(len(frame), step)}, before any logarithm was taken."
+        return record.with_notes(*[Note("averaged", wording, count=len(given), noun="row")] * is_merged)
+
+    @classmethod
+    def regular(
+        cls, data: "Data", step: Step = "month", *, zeros: Zeros = "half", max_gap: int = 0
+    ) -> "Record":
+        """One site with a row for every step from the first to the last, sampled or not."""
+        record = cls.averaged(data, step)
+        if record.sites.any():
+            sites = record.frame["site"].unique()
+            raise EcotsError(
+                f"This analysis takes one site, but the data hold {len(sites)}: {listing(sites)}. "
+                'Choose one with --site, or with ecots.read(..., site="...").'
+            )
+        first, last = record.steps[[0, -1]]
+        if last - first >= MOST_STEPS:
+            raise EcotsError(f"The record spans over {MOST_STEPS:,} {step}s: check its first and last dates.")
+        rows = np.full(last - first + 1, -1)
+        rows[record.steps - first] = np.arange(len(record))
+        dates = np.where(
+            rows < 0, calendar.step_middles(np.arange(first, last + 1), step), record.dates[rows]
+        )
+        frame = record.frame.reindex(rows).reset_index(drop=True).assign(date=dates.astype("datetime64[s]"))
+        if "site" in frame:
+            frame["site"] = record.frame["site"].iloc[0]
+        visits = {name: visits.take(rows) for name, visits in record.reported.items()}
+        return cls(frame, step, rows >= 0, record.units, record.notes, visits, True, zeros, max_gap)
+
+    def like(self, data: "Data") -> "Record":
         """Other data under the same rules, with the same stand-ins for zeros: for prediction."""
         fresh = Record.regular(data, self.step) if self.is_regular else Record.as_given(data, self.step)
         return replace(fresh, zeros=self.zeros, max_gap=self.max_gap, floors=dict(self.floors))
+
+    def take(self, rows: Bools | Ints, variables: Collection[str] | None = None) -> "Record":
+        """Some of the rows, by mask or by number, and if any are named only those variables."""
+        rows, frame = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(int), self.frame
+        if variables is not None:
+            wanted = ["date", "site", *(name + end for name in variables for end in ("", *SHARE_SUFFIXES))]
+            frame = frame[[name for name in wanted if name in frame]]
+        visits = {name: visits.take(rows) for name, visits in self.reported.items() if name in frame}
+        frame, notes = frame.iloc[rows].reset_index(drop=True), self.notes_about(frame.columns)
+        return replace(
+            self, frame=frame, present=self.present[rows], notes=notes, reported=visits, is_regular=False
+        )
+
+    def by_site(self) -> dict[str, Ints]:
+        """The numbers of each site's rows, for `take`, with the sites in alphabetical order."""
+        if "site" not in self.frame:
+            return {ONLY_SITE: np.arange(len(self))}
+        return dict(sorted(self.frame.groupby(self.frame["site"].astype(str)).indices.items()))
+
+    def between(self, years: tuple[int, int], lead_in: int = 0) -> "Record":
+        """The rows of those years. Those of `lead_in` years before stay too, for lags to reach back to."""
+        check_range("years", years, 1, 9999)
+        first, last = years
+        inside = (first <= self.years) & (self.years <= last)
+        if not (inside & self.present).any():
+            span = f"{self.years.min()}-{self.years.max()}"
+            raise EcotsError(f"There are no samples in {first}-{last}. The record covers {span}.")
+        wording = f"Left out {{count}} outside {first}–{last}{', except as lagged drivers' * bool(lead_in)}."
+        outside, is_averaged = int((self.present & ~inside).sum()), len(set(self.moments)) == len(self)
+        note = Note("left out", wording, count=outside, noun=self.step if is_averaged else "row")
+        return self.take((first - lead_in <= self.years) & (self.years <= last)).with_notes(
+            *[note] * bool(outside)
+        )
+
+    def with_notes(self, *notes: Note) -> "Record":
+        return replace(self, notes=(*self.notes, *notes)) if notes else self
+
+    def notes_about(self, variables: Collection[str]) -> tuple[Note, ...]:
+        """The notes, less those that concern only its other variables."""
+        return tuple(n for n in self.notes if n.variable in variables or n.variable not in self.frame)
+
+    def table(self) -> pd.DataFrame:
+        """A table for the user, which gives this record back however it is filtered, merged or copied."""
+        units = {name: unit for name, unit in self.units.items() if unit and name in self.frame}
+        return RecordTable.of(Origin(self.frame, self.step, self.reported, self.notes), units)
 
     def __len__(self) -> int:
         return len(self.present)
@@ -128,22 +217,40 @@ class Record:
         """A code from 0 up for each row's site."""
         if "site" not in self.frame:
             return np.zeros(len(self), dtype=np.int64)
-        return np.asarray(pd.factorize(self.frame["site"], use_na_sentinel=False)[0])
+        return np.asarray(pd.factorize(self.frame["site"])[0])
 
     @cached_property
     def moments(self) -> Ints:
         """A number for each site and step. One step earlier at the same site is one less."""
-        return self.sites.astype(np.int64) * 2**32 + self.steps
+        return site_and_step(self.sites, self.steps)
 
-    @property
-    def notes(self) -> list[str]:
-        """What was done to the data before they came here."""
-        return list(self.frame.attrs.get("notes", ()))
+    @cached_property
+    def variables(self) -> list[str]:
+        """The columns that hold measurements."""
+        others = {"site", *(name + suffix for name in self.frame.columns for suffix in SHARE_SUFFIXES)}
+        return [name for name, kind in self.frame.dtypes.items() if kind.kind in "fiu" and name not in others]
+
+    def visits(self, variable: str) -> Visits:
+        """Each visit's result, with the bounds that were reported for it."""
+        name = self.column_called(variable) or variable
+        if name in self.reported:
+            return self.reported[name]
+        below, above = (self._share(name, suffix) for suffix in SHARE_SUFFIXES)
+        return Visits.shown(self._read(name), self.dates, below, above)
+
+    def bounds(self, variable: str) -> tuple[Floats, Floats]:
+        """The least and the most that each row's mean can be. They are equal where all was measured."""
+        visits = self.visits(variable)
+        return visits.means(visits.lower, len(self)), visits.means(visits.upper, len(self))
+
+    def _share(self, name: str, suffix: str) -> Floats:
+        shares = self._numbers(name + suffix) if name + suffix in self.frame else None
+        return np.zeros(len(self)) if shares is None else np.nan_to_num(shares)
 
     def unit(self, expression: str) -> str:
         """The unit of the one column that an expression reads, or "" if it is not known."""
-        names = [self._find(name) for name in columns_in(expression)]
-        return str(self.frame.attrs.get("units", {}).get(names[0]) or "") if len(names) == 1 else ""
+        names = [self.column_called(name) for name in columns_in(expression)]
+        return str(self.units.get(names[0] or "") or "") if len(names) == 1 else ""
 
     def errors(self, rows: Bools) -> ErrorModel:
         """Independent errors on the chosen rows, which must be in order of site and time."""
@@ -156,16 +263,16 @@ class Record:
 
     def values(self, expression: str) -> Floats:
         """A driver on every row, with gaps of up to `max_gap` filled and NaN where it is missing."""
-        return self._column(expression, fill=True).values
+        return self._evaluator.column(expression, fill=True).values
 
     def response(self, expression: str) -> Floats:
         """A response on every row. It is never filled."""
-        return self._column(expression, fill=False).values
+        return self._evaluator.column(expression, fill=False).values
 
     def is_factor(self, expression: str) -> bool:
         """Whether an expression is a set of labels: a text column, or anything inside C()."""
         node = expression_tree(expression)
-        if isinstance(node, ast.Name) and (name := self._find(node.id)):
+        if isinstance(node, ast.Name) and (name := self.column_called(node.id)):
             return self._numbers(name) is None
         return called(node) in ("C", "factor")
 
@@ -174,7 +281,7 @@ class Record:
         node = expression_tree(expression)
         if isinstance(node, ast.Call) and called(node) in ("C", "factor"):
             return self.labels(text_of(node.args[0]))
-        name = self._find(node.id) if isinstance(node, ast.Name) else None
+        name = self.column_called(node.id) if isinstance(node, ast.Name) else None
         if name and self._numbers(name) is None:
             return np.asarray(self.frame[name].astype("string").to_numpy(dtype=object, na_value=None))
         codes, levels = pd.factorize(self.response(expression))
@@ -189,30 +296,30 @@ class Record:
 
     def censored_share(self, expression: str) -> Floats:
         """Each row's share of non-detects in the columns that an expression reads."""
-        names = [f"{self._find(name)}{CENSORED_SUFFIX}" for name in columns_in(expression)]
-        shares = [np.nan_to_num(self.response(quoted(name))) for name in names if name in self.frame]
+        shares = [
+            self._share(self.column_called(name) or name, CENSORED_SUFFIX) for name in columns_in(expression)
+        ]
         return np.asarray(np.max([np.zeros(len(self)), *shares], axis=0))
 
     def changes(
         self, responses: Iterable[str], drivers: Iterable[str], rows: Bools, left_out: Bools | bool = False
     ) -> list[str]:
         """Sentences that count the values filled or substituted in `rows`, and zeros lost in `left_out`."""
-        columns = [self._column(text, fill=False) for text in responses]
-        columns += [self._column(text, fill=True) for text in drivers if not self.is_factor(text)]
-        used: dict[str, Bools] = {}
+        columns = [self._evaluator.column(text, fill=False) for text in responses]
+        columns += [self._evaluator.column(text, fill=True) for text in drivers if not self.is_factor(text)]
+        used: dict[Note, Bools] = {}
         for column in columns:
-            for (sentence, lag), changed in column.changes.items():
-                readers = rows | left_out if "left out" in sentence else rows
+            for (note, lag), changed in column.changes.items():
+                readers = rows | left_out if note.kind == "left out" else rows
                 read = np.isin(self.moments, self.moments[readers] - lag) if lag else readers
-                used[sentence] = changed & read | used.get(sentence, False)
+                used[note] = changed & read | used.get(note, False)
         noun = self.step if self.is_regular else "row"
         return [
-            sentence.replace("\0", counted(int(changed.sum()), noun))
-            for sentence, changed in used.items()
-            if changed.any()
+            str(replace(note, count=int(hit.sum()), noun=noun)) for note, hit in used.items() if hit.any()
         ]
 
-    def _find(self, name: str) -> str | None:
+    def column_called(self, name: str) -> str | None:
+        """Letter case matters only where two columns differ by it."""
         if name in self.frame:
             return name
         matches = [column for column in self.frame.columns if column.casefold() == name.casefold()]
@@ -227,45 +334,19 @@ class Record:
         return None
 
     @cached_property
-    def _cache(self) -> dict[tuple[str, bool], _Column]:
-        return {}
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(
+            self._read, self.dates, self.moments, self.step, self.zeros, self.max_gap, self.floors
+        )
 
-    def _column(self, expression: str, *, fill: bool) -> _Column:
-        key = expression, fill and self.max_gap > 0
-        if key not in self._cache:
-            self._cache[key] = self._evaluate(expression_tree(expression), fill=key[1])
-            self._cache[key].values.flags.writeable = False
-        return self._cache[key]
-
-    def _evaluate(self, node: ast.expr, *, fill: bool) -> _Column:
-        # Gaps are filled on the scale that the model sees (after logs) but before lagging.
-        if fill and not any(called(part) == "lag" for part in ast.walk(node) if isinstance(part, ast.Call)):
-            return self._filled(text_of(node))
-        if (constant := literal_number(node)) is not None:
-            return _Column(np.full(len(self), constant))
-        if isinstance(node, ast.Name):
-            return self._read(node.id)
-        if isinstance(node, ast.Call):
-            argument, name = self._evaluate(node.args[0], fill=fill), str(called(node))
-            if name == "lag":
-                return self._lagged(argument, lag_steps(node))
-            if name in _LOGS:
-                argument = self._without_zeros(argument, text_of(node.args[0]))
-            plain = name in ("I", "C", "factor")
-            return argument if plain else self._apply(getattr(np, name), [argument], node)
-        parts = list(ast.iter_child_nodes(node))
-        operator = next(part for part in parts if type(part) in _OPERATIONS)
-        operands = [self._evaluate(part, fill=fill) for part in parts if isinstance(part, ast.expr)]
-        return self._apply(_OPERATIONS[type(operator)], operands, node)
-
-    def _read(self, name: str) -> _Column:
-        column = self._find(name)
+    def _read(self, name: str) -> Floats:
+        column = self.column_called(name)
         values = self._numbers(column) if column else None
         if name in CALENDAR_NAMES and (values is None or np.isnan(values).all()):
             derived = {"time": self.time, "year": self.years, "month": self.months}
-            return _Column(derived.get(name, calendar.days_of_year(self.dates)).astype(float))
+            return derived.get(name, calendar.days_of_year(self.dates)).astype(float)
         if column is None:
-            offered = [c for c in self.frame.columns if c != "date" and not c.endswith(CENSORED_SUFFIX)]
+            offered = [c for c in self.frame.columns if c != "date" and not c.endswith(SHARE_SUFFIXES)]
             raise EcotsError(f'The data have no column "{name}". {suggest(name, offered)}')
         if values is None:
             text = self.frame[column].dropna().astype(str)
@@ -274,51 +355,7 @@ class Record:
                 f'Column "{column}" holds text, such as "{example[0]}", where numbers are needed. '
                 "Read the table with ecots.read(), which understands non-detects and missing codes."
             )
-        self._refuse(np.isinf(values), f'Column "{column}" is infinite', "Correct or blank those values.")
-        return _Column(values.copy())
+        return values.copy()
 
-    def _refuse(self, bad: Bools, problem: str, remedy: str) -> None:
-        if bad.any():
-            first = self.dates[bad].min()
-            raise EcotsError(f"{problem} in {counted(int(bad.sum()), 'row')}, first on {first}. {remedy}")
 
-    def _apply(self, function: Any, operands: list[_Column], node: ast.expr) -> _Column:
-        known = np.isfinite([operand.values for operand in operands]).all(axis=0)
-        with np.errstate(all="ignore"):
-            values = np.where(known, function(*(operand.values for operand in operands)), np.nan)
-        remedy = "Look for negative values under a log or root, or a division by zero."
-        self._refuse(known & ~np.isfinite(values), f"{text_of(node)} cannot be computed", remedy)
-        return _Column(values, {key: rows for operand in operands for key, rows in operand.changes.items()})
-
-    def _without_zeros(self, column: _Column, name: str) -> _Column:
-        positive, zero = column.values[column.values > 0], column.values == 0
-        if positive.size:
-            self.floors.setdefault(name, float(positive.min()) / 2)
-        if self.zeros == "missing" or name not in self.floors:
-            floor, action = np.nan, "left out"
-        else:
-            floor = self.floors[name]
-            action = f"taken as a non-detect at {number(floor)}, half the smallest positive value"
-        sentence = f"A zero in {name} has no logarithm and was {action}: \0."
-        return _Column(np.where(zero, floor, column.values), {**column.changes, (sentence, 0): zero})
-
-    def _filled(self, expression: str) -> _Column:
-        column = self._column(expression, fill=False)
-        names = columns_in(expression)
-        if names and set(names) <= CALENDAR_NAMES:
-            return column
-        values = fill_short_gaps(column.values, self.months, self.max_gap)
-        sentence = f"Filled gaps of up to {counted(self.max_gap, self.step)} in {expression}: \0."
-        filled = np.isnan(column.values) & ~np.isnan(values)
-        return _Column(values, {**column.changes, (sentence, 0): filled})
-
-    def _lagged(self, column: _Column, steps: int) -> _Column:
-        """The site's mean value `steps` calendar steps earlier."""
-        moments, groups = np.unique(self.moments, return_inverse=True)
-        source = np.minimum(np.searchsorted(moments, moments - steps), len(moments) - 1)
-        counts = np.bincount(groups, np.isfinite(column.values))[source] * (
-            moments[source] == moments - steps
-        )
-        means = np.bincount(groups, np.nan_to_num(column.values))[source] / np.where(counts, counts, np.nan)
-        changes = {(sentence, lag + steps): rows for (sentence, lag), rows in column.changes.items()}
-        return _Column(means[groups], changes)
+Data: TypeAlias = Sampled | Record | pd.DataFrame

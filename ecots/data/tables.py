@@ -1,35 +1,39 @@
 """Wide tables of dated rows: finding their dates and sites, and averaging them to calendar steps."""
 
-import re
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ecots.data.calendar import Step, step_numbers
 from ecots.data.dates import read_dates
+from ecots.data.sites import refuse_hidden_sites, site_and_step, with_sites
 from ecots.errors import EcotsError
-from ecots.numerics.arrays import Dates
-from ecots.phrases import counted, listing
+from ecots.numerics.arrays import Dates, Ints
+from ecots.phrases import listing
+from ecots.results.notes import Note
 
-CENSORED_SUFFIX = "_censored"
 _NUMBERS = ("floating", "mixed-integer-float", "integer", "decimal")
-_SITE_NAME = re.compile(
-    r"(?:monitoring|sampling|sample)?(?:site|station|stn|location|(?<=ing)point|lake|loch|reservoir|waterbody)"
-    r"(?:id|code|no|nr|number|identifier|name)?"
-)
 
 
-@runtime_checkable
-class Sampled(Protocol):
-    """What the models need of `Samples`."""
-
-    def averaged(self, step: Step) -> pd.DataFrame: ...
-
-    def rows(self) -> pd.DataFrame: ...
-
-
-Data: TypeAlias = Sampled | pd.DataFrame
+def as_pandas(data: Any) -> Any:
+    """A polars, pyarrow or pyarrow-backed table as an ordinary DataFrame. Anything else is left as it is."""
+    library, kind = type(data).__module__.partition(".")[0], type(data).__name__
+    if library == "polars" and kind in ("DataFrame", "LazyFrame"):
+        # Column by column, polars needs no pyarrow. Dates stay those of the place.
+        columns = (
+            column.dt.replace_time_zone(None) if getattr(column.dtype, "time_zone", None) else column
+            for column in data.lazy().collect()
+        )
+        return pd.DataFrame({column.name: column.to_numpy() for column in columns})
+    if library == "pyarrow" and kind == "Table":
+        return data.to_pandas(date_as_object=False)
+    if isinstance(data, pd.DataFrame) and any(isinstance(dtype, pd.ArrowDtype) for dtype in data.dtypes):
+        data = data.copy(deep=False)
+        for place in np.flatnonzero([isinstance(dtype, pd.ArrowDtype) for dtype in data.dtypes]):
+            arrow = data.iloc[:, place].array.__arrow_array__()
+            data.isetitem(place, arrow.to_pandas(date_as_object=False).array)
+    return data
 
 
 def dates_of(frame: pd.DataFrame) -> Dates:
@@ -37,10 +41,10 @@ def dates_of(frame: pd.DataFrame) -> Dates:
     return np.asarray(frame["date"].to_numpy().astype("datetime64[D]"))
 
 
-def with_notes(frame: pd.DataFrame, *notes: str) -> pd.DataFrame:
-    """Add sentences to those that travel with the table in `attrs["notes"]`."""
-    frame.attrs = {**frame.attrs, "notes": [*frame.attrs.get("notes", ()), *notes]}
-    return frame
+def with_notes(table: pd.DataFrame, *notes: str) -> pd.DataFrame:
+    """Give a table of results the sentences that go with it, in `attrs["notes"]`."""
+    table.attrs["notes"] = list(notes)
+    return table
 
 
 def _named(frame: pd.DataFrame, name: str) -> str | None:
@@ -79,23 +83,7 @@ def _as_local_days(dates: Any) -> Dates:
     return np.asarray(dates.to_numpy().astype("datetime64[D]"))
 
 
-def _with_sites(frame: pd.DataFrame) -> pd.DataFrame:
-    """Stations under another name must not be averaged into one series."""
-    if site := _named(frame, "site"):
-        return frame.assign(site=frame[site])
-    counts = {
-        name: column.nunique()
-        for name, column in frame.items()
-        if _SITE_NAME.fullmatch(re.sub(r"[\W_]", "", str(name).lower()))
-        and not (pd.api.types.is_float_dtype(column) and (column.dropna() % 1).any())
-    }
-    if max(counts.values(), default=0) < 2:
-        return frame
-    finest = max(counts, key=counts.__getitem__)
-    return with_notes(frame.assign(site=frame[finest]), f'The sites are taken from the column "{finest}".')
-
-
-def _without_clock(frame: pd.DataFrame) -> pd.DataFrame:
+def _without_clock(frame: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
     """Times of day such as 1130 must not stand in for `time`, the trend, in a formula."""
     name = _named(frame, "time")
     if name is None or "time_of_day" in frame or not pd.api.types.is_numeric_dtype(frame[name]):
@@ -105,18 +93,14 @@ def _without_clock(frame: pd.DataFrame) -> pd.DataFrame:
     is_daytime = len(times) > 0 and on_clock.mean() >= 0.95 and 600 <= np.median(times) <= 1800
     if not is_daytime or (np.diff(times) >= 0).all():
         return frame
-    renamed = frame.rename(columns={name: "time_of_day"})
-    return with_notes(renamed, f'The column "{name}" holds times of day, so it is called time_of_day.')
+    notes.append(Note("assumed", f'The column "{name}" holds times of day, so it is called time_of_day.'))
+    return frame.rename(columns={name: "time_of_day"})
 
 
-def dated_rows(data: Data) -> pd.DataFrame:
+def dated_rows(data: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     """The rows as given, with their dates in `date` and their sites, if they have any, in `site`."""
-    if not isinstance(data, pd.DataFrame):
-        if isinstance(data, Sampled):
-            return dated_rows(data.rows())
-        raise EcotsError(
-            f"The data must be a DataFrame or come from ecots.read(), not a {type(data).__name__}."
-        )
+    data = pd.DataFrame(data)
+    data.attrs = {}
     levels = [level for level in data.index.names if level is not None and level not in data.columns]
     if data.index.nlevels > 1 or (levels and not isinstance(data.index, pd.DatetimeIndex | pd.PeriodIndex)):
         data = data.reset_index(levels)
@@ -130,57 +114,38 @@ def dated_rows(data: Data) -> pd.DataFrame:
         # Numbers held as objects, as databases deliver them, would otherwise be averaged as labels are.
         if pd.api.types.infer_dtype(frame[name].dropna()) in _NUMBERS:
             frame[name] = pd.to_numeric(frame[name])
-    frame = _without_clock(_with_sites(frame))
-    if undated := int(np.isnat(dates).sum()):
-        frame = frame[~np.isnat(dates)].reset_index(drop=True)
-        with_notes(frame, f"Left out {counted(undated, 'row')} with no date.")
-    if frame.empty:
+    if np.isnat(dates).all():
         raise EcotsError("The table has no dated rows.")
-    return frame
+    frame, notes = with_sites(frame[~np.isnat(dates)].reset_index(drop=True))
+    frame = _without_clock(frame, notes)
+    if undated := int(np.isnat(dates).sum()):
+        notes.append(Note("left out", "Left out {count} with no date.", count=undated, noun="row"))
+    return frame, notes
 
 
-def _average_by(frame: pd.DataFrame, periods: Any) -> pd.DataFrame:
+def _average_by(frame: pd.DataFrame, step: Step) -> tuple[pd.DataFrame, Ints]:
     """Means of the numbers and of the dates; a text column keeps its value where the rows agree."""
     sites = pd.factorize(frame["site"], sort=True)[0] if "site" in frame else np.zeros(len(frame), int)
-    keys = sites.astype(np.int64) * 2**32 + periods
-    if len(np.unique(keys)) == len(frame):
-        return frame.iloc[np.argsort(keys)].reset_index(drop=True)
+    _, first, new_rows = np.unique(site_and_step(sites, step_numbers(dates_of(frame), step)), True, True)
+    if len(first) == len(frame):
+        return frame.iloc[first].reset_index(drop=True), new_rows
     columns = frame.drop(columns="date").assign(date=step_numbers(dates_of(frame), "day"))
     numeric = [name for name in columns.select_dtypes(["number", "bool"]) if name != "site"]
-    groups = columns.groupby(keys, sort=True)
+    groups = columns.groupby(new_rows, sort=True)
     averaged = groups[numeric].mean()
     for name in columns.columns.difference(numeric):
         averaged[name] = groups[name].first().where(groups[name].nunique() == 1)
     days = averaged["date"].to_numpy().round().astype(np.int64).astype("datetime64[D]")
     averaged["date"] = days.astype("datetime64[s]")
-    return averaged[list(frame.columns)].reset_index(drop=True)
+    return averaged[list(frame.columns)].reset_index(drop=True), new_rows
 
 
-def average_to_steps(frame: pd.DataFrame, step: Step) -> pd.DataFrame:
-    """One row a site and step, dated by the mean of its sampling dates.
+def average_to_steps(frame: pd.DataFrame, step: Step) -> tuple[pd.DataFrame, Ints]:
+    """One row a site and step, dated by the mean of its sampling dates; and the row that each went into.
 
     Each visit is averaged first, so that a visit with many samples counts no more than any other.
     """
-    averaged = _average_by(frame, step_numbers(dates_of(frame), "day"))
-    averaged = _average_by(averaged, step_numbers(dates_of(averaged), step))
-    averaged.attrs = dict(frame.attrs)
-    if len(averaged) < len(frame):
-        with_notes(
-            averaged,
-            f"Averaged {counted(len(frame), 'row')} to {counted(len(averaged), step)}, "
-            "before any logarithm was taken.",
-        )
-    return averaged
-
-
-def one_series(data: Data, step: Step) -> pd.DataFrame:
-    """One site's rows, one for each step that has data, in time order."""
-    frame = data.averaged(step) if isinstance(data, Sampled) else average_to_steps(dated_rows(data), step)
-    if "site" in frame and len(sites := frame["site"].dropna().unique()) > 1:
-        raise EcotsError(
-            f"This analysis takes one site, but the data hold {len(sites)}: {listing(sites)}. "
-            'Choose one with --site, or with ecots.read(..., site="...").'
-        )
-    if frame.empty:
-        raise EcotsError("The table has no dated rows.")
-    return frame
+    refuse_hidden_sites(frame)
+    days, day_of_row = _average_by(frame, "day")
+    steps, step_of_day = _average_by(days, step)
+    return steps, step_of_day[day_of_row]

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ecots.data.calendar import Step
+from ecots.data.evaluation import Zeros
 from ecots.data.expressions import check_expression, expression_tree, quoted, split_lag, text_of
 from ecots.data.gaps import FEWEST_VALUES, METHODS, Filler, Method
-from ecots.data.record import Record, Zeros
-from ecots.data.tables import CENSORED_SUFFIX, Data
+from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
 from ecots.models.sizes import without_log
@@ -68,7 +68,7 @@ class Imputation(Result):
         return [[filler.draw(rng) for filler in self.fillers.values()] for _ in range(self.draw_count)]
 
     def _table(self, series: Sequence[Floats]) -> pd.DataFrame:
-        table = self.record.frame.copy()
+        table = self.record.table()
         for (variable, filler), values in zip(self.fillers.items(), series, strict=True):
             column, base = _home(self.record, variable)
             restored = self.record.response(quoted(column)).copy()
@@ -84,7 +84,11 @@ class Imputation(Result):
     @cached_property
     def notes(self) -> list[str]:
         everywhere = np.ones(len(self.record), dtype=bool)
-        return [*self.record.notes, *self.record.changes(self.fillers, [], everywhere), *self.findings()]
+        return [
+            *map(str, self.record.notes),
+            *self.record.changes(self.fillers, [], everywhere),
+            *self.findings(),
+        ]
 
     def findings(self) -> list[str]:
         sentences = []
@@ -148,8 +152,7 @@ def _home(record: Record, variable: str) -> tuple[str, float | None]:
 
 def _expressions(record: Record, variables: str | Sequence[str] | None) -> list[str]:
     if variables is None:
-        numeric = record.frame.select_dtypes("number").columns.drop("site", errors="ignore")
-        names = [quoted(name) for name in numeric if not name.endswith(CENSORED_SUFFIX)]
+        names = map(quoted, record.variables)
         variables = [name for name in names if not is_calendar(name)]
     given = (
         list(variables) if isinstance(variables, Iterable) and not isinstance(variables, str) else [variables]

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ecots.data.calendar import STEPS_A_YEAR, Step
+from ecots.data.evaluation import Zeros
 from ecots.data.expressions import split_lag
-from ecots.data.record import Record, Zeros
-from ecots.data.tables import Data
+from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import Formula, parse
 from ecots.models import diagnostics
@@ -214,7 +214,7 @@ def data_notes(
     noun = record.step if record.is_regular else "row"
     answered = formula.answered(record)
     unanswered, incomplete = record.present & ~answered, record.present & answered & ~record.known(drivers)
-    notes = record.notes
+    notes = [str(note) for note in record.notes]
     if unanswered.any():
         notes.append(f"Left out {counted(int(unanswered.sum()), noun)} with no {formula.response}.")
     if lost := int((incomplete & ~rows).sum()):

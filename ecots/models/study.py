@@ -9,7 +9,8 @@ import pandas as pd
 from ecots.data.calendar import decimal_years
 from ecots.data.expressions import split_lag
 from ecots.data.gaps import Method
-from ecots.data.tables import Data, dates_of
+from ecots.data.record import Data
+from ecots.data.tables import dates_of
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
 from ecots.models.imputation import can_impute, impute
@@ -127,7 +128,7 @@ def imputation_extra(
     extra = Extra()
     if variables:
         imputed = impute(
-            record.frame,
+            record,
             variables,
             method=method,
             draws=draws,

@@ -9,6 +9,7 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
+from ecots.data.sites import ONLY_SITE
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools
 from ecots.phrases import counted, listing
@@ -16,7 +17,7 @@ from ecots.reading.cells import Column, combinations, key, stacked
 from ecots.reading.dating import DatedTable
 from ecots.reading.numbers import Kind
 from ecots.reading.options import ReadOptions
-from ecots.reading.places import ONLY_SITE, sites_of, unify
+from ecots.reading.places import sites_of, unify
 from ecots.reading.results import MARKED_MISSING, Readout, read_results
 from ecots.reading.selection import codes_of, per_variable, unwanted
 from ecots.reading.variables import Variable, kept_variables, name_variables

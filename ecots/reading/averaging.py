@@ -1,24 +1,26 @@
 """Results to wide tables: repeats, then depths, then visits, then calendar steps."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from ecots.data import nondetects
-from ecots.data.tables import CENSORED_SUFFIX
+from ecots.data.record import Record
+from ecots.data.sites import NAMES_A_REPEAT, splits_repeats
+from ecots.data.tables import dates_of
+from ecots.data.visits import SHARE_SUFFIXES, Visits, floor_below
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Ints
-from ecots.phrases import counted
 from ecots.reading.assembly import Assembly
 from ecots.reading.cells import MOST_CELLS, Column, combinations
 from ecots.reading.layouts import RESULT_NAME, USUAL
 from ecots.reading.numbers import Kind, is_missing, is_numeric
 from ecots.reading.roles import in_roles
 from ecots.reading.selection import codes_of, per_variable
+from ecots.results.notes import Note, NoteKind
 
 _SAMPLE = ("point", "date", "depth", "layer", "variable")
-_NAMES_A_REPEAT = re.compile(r"rep|dup|comment|note|remark|method|lab|analyst|sampler|observer|time|status")
+# What is averaged beside the value, where any result lies beyond a limit.
+_LIMITS = ("censored", "exceeds", "lower", "upper")
 
 
 def _replicate_numbers(assembly: Assembly, results: pd.DataFrame, alike: Ints) -> Ints:
@@ -44,21 +46,25 @@ def repeats(assembly: Assembly, results: pd.DataFrame) -> tuple[Bools, Bools]:
     return copies, ~copies & (np.bincount(samples, ~copies)[samples] > 1)
 
 
-def without_copies(assembly: Assembly, results: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def without_copies(assembly: Assembly, results: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
     copies, conflicting = repeats(assembly, results)
-    if copies.any():
-        notes.append(f"Dropped {counted(copies.sum(), 'exact copy', 'exact copies')} of a result.")
-    if conflicting.any():
+    if count := int(copies.sum()):
         notes.append(
-            f"Averaged {counted(conflicting.sum(), 'result')} that repeat a sample but are not exact copies."
+            Note("left out", "Dropped {count} of a result.", "", count, "exact copy", "exact copies")
         )
+    if count := int(conflicting.sum()):
+        wording = "Averaged {count} that repeat a sample but are not exact copies."
+        notes.append(Note("averaged", wording, count=count, noun="result"))
     return results[~copies] if copies.any() else results
 
 
-def with_nondetects_halved(results: pd.DataFrame, recensor: bool, notes: list[str]) -> pd.DataFrame:
-    """Add `censored`, and put half the limit for each non-detect, after recensoring each site's series."""
+def with_nondetects_halved(results: pd.DataFrame, recensor: bool, notes: list[Note]) -> pd.DataFrame:
+    """Add `_LIMITS`, and put half the limit for each non-detect, after recensoring each site's series."""
     values, censored = results["value"].to_numpy().copy(), (results["kind"] == Kind.BELOW).to_numpy().copy()
     dates, above = results["date"].to_numpy(), (results["kind"] == Kind.ABOVE).to_numpy()
+    if not (censored | above).any():
+        return results
+    lower, upper = np.where(censored, floor_below(values), values), np.where(above, np.inf, values)
     changed: Bools = np.zeros(len(results), bool)
     isolated = changed.copy()
     if recensor and censored.any():
@@ -80,19 +86,29 @@ def with_nondetects_halved(results: pd.DataFrame, recensor: bool, notes: list[st
             if limits.min() == limits.max()
             else f"{limits.min():g} to {limits.max():g}, by site"
         )
-        notes.append(
-            f"{name}: {counted(count, 'result')} recensored at the highest usual detection limit ({limit})."
-        )
-    for marked, noun, fate in (
-        (isolated & censored, "non-detect", "with an isolated high limit set aside"),
-        (isolated & ~censored, "measured result", "set aside, from a spell with an isolated high limit"),
-        (censored & ~isolated, "non-detect", "taken as half the limit"),
-        (above, "result", 'given as ">" taken at the stated value'),
-    ):
-        notes += [f"{name}: {counted(count, noun)} {fate}." for name, count in per_variable(results, marked)]
+        wording = f"{name}: {{count}} recensored at the highest usual detection limit ({limit})."
+        notes.append(Note("substituted", wording, name, count, "result"))
+    fates: list[tuple[Bools, NoteKind, str, str]] = [
+        (isolated & censored, "left out", "non-detect", "with an isolated high limit set aside"),
+        (
+            isolated & ~censored,
+            "left out",
+            "measured result",
+            "set aside, from a spell with an isolated high limit",
+        ),
+        (censored & ~isolated, "substituted", "non-detect", "taken as half the limit"),
+        (above, "substituted", "result", 'given as ">" taken at the stated value'),
+    ]
+    for marked, kind, noun, fate in fates:
+        notes += [
+            Note(kind, f"{name}: {{count}} {fate}.", name, n, noun)
+            for name, n in per_variable(results, marked)
+        ]
     # Half of a limit below zero, as for a temperature, would lie above the limit.
     values = np.where(censored & (values > 0), values / 2, values)
-    results = results.assign(value=values, censored=censored.astype(float))
+    results = results.assign(
+        value=values, censored=censored * 1.0, exceeds=above * 1.0, lower=lower, upper=upper
+    )
     return results[~isolated] if isolated.any() else results
 
 
@@ -102,13 +118,11 @@ def mean_by(results: pd.DataFrame, *names: str) -> pd.DataFrame:
         return results
     # Numbered groups need no hashing, and pandas' compensated sums keep equal values tied.
     labels = pd.Categorical.from_codes(groups, pd.RangeIndex(len(examples)))
-    means = results[["value", "censored"]].groupby(labels, observed=False).mean()
-    return results.iloc[examples].assign(
-        value=means["value"].to_numpy(), censored=means["censored"].to_numpy()
-    )
+    means = results.filter(["value", *_LIMITS]).groupby(labels, observed=False).mean()
+    return results.iloc[examples].assign(**{name: mean.to_numpy() for name, mean in means.items()})
 
 
-def spread(results: pd.DataFrame, rows: Ints, front: pd.DataFrame) -> pd.DataFrame:
+def spread(results: pd.DataFrame, rows: Ints, front: pd.DataFrame) -> Record:
     """`front`, followed by a column for each variable; result i goes in row `rows[i]`."""
     variables = Column(
         results["variable"].cat.codes.to_numpy(), results["variable"].cat.categories.to_numpy()
@@ -122,24 +136,33 @@ def spread(results: pd.DataFrame, rows: Ints, front: pd.DataFrame) -> pd.DataFra
         )
     values = np.full((len(front), len(names)), np.nan)
     values[rows, columns] = results["value"].to_numpy()
-    has_nondetects = np.bincount(columns, results["censored"], len(names)) > 0
-    shares, chosen = np.full((len(front), has_nondetects.sum()), np.nan), has_nondetects[columns]
-    shares[rows[chosen], np.cumsum(has_nondetects)[columns[chosen]] - 1] = results["censored"].to_numpy()[
-        chosen
-    ]
-    share_names = [name + CENSORED_SUFFIX for name, has in zip(names, has_nondetects, strict=True) if has]
+    shares, reported, dates = {}, {}, dates_of(front)
+    if "lower" in results:
+        by_variable = pd.Series(columns).groupby(columns).indices
+        value, below, above, lower, upper = results[["value", *_LIMITS]].to_numpy().T
+        for column in np.unique(columns[(lower < upper) | (below > 0)]):
+            own = by_variable[column][np.argsort(rows[by_variable[column]])]
+            reported[names[column]] = Visits(rows[own], dates[rows[own]], value[own], lower[own], upper[own])
+            for suffix, share in zip(SHARE_SUFFIXES, (below[own], above[own]), strict=True):
+                if share.any():
+                    shares[names[column] + suffix] = pd.Series(share, rows[own])
     parts = [
         front.reset_index(drop=True),
         pd.DataFrame(values, columns=names),
-        pd.DataFrame(shares, columns=share_names),
+        pd.DataFrame(shares, range(len(front))),
     ]
     frame = pd.concat(parts, axis="columns")
-    return frame.loc[:, ~frame.columns.duplicated(keep="last")]
+    return Record(
+        frame.loc[:, ~frame.columns.duplicated(keep="last")],
+        "day",
+        np.ones(len(frame), bool),
+        reported=reported,
+    )
 
 
-def by_visit(results: pd.DataFrame, notes: list[str], *, keep_depths: bool = False) -> pd.DataFrame:
+def by_visit(results: pd.DataFrame, notes: list[Note], *, keep_depths: bool = False) -> Record:
     """One row for each site and date, or for each depth of it."""
-    samples = mean_by(results[[*_SAMPLE, "site", "value", "censored"]], *_SAMPLE)
+    samples = mean_by(results.filter([*_SAMPLE, "site", "value", *_LIMITS]), *_SAMPLE)
     placed = [
         name
         for name, blank in (("depth", samples["depth"].isna()), ("layer", samples["layer"] == ""))
@@ -148,9 +171,8 @@ def by_visit(results: pd.DataFrame, notes: list[str], *, keep_depths: bool = Fal
     keys = ["site", "date", *(placed if keep_depths else ())]
     points = mean_by(samples, "point", *keys, "variable")
     if len(points) < len(samples):
-        notes.append(
-            f"Averaged {counted(len(samples), 'result')} over depth, to one for each variable and visit."
-        )
+        wording = "Averaged {count} over depth, to one for each variable and visit."
+        notes.append(Note("averaged", wording, count=len(samples), noun="result"))
     visits = points if points["site"].equals(points["point"]) else mean_by(points, *keys, "variable")
     rows, examples = combinations(codes_of(visits, *keys))
     front = visits[["date", "site", *keys[2:]]].iloc[examples].reset_index(drop=True).sort_values(keys)
@@ -171,17 +193,17 @@ def refuse_hidden_series(assembly: Assembly) -> None:
             for index, column in table.columns.items()
             if index not in taken
             and 1 < sum(not is_missing(text) for text in column.texts[:1000]) <= len(table) / 2
-            and not _NAMES_A_REPEAT.search(table.headings[index].key)
+            and not NAMES_A_REPEAT.search(table.headings[index].key)
             and not is_numeric(column)
         ]
         if not labels:
             continue
         results = assembly.results[assembly.results["table"] == number]
         samples = codes_of(results, *_SAMPLE)
-        surplus = len(results) - len(combinations(samples)[1])
+        distinct = len(combinations(samples)[1])
         for index in labels:
             apart = combinations([*samples, table.columns[index].codes[results["position"]]])[1]
-            if surplus > len(results) / 5 and len(results) - len(apart) < surplus / 5:
+            if splits_repeats(len(results), distinct, len(apart)):
                 name = table.headings[index].text
                 raise EcotsError(
                     f'{table.sheet.place}: rows of one date differ in "{name}". If it names sites, '

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from ecots.data.tables import as_pandas
 from ecots.errors import EcotsError, suggest
 from ecots.phrases import listing
 from ecots.reading.assembly import assemble
@@ -111,7 +112,7 @@ def read(path: Input | Sequence[Input], *more: Input, **options: Any) -> Samples
     if not inputs:
         raise EcotsError("Name at least one file to read.")
     tables, sources = [], []
-    for number, each in enumerate(inputs, 1):
+    for number, each in enumerate(map(as_pandas, inputs), 1):
         if isinstance(each, pd.DataFrame):
             name = "The DataFrame" if len(inputs) == 1 else f"DataFrame {number}"
             tables.append(date_table(read_frame(each, name), settings))

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ecots.data.record import Record
 from ecots.reading.assembly import Assembly
 from ecots.reading.averaging import mean_by, spread
 from ecots.reading.cells import key
@@ -41,7 +42,7 @@ def _other_columns(table: DatedTable, options: ReadOptions) -> dict[str, np.ndar
     return others
 
 
-def file_rows(assembly: Assembly, results: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+def file_rows(assembly: Assembly, results: pd.DataFrame, options: ReadOptions) -> Record:
     fronts = []
     for table, readout, sites in zip(assembly.tables, assembly.readouts, assembly.sites, strict=True):
         front = {"date": table.days.astype("datetime64[s]"), "site": sites.cells()}
@@ -61,4 +62,4 @@ def file_rows(assembly: Assembly, results: pd.DataFrame, options: ReadOptions) -
     rows = starts[results["table"].to_numpy()] + results["position"].to_numpy()
     if options.depth is not None or options.layer is not None:
         kept = np.bincount(rows, minlength=len(front)) > 0
-    return spread(results, rows, front)[kept].reset_index(drop=True)
+    return spread(results, rows, front).take(kept)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ecots.data.calendar import STEPS_A_YEAR, Step
-from ecots.data.tables import average_to_steps
+from ecots.data.record import Record
 from ecots.errors import EcotsError
 from ecots.options import check_choice, check_whole
 from ecots.phrases import counted, listing
@@ -21,6 +21,7 @@ from ecots.reading.numbers import Kind
 from ecots.reading.options import ReadOptions
 from ecots.reading.rows import file_rows, is_row_for_row
 from ecots.reading.selection import unwanted
+from ecots.results.notes import Note
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class Samples:
     """What `ecots.read` returns.
 
     `monthly`, `daily`, `averaged` and `rows` give wide DataFrames: `date`, `site`, a column for each
-    variable, and `<variable>_censored` (the share of non-detects) for each variable that has any. Their
+    variable, and `<variable>_censored` (the share of non-detects) or `<variable>_exceeds`
+    (of results given as ">") for each variable that has any. Their
     `attrs["notes"]` count all that was dropped or substituted, and `attrs["units"]` gives the units.
     """
 
@@ -119,10 +121,30 @@ class Samples:
         if self.options.site_name is None:
             averaging.refuse_hidden_series(self._assembly)
 
-    def _finished(self, frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-        units = {name: unit for name, unit in self.units.items() if unit and name in frame}
-        frame.attrs = {"notes": notes, "units": units}
-        return frame
+    def record(self, step: Step | None = None, choice: ReadOptions | None = None) -> Record:
+        """The record that analyses take: that of `averaged`, or with no step that of `rows`."""
+        choice = choice or ReadOptions(recensor=self.options.recensor)
+        results = self._assembly.results
+        notes = [
+            Note("assumed", text, name if (name := text.partition(": ")[0]) in self.units else "")
+            for text in self.notes
+        ]
+        if step is None and all(map(is_row_for_row, self._assembly.tables)):
+            results = averaging.with_nondetects_halved(results, choice.recensor, notes)
+            record = file_rows(self._assembly, results, self.options)
+        else:
+            self._check_can_average()
+            left_out = np.zeros(len(results), bool)
+            for reason, rows in unwanted(results, choice.site, choice.depth, choice.layer).items():
+                if (count := int((rows & ~left_out).sum())) and reason != "another site":
+                    notes.append(Note("left out", f"Left out {{count}}: {reason}.", "", count, "result"))
+                left_out |= rows
+            results = results[~left_out] if left_out.any() else results
+            results = averaging.without_copies(self._assembly, results, notes)
+            results = averaging.with_nondetects_halved(results, choice.recensor, notes)
+            record = averaging.by_visit(results, notes, keep_depths=step is None)
+        record = replace(record, units=self.units, notes=tuple(notes))
+        return record if step is None else Record.averaged(record, step)
 
     def averaged(
         self,
@@ -142,19 +164,7 @@ class Samples:
         check_choice("step", step, STEPS_A_YEAR)
         recensor = self.options.recensor if recensor is None else recensor
         choice = ReadOptions.of(site=site, depth=depth, layer=layer, recensor=recensor)
-        self._check_can_average()
-        results, notes = self._assembly.results, list(self.notes)
-        left_out = np.zeros(len(results), bool)
-        for reason, rows in unwanted(results, choice.site, choice.depth, choice.layer).items():
-            if (count := (rows & ~left_out).sum()) and reason != "another site":
-                notes.append(f"Left out {counted(count, 'result')}: {reason}.")
-            left_out |= rows
-        results = averaging.without_copies(
-            self._assembly, results[~left_out] if left_out.any() else results, notes
-        )
-        visits = averaging.by_visit(averaging.with_nondetects_halved(results, recensor, notes), notes)
-        frame = average_to_steps(self._finished(visits, notes), step)
-        return frame[list(visits.columns)]
+        return self.record(step, choice).table()
 
     def monthly(
         self,
@@ -183,14 +193,7 @@ class Samples:
 
         A long file gives one row for each site, date and depth. Non-detects are treated as in `averaged`.
         """
-        results, notes = self._assembly.results, list(self.notes)
-        if all(map(is_row_for_row, self._assembly.tables)):
-            results = averaging.with_nondetects_halved(results, self.options.recensor, notes)
-            return self._finished(file_rows(self._assembly, results, self.options), notes)
-        self._check_can_average()
-        results = averaging.without_copies(self._assembly, results, notes)
-        results = averaging.with_nondetects_halved(results, self.options.recensor, notes)
-        return self._finished(averaging.by_visit(results, notes, keep_depths=True), notes)
+        return self.record().table()
 
     def __repr__(self) -> str:
         dates = self._assembly.results["date"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ecots.data.tables import CENSORED_SUFFIX
+from ecots.data.visits import CENSORED_SUFFIX
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.reading.cells import Column, joined

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from python_calamine import CellError, SheetTypeEnum, load_workbook
 
-from ecots.data.tables import CENSORED_SUFFIX
+from ecots.data.visits import CENSORED_SUFFIX
 from ecots.errors import EcotsError
 from ecots.reading.cells import (
     MOST_CELLS,

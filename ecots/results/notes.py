@@ -5,7 +5,9 @@ from typing import Literal
 
 from ecots.phrases import counted
 
-Kind = Literal["left out", "averaged", "filled", "substituted", "converted", "assumed", "suspect", "caution"]
+NoteKind = Literal[
+    "left out", "averaged", "filled", "substituted", "converted", "assumed", "suspect", "caution"
+]
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Note:
     'Left out 2 rows with no date.'
     """
 
-    kind: Kind
+    kind: NoteKind
     wording: str
     variable: str = ""
     count: int = 0

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ecots.data.calendar import step_numbers
-from ecots.data.tables import CENSORED_SUFFIX, average_to_steps, dates_of
+from ecots.data.record import Record
+from ecots.data.tables import dates_of
+from ecots.data.visits import CENSORED_SUFFIX
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats, Ints
 from ecots.reading.reader import read
@@ -79,7 +81,9 @@ class Inputs:
     def visits(self, site: str) -> pd.DataFrame:
         """Every variable at one site, a row a day."""
         parts = [frame[frame["site"] == site].dropna(axis="columns", how="all") for frame in self._daily]
-        visits = average_to_steps(pd.concat([part for part in parts if len(part)], ignore_index=True), "day")
+        visits = Record.averaged(
+            pd.concat([part for part in parts if len(part)], ignore_index=True), "day"
+        ).table()
         visits.attrs = {"units": {name: unit for each in self.samples for name, unit in each.units.items()}}
         return visits
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ecots.data.sites import ONLY_SITE
 from ecots.errors import EcotsError
 from ecots.phrases import counted, listing
-from ecots.reading.places import ONLY_SITE
 from ecots.reading.units import parse_unit
 from ecots.reviews.config import Config, Site, Variable
 from ecots.reviews.inputs import Column, Inputs

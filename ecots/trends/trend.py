@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ecots.data.calendar import step_numbers, years_of
-from ecots.data.tables import CENSORED_SUFFIX, Data, dates_of, one_series
+from ecots.data.record import Data, Record
+from ecots.data.tables import dates_of
+from ecots.data.visits import CENSORED_SUFFIX
 from ecots.errors import EcotsError, suggest
 from ecots.options import check_choice
 from ecots.phrases import counted, listing
@@ -139,7 +141,7 @@ def trend(data: Data, variable: str, **options: Any) -> Trend:
     """
     asked = TrendOptions(**options)
     season = asked.months
-    frame = one_series(data, "month")
+    frame = Record.regular(data).table()
     values, dates = _numbers(frame, variable), dates_of(frame)
     shares = _numbers(frame, name) if (name := variable + CENSORED_SUFFIX) in frame else None
     changes = tuple(month_number(change) for change in asked.method_changes)

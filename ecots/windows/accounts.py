@@ -120,7 +120,7 @@ def preparation_notes(prepared: Prepared) -> list[str]:
             else rows["date"].dt.date.unique()
         )
         notes.append(f"Left out {counted(len(rows), 'row')} ({reason}): {listing(sorted(where), most=6)}.")
-    notes += [f"Weather: {note}" for note in weather.record.notes if note not in notes]
+    notes += [f"Weather: {note}" for note in map(str, weather.record.notes) if note not in notes]
     for variable in options.measured.values():
         notes += _gap_notes(prepared, variable)
     return notes + _late_notes(prepared) + _sharing_notes(prepared)

@@ -8,8 +8,7 @@ import pandas as pd
 
 from ecots.data.calendar import days_of_year, step_numbers
 from ecots.data.expressions import expression_tree, quoted, text_of
-from ecots.data.record import Record
-from ecots.data.tables import Data, average_to_steps
+from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import Term
 from ecots.formulas.terms import Block, Design
@@ -87,7 +86,7 @@ def record_of(options: SearchOptions[Any], data: Data) -> Record:
         return record
     if _is_timing(record, rows, years, formula.response):
         return record
-    return Record.as_given(average_to_steps(record.frame, "day"), zeros=options.zeros)
+    return Record.as_given(Record.averaged(record, "day"), zeros=options.zeros)
 
 
 def _error_times(record: Record, rows: Bools, years: Ints) -> tuple[Floats, Ints, str]:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from ecots.data.expressions import quoted
-from ecots.data.record import Record
-from ecots.data.tables import Data
+from ecots.data.record import Data, Record
 from ecots.numerics.arrays import Bools
 from ecots.results.result import Progress, no_progress
 from ecots.windows.baseline import record_of

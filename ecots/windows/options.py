@@ -11,9 +11,9 @@ from typing import Any, get_args
 import numpy as np
 
 from ecots.data.calendar import STEPS_A_YEAR, Step
+from ecots.data.evaluation import Zeros
 from ecots.data.expressions import expression_tree
-from ecots.data.record import Zeros
-from ecots.data.tables import Data
+from ecots.data.record import Data
 from ecots.errors import EcotsError
 from ecots.formulas.formula import parse
 from ecots.models.model import Fit, Model

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ecots.data.expressions import split_lag
-from ecots.data.record import Record
-from ecots.data.tables import Data, with_notes
+from ecots.data.record import Data, Record
+from ecots.data.tables import with_notes
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
 from ecots.models.lags import lag_label

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ecots import simulate
-from ecots.data.record import Record
-from ecots.data.tables import Data
+from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.glm.interface import BaselineData

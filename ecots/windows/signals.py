@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from ecots.data.record import Record
-from ecots.data.tables import Data
+from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.formulas.terms import Block
 from ecots.numerics.arrays import Bools, Floats

@@ -9,8 +9,8 @@ import pandas as pd
 from ecots.data.calendar import STEPS_A_YEAR, Step, months_of, step_numbers, step_starts
 from ecots.data.expressions import quoted
 from ecots.data.gaps import short_gaps
-from ecots.data.record import Record
-from ecots.data.tables import CENSORED_SUFFIX, Data, Sampled
+from ecots.data.record import Data, Record, Sampled
+from ecots.data.visits import CENSORED_SUFFIX
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.windows.statistics import Statistic
@@ -81,7 +81,7 @@ class Weather:
         try:
             is_samples = not isinstance(table, pd.DataFrame) and isinstance(table, Sampled)
             weather = cls(
-                Record.as_given(table.averaged("day") if is_samples else table, step), step, fill, max_gap
+                Record.as_given(table.record("day") if is_samples else table, step), step, fill, max_gap
             )
         except EcotsError as error:
             raise EcotsError(f"Weather: {error}") from error

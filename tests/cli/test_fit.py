@@ -90,7 +90,7 @@ def test_forecast_prediction_and_imputation_reach_the_report(fit, lake_csv, tmp_
     outcome = fit(DRIVERS, *flags)
     assert outcome.code == 0
     assert "Across 2 random imputations" in outcome.out
-    assert "outside 2004-2021" in outcome.out
+    assert "outside 2004–2021" in outcome.out
     results = json.loads((tmp_path / "fit/results.json").read_text())
     tables = {name.split("-")[1]: table for name, table in results["tables"].items()}
     assert {"forecast", "predictions", "imputed", "random", "lags"} <= set(tables)
@@ -115,7 +115,7 @@ def test_any_family_can_predict_and_list_imputed_values(fit, lake_csv):
         (SEASON, "--model additive --lags 0 2", "--lags is for --model transfer, not additive"),
         (SEASON, "--ahead 3", "--model transfer"),
         (SEASON, "--model gam", "gam"),
-        (SEASON, "--years 1950 1960", "the record runs from 2004"),
+        (SEASON, "--years 1950 1960", "The record covers 2004-2023"),
         (SEASON, "--years 2010 2005", "backwards"),
         (SEASON, "--against log(chl)~temp", "smaller model first"),
         (SEASON, "--against-model additive", "needs --against"),

@@ -35,7 +35,7 @@ def test_logs_come_after_averaging_by_visit_and_month():
     record = Record.regular(rows)
     assert record.values("log(x)") == pytest.approx([np.log(6)])
     assert str(record.dates[0]) == "2000-01-11"
-    assert "Averaged 3 rows to 1 month" in record.notes[0]
+    assert "Averaged 3 rows to 1 month" in str(record.notes[0])
 
 
 def test_a_zero_under_a_log_is_a_counted_non_detect():

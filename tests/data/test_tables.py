@@ -4,9 +4,17 @@ import pytest
 
 from ecots import EcotsError
 from ecots.data.calendar import step_numbers, step_starts
-from ecots.data.tables import dated_rows, dates_of, one_series
+from ecots.data.record import Record
 
 DATES = pd.to_datetime(["2001-03-15", "2001-04-15"])
+
+
+def dated_rows(data):
+    return Record.as_given(data).table()
+
+
+def one_series(data, step):
+    return Record.regular(data, step).frame
 
 
 @pytest.mark.parametrize(
@@ -23,7 +31,7 @@ DATES = pd.to_datetime(["2001-03-15", "2001-04-15"])
     ],
 )
 def test_dates_are_found_wherever_they_are(frame):
-    assert dates_of(dated_rows(frame)).astype(str).tolist() == ["2001-03-15", "2001-04-15"]
+    assert Record.as_given(frame).dates.astype(str).tolist() == ["2001-03-15", "2001-04-15"]
 
 
 @pytest.mark.parametrize(

@@ -106,9 +106,9 @@ def test_rows_without_a_date_are_listed(read_text):
 
 
 def test_a_frame_with_text_dates_is_read_the_same_way():
-    from ecots.data.tables import dated_rows
+    from ecots.data.record import Record
 
     frame = pd.DataFrame({"date": ["03/04/1998", None, "13/04/1998"], "x": [1, 2, 3]})
-    assert dated_rows(frame)["date"].tolist() == ecots.read(frame).table["date"].tolist()
+    assert Record.as_given(frame).frame["date"].tolist() == ecots.read(frame).table["date"].tolist()
     with pytest.raises(EcotsError, match="31/02/1998"):
-        dated_rows(frame.fillna("31/02/1998"))
+        Record.as_given(frame.fillna("31/02/1998"))

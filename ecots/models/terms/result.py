@@ -11,8 +11,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ecots.data.expressions import split_lag
-from ecots.data.record import Record
-from ecots.data.tables import Data, with_notes
+from ecots.data.record import Data, Record
+from ecots.data.tables import with_notes
 from ecots.formulas.terms import period_of
 from ecots.models.lags import lag_label
 from ecots.models.model import DRIVER_COLUMNS, ModelResult, SeriesModel, data_notes, prediction_notes

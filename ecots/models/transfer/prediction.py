@@ -9,8 +9,8 @@ from scipy.special import stdtrit
 
 from ecots.data import calendar
 from ecots.data.expressions import lagged
-from ecots.data.record import Record
-from ecots.data.tables import Data, dates_of, one_series, with_notes
+from ecots.data.record import Data, Record
+from ecots.data.tables import dates_of, with_notes
 from ecots.errors import EcotsError
 from ecots.models.model import prediction_notes
 from ecots.models.transfer.equation import Equation
@@ -23,6 +23,11 @@ from ecots.options import check_whole
 from ecots.phrases import listing
 
 MOST_STEPS_AHEAD = 10_000
+
+
+def _sampled_rows(data: Data, step: calendar.Step) -> pd.DataFrame:
+    record = Record.regular(data, step)
+    return record.frame[record.present]
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +92,7 @@ class Predictor:
         return np.asarray(mean + weights[0] + background.columns(record, rows) @ weights[1:])
 
     def predict(self, data: Data) -> pd.DataFrame:
-        frame = one_series(data, self.record.step)
+        frame = _sampled_rows(data, self.record.step)
         steps = calendar.step_numbers(dates_of(frame), self.record.step)
         # Data that carry on from the fitted rows take their first lags from them.
         carries_on = steps[0] > self.record.steps[self.rows][-1]
@@ -140,7 +145,7 @@ class Predictor:
     def _through(self, future: Data | None, steps: int | None) -> Record:
         """The fitted record, carried on by the future drivers and by empty rows as far as `steps`."""
         step, last = self.record.step, self.record.steps[self.rows][-1]
-        frame = self.record.frame if future is None else one_series(future, step)
+        frame = self.record.frame if future is None else _sampled_rows(future, step)
         frame = frame[calendar.step_numbers(dates_of(frame), step) > last]
         end = calendar.step_numbers(dates_of(frame), step).max(initial=last)
         if steps is not None:

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ecots.data.gaps import METHODS, Method
-from ecots.data.record import Record
-from ecots.data.tables import Data
+from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.models.model import DRIVER_COLUMNS, TEST_COLUMNS, Likelihood, ModelResult
 from ecots.models.transfer import identification, presentation

@@ -1,0 +1,134 @@
+"""The values that expressions take on a record's rows, with an account of what was filled or substituted."""
+
+import ast
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from ecots.data.calendar import Step, months_of
+from ecots.data.expressions import (
+    CALENDAR_NAMES,
+    called,
+    columns_in,
+    expression_tree,
+    lag_steps,
+    literal_number,
+    text_of,
+)
+from ecots.data.gaps import fill_short_gaps
+from ecots.errors import EcotsError
+from ecots.numerics.arrays import Bools, Dates, Floats, Ints
+from ecots.phrases import counted, number
+from ecots.results.notes import Note
+
+Zeros = Literal["half", "missing"]
+_LOGS = ("log", "log10", "log2")
+_OPERATIONS: dict[type, Any] = {
+    ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide, ast.Pow: np.power,
+    ast.USub: np.negative, ast.UAdd: np.positive, ast.Lt: np.less, ast.LtE: np.less_equal,
+    ast.Gt: np.greater, ast.GtE: np.greater_equal, ast.Eq: np.equal, ast.NotEq: np.not_equal,
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    """Values, and what was done to their sources: {(a note yet to be counted, the lag): which rows}."""
+
+    values: Floats
+    changes: Mapping[tuple[Note, int], Bools] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluator:
+    """Evaluates each expression once. `read` gives a named column, and the rest are the record's."""
+
+    read: Callable[[str], Floats]
+    dates: Dates
+    moments: Ints
+    step: Step
+    zeros: Zeros
+    max_gap: int
+    floors: dict[str, float]
+    _cache: dict[tuple[str, bool], Evaluated] = field(default_factory=dict)
+
+    def column(self, expression: str, *, fill: bool) -> Evaluated:
+        key = expression, fill and self.max_gap > 0
+        if key not in self._cache:
+            self._cache[key] = self._evaluate(expression_tree(expression), fill=key[1])
+            self._cache[key].values.flags.writeable = False
+        return self._cache[key]
+
+    def _evaluate(self, node: ast.expr, *, fill: bool) -> Evaluated:
+        # Gaps are filled on the scale that the model sees (after logs) but before lagging.
+        if fill and not any(called(part) == "lag" for part in ast.walk(node) if isinstance(part, ast.Call)):
+            return self._filled(text_of(node))
+        if (constant := literal_number(node)) is not None:
+            return Evaluated(np.full(len(self.dates), constant))
+        if isinstance(node, ast.Name):
+            values = self.read(node.id)
+            self._refuse(
+                np.isinf(values), f'Column "{node.id}" is infinite', "Correct or blank those values."
+            )
+            return Evaluated(values)
+        if isinstance(node, ast.Call):
+            argument, name = self._evaluate(node.args[0], fill=fill), str(called(node))
+            if name == "lag":
+                return self._lagged(argument, lag_steps(node))
+            if name in _LOGS:
+                argument = self._without_zeros(argument, text_of(node.args[0]))
+            plain = name in ("I", "C", "factor")
+            return argument if plain else self._apply(getattr(np, name), [argument], node)
+        parts = list(ast.iter_child_nodes(node))
+        operator = next(part for part in parts if type(part) in _OPERATIONS)
+        operands = [self._evaluate(part, fill=fill) for part in parts if isinstance(part, ast.expr)]
+        return self._apply(_OPERATIONS[type(operator)], operands, node)
+
+    def _refuse(self, bad: Bools, problem: str, remedy: str) -> None:
+        if bad.any():
+            first = self.dates[bad].min()
+            raise EcotsError(f"{problem} in {counted(int(bad.sum()), 'row')}, first on {first}. {remedy}")
+
+    def _apply(self, function: Any, operands: list[Evaluated], node: ast.expr) -> Evaluated:
+        known = np.isfinite([operand.values for operand in operands]).all(axis=0)
+        with np.errstate(all="ignore"):
+            values = np.where(known, function(*(operand.values for operand in operands)), np.nan)
+        remedy = "Look for negative values under a log or root, or a division by zero."
+        self._refuse(known & ~np.isfinite(values), f"{text_of(node)} cannot be computed", remedy)
+        return Evaluated(values, {key: rows for operand in operands for key, rows in operand.changes.items()})
+
+    def _without_zeros(self, column: Evaluated, name: str) -> Evaluated:
+        positive, zero = column.values[column.values > 0], column.values == 0
+        if positive.size:
+            self.floors.setdefault(name, float(positive.min()) / 2)
+        if self.zeros == "missing" or name not in self.floors:
+            floor, action = np.nan, "left out"
+        else:
+            floor = self.floors[name]
+            action = f"taken as a non-detect at {number(floor)}, half the smallest positive value"
+        wording = f"A zero in {name} has no logarithm and was {action}: {{count}}."
+        note = Note("left out" if np.isnan(floor) else "substituted", wording, name)
+        return Evaluated(np.where(zero, floor, column.values), {**column.changes, (note, 0): zero})
+
+    def _filled(self, expression: str) -> Evaluated:
+        column = self.column(expression, fill=False)
+        names = columns_in(expression)
+        if names and set(names) <= CALENDAR_NAMES:
+            return column
+        values = fill_short_gaps(column.values, months_of(self.dates), self.max_gap)
+        wording = f"Filled gaps of up to {counted(self.max_gap, self.step)} in {expression}: {{count}}."
+        note = Note("filled", wording, expression)
+        filled = np.isnan(column.values) & ~np.isnan(values)
+        return Evaluated(values, {**column.changes, (note, 0): filled})
+
+    def _lagged(self, column: Evaluated, steps: int) -> Evaluated:
+        """The site's mean value `steps` calendar steps earlier."""
+        moments, groups = np.unique(self.moments, return_inverse=True)
+        source = np.minimum(np.searchsorted(moments, moments - steps), len(moments) - 1)
+        counts = np.bincount(groups, np.isfinite(column.values))[source] * (
+            moments[source] == moments - steps
+        )
+        means = np.bincount(groups, np.nan_to_num(column.values))[source] / np.where(counts, counts, np.nan)
+        changes = {(note, lag + steps): rows for (note, lag), rows in column.changes.items()}
+        return Evaluated(means[groups], changes)
