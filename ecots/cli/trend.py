@@ -35,5 +35,5 @@ def trend(
     from ecots.trends.trend import trends
 
     check_out(out)
-    result = trends(load(files, reading).monthly(), variables, **asdict(options))
+    result = trends(load(files, reading), variables, **asdict(options))
     show(result, out, files, asdict(options) | changed_options(reading))

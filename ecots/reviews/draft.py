@@ -12,8 +12,9 @@ from ecots.phrases import counted, listing
 from ecots.reading.options import ReadOptions
 from ecots.reading.samples import Samples
 from ecots.reviews.config import FORMAT_VERSION
-from ecots.reviews.inputs import Column, Inputs
+from ecots.reviews.inputs import Inputs
 from ecots.reviews.jobs import takes_logs
+from ecots.trends.grid import MonthlySeries
 from ecots.trends.options import Sufficiency
 from ecots.trends.status import indicator_named
 
@@ -138,7 +139,7 @@ def draft_config(samples: Samples, paths: Sequence[str]) -> str:
     )
 
 
-def _variable(name: str, by_site: Mapping[str, Column]) -> str:
+def _variable(name: str, by_site: Mapping[str, MonthlySeries]) -> str:
     unit = next(iter(by_site.values())).unit
     words = re.sub(r"[\W_]+", " ", name.lower())
     better = (

@@ -5,28 +5,14 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from ecots.data.calendar import step_numbers
 from ecots.data.record import Record
-from ecots.data.tables import dates_of
-from ecots.data.visits import CENSORED_SUFFIX
 from ecots.errors import EcotsError
-from ecots.numerics.arrays import Floats, Ints
 from ecots.reading.reader import read
 from ecots.reading.samples import Samples
 from ecots.reviews.config import Config, Source
-
-
-@dataclass(frozen=True, eq=False)
-class Column:
-    """One variable's monthly means at one site. `shares` are of non-detects."""
-
-    steps: Ints
-    values: Floats
-    shares: Floats | None
-    unit: str
+from ecots.trends.grid import MonthlySeries, series_by_site
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,41 +27,35 @@ class Inputs:
     weather: pd.DataFrame | None = None
 
     @cached_property
-    def _monthly(self) -> list[pd.DataFrame]:
-        return [samples.monthly() for samples in self.samples]
+    def _monthly(self) -> list[Record]:
+        return [samples.record("month") for samples in self.samples]
 
     @cached_property
     def _daily(self) -> list[pd.DataFrame]:
         return [samples.daily() for samples in self.samples]
 
     @cached_property
-    def columns(self) -> dict[str, dict[str, Column]]:
+    def columns(self) -> dict[str, dict[str, MonthlySeries]]:
         """Each variable's series, by site."""
-        columns: dict[str, dict[str, Column]] = {}
-        for samples, frame in zip(self.samples, self._monthly, strict=True):
-            steps, rows_of = step_numbers(dates_of(frame), "month"), frame.groupby("site").indices
-            for name in (name for name in samples.variables if name in frame):
-                values = frame[name].to_numpy(float)
-                shares = frame[name + CENSORED_SUFFIX].to_numpy() if name + CENSORED_SUFFIX in frame else None
-                for site, rows in rows_of.items():
-                    if not len(rows := rows[~np.isnan(values[rows])]):
-                        continue
+        columns: dict[str, dict[str, MonthlySeries]] = {}
+        for record in self._monthly:
+            sites = record.by_site()
+            for name in record.variables:
+                for site, series in series_by_site(record, name, sites).items():
                     if site in columns.setdefault(name, {}):
                         raise EcotsError(
                             f'"{name}" at site "{site}" is in two [[data]] tables. To join the files, list '
                             "both under one path; to keep them apart, rename the variable or site in one."
                         )
-                    own_shares = None if shares is None else shares[rows]
-                    columns[name][site] = Column(steps[rows], values[rows], own_shares, samples.units[name])
+                    columns[name][site] = series
         return columns
 
     def notes(self, used: set[str]) -> list[str]:
         """What reading and averaging did, less what concerns only variables that are not used."""
-        unused = tuple(f"{name}: " for name in self.all_variables if name not in used)
         notes = []
-        for number, (samples, frame) in enumerate(zip(self.samples, self._monthly, strict=True), start=1):
+        for number, (samples, record) in enumerate(zip(self.samples, self._monthly, strict=True), start=1):
             origin = f"Source {number} ({samples.sources[0].name}): " if len(self.samples) > 1 else ""
-            notes += [origin + note for note in frame.attrs["notes"] if not note.startswith(unused)]
+            notes += [f"{origin}{note}" for note in record.notes_about(used)]
         return list(dict.fromkeys(notes))
 
     def visits(self, site: str) -> pd.DataFrame:

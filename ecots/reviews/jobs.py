@@ -11,10 +11,10 @@ from ecots.errors import EcotsError
 from ecots.phrases import counted, listing
 from ecots.reading.units import parse_unit
 from ecots.reviews.config import Config, Site, Variable
-from ecots.reviews.inputs import Column, Inputs
+from ecots.reviews.inputs import Inputs
 from ecots.reviews.loading import check_known
 from ecots.reviews.stored import SeriesRecord
-from ecots.trends.grid import can_be_logged, suits_logs
+from ecots.trends.grid import MonthlySeries, can_be_logged, suits_logs
 from ecots.trends.options import ALL_YEAR, ALL_YEARS, Indicator, Plan, StatusPlan, Sufficiency, month_number
 from ecots.trends.status import indicator_named, unit_factor
 from ecots.trends.wording import season_name
@@ -29,7 +29,7 @@ class Job:
 
     record: SeriesRecord
     plan: Plan
-    column: Column
+    series: MonthlySeries
     changes: tuple[int, ...]
 
 
@@ -76,7 +76,7 @@ def plan_jobs(config: Config, inputs: Inputs) -> tuple[list[Job], list[str]]:
     return sorted(jobs, key=lambda job: places[job.record.site]), notes + _left_out(config, inputs, jobs)
 
 
-def takes_logs(columns: Mapping[str, Column]) -> bool:
+def takes_logs(columns: Mapping[str, MonthlySeries]) -> bool:
     """One choice for all of a variable's sites, so that they can be compared."""
     each = [column.values for column in columns.values()]
     return all(map(can_be_logged, each)) and suits_logs(np.concatenate(each))
@@ -119,8 +119,8 @@ def _check_names(config: Config, inputs: Inputs) -> None:
 
 
 def _in_one_unit(
-    name: str, variable: Variable, columns: dict[str, Column], notes: list[str]
-) -> tuple[dict[str, Column], str]:
+    name: str, variable: Variable, columns: dict[str, MonthlySeries], notes: list[str]
+) -> tuple[dict[str, MonthlySeries], str]:
     """Convert to the declared unit, since class limits are written in it."""
     unit = variable.unit or next((column.unit for column in columns.values() if column.unit), "")
     wanted, converted = parse_unit(unit), {}
@@ -137,7 +137,7 @@ def _in_one_unit(
             factor = given.size / wanted.size
         if factor != 1 and (note := f"{name}: converted from {column.unit} to {unit}.") not in notes:
             notes.append(note)
-        converted[site] = replace(column, values=column.values * factor)
+        converted[site] = column.converted(factor, unit)
     return converted, unit
 
 

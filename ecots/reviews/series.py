@@ -36,8 +36,7 @@ def reason_for(error: Exception) -> str:
 def examine(job: Job) -> Series:
     """Analyse one series. Whatever goes wrong with it must not cost the others their review."""
     try:
-        column = job.column
-        analysis = analyse(monthly_grid(column.steps, column.values, column.shares, job.changes), job.plan)
+        analysis = analyse(monthly_grid(job.series, job.changes), job.plan)
     except Exception as error:
         return Series(replace(job.record, error=reason_for(error)), job.plan)
     return Series(replace(job.record, answers=analysis.answers), job.plan, analysis)

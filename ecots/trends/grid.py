@@ -1,10 +1,14 @@
 """One variable's monthly values, laid out as a table of years by months."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from ecots.data.expressions import quoted
+from ecots.data.record import Record
+from ecots.data.visits import Visits
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.phrases import counted, number
@@ -139,39 +143,49 @@ class MonthlyGrid:
         return replace(self, values=values, censored=self.censored * kept, half_range=self.half_range * kept)
 
 
-def monthly_grid(
-    steps: Ints, values: Floats, shares: Floats | None, changes: tuple[int, ...] = ()
-) -> MonthlyGrid:
-    """Lay out monthly means, in time order, by the calendar's month numbers. `shares` are of non-detects."""
-    known = ~np.isnan(values)
-    if not known.any():
-        raise EcotsError("There are no values to analyse.")
-    if np.isinf(values).any():
-        raise EcotsError("Some values are infinite. Correct or blank them.")
-    steps, values = steps[known], values[known]
+@dataclass(frozen=True, eq=False)
+class MonthlySeries:
+    """One variable at one site: the months that have a value, by the calendar's numbers, and their visits.
+
+    `censored` is each month's share of non-detects.
+    """
+
+    steps: Ints
+    values: Floats
+    censored: Floats
+    visits: Visits
+    unit: str = ""
+
+    def converted(self, factor: float, unit: str) -> "MonthlySeries":
+        visits = self.visits
+        scaled = {name: factor * getattr(visits, name) for name in ("values", "lower", "upper")}
+        return replace(self, values=factor * self.values, visits=replace(visits, **scaled), unit=unit)
+
+
+def series_by_site(record: Record, variable: str, sites: Mapping[str, Ints]) -> dict[str, MonthlySeries]:
+    """A variable of a monthly record, at each site that has values. `sites` is `record.by_site()`."""
+    values, visits = record.response(quoted(variable)), record.visits(variable)
+    censored, unit = record.censored_share(quoted(variable)), record.unit(quoted(variable))
+    return {
+        site: MonthlySeries(record.steps[rows], values[rows], censored[rows], visits.take(rows), unit)
+        for site, every_row in sites.items()
+        if len(rows := every_row[~np.isnan(values[every_row])])
+    }
+
+
+def monthly_grid(series: MonthlySeries, changes: tuple[int, ...] = ()) -> MonthlyGrid:
+    """Lay a series out by years. `changes` of method are the calendar's month numbers."""
+    steps, values = series.steps, series.values
     if steps[-1] - steps[0] > MOST_YEARS * MONTHS_A_YEAR:
         raise EcotsError(f"The record spans over {MOST_YEARS} years: check its first and last dates.")
-    shares = np.zeros(len(values)) if shares is None else np.clip(np.nan_to_num(shares[known]), 0, 1)
+    shown = Visits.shown(values, steps, series.censored, np.zeros(len(steps)))
+    half_range = np.where(np.isinf(shown.lower), np.abs(values), shown.upper - values)
     origin = int(steps[0]) // MONTHS_A_YEAR * MONTHS_A_YEAR
     layers = np.zeros((3, (int(steps[-1]) - origin) // MONTHS_A_YEAR + 1, MONTHS_A_YEAR))
     layers[0] = np.nan
-    layers.reshape(3, -1)[:, steps - origin] = values, shares, _half_range(steps, values, shares)
+    layers.reshape(3, -1)[:, steps - origin] = values, series.censored, half_range
     change_cells = tuple(sorted({change - origin for change in changes}))
     return MonthlyGrid(EPOCH + origin // MONTHS_A_YEAR, layers[0], layers[1], layers[2], change_cells)
-
-
-def _half_range(steps: Ints, values: Floats, shares: Floats) -> Floats:
-    """Half the limit times the share of non-detects.
-
-    A month of nothing but non-detects shows its own limit. A mixed month borrows the nearest of those,
-    though its mean, with every detect at or above the limit, also caps it.
-    """
-    whole, some = shares >= 1, shares > 0
-    if not some.any():
-        return np.zeros(len(values))
-    half_limits = np.abs(values) / (2 - shares)
-    nearby = np.interp(steps, steps[whole], half_limits[whole]) if whole.any() else half_limits[some].min()
-    return np.asarray(shares * np.minimum(half_limits, nearby))
 
 
 def suits_logs(values: Floats) -> bool:

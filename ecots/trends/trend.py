@@ -1,28 +1,24 @@
 """The trend of one variable at one site, and of several judged together."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import compress
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ecots.data.calendar import step_numbers, years_of
 from ecots.data.record import Data, Record
-from ecots.data.tables import dates_of
-from ecots.data.visits import CENSORED_SUFFIX
-from ecots.errors import EcotsError, suggest
+from ecots.errors import EcotsError
 from ecots.options import check_choice
 from ecots.phrases import counted, listing
 from ecots.results.chart import Chart
+from ecots.results.notes import Note
 from ecots.results.result import Result
 from ecots.results.table import Table
 from ecots.trends.analysis import Analysis, analyse_trend, judged_together
 from ecots.trends.answers import Direction, TrendAnswer
 from ecots.trends.charts import trend_chart
-from ecots.trends.grid import monthly_grid, suits_logs
+from ecots.trends.grid import MonthlySeries, monthly_grid, series_by_site, suits_logs
 from ecots.trends.options import ALL_YEAR, Plan, TrendOptions, month_number
 from ecots.trends.tables import smooth_rows, trend_row
 from ecots.trends.wording import Wording, false_discovery_method, season_name, trend_methods
@@ -139,18 +135,20 @@ def trend(data: Data, variable: str, **options: Any) -> Trend:
     >>> result.direction, result.interval[0] < 0.1 < result.interval[1]
     ('rising', True)
     """
-    asked = TrendOptions(**options)
+    asked, record = TrendOptions(**options), Record.regular(data)
+    if not isinstance(variable, str):
+        raise EcotsError(f"Name the variable with text, not {variable!r}.")
+    for series in series_by_site(record, variable, record.by_site()).values():
+        return _trend_of(series, variable, asked, record.notes_about([record.column_called(variable) or ""]))
+    raise EcotsError(f'"{variable}" has no values.')
+
+
+def _trend_of(series: MonthlySeries, variable: str, asked: TrendOptions, told: Sequence[Note] = ()) -> Trend:
     season = asked.months
-    frame = Record.regular(data).table()
-    values, dates = _numbers(frame, variable), dates_of(frame)
-    shares = _numbers(frame, name) if (name := variable + CENSORED_SUFFIX) in frame else None
-    changes = tuple(month_number(change) for change in asked.method_changes)
-    if np.isnan(values).all():
-        raise EcotsError(f'"{variable}" has no values.')
-    everything = monthly_grid(step_numbers(dates, "month"), values, shares, changes)
+    everything = monthly_grid(series, tuple(month_number(change) for change in asked.method_changes))
     grid = everything.in_season(season).between(*asked.years).trimmed()
     if not grid.observed.any():
-        first, last = years_of(dates[~np.isnan(values)][[0, -1]])
+        first, last = everything.years[[0, -1]]
         raise EcotsError(
             f'"{variable}" has no values in those years and months. It runs from {first} to {last}.'
         )
@@ -160,35 +158,12 @@ def trend(data: Data, variable: str, **options: Any) -> Trend:
         **asdict(asked) | {"transform": "log" if log else "none"},
         label=variable if season == ALL_YEAR else f"{variable} ({season_name(season)})",
         year=int(grid.years[-1]),
-        unit=str(frame.attrs.get("units", {}).get(variable) or ""),
+        unit=series.unit,
     )
-    notes = notes_about(frame, [variable])
+    notes = [str(note) for note in told]
     if left_out := int(everything.observed.sum() - grid.observed.sum()):
         notes.append(f"Months left out as outside the chosen years or season: {left_out:,}.")
     return Trend(analyse_trend(grid, plan), tuple(notes))
-
-
-def _numbers(frame: pd.DataFrame, name: str) -> Any:
-    if not isinstance(name, str) or name not in frame:
-        raise EcotsError(f'The data have no column "{name}". {suggest(name, variables_of(frame))}')
-    if not pd.api.types.is_numeric_dtype(frame[name]):
-        raise EcotsError(
-            f'Column "{name}" does not hold numbers. Read the table with ecots.read(), which understands '
-            "non-detects and missing codes."
-        )
-    return frame[name].to_numpy(dtype=float, na_value=np.nan)
-
-
-def variables_of(frame: pd.DataFrame) -> list[str]:
-    """The columns of a wide table that hold measurements."""
-    shares = {f"{name}{CENSORED_SUFFIX}" for name in frame.columns}
-    return [name for name in map(str, frame.select_dtypes("number")) if name != "site" and name not in shares]
-
-
-def notes_about(frame: pd.DataFrame, variables: Collection[str]) -> list[str]:
-    """The table's notes, less those that concern only its other variables."""
-    others = tuple(f"{name}: " for name in frame.columns if name not in variables)
-    return [note for note in frame.attrs.get("notes", ()) if not note.startswith(others)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -252,47 +227,28 @@ class Trends(Result):
         return [*first.methods()[:-1], false_discovery_method(first.analysis.plan.alpha)]
 
 
-def trends(monthly: pd.DataFrame, variables: Sequence[str] = (), **options: Any) -> Trend | Trends:
-    """Test each variable at each site of a table from `Samples.monthly()`, with the options of `trend`."""
-    measured = variables_of(monthly)
+def trends(data: Data, variables: Sequence[str] = (), **options: Any) -> Trend | Trends:
+    """Test each variable at each site, with the options of `trend`."""
+    asked, record = TrendOptions(**options), Record.averaged(data)
     for name in variables:
-        check_choice("variables", name, measured)
-    names = list(dict.fromkeys(variables)) or measured
-    sites = monthly["site"].nunique()
-    if len(names) == sites == 1:
-        return trend(monthly, names[0], **options)
+        check_choice("variables", name, record.variables)
+    names, sites = list(dict.fromkeys(variables)) or record.variables, record.by_site()
+    if len(names) == len(sites) == 1:
+        return trend(record, names[0], **options)
+    series = {name: series_by_site(record, name, sites) for name in names}
     found, refused = {}, {}
-    for site, name, series in _each_series(monthly, names):
+    for site, name in ((site, name) for site in sites for name in names if site in series[name]):
         try:
-            found[site, name] = trend(series, name, **options)
+            found[site, name] = _trend_of(series[name][site], name, asked)
         except EcotsError as error:
             refused[f"{name} at {site}"] = error
     if not found:
         raise next(iter(refused.values()), EcotsError(f"There are no values of {listing(names, 'or')}."))
 
-    alpha = next(iter(found.values())).analysis.plan.alpha
-    judged = judged_together([each.analysis.answers for each in found.values()], alpha)
+    judged = judged_together([each.analysis.answers for each in found.values()], asked.alpha)
     for (key, each), answers in zip(list(found.items()), judged, strict=True):
         plan = each.analysis.plan
-        plan = replace(plan, label=plan.label + (f" at {key[0]}" if sites > 1 else ""))
+        plan = replace(plan, label=plan.label + (f" at {key[0]}" if len(sites) > 1 else ""))
         found[key] = replace(each, analysis=replace(each.analysis, plan=plan, answers=answers))
     left_out = [f"{name} was left out. {error}" for name, error in refused.items()]
-    return Trends(found, [*notes_about(monthly, names), *left_out])
-
-
-def _each_series(monthly: pd.DataFrame, names: Sequence[str]) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    """Each site and variable that has values, in a table of its own.
-
-    An agency's table can have hundreds of columns, and pandas copies their notes and units at every step.
-    """
-    bare, units = monthly.copy(), monthly.attrs.get("units", {})
-    bare.attrs = {}
-    columns = {str(name): column.array for name, column in bare.items()}
-    has_value = bare[list(names)].notna().to_numpy()
-    for site, positions in sorted(bare.groupby("site").indices.items()):
-        rows = np.asarray(positions)
-        for name in compress(names, has_value[rows].any(axis=0)):
-            wanted = [each for each in ("date", name, name + CENSORED_SUFFIX) if each in columns]
-            series = pd.DataFrame({each: columns[each][rows] for each in wanted})
-            series.attrs = {"units": {name: units.get(name)}}
-            yield str(site), name, series
+    return Trends(found, [*map(str, record.notes_about(names)), *left_out])

@@ -20,6 +20,7 @@ from ecots.trends.kendall import seasonal_kendall
 from ecots.trends.options import Plan, StatusPlan
 from ecots.trends.status import status_answer
 from tests.calibration import Rate, runs
+from tests.trends.records import series_of
 
 SEASON = 0.6 * np.cos(2 * np.pi * (np.arange(12) - 7) / 12)
 SUMMER = (6, 7, 8, 9)
@@ -56,9 +57,8 @@ class Scenario:
         kept = rng.random(len(months)) > 0.15
         for start in rng.integers(len(months), size=2 * self.long_gaps):
             kept[start : start + rng.integers(6, 19)] = False
-        below = np.exp(logs) < self.limit
-        values = np.where(below, self.limit / 2, np.exp(logs))
-        return monthly_grid(months[kept], values[kept], 1.0 * below[kept], (change,) if self.step else ())
+        series = series_of(np.where(kept, np.exp(logs), np.nan), self.limit, first_step=0)
+        return monthly_grid(series, (change,) if self.step else ())
 
     def outcomes(self, count, seed):
         rng = np.random.default_rng(seed)

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from ecots.data.calendar import step_middles
+from ecots.data.visits import Visits
 from ecots.simulate import autoregressive
-from ecots.trends.grid import monthly_grid
+from ecots.trends.grid import MonthlySeries, monthly_grid
 
 SEASON = np.cos(2 * np.pi * (np.arange(12) - 7) / 12)
 FIRST_YEAR = 2000
@@ -25,10 +27,19 @@ def month_number(year, month=1):
 
 def grid_of(values, limits=None, changes=()):
     """A grid that starts in 2000. Values under `limits` become non-detects."""
-    below = np.zeros(values.shape, bool) if limits is None else values < limits
-    stand_ins = values if limits is None else np.where(below, np.divide(limits, 2), values)
-    steps = month_number(FIRST_YEAR) + np.arange(values.size)
-    return monthly_grid(steps, stand_ins.ravel(), 1.0 * below.ravel(), changes)
+    return monthly_grid(series_of(values, limits), changes)
+
+
+def series_of(values, limits=None, first_step=12 * (FIRST_YEAR - 1970)):
+    rows = np.flatnonzero(~np.isnan(values))
+    limits = np.broadcast_to(-np.inf if limits is None else limits, values.shape).ravel()[rows]
+    values = values.ravel()[rows]
+    below = values < limits
+    shown, dates = np.where(below, limits / 2, values), step_middles(first_step + rows, "month")
+    bounds = np.where(below, 0, values), np.maximum(values, limits)
+    return MonthlySeries(
+        first_step + rows, shown, 1.0 * below, Visits(np.arange(len(rows)), dates, shown, *bounds)
+    )
 
 
 def frame_of(values, name="x"):

@@ -7,7 +7,6 @@ from ecots.errors import EcotsError
 from ecots.results.figure import images_of
 from ecots.trends.analysis import analyse
 from ecots.trends.charts import series_charts
-from ecots.trends.grid import monthly_grid
 from ecots.trends.options import ALL_YEAR, Plan, StatusPlan, Sufficiency
 from ecots.trends.wording import Wording
 from tests.trends.records import grid_of, month_number, simulated
@@ -109,15 +108,6 @@ def test_the_envelope_is_of_the_baseline_alone():
     assert table["value"].to_numpy() == pytest.approx(values[-1])
 
 
-def test_a_mixed_month_is_in_doubt_by_its_share_of_half_the_limit():
-    grid = monthly_grid(np.arange(3), np.array([1.0, 5.5, 8.0]), np.array([1, 0.5, 0]))
-    assert grid.half_range[0, :3].tolist() == [1, 0.5, 0] and grid.non_detects[0, :3].tolist() == [
-        True,
-        False,
-        False,
-    ]
-
-
 def test_a_mistyped_century_is_refused_at_once():
     with pytest.raises(EcotsError, match="over 500 years"):
-        monthly_grid(np.array([0, 12_000]), np.ones(2), None)
+        grid_of(np.ones((600, 12)))

@@ -95,7 +95,7 @@ def test_row_order_and_repeated_rows_change_nothing(seed):
     ("options", "message"),
     [
         ({"variable": "xx"}, 'Did you mean "x"'),
-        ({"variable": "date"}, "does not hold numbers"),
+        ({"variable": "date"}, "where numbers are needed"),
         ({"years": (1950, 1960)}, "runs from 2000 to 2019"),
         ({"years": (2010, 2005)}, "backwards"),
         ({"months": (1, 13)}, "from 1 to 12"),
@@ -130,7 +130,7 @@ def test_several_trends_match_each_alone_and_keep_only_their_own_notes():
     frame = frame.astype({"b_censored": float})
     frame.attrs = {"notes": ["Read it.", "a: one zero.", "c: two zeros."], "units": {"b": "mg/l"}}
     together = trends(frame, ["a", "b"])
-    assert together.data_notes == ["Read it.", "a: one zero."]
+    assert together.data_notes[:-1] == ["Read it.", "a: one zero."] and "b: in 14" in together.data_notes[-1]
     for (_, name), found in together.found.items():
         alone = ecots.trend(frame, name)
         assert (found.s, found.p_value) == (alone.s, alone.p_value)
