@@ -90,7 +90,7 @@ class Settings(BaseModel):
         return cls._arranged(given)
 
 
-class Source(Settings):
+class DataFiles(Settings):
     """Files that are read together, with any of the reading options beside `path`."""
 
     path: Annotated[Names, Field(min_length=1)]
@@ -156,7 +156,7 @@ class StatusRule(Settings):
         return self
 
 
-class Variable(Settings):
+class VariableSettings(Settings):
     column: str | None = None
     label: str | None = None
     unit: str | None = None
@@ -168,7 +168,7 @@ class Variable(Settings):
     status: StatusRule = StatusRule()
 
 
-class Site(Settings):
+class SiteSettings(Settings):
     label: str | None = None
     limits: dict[str, Limits] = {}
 
@@ -210,14 +210,14 @@ class Config(Settings):
     format_version: Literal[1] = 1
     title: str = "Water quality review"
     seed: Whole = 0
-    data: Annotated[tuple[Source, ...], BeforeValidator(_as_list), Field(min_length=1)]
-    weather: Source | None = None
+    data: Annotated[tuple[DataFiles, ...], BeforeValidator(_as_list), Field(min_length=1)]
+    weather: DataFiles | None = None
     seasons: dict[str, Season] = {}
     periods: Periods = Periods()
     significance: Significance = Significance()
     sufficiency: SufficiencyRules = SufficiencyRules()
-    sites: dict[str, Site] = {}
-    variables: dict[str, Variable] = {}
+    sites: dict[str, SiteSettings] = {}
+    variables: dict[str, VariableSettings] = {}
     method_changes: tuple[MethodChange, ...] = ()
     comparisons: tuple[ComparisonStudy, ...] = ()
     window_searches: tuple[WindowStudy, ...] = ()

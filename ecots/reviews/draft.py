@@ -12,7 +12,7 @@ from ecots.phrases import counted, listing
 from ecots.reading.options import ReadOptions
 from ecots.reading.samples import Samples
 from ecots.reviews.config import FORMAT_VERSION
-from ecots.reviews.inputs import Inputs
+from ecots.reviews.inputs import ReviewData
 from ecots.reviews.jobs import takes_logs
 from ecots.trends.grid import MonthlySeries
 from ecots.trends.options import Sufficiency
@@ -97,7 +97,7 @@ def draft_config(samples: Samples, paths: Sequence[str]) -> str:
     """The text of a review file for samples that were read from `paths`."""
     years = samples.table["date"].dt.year
     first, last = int(years.min()), int(years.max())
-    columns = Inputs(last, [samples], samples.sites, samples.variables, []).columns
+    columns = ReviewData(last, [samples], samples.sites, samples.variables, []).columns
     longest = {
         name: max(len(column.values) for column in by_site.values()) for name, by_site in columns.items()
     }

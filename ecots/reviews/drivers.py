@@ -8,13 +8,14 @@ from typing import Literal
 import pandas as pd
 
 from ecots.data.expressions import columns_in, expression_tree, quoted
+from ecots.data.record import Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
 from ecots.results.chart import Chart
 from ecots.results.result import Result
 from ecots.results.table import Table
 from ecots.reviews.config import ComparisonStudy, Config, WindowStudy
-from ecots.reviews.inputs import Inputs
+from ecots.reviews.inputs import ReviewData
 from ecots.reviews.loading import check_known
 from ecots.reviews.series import reason_for
 from ecots.reviews.stored import DriverRecord
@@ -25,20 +26,20 @@ _MORE_CHARTS = ("lags", "randomisation", "effect")
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class DriverResult:
     record: DriverRecord
     tables: Sequence[Table] = ()
     charts: Sequence[Chart] = ()
 
 
 def study_tasks(
-    config: Config, inputs: Inputs, sites: Sequence[str]
-) -> tuple[list[Callable[[], Study]], list[str]]:
+    config: Config, inputs: ReviewData, sites: Sequence[str]
+) -> tuple[list[Callable[[], DriverResult]], list[str]]:
     """A task for each study and site, and notes on any that are left out.
 
     A study that names no sites runs wherever its variables were measured.
     """
-    tasks: list[Callable[[], Study]] = []
+    tasks: list[Callable[[], DriverResult]] = []
     notes = []
     studies: list[ComparisonStudy | WindowStudy] = [*config.comparisons, *config.window_searches]
     for study in studies:
@@ -60,7 +61,7 @@ def _kind(study: ComparisonStudy | WindowStudy) -> Literal["comparison", "window
     return "comparison" if isinstance(study, ComparisonStudy) else "window search"
 
 
-def variables_in(study: ComparisonStudy | WindowStudy, inputs: Inputs) -> list[str]:
+def variables_in(study: ComparisonStudy | WindowStudy, inputs: ReviewData) -> list[str]:
     """The variables of the data that a study reads. A name that is not among them is refused."""
     place = "comparisons" if isinstance(study, ComparisonStudy) else "window_searches"
     texts = [study.response, *(study.drivers if isinstance(study, ComparisonStudy) else ())]
@@ -82,10 +83,10 @@ def variables_in(study: ComparisonStudy | WindowStudy, inputs: Inputs) -> list[s
 def _run(
     study: ComparisonStudy | WindowStudy,
     site: str,
-    visits: pd.DataFrame,
+    visits: Record,
     weather: pd.DataFrame | None,
     seed: int,
-) -> Study:
+) -> DriverResult:
     compares = isinstance(study, ComparisonStudy)
     record = DriverRecord(kind=_kind(study), site=site, response=study.response)
     try:
@@ -100,13 +101,13 @@ def _run(
         )
         charts = result.charts()
         more = [] if compares else [chart for chart in charts[1:] if chart.name in _MORE_CHARTS]
-        return Study(record, tables, [*charts[:1], *more])
+        return DriverResult(record, tables, [*charts[:1], *more])
     except Exception as error:
-        return Study(replace(record, error=reason_for(error)))
+        return DriverResult(replace(record, error=reason_for(error)))
 
 
 def _fit(
-    study: ComparisonStudy | WindowStudy, visits: pd.DataFrame, weather: pd.DataFrame | None, seed: int
+    study: ComparisonStudy | WindowStudy, visits: Record, weather: pd.DataFrame | None, seed: int
 ) -> Result:
     # The models take a while to load, and most reviews ask for none.
     from ecots.comparison.standard import standard_comparison
@@ -137,4 +138,4 @@ def _fit(
         randomisations=study.randomisations,
         seed=seed,
     )
-    return search.fit(visits[visits["date"].dt.year.between(*study.years)] if study.years else visits)
+    return search.fit(visits.between(study.years) if study.years else visits)

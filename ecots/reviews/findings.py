@@ -5,14 +5,16 @@ from collections.abc import Sequence
 
 from ecots.phrases import counted, listing
 from ecots.reviews import changes as kinds
-from ecots.reviews.series import Series
+from ecots.reviews.series import ReviewedSeries
 from ecots.reviews.stored import ReviewRecord
 from ecots.trends.wording import is_improvement
 
 _MOST_OF_A_KIND = 4
 
 
-def opening_findings(record: ReviewRecord, everything: Sequence[Series], alpha: float) -> tuple[str, ...]:
+def opening_findings(
+    record: ReviewRecord, everything: Sequence[ReviewedSeries], alpha: float
+) -> tuple[str, ...]:
     analysed = [series for series in everything if not series.record.error]
     sentences = [*_trend_count(analysed), *_failures(record)]
     sentences += [series.wording.trend(series.record.answers.trend) for series in _main_trends(analysed)]
@@ -26,19 +28,19 @@ def opening_findings(record: ReviewRecord, everything: Sequence[Series], alpha: 
     return tuple(sentences)
 
 
-def improvement(series: Series) -> bool | None:
+def improvement(series: ReviewedSeries) -> bool | None:
     """Whether the whole-period trend is for the better; None if there is none, or no better direction."""
     direction = series.record.answers.trend.direction
     moving = direction in ("rising", "falling")
     return is_improvement(direction == "rising", series.record.better) if moving else None
 
 
-def has_lapsed(series: Series) -> bool:
+def has_lapsed(series: ReviewedSeries) -> bool:
     """Whether the trend ends well before the year under review."""
     return (series.record.answers.trend.last_year or series.plan.year) < series.plan.year - 1
 
 
-def _trend_count(analysed: Sequence[Series]) -> list[str]:
+def _trend_count(analysed: Sequence[ReviewedSeries]) -> list[str]:
     if len(analysed) < 2:
         return []
     words = {True: "improving", False: "worsening"}
@@ -63,7 +65,7 @@ def _failures(record: ReviewRecord) -> list[str]:
     return [f"{counted(len(failed), 'analysis', 'analyses')} failed: {listing(failed, most=3)}."]
 
 
-def _main_trends(analysed: Sequence[Series]) -> list[Series]:
+def _main_trends(analysed: Sequence[ReviewedSeries]) -> list[ReviewedSeries]:
     """In a small review, all. Otherwise the clearest, taking each variable in turn and bad news first."""
     if len(analysed) <= _MOST_OF_A_KIND:
         return list(analysed)
@@ -83,7 +85,7 @@ def _main_trends(analysed: Sequence[Series]) -> list[Series]:
     return [moving[place] for place in sorted(range(len(moving)), key=turns.__getitem__)[:_MOST_OF_A_KIND]]
 
 
-def _years(analysed: Sequence[Series], year: int, alpha: float) -> list[str]:
+def _years(analysed: Sequence[ReviewedSeries], year: int, alpha: float) -> list[str]:
     if len(analysed) <= _MOST_OF_A_KIND:
         return [series.wording.year(series.record.answers.year) for series in analysed]
     judged = [series for series in analysed if series.record.answers.year.baseline.p is not None]
@@ -107,8 +109,8 @@ def _years(analysed: Sequence[Series], year: int, alpha: float) -> list[str]:
     return [count, *(series.wording.year(series.record.answers.year) for series in clearest)]
 
 
-def _classes(analysed: Sequence[Series]) -> list[str]:
-    by_variable: dict[str, list[Series]] = {}
+def _classes(analysed: Sequence[ReviewedSeries]) -> list[str]:
+    by_variable: dict[str, list[ReviewedSeries]] = {}
     for series in analysed:
         if series.record.answers.status.classes or len(analysed) == 1:
             by_variable.setdefault(series.record.label, []).append(series)

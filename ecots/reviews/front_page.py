@@ -11,7 +11,7 @@ from ecots.results.table import Cell, Table, Tone
 from ecots.reviews import tables
 from ecots.reviews.findings import has_lapsed, improvement
 from ecots.reviews.result import Review
-from ecots.reviews.series import Series
+from ecots.reviews.series import ReviewedSeries
 from ecots.reviews.stored import ReviewRecord
 
 _MOST_NOTES, _MOST_ROWS = 40, 60
@@ -129,7 +129,7 @@ def _grouped(record: ReviewRecord) -> dict[str, str]:
     }
 
 
-def overview_tables(everything: Sequence[Series], links: Mapping[str, str]) -> list[Table]:
+def overview_tables(everything: Sequence[ReviewedSeries], links: Mapping[str, str]) -> list[Table]:
     """A row for each site, linked to its page if it has one; several tables if the variables are many."""
     sites = {series.record.site: series.record.site_label for series in everything}
     variables = {series.record.variable: series.record.label for series in everything}
@@ -160,7 +160,7 @@ def overview_tables(everything: Sequence[Series], links: Mapping[str, str]) -> l
     return tables
 
 
-def _cell(series: Series | None) -> tuple[str, Tone | None]:
+def _cell(series: ReviewedSeries | None) -> tuple[str, Tone | None]:
     if series is None:
         return "not measured", "muted"
     if series.record.error:

@@ -1,7 +1,7 @@
 """The data of a review: read, cut off at its year, and averaged to months."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,12 +11,12 @@ from ecots.data.record import Record
 from ecots.errors import EcotsError
 from ecots.reading.reader import read
 from ecots.reading.samples import Samples
-from ecots.reviews.config import Config, Source
+from ecots.reviews.config import Config, DataFiles
 from ecots.trends.grid import MonthlySeries, series_by_site
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
+class ReviewData:
     """`samples` end with `year`. `all_sites` and `all_variables` also hold names that first appear later."""
 
     year: int
@@ -58,17 +58,15 @@ class Inputs:
             notes += [f"{origin}{note}" for note in record.notes_about(used)]
         return list(dict.fromkeys(notes))
 
-    def visits(self, site: str) -> pd.DataFrame:
-        """Every variable at one site, a row a day."""
+    def visits(self, site: str) -> Record:
+        """Every variable at one site, a row a day. The review gives the notes of reading once, for all."""
         parts = [frame[frame["site"] == site].dropna(axis="columns", how="all") for frame in self._daily]
-        visits = Record.averaged(
-            pd.concat([part for part in parts if len(part)], ignore_index=True), "day"
-        ).table()
-        visits.attrs = {"units": {name: unit for each in self.samples for name, unit in each.units.items()}}
-        return visits
+        joined = Record.averaged(pd.concat([part for part in parts if len(part)], ignore_index=True), "day")
+        units = {name: unit for each in self.samples for name, unit in each.units.items()}
+        return replace(joined, units=units, notes=())
 
 
-def read_inputs(config: Config, folder: Path, year: int | None) -> Inputs:
+def read_inputs(config: Config, folder: Path, year: int | None) -> ReviewData:
     """Read every file, by its path from `folder`. With no year, the review is of the last that has data."""
     everything = [_read(source, folder) for source in config.data]
     spans = [samples.table["date"].dt.year.agg(["min", "max"]).tolist() for samples in everything]
@@ -78,7 +76,7 @@ def read_inputs(config: Config, folder: Path, year: int | None) -> Inputs:
         raise EcotsError(f"There is no review of {year} to make: the data run from {first} to {last}.")
     weather = _read(config.weather, folder) if config.weather else None
     sources = [source for samples in (*everything, *filter(None, [weather])) for source in samples.sources]
-    return Inputs(
+    return ReviewData(
         year,
         [
             samples if end <= year else samples.until(year)
@@ -92,7 +90,7 @@ def read_inputs(config: Config, folder: Path, year: int | None) -> Inputs:
     )
 
 
-def _read(source: Source, folder: Path) -> Samples:
+def _read(source: DataFiles, folder: Path) -> Samples:
     paths = [folder / Path(path).expanduser() for path in source.path]
     for written, path in zip(source.path, paths, strict=True):
         if not path.exists():

@@ -10,8 +10,8 @@ from ecots.data.sites import ONLY_SITE
 from ecots.errors import EcotsError
 from ecots.phrases import counted, listing
 from ecots.reading.units import parse_unit
-from ecots.reviews.config import Config, Site, Variable
-from ecots.reviews.inputs import Inputs
+from ecots.reviews.config import Config, SiteSettings, VariableSettings
+from ecots.reviews.inputs import ReviewData
 from ecots.reviews.loading import check_known
 from ecots.reviews.stored import SeriesRecord
 from ecots.trends.grid import MonthlySeries, can_be_logged, suits_logs
@@ -33,10 +33,10 @@ class Job:
     changes: tuple[int, ...]
 
 
-def plan_jobs(config: Config, inputs: Inputs) -> tuple[list[Job], list[str]]:
+def plan_jobs(config: Config, inputs: ReviewData) -> tuple[list[Job], list[str]]:
     """A job for each site and variable that has values, site by site; and notes on what was left out."""
-    variables = config.variables or dict.fromkeys(inputs.columns, Variable())
-    sites = config.sites or dict.fromkeys(sorted(inputs.all_sites, key=_natural_order), Site())
+    variables = config.variables or dict.fromkeys(inputs.columns, VariableSettings())
+    sites = config.sites or dict.fromkeys(sorted(inputs.all_sites, key=_natural_order), SiteSettings())
     _check_names(config, inputs)
     labels = _distinct({name: _label(name, variable, config) for name, variable in variables.items()})
     site_labels = _distinct({name: _site_label(name, site) for name, site in sites.items()})
@@ -87,12 +87,12 @@ def _natural_order(name: str) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part.casefold() for part in re.split(r"(\d+)", name)]
 
 
-def _label(name: str, variable: Variable, config: Config) -> str:
+def _label(name: str, variable: VariableSettings, config: Config) -> str:
     in_season = f"{name} ({season_name(config.seasons[variable.season])})" if variable.season else name
     return variable.label or in_season
 
 
-def _site_label(name: str, site: Site) -> str:
+def _site_label(name: str, site: SiteSettings) -> str:
     return site.label or (UNNAMED_SITE if name == ONLY_SITE else name)
 
 
@@ -103,7 +103,7 @@ def _distinct(labels: dict[str, str]) -> dict[str, str]:
     return {key: f"{label} ({key})" if label in repeated else label for key, label in labels.items()}
 
 
-def _check_names(config: Config, inputs: Inputs) -> None:
+def _check_names(config: Config, inputs: ReviewData) -> None:
     for name, variable in config.variables.items():
         check_known(
             f"variables.{name}", variable.column or name, inputs.all_variables, "variable in the data called"
@@ -119,7 +119,7 @@ def _check_names(config: Config, inputs: Inputs) -> None:
 
 
 def _in_one_unit(
-    name: str, variable: Variable, columns: dict[str, MonthlySeries], notes: list[str]
+    name: str, variable: VariableSettings, columns: dict[str, MonthlySeries], notes: list[str]
 ) -> tuple[dict[str, MonthlySeries], str]:
     """Convert to the declared unit, since class limits are written in it."""
     unit = variable.unit or next((column.unit for column in columns.values() if column.unit), "")
@@ -141,7 +141,7 @@ def _in_one_unit(
     return converted, unit
 
 
-def _plan(name: str, variable: Variable, config: Config, named: Plan) -> Plan:
+def _plan(name: str, variable: VariableSettings, config: Config, named: Plan) -> Plan:
     periods, season = config.periods, variable.status.season or variable.season
     return replace(
         named,
@@ -163,7 +163,7 @@ def _plan(name: str, variable: Variable, config: Config, named: Plan) -> Plan:
     )
 
 
-def _carlson(name: str, variable: Variable, unit: str) -> tuple[Indicator, float] | None:
+def _carlson(name: str, variable: VariableSettings, unit: str) -> tuple[Indicator, float] | None:
     if variable.carlson == "none":
         return None
     guess = indicator_named(variable.column or name) or indicator_named(variable.label or "")
@@ -177,7 +177,7 @@ def _carlson(name: str, variable: Variable, unit: str) -> tuple[Indicator, float
     return (kind, factor) if kind and factor else None
 
 
-def _left_out(config: Config, inputs: Inputs, jobs: list[Job]) -> list[str]:
+def _left_out(config: Config, inputs: ReviewData, jobs: list[Job]) -> list[str]:
     columns = {variable.column or name for name, variable in config.variables.items()}
     with_data = {site for by_site in inputs.columns.values() for site in by_site}
     unlisted = {

@@ -12,11 +12,11 @@ from ecots.reports.html import html_page
 from ecots.reports.provenance import provenance_table
 from ecots.results.document import Document, Section, safe_names
 from ecots.reviews import tables
-from ecots.reviews.drivers import Study
+from ecots.reviews.drivers import DriverResult
 from ecots.reviews.front_page import closing_sections, opening_sections
 from ecots.reviews.jobs import UNNAMED_SITE
 from ecots.reviews.result import Review
-from ecots.reviews.series import Series
+from ecots.reviews.series import ReviewedSeries
 from ecots.reviews.site_pages import Kinds, series_section, site_table, study_section
 from ecots.reviews.stored import FILE_NAME, results_file
 from ecots.reviews.workers import Workers
@@ -40,7 +40,7 @@ def _files(review: Review, formats: Collection[str], workers: Workers) -> Iterat
     if "excel" in formats or "csv" in formats:
         tasks.append(partial(_table_files, review, formats))
     if _kinds(formats):
-        sites: dict[str, list[Series]] = {}
+        sites: dict[str, list[ReviewedSeries]] = {}
         for series in review.series:
             sites.setdefault(series.record.site, []).append(series)
         is_large = len(review.series) > MOST_SERIES_ON_ONE_PAGE and len(sites) > 1
@@ -61,7 +61,7 @@ def _subtitle(review: Review) -> str:
 
 
 def _one_page(
-    review: Review, sites: dict[str, list[Series]], formats: Collection[str], workers: Workers
+    review: Review, sites: dict[str, list[ReviewedSeries]], formats: Collection[str], workers: Workers
 ) -> list[Callable[[], Files]]:
     kinds = _kinds(formats)
     labels = {site: at_site[0].record.site_label for site, at_site in sites.items()}
@@ -86,7 +86,7 @@ def _one_page(
 
 
 def _linked_pages(
-    review: Review, sites: dict[str, list[Series]], formats: Collection[str]
+    review: Review, sites: dict[str, list[ReviewedSeries]], formats: Collection[str]
 ) -> list[Callable[[], Files]]:
     names = {site: f"sites/{name}" for site, name in zip(sites, safe_names(list(sites)), strict=True)}
     sections = opening_sections(review, {site: f"{name}.html" for site, name in names.items()})
@@ -100,7 +100,11 @@ def _linked_pages(
 
 
 def _site_files(
-    name: str, title: str, at_site: Sequence[Series], studies: Sequence[Study], formats: Collection[str]
+    name: str,
+    title: str,
+    at_site: Sequence[ReviewedSeries],
+    studies: Sequence[DriverResult],
+    formats: Collection[str],
 ) -> Files:
     kinds = _kinds(formats)
     sections = [Section("At a glance", [site_table(at_site)])]

@@ -9,8 +9,8 @@ from ecots.results.chart import Chart
 from ecots.results.result import Result
 from ecots.results.table import Table
 from ecots.reviews import tables
-from ecots.reviews.drivers import Study
-from ecots.reviews.series import Series
+from ecots.reviews.drivers import DriverResult
+from ecots.reviews.series import ReviewedSeries
 from ecots.reviews.stored import ReviewRecord
 from ecots.trends.charts import trend_chart
 
@@ -22,8 +22,8 @@ class Review(Result):
     """`record` is what results.json holds. `exclusions` lists the rows set aside and the suspect values."""
 
     record: ReviewRecord
-    series: Sequence[Series]
-    studies: Sequence[Study]
+    series: Sequence[ReviewedSeries]
+    studies: Sequence[DriverResult]
     exclusions: Mapping[str, pd.DataFrame]
 
     @property
@@ -57,7 +57,7 @@ class Review(Result):
     def charts(self) -> list[Chart]:
         """The data and trend of the twelve series with the clearest trends. The report has them all."""
 
-        def clearness(series: Series) -> float:
+        def clearness(series: ReviewedSeries) -> float:
             return 2.0 if series.record.answers.trend.q is None else series.record.answers.trend.q
 
         drawable = sorted((series for series in self.series if series.record.answers.record), key=clearness)

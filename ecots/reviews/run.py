@@ -17,7 +17,7 @@ from ecots.reviews.changes import compared_with
 from ecots.reviews.config import Config
 from ecots.reviews.drivers import study_tasks, variables_in
 from ecots.reviews.findings import opening_findings
-from ecots.reviews.inputs import Inputs, read_inputs
+from ecots.reviews.inputs import ReviewData, read_inputs
 from ecots.reviews.jobs import plan_jobs
 from ecots.reviews.loading import flat_settings, load_config
 from ecots.reviews.output import FORMATS, write_review
@@ -139,7 +139,7 @@ def _check_options(
         check_writable(Path(out))
 
 
-def _columns_used(config: Config, inputs: Inputs) -> set[str]:
+def _columns_used(config: Config, inputs: ReviewData) -> set[str]:
     reviewed = {variable.column or name for name, variable in config.variables.items()}
     studies = [*map(partial(variables_in, inputs=inputs), (*config.comparisons, *config.window_searches))]
     return (reviewed or set(inputs.all_variables)).union(*studies)
@@ -160,12 +160,12 @@ def _methods(config: Config) -> tuple[str, ...]:
     return (data, *trends, together, *year_and_status_methods(alpha=alpha))
 
 
-def _provenance(path: Path, config: Config, inputs: Inputs) -> dict[str, object]:
+def _provenance(path: Path, config: Config, inputs: ReviewData) -> dict[str, object]:
     record = provenance([path], flat_settings(config))
     return record | {"inputs": record["inputs"] + inputs.files}
 
 
-def _exclusions(inputs: Inputs) -> dict[str, pd.DataFrame]:
+def _exclusions(inputs: ReviewData) -> dict[str, pd.DataFrame]:
     audits = [samples.audit for samples in inputs.samples]
     found = {"Rows set aside": [a.set_aside for a in audits], "Suspect values": [a.suspect for a in audits]}
     return {

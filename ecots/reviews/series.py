@@ -13,7 +13,7 @@ from ecots.trends.wording import Wording
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class ReviewedSeries:
     """What is stored of a series, and what its figures are drawn from; `analysis` is None if it failed."""
 
     record: SeriesRecord
@@ -33,16 +33,16 @@ def reason_for(error: Exception) -> str:
     return f"An unexpected fault, which is worth reporting: {type(error).__name__}: {error}"
 
 
-def examine(job: Job) -> Series:
+def examine(job: Job) -> ReviewedSeries:
     """Analyse one series. Whatever goes wrong with it must not cost the others their review."""
     try:
         analysis = analyse(monthly_grid(job.series, job.changes), job.plan)
     except Exception as error:
-        return Series(replace(job.record, error=reason_for(error)), job.plan)
-    return Series(replace(job.record, answers=analysis.answers), job.plan, analysis)
+        return ReviewedSeries(replace(job.record, error=reason_for(error)), job.plan)
+    return ReviewedSeries(replace(job.record, answers=analysis.answers), job.plan, analysis)
 
 
-def concluded(everything: Sequence[Series], alpha: float) -> list[Series]:
+def concluded(everything: Sequence[ReviewedSeries], alpha: float) -> list[ReviewedSeries]:
     """Control the false discovery rate over the review, for each kind of test, and word the results."""
     answers = judged_together([series.record.answers for series in everything], alpha)
     judged = []

@@ -10,8 +10,8 @@ from ecots.results.chart import Chart
 from ecots.results.document import Block, Bullets, Paragraph, Section
 from ecots.results.figure import render
 from ecots.results.table import Table
-from ecots.reviews.drivers import Study
-from ecots.reviews.series import Series
+from ecots.reviews.drivers import DriverResult
+from ecots.reviews.series import ReviewedSeries
 from ecots.trends.answers import TrendAnswer
 from ecots.trends.charts import series_charts
 from ecots.trends.wording import Wording, chance, percent, span
@@ -27,7 +27,7 @@ def _drawn(charts: Sequence[Chart], kinds: Kinds) -> Sequence[Chart]:
     return charts
 
 
-def series_section(series: Series, kinds: Kinds) -> Section:
+def series_section(series: ReviewedSeries, kinds: Kinds) -> Section:
     """One variable's findings and figures, with the images drawn."""
     record = series.record
     if series.analysis is None:
@@ -44,7 +44,7 @@ def series_section(series: Series, kinds: Kinds) -> Section:
     return Section(record.label, [Bullets(findings), *pictures, Bullets(notes, "notes")])
 
 
-def study_section(study: Study, place: str, kinds: Kinds) -> Section:
+def study_section(study: DriverResult, place: str, kinds: Kinds) -> Section:
     record = study.record
     heading = f"{record.kind.capitalize()} for {record.response}{place}"
     if record.error:
@@ -55,7 +55,7 @@ def study_section(study: Study, place: str, kinds: Kinds) -> Section:
     return Section(heading, [*blocks, Bullets([*record.notes, *record.methods], "notes")])
 
 
-def site_table(at_site: Sequence[Series]) -> Table:
+def site_table(at_site: Sequence[ReviewedSeries]) -> Table:
     """The main numbers for each of a site's variables."""
     plan, rows = at_site[0].plan, []
     for series in at_site:

@@ -5,7 +5,7 @@ from dataclasses import asdict, fields
 
 import pandas as pd
 
-from ecots.reviews.series import Series
+from ecots.reviews.series import ReviewedSeries
 from ecots.reviews.stored import Change, ReviewRecord, SeriesRecord
 from ecots.trends.charts import series_charts
 from ecots.trends.tables import Row, class_rows, smooth_rows, status_row, trend_row, year_rows
@@ -116,7 +116,7 @@ def answer_tables(record: ReviewRecord) -> dict[str, pd.DataFrame]:
     return {title: table for title, table in tables.items() if len(table)}
 
 
-def plotted_tables(everything: Sequence[Series]) -> dict[str, pd.DataFrame]:
+def plotted_tables(everything: Sequence[ReviewedSeries]) -> dict[str, pd.DataFrame]:
     """The numbers behind every series' figures, stacked into one table for each kind of figure."""
     parts: dict[str, dict[tuple[str, str], pd.DataFrame]] = {name: {} for name in _PLOTTED}
     for series in everything:
