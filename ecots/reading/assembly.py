@@ -12,15 +12,16 @@ import pandas as pd
 from ecots.data.sites import ONLY_SITE
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools
-from ecots.phrases import counted, listing
-from ecots.reading.cells import Column, combinations, key, stacked
-from ecots.reading.dating import DatedTable
-from ecots.reading.numbers import Kind
+from ecots.phrases import listing
+from ecots.reading.files.cells import Column, combinations, key, stacked
 from ecots.reading.options import ReadOptions
 from ecots.reading.places import sites_of, unify
 from ecots.reading.results import MARKED_MISSING, Readout, read_results
+from ecots.reading.schema.dating import DatedTable
+from ecots.reading.schema.numbers import Kind
 from ecots.reading.selection import codes_of, per_variable, unwanted
-from ecots.reading.variables import Variable, kept_variables, name_variables
+from ecots.reading.variables import Variable, kept_variables, name_variables, note_on
+from ecots.results.notes import Note
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Assembly:
     variables: list[Variable]
     skipped: pd.DataFrame
     excluded: pd.DataFrame
-    notes: list[str]
+    notes: list[Note]
 
 
 def _categorical(columns: Sequence[Column]) -> pd.Categorical:
@@ -63,7 +64,7 @@ def _are_rivals(one: tuple[DatedTable, Readout], other: tuple[DatedTable, Readou
     return bool(len(records[0].merge(records[1])) < fewer / 2)
 
 
-def _name_sites(tables: Sequence[DatedTable], readouts: list[Readout]) -> tuple[list[Column], list[str]]:
+def _name_sites(tables: Sequence[DatedTable], readouts: list[Readout]) -> tuple[list[Column], list[Note]]:
     given = [sites_of(table) for table in tables]
     unsited = [
         pair for pair, sites in zip(zip(tables, readouts, strict=True), given, strict=True) if sites is None
@@ -81,16 +82,17 @@ def _name_sites(tables: Sequence[DatedTable], readouts: list[Readout]) -> tuple[
         "site",
     )
     if rivals:
-        notes.append(
+        wording = (
             "Tables with no site column give different results for the same period, so each is taken as a "
             "site. Set site_name to average them."
         )
+        notes.append(Note("assumed", wording, count=len(unsited)))
     return sites, notes
 
 
 def _gather(
     tables: Sequence[DatedTable], readouts: list[Readout], sites: list[Column]
-) -> tuple[pd.DataFrame, list[str]]:
+) -> tuple[pd.DataFrame, list[Note]]:
     frames, point_parts, layer_parts, series_before = [], [], [], 0
     for number, (table, readout) in enumerate(zip(tables, readouts, strict=True)):
         frame, rows = readout.results, readout.results["position"].to_numpy()
@@ -122,7 +124,7 @@ def _second_choices(results: pd.DataFrame) -> Bools:
     return np.asarray(results["rank"] > results["rank"].groupby(samples).transform("min"))
 
 
-def _supply_limits(results: pd.DataFrame) -> list[str]:
+def _supply_limits(results: pd.DataFrame) -> list[Note]:
     """A non-detect with no limit takes the nearest one in time, or else the lowest measured value.
 
     A bare "ND" may mean "no data", so it is a non-detect only where the variable has others.
@@ -151,34 +153,33 @@ def _supply_limits(results: pd.DataFrame) -> list[str]:
         if len(unknown) and np.isfinite(values).all():
             results.loc[unknown.index, "value"] = values
             results.loc[unknown.index, "kind"] = np.int8(Kind.BELOW)
-            notes.append(
-                f"{name}: {counted(len(unknown), 'non-detect')} with no limit took {source} as the limit."
-            )
+            fate = f"with no limit took {source} as the limit"
+            notes.append(note_on(name, "substituted", len(unknown), fate, "non-detect"))
     return notes
 
 
-def _skipped_notes(tables: Sequence[DatedTable], skipped: pd.DataFrame) -> list[str]:
+def _skipped_notes(tables: Sequence[DatedTable], skipped: pd.DataFrame) -> list[Note]:
     notes = []
     undated = Counter(reason for table in tables for reason in table.undated.drop_duplicates("row")["reason"])
     for reason in ("no date", "summary row", "the last line is cut short"):
         if undated[reason]:
-            notes.append(f"Set aside {counted(undated[reason], 'row')}: {reason}.")
+            notes.append(Note("left out", f"Set aside {{count}}: {reason}.", "", undated[reason], "row"))
     for reason, cells in skipped[skipped["reason"] != MARKED_MISSING].groupby("reason"):
         examples = ""
         if reason in ("missing code", "text in place of a result", "non-detect with no limit"):
             counts = sorted(Counter(cells["content"]).items(), key=lambda item: (-item[1], item[0]))
             examples = " (" + listing((f'{count:,} "{text[:40]}"' for text, count in counts), most=5) + ")"
-        notes.append(f"Set aside {counted(len(cells), 'result')}: {reason}{examples}.")
+        notes.append(Note("left out", f"Set aside {{count}}: {reason}{examples}.", "", len(cells), "result"))
     return notes
 
 
-def _result_notes(results: pd.DataFrame) -> list[str]:
+def _result_notes(results: pd.DataFrame) -> list[Note]:
     marks = {
         "given as an interval, of which the midpoint is used": results["midpoint"],
         "marked as estimated or suspect, and used": results["kind"] == Kind.ESTIMATE,
     }
     return [
-        f"{name}: {counted(count, 'result')} {what}."
+        note_on(name, "caution", count, what)
         for what, rows in marks.items()
         for name, count in per_variable(results, rows.to_numpy())
     ]
@@ -221,7 +222,9 @@ def assemble(tables: Sequence[DatedTable], options: ReadOptions, *, is_cut: bool
     skipped = stacked([readout.skipped.assign(table=number) for number, readout in enumerate(readouts)])
     if not any(np.isfinite(readout.results["value"]).any() for readout in readouts):
         places = listing(table.sheet.place for table in tables)
-        raise EcotsError(" ".join([f"{places}: found no results.", *_skipped_notes(tables, skipped)]))
+        raise EcotsError(
+            " ".join([f"{places}: found no results.", *map(str, _skipped_notes(tables, skipped))])
+        )
     sites, site_notes = _name_sites(tables, readouts)
     results, layer_notes = _gather(tables, readouts, sites)
     columns = {key(text) for table in tables for each in table.headings for text in (each.text, each.name)}
@@ -244,12 +247,12 @@ def assemble(tables: Sequence[DatedTable], options: ReadOptions, *, is_cut: bool
         variables = kept_variables(variables, options.keep, must_exist=not is_cut)
     reasons = _exclusions(results, [each.name for each in variables], options)
     left_out = [
-        f"Left out {counted(count, 'result')}: {why}."
+        Note("left out", f"Left out {{count}}: {why}.", "", count, "result")
         for why, count in reasons.value_counts().items()
         if count
     ]
     if reasons.notna().all():
-        raise EcotsError(" ".join(["No results are left.", *left_out]))
+        raise EcotsError(" ".join(["No results are left.", *map(str, left_out)]))
     excluded = results.loc[reasons.notna(), ["table", "position"]].assign(reason=reasons.dropna())
     if left_out:
         results = results[reasons.isna()].reset_index(drop=True)
@@ -260,7 +263,9 @@ def assemble(tables: Sequence[DatedTable], options: ReadOptions, *, is_cut: bool
     )
     if options.site_name is not None:
         if (pooled := results["point"].nunique()) > 1:
-            notes.append(f'{counted(pooled, "site")} are averaged as "{options.site_name}".')
+            notes.append(
+                Note("averaged", f'{{count}} are averaged as "{options.site_name}".', "", pooled, "site")
+            )
         results["site"] = _categorical([Column.constant(options.site_name, len(results))])
     notes = list(dict.fromkeys(notes + left_out + _result_notes(results)))
     results = results.drop(columns=["rank", "midpoint"])

@@ -10,10 +10,10 @@ from ecots.data.calendar import step_numbers
 from ecots.phrases import counted, listing
 from ecots.reading.assembly import Assembly
 from ecots.reading.averaging import repeats
-from ecots.reading.cells import key, stacked
-from ecots.reading.dating import DatedTable
-from ecots.reading.numbers import Kind, runs_of_nines
-from ecots.reading.units import parse_unit
+from ecots.reading.files.cells import key, stacked
+from ecots.reading.schema.dating import DatedTable
+from ecots.reading.schema.numbers import Kind, runs_of_nines
+from ecots.reading.schema.units import parse_unit
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _SHOWN_ROLES = ("site", "depth", "layer", "variable", "value", "unit", "qualifier", "limit")
@@ -23,19 +23,11 @@ _SHOWN_ROLES = ("site", "depth", "layer", "variable", "value", "unit", "qualifie
 class Audit:
     """An account of reading. `rows_in`, the rows below the headers, equals `rows_used + len(set_aside)`.
 
-    Attributes
-    ----------
-    files
-        For each file or sheet: its format, layout, header row, dates, column roles and row counts.
-    sites, variables
-        Results, span and coverage (the share of months in the span that have a result); for variables also
-        the unit, the range, and the numbers of non-detects, ">" results, zeros and suspect values.
-    set_aside
-        Every row that gave no result: file, row, reason, content.
-    cells
-        Every cell that held something but gave no result: file, row, column, content, reason.
-    suspect
-        Values that are used but deserve a look: file, row, variable, value, reason.
+    `files` gives each file's or sheet's format, layout, header row, dates, column roles and row counts.
+    `sites` and `variables` give results, span and coverage (the share of months in the span that have a
+    result); `variables` also the unit, the range, and the numbers of non-detects, ">" results, zeros and
+    suspect values. `set_aside` lists every row that gave no result, `cells` every cell that held something
+    but gave none, and `suspect` the values that are used but deserve a look.
     """
 
     files: pd.DataFrame

@@ -11,10 +11,10 @@ from ecots.data.visits import SHARE_SUFFIXES, Visits, floor_below
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Ints
 from ecots.reading.assembly import Assembly
-from ecots.reading.cells import MOST_CELLS, Column, combinations
-from ecots.reading.layouts import RESULT_NAME, USUAL
-from ecots.reading.numbers import Kind, is_missing, is_numeric
-from ecots.reading.roles import in_roles
+from ecots.reading.files.cells import MOST_CELLS, Column, combinations
+from ecots.reading.schema.names import RESULT_NAME, USUAL
+from ecots.reading.schema.numbers import Kind, is_missing, is_numeric
+from ecots.reading.schema.roles import in_roles
 from ecots.reading.selection import codes_of, per_variable
 from ecots.results.notes import Note, NoteKind
 

@@ -7,11 +7,12 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from ecots.numerics.arrays import Floats
-from ecots.reading.cells import Column, joined
-from ecots.reading.dating import DatedTable
-from ecots.reading.decimals import NumberReader
-from ecots.reading.numbers import Kind, far_nines, is_missing
-from ecots.reading.units import parse_unit
+from ecots.reading.files.cells import Column, joined
+from ecots.reading.schema.dating import DatedTable
+from ecots.reading.schema.numbers import Kind, blank_if_missing, far_nines
+from ecots.reading.schema.units import parse_unit
+from ecots.reading.values import NumberReader
+from ecots.results.notes import Note
 
 ONLY_SITE = "all"
 UNNAMED_SITE = "unnamed"
@@ -19,25 +20,27 @@ UNNAMED_SITE = "unnamed"
 _RANGE = re.compile(r"(\d+(?:[.,]\d+)?) ?(?:m ?)?(?:[-–]|to) ?(\d+(?:[.,]\d+)?) ?m?")
 
 
-def blank_if_missing(text: str) -> str:
-    return "" if is_missing(text) else text
-
-
-def usual_spellings(counts: Counter[str], distinct: Collection[str] = ()) -> dict[str, str]:
-    """For names that differ only in case or a final full stop, the commonest spelling."""
-    usual: dict[str, str] = {}
+def usual_spellings(
+    counts: Counter[str], noun: str, distinct: Collection[str] = ()
+) -> tuple[dict[str, str], list[Note]]:
+    """For names that differ only in case or a final full stop, the commonest spelling; and the changes."""
+    commonest: dict[str, str] = {}
     for name in sorted(counts, key=lambda name: (-counts[name], name)):
-        usual.setdefault(name.casefold().rstrip("."), name)
-    return {name: name if name in distinct else usual[name.casefold().rstrip(".")] for name in counts}
+        commonest.setdefault(name.casefold().rstrip("."), name)
+    usual = {name: name if name in distinct else commonest[name.casefold().rstrip(".")] for name in counts}
+    return usual, [
+        Note("assumed", f'The {noun} "{old}" is read as "{new}".', count=counts[old])
+        for old, new in usual.items()
+        if old != new
+    ]
 
 
-def unify(columns: Sequence[Column], noun: str) -> tuple[list[Column], list[str]]:
+def unify(columns: Sequence[Column], noun: str) -> tuple[list[Column], list[Note]]:
     """The columns with one spelling for each name, and a note on each change."""
     counts: Counter[str] = Counter()
     for column in columns:
         counts.update(dict(zip(column.texts, column.counts().tolist(), strict=True)))
-    usual = usual_spellings(counts)
-    notes = [f'The {noun} "{old}" is read as "{new}".' for old, new in usual.items() if old != new]
+    usual, notes = usual_spellings(counts, noun)
     return [column.map(usual.__getitem__) for column in columns], notes
 
 

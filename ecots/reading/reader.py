@@ -13,12 +13,13 @@ from ecots.data.tables import as_pandas
 from ecots.errors import EcotsError, suggest
 from ecots.phrases import listing
 from ecots.reading.assembly import assemble
-from ecots.reading.cells import MOST_BYTES, NoTableError, Sheet, key
-from ecots.reading.dating import DatedTable, date_table
-from ecots.reading.delimited import read_delimited
+from ecots.reading.files.cells import MOST_BYTES, NoTableError, Sheet, key
+from ecots.reading.files.delimited import read_delimited
+from ecots.reading.files.workbooks import XLS_START, ZIP_START, read_frame, read_workbook
 from ecots.reading.options import ReadOptions
 from ecots.reading.samples import Samples, Source
-from ecots.reading.workbooks import XLS_START, ZIP_START, read_frame, read_workbook
+from ecots.reading.schema.dating import DatedTable, date_table
+from ecots.results.notes import Note
 
 Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
@@ -73,7 +74,8 @@ def _data_sheets(file: str, sheets: list[Sheet], options: ReadOptions) -> list[D
             f"{file} has data in several sheets: {listing(repr(table.sheet.name) for table in tables)}. "
             'Choose one with sheet (--sheet), or read them all with sheet="*".'
         )
-    note = f"{file}: smaller tables in {listing(repr(table.sheet.name) for table in others)} are not read."
+    names = listing(repr(table.sheet.name) for table in others)
+    note = Note("left out", f"{file}: smaller tables in {names} are not read.", count=len(others))
     return [replace(main, notes=(*main.notes, note))]
 
 

@@ -10,16 +10,16 @@ import pandas as pd
 
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.phrases import listing
-from ecots.reading.cells import Column, Texts, combinations, joined, key
-from ecots.reading.dating import DatedTable
-from ecots.reading.decimals import NumberReader
-from ecots.reading.layouts import QUALITY_CONTROL
-from ecots.reading.measures import Measure
-from ecots.reading.numbers import Kind, far_nines, is_missing, runs_of_nines
+from ecots.reading.files.cells import Column, Texts, combinations, joined, key
 from ecots.reading.options import ReadOptions
-from ecots.reading.places import blank_if_missing, depths_and_layers
-from ecots.reading.units import parse_unit
-from ecots.reading.values import Values, read_values
+from ecots.reading.places import depths_and_layers
+from ecots.reading.schema.dating import DatedTable
+from ecots.reading.schema.measures import Measure
+from ecots.reading.schema.names import QUALITY_CONTROL
+from ecots.reading.schema.numbers import Kind, blank_if_missing, far_nines, is_missing, runs_of_nines
+from ecots.reading.schema.units import parse_unit
+from ecots.reading.values import NumberReader, Values, read_values
+from ecots.results.notes import Note
 
 MARKED_MISSING = "marked as missing"
 
@@ -58,7 +58,7 @@ class Readout:
     depths: Floats
     layers: Column
     decimal: str
-    notes: list[str]
+    notes: list[Note]
 
 
 def _series_of(table: DatedTable, measure: Measure, units: Column) -> tuple[Ints, list[Series]]:
@@ -90,7 +90,7 @@ def _is_in_tenths(table: DatedTable, values: Floats, names: list[str]) -> bool:
     return not (values % 1).any() and (old_export or "prcp" in names or np.abs(values).max(initial=0) > 135)
 
 
-def _in_stored_units(table: DatedTable, results: pd.DataFrame, series: list[Series]) -> list[str]:
+def _in_stored_units(table: DatedTable, results: pd.DataFrame, series: list[Series]) -> list[Note]:
     """Apply an archive's fixed scales and units to `results` and `series`."""
     scales = [table.layout.scales.get(key(each.name), (1, each.unit)) for each in series]
     divisors = np.array([round(1 / size) for size, _ in scales])[results["series"]]
@@ -100,10 +100,12 @@ def _in_stored_units(table: DatedTable, results: pd.DataFrame, series: list[Seri
     if tenths and not _is_in_tenths(
         table, results["value"].to_numpy()[divisors != 1], list(map(key, tenths))
     ):
-        return [f"{table.sheet.place} is not in GHCN's tenths, so its values are taken as they stand."]
+        wording = f"{table.sheet.place} is not in GHCN's tenths, so its values are taken as they stand."
+        return [Note("assumed", wording, count=len(results))]
     results["value"] /= divisors
     series[:] = [each._replace(unit=unit) for each, (_, unit) in zip(series, scales, strict=True)]
-    return [f"Converted from tenths: {listing(tenths)}."] if tenths else []
+    note = Note("converted", f"Converted from tenths: {listing(tenths)}.", count=int((divisors != 1).sum()))
+    return [note] if tenths else []
 
 
 def _is_quality_control(table: DatedTable) -> Bools:
@@ -176,6 +178,7 @@ def read_results(table: DatedTable, options: ReadOptions) -> Readout:
     notes = _in_stored_units(table, results, series) if table.layout.scales else []
     if ignored:
         counts = listing(f'"{text}" ({count:,})' for text, count in ignored.most_common())
-        notes.append(f"Qualifiers with no known meaning, whose results are used as they stand: {counts}.")
+        wording = f"Qualifiers with no known meaning, whose results are used as they stand: {counts}."
+        notes.append(Note("caution", wording, count=ignored.total()))
     decimal = "," if "," in reader.marks_used else "."
     return Readout(results, series, _frame(skipped), depths, layers, decimal, notes)

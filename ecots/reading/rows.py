@@ -6,11 +6,11 @@ import pandas as pd
 from ecots.data.record import Record
 from ecots.reading.assembly import Assembly
 from ecots.reading.averaging import mean_by, spread
-from ecots.reading.cells import key
-from ecots.reading.dating import DatedTable
-from ecots.reading.decimals import NumberReader
-from ecots.reading.numbers import is_missing, is_numeric
+from ecots.reading.files.cells import key
 from ecots.reading.options import ReadOptions
+from ecots.reading.schema.dating import DatedTable
+from ecots.reading.schema.numbers import is_missing, is_numeric
+from ecots.reading.values import NumberReader
 
 
 def is_row_for_row(table: DatedTable) -> bool:

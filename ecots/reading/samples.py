@@ -17,9 +17,9 @@ from ecots.phrases import counted, listing
 from ecots.reading import averaging
 from ecots.reading.assembly import Assembly, assemble
 from ecots.reading.audit import Audit, build_audit
-from ecots.reading.numbers import Kind
 from ecots.reading.options import ReadOptions
 from ecots.reading.rows import file_rows, is_row_for_row
+from ecots.reading.schema.numbers import Kind
 from ecots.reading.selection import unwanted
 from ecots.results.notes import Note
 
@@ -89,7 +89,7 @@ class Samples:
     @property
     def notes(self) -> tuple[str, ...]:
         """Sentences that count what reading set aside, converted or assumed."""
-        return tuple(self._assembly.notes)
+        return tuple(map(str, self._assembly.notes))
 
     @property
     def sites(self) -> list[str]:

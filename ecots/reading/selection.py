@@ -7,7 +7,7 @@ import pandas as pd
 
 from ecots.errors import EcotsError, suggest
 from ecots.numerics.arrays import Bools, Ints
-from ecots.reading.cells import combinations
+from ecots.reading.files.cells import combinations
 
 
 def _codes(column: Any) -> Ints:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,16 +11,75 @@ import pandas as pd
 from ecots.data.visits import CENSORED_SUFFIX
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.reading.cells import Column, joined
-from ecots.reading.dating import DatedTable
-from ecots.reading.decimals import NumberReader
-from ecots.reading.measures import Measure
-from ecots.reading.numbers import Kind, is_missing, qualifier_kind, runs_of_nines
-from ecots.reading.places import blank_if_missing
-from ecots.reading.units import parse_unit
+from ecots.reading.files.cells import Column, Texts, joined
+from ecots.reading.options import ReadOptions
+from ecots.reading.schema.dating import DatedTable
+from ecots.reading.schema.measures import Measure
+from ecots.reading.schema.numbers import (
+    Kind,
+    Numbers,
+    blank_if_missing,
+    decimal_marks,
+    is_missing,
+    parse_numbers,
+    qualifier_kind,
+    runs_of_nines,
+)
+from ecots.reading.schema.units import parse_unit
 
 _SAYS_CENSORED = re.compile(r"cens|cen$|nondetect|bdl|below|lessthan|lt$|nd$|halved$")
 _TRUE, _FALSE = ("1", "1.0", "true", "t", "yes", "y"), ("0", "0.0", "false", "f", "no", "n")
+_TWO_WAYS = {
+    mark: re.compile(rf"^[<>= −-]*[1-9]\d{{0,2}}[{mark}]\d{{3}}(?![\d.,eE]).*", re.MULTILINE) for mark in ".,"
+}
+
+
+class NumberReader:
+    """Reads one table's numbers. A column's own cells decide its decimal mark, or else the other columns."""
+
+    def __init__(self, table: DatedTable, options: ReadOptions) -> None:
+        self.table, self.options = table, options
+        self.marks_used: set[str] = set()
+
+    @cached_property
+    def _table_marks(self) -> set[str]:
+        table = self.table
+        indices = {i for each in table.measures for i in (each.value, each.high or each.value, *each.limit)}
+        indices.update(table.roles.get("depth", ()))
+        return set().union(*(decimal_marks(self._telling(table.columns[index].texts)) for index in indices))
+
+    def _telling(self, texts: Texts) -> str:
+        """A workbook's true numbers say nothing about the habits of whoever typed its text."""
+        return "\n".join(text for text in texts if self.table.sheet.separator or "," in text)
+
+    def _mark(self, index: int) -> str:
+        texts = self.table.columns[index].texts
+        lines = "\n".join(texts.tolist())
+        if "," not in lines and "." not in lines:
+            return "."
+        own = decimal_marks(lines)
+        marks = own if len(own) == 2 or "," not in lines else decimal_marks(self._telling(texts))
+        marks = marks or self._table_marks
+        if len(marks) == 1:
+            return next(iter(marks))
+        mark = "," if "," in marks and lines.count(",") > lines.count(".") else "."
+        if len(own) == 2:
+            doubted = "." if mark == "," else ","
+        else:
+            doubted = ".," if marks or self.table.sheet.separator == ";" else ","
+        for doubt in doubted:
+            if doubt in lines and (found := _TWO_WAYS[doubt].search(lines)):
+                position = int(np.argmax(self.table.columns[index].cells() == found[0]))
+                raise EcotsError(
+                    f'{self.table.cell_place(position, index)}: in "{found[0]}" the "{doubt}" could mark '
+                    'decimals or thousands. Set decimal="." or "," (--decimal).'
+                )
+        return mark
+
+    def read(self, index: int) -> Numbers:
+        mark = self.options.decimal or self._mark(index)
+        self.marks_used.add(mark)
+        return parse_numbers(self.table.columns[index].texts, mark, self.options.missing)
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ecots.errors import EcotsError, suggest
-from ecots.phrases import counted, listing
-from ecots.reading.cells import combinations, key
+from ecots.phrases import listing
+from ecots.reading.files.cells import combinations, key
 from ecots.reading.options import ReadOptions
 from ecots.reading.places import usual_spellings
 from ecots.reading.results import Series
-from ecots.reading.units import Unit, parse_unit
+from ecots.reading.schema.units import Unit, parse_unit
+from ecots.results.notes import Kind, Note
 
 # Names that the averaged tables keep for themselves.
 _RESERVED = ("date", "site", "depth", "layer")
@@ -24,6 +25,11 @@ class Variable:
     name: str
     unit: str
     code: str
+
+
+def note_on(variable: str, kind: Kind, count: int, fate: str, noun: str = "result") -> Note:
+    """A note on what became of some of one variable's results."""
+    return Note(kind, f"{variable}: {{count}} {fate}.", variable, int(count), noun)
 
 
 def _commonest(counts: Counter[str]) -> str:
@@ -107,16 +113,16 @@ def _with_units(names: list[str], units: list[Unit]) -> list[str]:
 
 def _convert(
     results: pd.DataFrame, names: list[str], series: list[Series], targets: list[Unit], counts: list[int]
-) -> list[str]:
+) -> list[Note]:
     """Put each value in its variable's unit, and count the changes."""
     sizes = np.ones(len(series))
-    changes: Counter[tuple[str, str]] = Counter()
+    changes: Counter[tuple[str, Kind, str]] = Counter()
     for number, (name, each, target) in enumerate(zip(names, series, targets, strict=True)):
         unit = parse_unit(each.unit)
         if target.name and not unit.name:
-            changes[name, f"with no unit taken to be in {target.name}"] += counts[number]
+            changes[name, "assumed", f"with no unit taken to be in {target.name}"] += counts[number]
         elif unit.size != target.size:
-            changes[name, f"converted from {unit.name} to {target.name}"] += counts[number]
+            changes[name, "converted", f"converted from {unit.name} to {target.name}"] += counts[number]
             sizes[number] = unit.size / target.size
     if (sizes != 1).any():
         factors = sizes[results["series"]]
@@ -124,15 +130,15 @@ def _convert(
         # 0.007 mg/l must equal 7 µg/l exactly, or one detection limit would count as two.
         distinct, where = np.unique(scaled, return_inverse=True)
         results.loc[factors != 1, "value"] = np.array([float(f"{value:.14g}") for value in distinct])[where]
-    return [f"{name}: {counted(count, 'result')} {change}." for (name, change), count in changes.items()]
+    return [note_on(name, kind, count, change) for (name, kind, change), count in changes.items()]
 
 
-def _split_notes(stems: list[str], names: list[str]) -> list[str]:
+def _split_notes(stems: list[str], names: list[str]) -> list[Note]:
     parts = defaultdict(set)
     for stem, name in zip(stems, names, strict=True):
         parts[stem].add(f'"{name}"')
     return [
-        f"{stem} is kept apart by fraction, medium or unit, as {listing(sorted(split))}."
+        Note("caution", f"{stem} is kept apart by fraction, medium or unit, as {listing(sorted(split))}.")
         for stem, split in parts.items()
         if len(split) > 1
     ]
@@ -144,7 +150,7 @@ def name_variables(
     options: ReadOptions,
     side_by_side: set[str],
     other_columns: set[str],
-) -> tuple[list[Variable], list[str]]:
+) -> tuple[list[Variable], list[Note]]:
     """Give `results` a `variable` and a `rank` in place of `series`, with one unit for each variable.
 
     Names in `side_by_side` are distinct even if they differ only in case.
@@ -155,8 +161,7 @@ def name_variables(
     spellings: Counter[str] = Counter()
     for each, count in zip(series, counts, strict=True):
         spellings[each.name] += count
-    usual = usual_spellings(spellings, side_by_side)
-    notes = [f'The variable "{old}" is read as "{new}".' for old, new in usual.items() if old != new]
+    usual, notes = usual_spellings(spellings, "variable", side_by_side)
 
     stems = [usual[each.name] for each in series]
     names = _full_names(stems, series)

@@ -9,7 +9,7 @@ import numpy as np
 from ecots.data.sites import ONLY_SITE
 from ecots.errors import EcotsError
 from ecots.phrases import counted, listing
-from ecots.reading.units import parse_unit
+from ecots.reading.schema.units import parse_unit
 from ecots.reviews.config import Config, SiteSettings, VariableSettings
 from ecots.reviews.inputs import ReviewData
 from ecots.reviews.loading import check_known

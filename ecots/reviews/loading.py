@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from ecots import __version__
 from ecots.errors import EcotsError, suggest
-from ecots.reading.decoding import decoded
+from ecots.reading.files.delimited import decoded
 from ecots.reviews.config import FORMAT_VERSION, Config
 
 _LARGEST_FILE = 20_000_000
@@ -30,11 +30,9 @@ def load_config(path: Path) -> Config:
     except OSError as error:
         raise EcotsError(f"{path} cannot be read: {error.strerror}. `ecots init` drafts one.") from None
     # A Windows shell saves `ecots init > review.toml` as UTF-16, and an old editor as cp1252.
-    text = decoded(raw)
-    if text is None:
-        raise EcotsError(f"{path} is not a text file. `ecots init` drafts a review's settings from data.")
+    text, _ = decoded(raw)
     try:
-        content = tomllib.loads(str(text))
+        content = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise EcotsError(
             f"{path} is not valid TOML: {error}. Put text in quotes, and a Windows path in single quotes."

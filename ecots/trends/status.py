@@ -9,7 +9,7 @@ from scipy.special import stdtr, stdtrit
 
 from ecots.numerics.arrays import Bools, Floats
 from ecots.phrases import number
-from ecots.reading.units import parse_unit
+from ecots.reading.schema.units import parse_unit
 from ecots.trends.answers import Estimate, StatusAnswer
 from ecots.trends.grid import MonthlyGrid, can_be_logged, logged
 from ecots.trends.options import Indicator, Plan

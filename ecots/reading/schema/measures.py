@@ -7,12 +7,14 @@ import numpy as np
 
 from ecots.errors import EcotsError
 from ecots.phrases import listing
-from ecots.reading.cells import Column, NoTableError, key
-from ecots.reading.headers import Heading
-from ecots.reading.layouts import BOUNDS, COMPANIONS, USUAL, Layout
-from ecots.reading.numbers import Kind, is_missing, is_numeric, parse_numbers
+from ecots.reading.agencies.layout import Layout
+from ecots.reading.files.cells import Column, NoTableError, key
 from ecots.reading.options import ReadOptions
-from ecots.reading.roles import SIGNS, Roles, holds_signs
+from ecots.reading.schema.headers import Heading
+from ecots.reading.schema.names import BOUNDS, COMPANIONS, USUAL
+from ecots.reading.schema.numbers import Kind, is_missing, is_numeric, parse_numbers
+from ecots.reading.schema.roles import SIGNS, Roles, holds_signs
+from ecots.results.notes import Note
 
 # Roles that say where, when or how a sample was taken. In a wide file, any other column may hold results.
 _DESCRIBING = (
@@ -131,7 +133,7 @@ def find_measures(
     roles: Roles,
     layout: Layout,
     options: ReadOptions,
-) -> tuple[list[Measure], list[str]]:
+) -> tuple[list[Measure], list[Note]]:
     """The measures of a table, and notes on columns with numbers that are not read."""
     if "variable" in roles:
         value, high = (roles["value"][0], None) if "value" in roles else (roles["low"][0], roles["high"][0])
@@ -188,6 +190,5 @@ def find_measures(
         and np.isin(parse_numbers(column.texts[:1000]).kinds, (Kind.NUMBER, *SIGNS)).any()
         and column.texts[0] not in (("0", "1") if index == 0 else ())
     ]
-    return measures, [
-        f"Not read as results, though they hold some numbers or non-detects: {listing(unread)}."
-    ] * bool(unread)
+    wording = f"Not read as results, though they hold some numbers or non-detects: {listing(unread)}."
+    return measures, [Note("left out", wording, count=len(unread))] if unread else []

@@ -13,7 +13,7 @@ from python_calamine import CellError, SheetTypeEnum, load_workbook
 
 from ecots.data.visits import CENSORED_SUFFIX
 from ecots.errors import EcotsError
-from ecots.reading.cells import (
+from ecots.reading.files.cells import (
     MOST_CELLS,
     MOST_UNPACKED_BYTES,
     MOST_WORKBOOK_CELLS,

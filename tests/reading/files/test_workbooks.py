@@ -7,7 +7,7 @@ import xlwt
 
 import ecots
 from ecots import EcotsError
-from ecots.reading import workbooks
+from ecots.reading.files import workbooks
 
 ROWS = [
     ["Date", "Site", "srp"],

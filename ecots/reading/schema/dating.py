@@ -11,16 +11,18 @@ from ecots.data.date_spellings import clock_seconds
 from ecots.data.dates import DateOrderError, ReadDates, full_years, read_dates
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Dates, Ints
-from ecots.reading.blocks import filled_down, refuse_titled_blocks
-from ecots.reading.body import Body, body_of
-from ecots.reading.cells import Column, NoTableError, Sheet, cell_place, joined, key
-from ecots.reading.delimited import CUT_SHORT
-from ecots.reading.headers import Header, Heading, find_header, is_comment
-from ecots.reading.layouts import USUAL, Layout, recognise
-from ecots.reading.measures import Measure, find_measures
-from ecots.reading.numbers import is_missing
+from ecots.reading.agencies import recognise
+from ecots.reading.agencies.layout import Layout
+from ecots.reading.files.cells import Column, NoTableError, Sheet, cell_place, joined, key
+from ecots.reading.files.delimited import CUT_SHORT
 from ecots.reading.options import ReadOptions
-from ecots.reading.roles import Roles, assign_roles, in_roles, whole_number
+from ecots.reading.schema.body import Body, body_of
+from ecots.reading.schema.headers import Header, Heading, find_header, is_comment
+from ecots.reading.schema.measures import Measure, find_measures
+from ecots.reading.schema.names import USUAL
+from ecots.reading.schema.numbers import is_missing
+from ecots.reading.schema.roles import Roles, assign_roles, in_roles, whole_number
+from ecots.results.notes import Note
 
 _REMARK = "no date and no results"
 _SUMMARY = re.compile(
@@ -47,7 +49,7 @@ class DatedTable:
     date_style: str
     # row, reason, content
     undated: pd.DataFrame
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     def __len__(self) -> int:
         return len(self.days)
@@ -222,10 +224,43 @@ def _refuse_stray_date(body: Body, texts: Column, index: int, days: Dates) -> No
             )
 
 
+def _refuse_titled_blocks(body: Body, titles: list[int], dated: Bools, days: Dates) -> None:
+    """Rows that go over the same months again under a line of text are another site's, or depth's."""
+    if not titles:
+        return
+    titles, days = sorted(titles), days[dated]
+    blocks = np.searchsorted(titles, np.flatnonzero(dated))
+    steps = np.sign(np.diff(days).astype(int))
+    restarts = steps == (-1 if steps.sum() >= 0 else 1)
+    if not restarts.any() or not np.diff(blocks)[restarts].all():
+        return
+    months = days.astype("datetime64[M]").astype(int)
+    if np.unique([blocks, months], axis=1).shape[1] - len(np.unique(months)) >= 2:
+        title = titles[blocks[1:][restarts][0] - 1]
+        raise EcotsError(
+            f'{body.place}, row {body.row_numbers[title]}: the dates start again under "'
+            f'{" ".join(filter(None, body.row(title)))[:60]}". Give each row its site in a site column. '
+            "To average the blocks, set site_name (--site-name)."
+        )
+
+
+def _filled_down(sites: Column) -> tuple[Column, list[Note]]:
+    """Where each site is written only on the first of its rows, give it to the rest."""
+    named = sites.each(bool)
+    written = sites.codes[named]
+    repeated = named[1:] & (np.diff(sites.codes) == 0)
+    # One name, again and again, may be telling its rows from those of a site with no name.
+    is_marker = len(written) > 1 and (written == written[0]).all()
+    if not named[0] or named.mean() > 0.5 or repeated.any() or is_marker:
+        return sites, []
+    note = Note("filled", "{count} with no site took the site written above.", "", int((~named).sum()), "row")
+    return Column(written[np.cumsum(named) - 1], sites.texts).take(np.ones(len(named), bool)), [note]
+
+
 def date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
     header = find_header(sheet, options)
     body = body_of(sheet, header)
-    layout = recognise([heading.text for heading in body.headings])
+    layout = recognise([heading.text for heading in body.headings]) or USUAL
     roles = assign_roles(body, layout, options)
     texts, dating = _date_texts(body, roles)
     dates = _read(body, roles, texts, dating[0], options)
@@ -240,11 +275,11 @@ def date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
     columns = {i: body.column(i) if dated.all() else body.column(i).take(dated) for i in sorted(needed)}
     measures, notes = find_measures(body.place, body.headings, columns, roles, layout, options)
     if layout is USUAL and "site" in roles:
-        columns[roles["site"][0]], filled = filled_down(columns[roles["site"][0]])
+        columns[roles["site"][0]], filled = _filled_down(columns[roles["site"][0]])
         notes += filled
     told_apart = (roles[role][0] for role in ("site", "variable", "depth", "layer") if role in roles)
     if options.site_name is None and not any(columns[index].each(bool).any() for index in told_apart):
-        refuse_titled_blocks(body, [at for at, why in reasons.items() if why == _REMARK], dated, days)
+        _refuse_titled_blocks(body, [at for at, why in reasons.items() if why == _REMARK], dated, days)
     if dates.precision == "day":
         _refuse_stray_date(body, texts, dating[0], np.where(dated, days, np.datetime64("NaT", "D")))
     seconds = dates.seconds[texts.codes[dated]]
@@ -253,7 +288,8 @@ def date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
     sources = ", ".join(f'"{body.headings[index].text}"' for index in dating)
     if dates.precision != "day" and "decimal" not in dates.style:
         middle = "the 15th of its month" if dates.precision == "month" else "1 July of its year"
-        notes.append(f"{body.place} gives no days, so each row is dated {middle}.")
+        wording = f"{body.place} gives no days, so each row is dated {middle}."
+        notes.append(Note("assumed", wording, count=int(dated.sum())))
     undated = [
         (body.row_numbers[at], why, ", ".join(filter(None, body.row(at)))[:200])
         for at, why in reasons.items()

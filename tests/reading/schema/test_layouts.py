@@ -1,7 +1,7 @@
 import pytest
 
 from ecots import EcotsError
-from ecots.reading.units import parse_unit
+from ecots.reading.schema.units import parse_unit
 
 
 def listed(samples, *columns):

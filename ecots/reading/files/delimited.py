@@ -7,10 +7,10 @@ from collections import Counter
 from itertools import islice, pairwise
 
 import pandas as pd
+from bs4.dammit import UnicodeDammit
 
 from ecots.errors import EcotsError
-from ecots.reading.cells import MOST_CELLS, Sheet, Texts, check_size, columns_of
-from ecots.reading.decoding import decoded
+from ecots.reading.files.cells import MOST_CELLS, Sheet, Texts, check_size, columns_of
 from ecots.reading.options import ReadOptions
 
 CUT_SHORT = "the last line is cut short"
@@ -23,23 +23,20 @@ _QUOTED = re.compile(r'"[^"]*"')
 _WORD = re.compile(r'"[^"]*"|(?:[<>] )?\S+(?: \d\d?:\d\d\S*| [(\[][^)\]]*[)\]])?')
 
 
-def _decode(data: bytes, file: str, encoding: str | None) -> tuple[str, str]:
-    if encoding:
-        try:
-            return data.decode(encoding), encoding
-        except (LookupError, UnicodeError) as error:
-            raise EcotsError(f'{file} cannot be read with the encoding "{encoding}": {error}.') from None
-    match = decoded(data)
-    if match is None:
-        raise EcotsError(
-            f"{file} is not a workbook, nor text in UTF-8, UTF-16 or Windows-1252. "
-            "If it is text, set encoding (--encoding)."
-        )
-    return str(match), match.encoding.replace("_", "-")
+def decoded(data: bytes) -> tuple[str, str]:
+    """Bytes as text, with the name of their encoding. For data files and settings alike."""
+    found = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
+    return found.unicode_markup or "", found.original_encoding or ""
 
 
 def _commonly_in(lines: list[str]) -> list[str]:
     return [mark for mark in _SEPARATORS if 2 * sum(mark in line for line in lines) >= len(lines)]
+
+
+def _agreement(lines: list[str], mark: str) -> tuple[int, int]:
+    """How many lines hold the mark the usual number of times, and that number."""
+    times, agreeing = Counter(line.count(mark) for line in lines).most_common()[0]
+    return agreeing, times
 
 
 def _separator(head: str) -> str:
@@ -58,12 +55,7 @@ def _separator(head: str) -> str:
     present = [
         mark for mark in present if "".join(header).count(mark) >= max(lines[-1].count(mark), 1)
     ] or present
-    if len(present) == 1:
-        return present[0]
-    from clevercsv import Detector
-
-    dialect = Detector().detect("\n".join(header + lines), delimiters=present)
-    return dialect.delimiter if dialect and dialect.delimiter else ","
+    return max(present, key=lambda mark: _agreement(header + lines, mark))
 
 
 def _widths(text: str, separator: str, most: int | None = None) -> list[int]:
@@ -142,7 +134,12 @@ def _split_at_spaces(text: str, file: str) -> tuple[list[Texts], dict[int, str]]
 
 
 def read_delimited(data: bytes, file: str, options: ReadOptions) -> Sheet:
-    text, encoding = _decode(data, file, options.encoding)
+    try:
+        text, encoding = (
+            (data.decode(options.encoding), options.encoding) if options.encoding else decoded(data)
+        )
+    except (LookupError, UnicodeError) as error:
+        raise EcotsError(f'{file} cannot be read with the encoding "{options.encoding}": {error}.') from None
     text = text.removeprefix("\ufeff").rstrip("\x1a")
     if "\0" in text:
         text = text.replace("\0", "")

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.reading.cells import Column, Texts
-from ecots.reading.units import parse_unit
+from ecots.reading.files.cells import Column, Texts
+from ecots.reading.schema.units import parse_unit
 
 
 class Kind(IntEnum):
@@ -81,6 +81,10 @@ def decimal_marks(lines: str) -> set[str]:
 
 def is_missing(text: str) -> bool:
     return not text or text.casefold() in MISSING_WORDS
+
+
+def blank_if_missing(text: str) -> str:
+    return "" if is_missing(text) else text
 
 
 def qualifier_kind(text: str) -> Kind:

@@ -8,13 +8,14 @@ import numpy as np
 from ecots.data.date_spellings import MONTHS, clock_seconds, date_style
 from ecots.errors import EcotsError
 from ecots.phrases import listing
-from ecots.reading.body import Body
-from ecots.reading.cells import Column, NoTableError, key
-from ecots.reading.headers import NUMERIC_STYLES
-from ecots.reading.layouts import LIKELY, RESULT_NAME, USUAL, Layout
-from ecots.reading.numbers import Kind, is_missing, is_numeric, qualifier_kind
+from ecots.reading.agencies.layout import Layout
+from ecots.reading.files.cells import Column, NoTableError, key
 from ecots.reading.options import ReadOptions
-from ecots.reading.units import looks_like_unit
+from ecots.reading.schema.body import Body
+from ecots.reading.schema.headers import NUMERIC_STYLES
+from ecots.reading.schema.names import LIKELY, RESULT_NAME, USUAL
+from ecots.reading.schema.numbers import Kind, is_missing, is_numeric, qualifier_kind
+from ecots.reading.schema.units import looks_like_unit
 
 # For each role, its columns, best first.
 Roles = dict[str, list[int]]

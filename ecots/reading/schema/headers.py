@@ -7,11 +7,11 @@ from functools import cache
 from itertools import islice
 
 from ecots.data.date_spellings import MONTHS, date_style
-from ecots.reading.cells import NoTableError, Sheet, key, tidy
-from ecots.reading.layouts import USUAL
-from ecots.reading.numbers import is_missing
+from ecots.reading.files.cells import NoTableError, Sheet, key, tidy
 from ecots.reading.options import ReadOptions
-from ecots.reading.units import looks_like_unit, parse_unit
+from ecots.reading.schema.names import USUAL
+from ecots.reading.schema.numbers import is_missing
+from ecots.reading.schema.units import looks_like_unit, parse_unit
 
 # Styles that an ordinary measurement could pass for.
 NUMERIC_STYLES = ("years", "decimal years", "Excel serials", "month and year")

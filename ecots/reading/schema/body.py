@@ -7,10 +7,11 @@ import numpy as np
 
 from ecots.data.date_spellings import MONTHS, date_style
 from ecots.numerics.arrays import Ints
-from ecots.reading.cells import Column, NoTableError, Sheet, Texts, key, tidy
-from ecots.reading.headers import Header, Heading
-from ecots.reading.layouts import USUAL
-from ecots.reading.numbers import is_numeric
+from ecots.reading.files.cells import Column, NoTableError, Sheet, Texts, key, tidy
+from ecots.reading.schema.headers import Header, Heading
+from ecots.reading.schema.names import USUAL
+from ecots.reading.schema.numbers import is_numeric
+from ecots.results.notes import Note
 
 _GRID_ROLES = ("year", "month", "site", "depth", "layer", "variable", "unit")
 
@@ -23,7 +24,7 @@ class Body:
     row_numbers: Ints
     # Rows with a number beyond the last named column, whose cells may have slipped sideways.
     overflowing: Ints
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     _columns: dict[int, Column] = field(default_factory=dict, init=False)
 
     def column(self, index: int) -> Column:
@@ -54,7 +55,7 @@ def _has_row_names(cells: list[Texts], named: int) -> bool:
     return len(cells) == named + 1 and numbered and bool((cells[named][:50] != "").all())
 
 
-def _distinct(headings: list[Heading]) -> tuple[list[Heading], list[str]]:
+def _distinct(headings: list[Heading]) -> tuple[list[Heading], list[Note]]:
     seen: Counter[tuple[object, ...]] = Counter()
     distinct, notes = [], []
     for heading in headings:
@@ -62,7 +63,7 @@ def _distinct(headings: list[Heading]) -> tuple[list[Heading], list[str]]:
         seen[identity] += 1
         if heading.name and seen[identity] > 1:
             name = f"{heading.name}_{seen[identity]}"
-            notes.append(f'A repeated column "{heading.name}" is read as "{name}".')
+            notes.append(Note("assumed", f'A repeated column "{heading.name}" is read as "{name}".', count=1))
             heading = replace(heading, name=name, text=name)
         distinct.append(heading)
     return distinct, notes
@@ -88,7 +89,7 @@ def _unfold_grid(body: Body) -> Body:
         kept, headings = [0, *kept], [Heading("year", "year"), *headings]
     labels = np.array([keys[index] for index in across], dtype=object)
     notes = [
-        f'The grid\'s column "{heading.text}" is not read.'
+        Note("left out", f'The grid\'s column "{heading.text}" is not read.', count=1)
         for index, heading in enumerate(body.headings)
         if index not in kept + across and is_numeric(body.column(index))
     ]

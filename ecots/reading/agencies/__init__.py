@@ -1,0 +1,28 @@
+"""One declarative table for each source whose files are known."""
+
+import re
+from collections.abc import Sequence
+
+from ecots.reading.agencies import ecad, environment_agency, ghcn, usgs, water_quality_portal
+from ecots.reading.agencies.layout import Layout
+from ecots.reading.files.cells import key
+
+KNOWN = (
+    water_quality_portal.WQX_2,
+    water_quality_portal.WQX_3,
+    environment_agency.CURRENT,
+    environment_agency.ARCHIVE,
+    usgs.RDB,
+    ecad.DAILY,
+    ghcn.DAILY,
+    ghcn.BY_STATION,
+)
+
+
+def recognise(names: Sequence[str]) -> Layout | None:
+    """The layout that a row of column names belongs to, if it is known."""
+    keys = [key(name) for name in names]
+    for layout in KNOWN:
+        if all(any(map(re.compile(pattern).fullmatch, keys)) for pattern in layout.signature):
+            return layout
+    return None
