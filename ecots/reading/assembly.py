@@ -9,11 +9,11 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from ecots.data.sites import ONLY_SITE
+from ecots.data.sites import ONLY_SITE, key
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools
 from ecots.phrases import listing
-from ecots.reading.files.cells import Column, combinations, key, stacked
+from ecots.reading.files.cells import Column, combinations, stacked
 from ecots.reading.options import ReadOptions
 from ecots.reading.places import sites_of, unify
 from ecots.reading.results import MARKED_MISSING, Readout, read_results
@@ -26,7 +26,7 @@ from ecots.results.notes import Note
 
 @dataclass(frozen=True)
 class Assembly:
-    """`results` has table, position, site, point, date, seconds, depth, layer, variable, value and kind.
+    """`results` has table, position, site, point, date, seconds, depth, layer, variable, value, margin, kind.
 
     `point` tells apart the sites that `site_name` has pooled. `skipped` lists the cells that gave no result
     (table, position, column, content, reason), and `excluded` the results that the options left out.
@@ -175,7 +175,7 @@ def _skipped_notes(tables: Sequence[DatedTable], skipped: pd.DataFrame) -> list[
 
 def _result_notes(results: pd.DataFrame) -> list[Note]:
     marks = {
-        "given as an interval, of which the midpoint is used": results["midpoint"],
+        "given as an interval, of which the midpoint is used": results["margin"] != 0,
         "marked as estimated or suspect, and used": results["kind"] == Kind.ESTIMATE,
     }
     return [
@@ -268,5 +268,5 @@ def assemble(tables: Sequence[DatedTable], options: ReadOptions, *, is_cut: bool
             )
         results["site"] = _categorical([Column.constant(options.site_name, len(results))])
     notes = list(dict.fromkeys(notes + left_out + _result_notes(results)))
-    results = results.drop(columns=["rank", "midpoint"])
+    results = results.drop(columns="rank")
     return Assembly(tables, readouts, sites, results, variables, skipped, excluded, notes)

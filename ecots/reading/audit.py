@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ecots.data.calendar import step_numbers
+from ecots.data.sites import key
 from ecots.phrases import counted, listing
 from ecots.reading.assembly import Assembly
 from ecots.reading.averaging import repeats
-from ecots.reading.files.cells import key, stacked
+from ecots.reading.files.cells import stacked
 from ecots.reading.schema.dating import DatedTable
 from ecots.reading.schema.numbers import Kind, runs_of_nines
 from ecots.reading.schema.units import parse_unit

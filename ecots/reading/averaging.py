@@ -62,9 +62,11 @@ def with_nondetects_halved(results: pd.DataFrame, recensor: bool, notes: list[No
     """Add `_LIMITS`, and put half the limit for each non-detect, after recensoring each site's series."""
     values, censored = results["value"].to_numpy().copy(), (results["kind"] == Kind.BELOW).to_numpy().copy()
     dates, above = results["date"].to_numpy(), (results["kind"] == Kind.ABOVE).to_numpy()
-    if not (censored | above).any():
+    margins = results["margin"].to_numpy()
+    if not (censored | above).any() and not margins.any():
         return results
-    lower, upper = np.where(censored, floor_below(values), values), np.where(above, np.inf, values)
+    lower = np.where(censored, floor_below(values), values - margins)
+    upper = np.where(above, np.inf, values + margins)
     changed: Bools = np.zeros(len(results), bool)
     isolated = changed.copy()
     if recensor and censored.any():

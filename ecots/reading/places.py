@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from ecots.data.sites import BLANK_SITE
 from ecots.numerics.arrays import Floats
 from ecots.reading.files.cells import Column, joined
 from ecots.reading.schema.dating import DatedTable
@@ -13,9 +14,6 @@ from ecots.reading.schema.numbers import Kind, blank_if_missing, far_nines
 from ecots.reading.schema.units import parse_unit
 from ecots.reading.values import NumberReader
 from ecots.results.notes import Note
-
-ONLY_SITE = "all"
-UNNAMED_SITE = "unnamed"
 
 _RANGE = re.compile(r"(\d+(?:[.,]\d+)?) ?(?:m ?)?(?:[-–]|to) ?(\d+(?:[.,]\d+)?) ?m?")
 
@@ -46,7 +44,7 @@ def unify(columns: Sequence[Column], noun: str) -> tuple[list[Column], list[Note
 
 def _site_name(text: str) -> str:
     # A table of numbers may have written site 27 as 27.0.
-    return re.sub(r"^(\d+)\.0$", r"\1", text) if text not in ("", "NA", "#N/A") else UNNAMED_SITE
+    return re.sub(r"^(\d+)\.0$", r"\1", text) if text not in ("", "NA", "#N/A") else BLANK_SITE
 
 
 def sites_of(table: DatedTable) -> Column | None:

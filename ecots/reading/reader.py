@@ -9,11 +9,12 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from ecots.data.sites import key
 from ecots.data.tables import as_pandas
 from ecots.errors import EcotsError, suggest
 from ecots.phrases import listing
 from ecots.reading.assembly import assemble
-from ecots.reading.files.cells import MOST_BYTES, NoTableError, Sheet, key
+from ecots.reading.files.cells import MOST_BYTES, NoTableError, Sheet
 from ecots.reading.files.delimited import read_delimited
 from ecots.reading.files.workbooks import XLS_START, ZIP_START, read_frame, read_workbook
 from ecots.reading.options import ReadOptions

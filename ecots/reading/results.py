@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ecots.data.sites import key
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.phrases import listing
-from ecots.reading.files.cells import Column, Texts, combinations, joined, key
+from ecots.reading.files.cells import Column, Texts, combinations, joined
 from ecots.reading.options import ReadOptions
 from ecots.reading.places import depths_and_layers
 from ecots.reading.schema.dating import DatedTable
@@ -47,7 +48,7 @@ class Series(NamedTuple):
 
 @dataclass(frozen=True)
 class Readout:
-    """`results` has position (among the table's rows), series, depth, layer, value, kind and midpoint.
+    """`results` has position (among the table's rows), series, depth, layer, value, kind and margin.
 
     A non-detect with no limit has no value yet. `skipped` has position, column, content and reason.
     """
@@ -167,7 +168,7 @@ def read_results(table: DatedTable, options: ReadOptions) -> Readout:
                 "layer": np.full(len(rows), layer_names.index(layer)) if layer else layers.codes[rows],
                 "value": read.values[rows],
                 "kind": read.kinds[rows],
-                "midpoint": read.midpoints[rows],
+                "margin": read.margins[rows],
             }
         )
         rows = np.flatnonzero(~usable & (filled | (control & ("variable" in table.roles))))

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ecots.data.record import Record
+from ecots.data.sites import key
 from ecots.reading.assembly import Assembly
 from ecots.reading.averaging import mean_by, spread
-from ecots.reading.files.cells import key
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.dating import DatedTable
 from ecots.reading.schema.numbers import is_missing, is_numeric

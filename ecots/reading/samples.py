@@ -125,10 +125,7 @@ class Samples:
         """The record that analyses take: that of `averaged`, or with no step that of `rows`."""
         choice = choice or ReadOptions(recensor=self.options.recensor)
         results = self._assembly.results
-        notes = [
-            Note("assumed", text, name if (name := text.partition(": ")[0]) in self.units else "")
-            for text in self.notes
-        ]
+        notes = list(self._assembly.notes)
         if step is None and all(map(is_row_for_row, self._assembly.tables)):
             results = averaging.with_nondetects_halved(results, choice.recensor, notes)
             record = file_rows(self._assembly, results, self.options)

@@ -86,7 +86,8 @@ class NumberReader:
 class Values:
     values: Floats
     kinds: Ints
-    midpoints: Bools
+    # Half the width of a result that is given as an interval, whose value is its midpoint.
+    margins: Floats
     units: Column
 
 
@@ -129,7 +130,7 @@ def _choose(rows: Bools, these: Column, others: Column) -> Column:
     return Column(codes, np.concatenate([others.texts, these.texts]))
 
 
-def _apply_range(low: Floats, high: Floats, kinds: Ints) -> tuple[Floats, Ints, Bools]:
+def _apply_range(low: Floats, high: Floats, kinds: Ints) -> tuple[Floats, Ints, Floats]:
     """Equal ends are a measurement, an open end is a limit, and anything else takes its midpoint."""
     plain = kinds <= Kind.ESTIMATE
     below = (np.isfinite(high) & ~plain & (kinds != Kind.ABOVE)) | (plain & ~(low != 0) & (high > 0))
@@ -137,7 +138,7 @@ def _apply_range(low: Floats, high: Floats, kinds: Ints) -> tuple[Floats, Ints, 
     above = (kinds == Kind.ABOVE) | (plain & np.isfinite(low) & np.isnan(high))
     values = np.where(below, high, np.where(above, low, (low + high) / 2))
     kinds = np.where(below & plain, Kind.BELOW, np.where(above, Kind.ABOVE, kinds)).astype(np.int8)
-    return values, kinds, ~below & ~above & (low != high) & np.isfinite(values)
+    return values, kinds, np.where(below | above, 0, np.nan_to_num(high - low) / 2)
 
 
 def _with_limits(table: DatedTable, measure: Measure, reader: NumberReader, read: Values) -> Values:
@@ -215,18 +216,18 @@ def read_values(table: DatedTable, measure: Measure, reader: NumberReader, ignor
         flags = np.where(rejected & ((cell_kinds > Kind.EMPTY) | (flags > 0)), np.int8(Kind.REJECTED), flags)
     # A missing code beside "Not detected" is how many files write a non-detect.
     kinds = np.where(_is_nondetect(flags) & (cell_kinds >= Kind.ND), flags, np.maximum(cell_kinds, flags))
-    midpoints: Bools = np.zeros(len(table), bool)
+    margins: Floats = np.zeros(len(table))
     if measure.high is not None:
         high = reader.read(measure.high).values[table.columns[measure.high].codes]
         open_below = np.isin(kinds, (Kind.MISSING_WORD, Kind.MISSING_CODE)) & np.isfinite(high)
-        values, kinds, midpoints = _apply_range(values, high, np.where(open_below, flags, kinds))
+        values, kinds, margins = _apply_range(values, high, np.where(open_below, flags, kinds))
     values[_is_nondetect(kinds) & ((values == 0) | ((values <= -99) & runs_of_nines(values)))] = np.nan
 
     units = Column.constant(measure.heading.unit, len(table))
     in_cells = [joined([Column(column.codes, numbers.units)], str)] if any(numbers.units.tolist()) else []
     for stated in [table.columns[index] for index in measure.unit[:1]] + in_cells:
         units = _choose(stated.each(is_missing), units, stated)
-    read = _with_limits(table, measure, reader, Values(values, kinds, midpoints, units))
+    read = _with_limits(table, measure, reader, Values(values, kinds, margins, units))
 
     valued = np.isfinite(read.values)
     kinds[_is_nondetect(kinds) & valued] = Kind.BELOW

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ecots.data.sites import key
 from ecots.errors import EcotsError, suggest
 from ecots.phrases import listing
-from ecots.reading.files.cells import combinations, key
+from ecots.reading.files.cells import combinations
 from ecots.reading.options import ReadOptions
 from ecots.reading.places import usual_spellings
 from ecots.reading.results import Series
 from ecots.reading.schema.units import Unit, parse_unit
-from ecots.results.notes import Kind, Note
+from ecots.results.notes import Note, NoteKind
 
 # Names that the averaged tables keep for themselves.
 _RESERVED = ("date", "site", "depth", "layer")
@@ -27,7 +28,7 @@ class Variable:
     code: str
 
 
-def note_on(variable: str, kind: Kind, count: int, fate: str, noun: str = "result") -> Note:
+def note_on(variable: str, kind: NoteKind, count: int, fate: str, noun: str = "result") -> Note:
     """A note on what became of some of one variable's results."""
     return Note(kind, f"{variable}: {{count}} {fate}.", variable, int(count), noun)
 
@@ -116,7 +117,7 @@ def _convert(
 ) -> list[Note]:
     """Put each value in its variable's unit, and count the changes."""
     sizes = np.ones(len(series))
-    changes: Counter[tuple[str, Kind, str]] = Counter()
+    changes: Counter[tuple[str, NoteKind, str]] = Counter()
     for number, (name, each, target) in enumerate(zip(names, series, targets, strict=True)):
         unit = parse_unit(each.unit)
         if target.name and not unit.name:
@@ -126,6 +127,7 @@ def _convert(
             sizes[number] = unit.size / target.size
     if (sizes != 1).any():
         factors = sizes[results["series"]]
+        results["margin"] *= factors
         scaled = (results["value"].to_numpy() * factors)[factors != 1]
         # 0.007 mg/l must equal 7 µg/l exactly, or one detection limit would count as two.
         distinct, where = np.unique(scaled, return_inverse=True)

@@ -155,3 +155,12 @@ def test_a_status_column_rejects_results(read_text, header, lead):
 def test_a_stray_date_is_refused(read_text, stray):
     with pytest.raises(EcotsError, match=f'row 3, column "date": "{stray}" is decades from'):
         read_text(f"date,tp\n2001-01-13,3\n{stray},2\n2001-02-13,4")
+
+
+def test_an_interval_keeps_its_ends_in_the_record(read_text):
+    text = "date,variable,low,high,unit\n2001-01-13,tp,4,4,ug/l\n2001-02-13,tp,0.002,0.006,mg/l\n"
+    record = read_text(text + "2001-03-13,tp,0,2,ug/l").record("month")
+    lower, upper = record.bounds("tp")
+    assert lower == pytest.approx([4, 2, 0])
+    assert upper == pytest.approx([4, 6, 2])
+    assert {(note.kind, note.variable) for note in record.notes} >= {("converted", "tp"), ("caution", "tp")}

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from ecots.data.sites import key
 from ecots.reading.agencies import ecad, environment_agency, ghcn, usgs, water_quality_portal
 from ecots.reading.agencies.layout import Layout
-from ecots.reading.files.cells import key
 
 KNOWN = (
     water_quality_portal.WQX_2,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ecots.reading.files.cells import key
+from ecots.data.sites import key
 
 Scale = tuple[float, str]
 

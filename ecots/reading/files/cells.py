@@ -49,15 +49,6 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-def key(name: str) -> str:
-    """A name without its case, spaces or punctuation.
-
-    >>> key("ResultMeasure/MeasureUnitCode") == key("ResultMeasure.MeasureUnitCode ")
-    True
-    """
-    return "".join(filter(str.isalnum, name.casefold()))
-
-
 def _factorized(cells: Texts) -> tuple[Ints, Texts]:
     if len(cells) > 100_000:
         sample = Counter(cells[np.random.default_rng(0).choice(len(cells), 10_000, replace=False)])

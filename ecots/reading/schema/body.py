@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ecots.data.date_spellings import MONTHS, date_style
+from ecots.data.sites import key
 from ecots.numerics.arrays import Ints
-from ecots.reading.files.cells import Column, NoTableError, Sheet, Texts, key, tidy
+from ecots.reading.files.cells import Column, NoTableError, Sheet, Texts, tidy
 from ecots.reading.schema.headers import Header, Heading
 from ecots.reading.schema.names import USUAL
 from ecots.reading.schema.numbers import is_numeric

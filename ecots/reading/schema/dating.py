@@ -9,11 +9,12 @@ import pandas as pd
 from ecots.data.calendar import years_of
 from ecots.data.date_spellings import clock_seconds
 from ecots.data.dates import DateOrderError, ReadDates, full_years, read_dates
+from ecots.data.sites import filled_down_note, is_written_once, key
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Dates, Ints
 from ecots.reading.agencies import recognise
 from ecots.reading.agencies.layout import Layout
-from ecots.reading.files.cells import Column, NoTableError, Sheet, cell_place, joined, key
+from ecots.reading.files.cells import Column, NoTableError, Sheet, cell_place, joined
 from ecots.reading.files.delimited import CUT_SHORT
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.body import Body, body_of
@@ -247,14 +248,10 @@ def _refuse_titled_blocks(body: Body, titles: list[int], dated: Bools, days: Dat
 def _filled_down(sites: Column) -> tuple[Column, list[Note]]:
     """Where each site is written only on the first of its rows, give it to the rest."""
     named = sites.each(bool)
-    written = sites.codes[named]
-    repeated = named[1:] & (np.diff(sites.codes) == 0)
-    # One name, again and again, may be telling its rows from those of a site with no name.
-    is_marker = len(written) > 1 and (written == written[0]).all()
-    if not named[0] or named.mean() > 0.5 or repeated.any() or is_marker:
+    if not is_written_once(named, sites.codes):
         return sites, []
-    note = Note("filled", "{count} with no site took the site written above.", "", int((~named).sum()), "row")
-    return Column(written[np.cumsum(named) - 1], sites.texts).take(np.ones(len(named), bool)), [note]
+    filled = Column(sites.codes[named][np.cumsum(named) - 1], sites.texts)
+    return filled.take(np.ones(len(named), bool)), [filled_down_note(int((~named).sum()))]
 
 
 def date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:

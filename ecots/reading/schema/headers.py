@@ -7,7 +7,8 @@ from functools import cache
 from itertools import islice
 
 from ecots.data.date_spellings import MONTHS, date_style
-from ecots.reading.files.cells import NoTableError, Sheet, key, tidy
+from ecots.data.sites import key
+from ecots.reading.files.cells import NoTableError, Sheet, tidy
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.names import USUAL
 from ecots.reading.schema.numbers import is_missing

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ecots.data.sites import key
 from ecots.errors import EcotsError
 from ecots.phrases import listing
 from ecots.reading.agencies.layout import Layout
-from ecots.reading.files.cells import Column, NoTableError, key
+from ecots.reading.files.cells import Column, NoTableError
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.headers import Heading
 from ecots.reading.schema.names import BOUNDS, COMPANIONS, USUAL

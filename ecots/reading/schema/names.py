@@ -2,20 +2,14 @@
 
 import re
 
+from ecots.data.sites import LIKELY_SITE, SITE_NAMES, WATER_BODY_NAMES, suffixed
 from ecots.reading.agencies.layout import Layout
-
-
-def _suffixed(stems: str, suffixes: str) -> str:
-    return "|".join(stem + suffix for stem in stems.split("|") for suffix in suffixes.split("|"))
-
-
-WATER_BODIES = _suffixed("lake|waterbody|reservoir|loch|river|gewässer", "|name|id|code")
 
 USUAL = Layout(
     "",
     (),
     {
-        "date": _suffixed("|sample|sampling|collection|visit|observation|obs|survey", "date|datetime")
+        "date": suffixed("|sample|sampling|collection|visit|observation|obs|survey", "date|datetime")
         + "|date sampled|date collected|date taken|sampled|sampled on"
         + "|timestamp|yyyymmdd|datum|fecha|dato|pvm",
         "year": "year|yyyy|yr|year4|sample year|jahr|année|año",
@@ -23,19 +17,13 @@ USUAL = Layout(
         "day": "day|dd|dy|day of month|tag|jour",
         "day of year": "doy|day of year|daynum|yday|julian day",
         "time": "time|sample time|sampling time|time of day|hour|uhrzeit|zeit",
-        "site": _suffixed(
-            "site|station|stn|sta|location|monitoring location|monitoring site|monitoring station"
-            "|sampling point|sample point|sampling site|sample site|sampling location|sample location"
-            "|sampling station|messstelle|messstellen",
-            "|id|code|no|nr|number|identifier|ref|name",
-        )
-        + f"|{WATER_BODIES}",
-        "water body": WATER_BODIES,
-        "depth": _suffixed("depth|sample depth|sampling depth|tiefe|profondeur|djup", "|m|cm|ft"),
-        "top": _suffixed("top depth|upper depth|depth top|depth from|depth upper", "|m"),
-        "bottom": _suffixed("bottom depth|lower depth|depth bottom|depth to|depth lower", "|m"),
+        "site": SITE_NAMES,
+        "water body": WATER_BODY_NAMES,
+        "depth": suffixed("depth|sample depth|sampling depth|tiefe|profondeur|djup", "|m|cm|ft"),
+        "top": suffixed("top depth|upper depth|depth top|depth from|depth upper", "|m"),
+        "bottom": suffixed("bottom depth|lower depth|depth bottom|depth to|depth lower", "|m"),
         "layer": "layer|stratum|depth layer|depth zone|depth category|relative depth",
-        "variable": _suffixed(
+        "variable": suffixed(
             "variable|parameter|determinand|determinant|analyte|characteristic|constituent|substance|param"
             "|indicator|measurand|element",
             "|name|label|description|code|id",
@@ -43,7 +31,7 @@ USUAL = Layout(
         "value": "value|result|result value|measured value|numeric result|data value|measurement"
         "|concentration|conc|reading|wert|messwert|valeur|resultat|valor",
         "unit": "unit|units|result unit|result units|unit name|uom|unit of measure|einheit|unité",
-        "qualifier": _suffixed("|result|value|lab|data", "qualifier|flag|sign|remark|remarkcode")
+        "qualifier": suffixed("|result|value|lab|data", "qualifier|flag|sign|remark|remarkcode")
         + "|qual|operator|symbol|prefix|less than|condition|detection condition|detected|detect|detect flag"
         "|censored|cen|censor|nondetect|is censored|below lod|below detection|bdl|vorzeichen",
         "limit": "reporting limit|rl|mrl|detection limit|limit|lod|dl|mdl|limit of detection|loq|pql",
@@ -51,7 +39,7 @@ USUAL = Layout(
         "high": "high|hi|upper|result high|value high|value hi",
         "fraction": "fraction|sample fraction",
         "medium": "medium|media|matrix|sample medium|sample matrix",
-        "status": _suffixed("|result|sample|qa|qc|validation|approval", "status")
+        "status": suffixed("|result|sample|qa|qc|validation|approval", "status")
         + "|validity|quality|data quality",
         "purpose": "sample type|activity type|qc type|qc|type|purpose",
         "label": "lat|latitude|lon|long|lng|longitude|easting|northing|id|sample id|sample no|sample number"
@@ -61,7 +49,7 @@ USUAL = Layout(
 
 # For a role that no usual name fills: patterns for names that other agencies might choose.
 LIKELY = {
-    "site": r".*(?:site|station|stn|location|sampl.*point).*(?:id|code|name|no|number|identifier)",
+    "site": LIKELY_SITE,
     "depth": r".*sampl(?:e|ing)depth.?",
     "variable": r".*(?:param|^dete?|determinand|analyte|characteristic|variable).*(?:name|label|desc.*|code)"
     r"|(?:test|analysis)(?:name)?",

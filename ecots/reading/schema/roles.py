@@ -6,10 +6,11 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from ecots.data.date_spellings import MONTHS, clock_seconds, date_style
+from ecots.data.sites import key
 from ecots.errors import EcotsError
 from ecots.phrases import listing
 from ecots.reading.agencies.layout import Layout
-from ecots.reading.files.cells import Column, NoTableError, key
+from ecots.reading.files.cells import Column, NoTableError
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.body import Body
 from ecots.reading.schema.headers import NUMERIC_STYLES
