@@ -15,13 +15,13 @@ if TYPE_CHECKING:  # for editors and type checkers
     from ecots.comparison.compare import compare as compare
     from ecots.comparison.standard import standard_comparison as standard_comparison
     from ecots.errors import EcotsError as EcotsError
-    from ecots.models.additive import Additive as Additive
+    from ecots.models.gam.additive import Additive as Additive
+    from ecots.models.gam.nested import compare_nested as compare_nested
+    from ecots.models.gam.spline import Spline as Spline
+    from ecots.models.gam.varying import Varying as Varying
     from ecots.models.imputation import impute as impute
-    from ecots.models.nested import compare_nested as compare_nested
     from ecots.models.regression import Regression as Regression
-    from ecots.models.spline import Spline as Spline
     from ecots.models.transfer import Transfer as Transfer
-    from ecots.models.varying import Varying as Varying
     from ecots.reading.reader import read as read
     from ecots.reading.samples import Samples as Samples
     from ecots.reports.write import write_report as write_report
@@ -36,17 +36,17 @@ __version__ = "0.1.0"
 
 # Each name loads on first use, so that `import ecots` and `ecots --help` need no pandas.
 _HOMES = {
-    "Additive": "models.additive",
+    "Additive": "models.gam.additive",
     "EcotsError": "errors",
     "Regression": "models.regression",
     "Samples": "reading.samples",
-    "Spline": "models.spline",
+    "Spline": "models.gam.spline",
     "Transfer": "models.transfer",
-    "Varying": "models.varying",
+    "Varying": "models.gam.varying",
     "WeightedWindow": "windows.weighted",
     "WindowSearch": "windows.search",
     "compare": "comparison.compare",
-    "compare_nested": "models.nested",
+    "compare_nested": "models.gam.nested",
     "find_signals": "windows.signals",
     "impute": "models.imputation",
     "plan_windows": "windows.planning",

@@ -6,11 +6,11 @@ from typing import ClassVar
 from ecots.data.expressions import lagged
 from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
-from ecots.models.additive import Additive
+from ecots.models.gam.additive import Additive
+from ecots.models.gam.varying import Varying
 from ecots.models.model import Model, ModelResult
 from ecots.models.transfer import Transfer
 from ecots.models.transfer.result import TransferResult
-from ecots.models.varying import Varying
 from ecots.numerics.arrays import Bools
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from ecots.models.model import ModelResult
 from ecots.models.transfer.result import TransferResult
 from ecots.numerics.arrays import Floats
-from ecots.numerics.seasons import seasonal_share
+from ecots.numerics.bases import seasonal_share
 
 LEVEL = 0.05
 _BY_METHOD = [

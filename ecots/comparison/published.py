@@ -5,9 +5,9 @@ from dataclasses import replace
 import pandas as pd
 
 from ecots.errors import EcotsError
-from ecots.models.additive import Additive
+from ecots.models.gam.additive import Additive
+from ecots.models.gam.varying import Varying
 from ecots.models.model import ModelResult
-from ecots.models.varying import Varying
 
 
 def tests_side_by_side(fit: ModelResult) -> tuple[pd.DataFrame, str] | None:

@@ -8,9 +8,9 @@ from ecots.comparison import evidence
 from ecots.comparison.published import tests_side_by_side
 from ecots.comparison.result import BASELINE, ComparisonScores
 from ecots.data.sites import ONLY_SITE
+from ecots.models.gam.spline import SplineFit
 from ecots.models.model import ModelResult
 from ecots.models.regression import RegressionFit
-from ecots.models.spline import SplineFit
 from ecots.phrases import counted, probability
 from ecots.results.chart import Chart
 from ecots.results.document import Block, Bullets, Paragraph, Section

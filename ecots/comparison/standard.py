@@ -10,8 +10,8 @@ from ecots.data.expressions import columns_in, expression_tree, text_of
 from ecots.data.record import Data
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
+from ecots.models.gam.spline import Spline
 from ecots.models.regression import Regression
-from ecots.models.spline import Spline
 from ecots.results.result import Progress, no_progress
 from ecots.windows.search import WindowSearch
 

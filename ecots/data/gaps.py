@@ -5,9 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from ecots.numerics.ar1 import estimate_rho
 from ecots.numerics.arma import divide
 from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.bases import TrendAndSeason
+from ecots.numerics.errors import ErrorModel
+from ecots.numerics.reml import estimate_errors
 
 Method = Literal["neighbours", "seasonal"]
 METHODS = ("neighbours", "seasonal")
@@ -30,11 +32,12 @@ class Decomposition:
 def decompose(values: Floats, months: Ints) -> Decomposition:
     """Fit a straight-line trend and a mean for each calendar month; estimate rho by REML."""
     seen = np.flatnonzero(np.isfinite(values))
-    sampled = np.unique(months[seen])
-    design = np.column_stack([months[:, None] == sampled, np.linspace(-1, 1, len(values))])
+    time = np.arange(float(len(values)))
+    basis = TrendAndSeason.learn(time[seen], trend_columns=1, months=months[seen])
+    design = np.column_stack([np.ones(len(time)), basis.columns(time, months)])
     systematic = design @ np.linalg.lstsq(design[seen], values[seen], rcond=None)[0]
-    systematic[~np.isin(months, sampled)] = np.nan
-    rho = estimate_rho(design[seen], values[seen], np.diff(seen).astype(float))
+    systematic[~np.isin(months, basis.months)] = np.nan
+    rho = estimate_errors(design[seen], values[seen], ErrorModel(np.diff(seen).astype(float))).rho
     residuals = values - systematic
     spread = np.sqrt(np.nansum(residuals**2) / (len(seen) - design.shape[1]))
     return Decomposition(systematic, residuals, rho, float(spread))

@@ -257,10 +257,6 @@ class Record:
         gaps = np.where(np.diff(self.sites[rows]) == 0, np.diff(self.steps[rows]), np.inf)
         return ErrorModel(gaps, years=self.years[rows], months=self.months[rows])
 
-    def gaps(self, rows: Bools) -> Floats:
-        """Elapsed steps between the consecutive chosen rows of a regular record."""
-        return np.diff(self.steps[rows]).astype(float)
-
     def values(self, expression: str) -> Floats:
         """A driver on every row, with gaps of up to `max_gap` filled and NaN where it is missing."""
         return self._evaluator.column(expression, fill=True).values

@@ -29,6 +29,7 @@ _OPTIONS: dict[Kind, tuple[str, ...]] = {
     "by_month": ("df", "h"),
     "offset": (),
 }
+_YEAR = {"month": 12.0, "doy": 365.25, "time": 1.0}
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,30 @@ class Term:
         if self.kind == "group":
             return f"(1 | {self.expression})"
         return self.expression if self.kind == "linear" else f"{self.kind}({self.expression})"
+
+    @property
+    def cycle(self) -> float:
+        """The period of a cyclic term: a year in the variable's own unit, unless the formula sets it."""
+        return self.period or _YEAR.get(self.expression, 12.0)
+
+    @property
+    def is_season(self) -> bool:
+        """Whether the term is a smooth yearly cycle."""
+        year = _YEAR.get(self.expression)
+        return self.kind == "cyclic" and year is not None and abs(self.cycle / year - 1) < 0.01
+
+    @property
+    def reads_season(self) -> bool:
+        """Whether the term is made from the time of year."""
+        return self.is_season or any({"month", "doy"} & set(columns_in(text)) for text in self.factors)
+
+    @property
+    def is_trend(self) -> bool:
+        return self.kind != "cyclic" and all(map(is_trend, self.factors))
+
+    @property
+    def is_driver(self) -> bool:
+        return not all(map(is_calendar, self.factors))
 
 
 _INTERCEPT = Term("linear", ())
@@ -103,6 +128,11 @@ class Formula:
 def is_calendar(expression: str) -> bool:
     """Whether an expression is trend or season, as opposed to a driver."""
     return set(columns_in(expression)) <= CALENDAR_NAMES
+
+
+def is_trend(expression: str) -> bool:
+    """Whether an expression reads only the passing of time."""
+    return columns_in(expression) in (["time"], ["year"])
 
 
 def _expression(node: ast.expr) -> str:

@@ -1,151 +1,218 @@
-"""Terms as columns of a design matrix, with the levels and knots learnt from the fitted rows."""
+"""Fitted terms: what a term learnt from the fitted rows, kept as data that give its columns on any rows."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress, product
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
-from ecots.data.expressions import columns_in
 from ecots.data.record import Record
 from ecots.errors import EcotsError
-from ecots.formulas.formula import Term
+from ecots.formulas.formula import Term, is_trend
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.bases import harmonics, natural_spline
+from ecots.numerics.bases import Basis, Harmonics, Line, natural_spline
 from ecots.phrases import listing
 
+INTERCEPT = "intercept"
 MOST_COLUMNS = 1000
 DEFAULT_DF = 4
-_WAVES = ("cos", "sin")
+_FRACTIONAL_MONTH = "doy * 12 / 365.25 + 0.5"
 
 
-@dataclass(frozen=True)
-class Block:
-    """Named columns, and how to build them for chosen rows of any record."""
+class Factor(Protocol):
+    """Anything that gives columns for rows of a record. As a frozen dataclass, it pickles."""
 
-    names: tuple[str, ...]
-    build: Callable[[Record, Bools], Floats]
+    def columns(self, record: Record, rows: Bools) -> Floats: ...
 
 
-def is_trend(expression: str) -> bool:
-    """Whether an expression reads only the passing of time."""
-    return columns_in(expression) in (["time"], ["year"])
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A basis in one numeric expression."""
+
+    expression: str
+    basis: Basis
+
+    def columns(self, record: Record, rows: Bools) -> Floats:
+        return self.basis.columns(record.values(self.expression)[rows])
 
 
-def _numeric(expression: str, record: Record, rows: Bools) -> Block:
-    fitted = record.values(expression)[rows]
-    # A trend is held flat beyond the data; nothing is known of where it goes next.
-    low, high = (fitted.min(), fitted.max()) if is_trend(expression) else (-np.inf, np.inf)
-    return Block((expression,), lambda new, chosen: np.clip(new.values(expression)[chosen, None], low, high))
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """An indicator for each of an expression's labels from the `first` on."""
 
+    expression: str
+    levels: tuple[str, ...]
+    first: int
 
-def _factor(expression: str, record: Record, rows: Bools, *, every_level: bool) -> Block:
-    seen = pd.unique(record.labels(expression)[rows])
-    if len(seen) > MOST_COLUMNS:
-        raise EcotsError(f"{expression} has over {MOST_COLUMNS:,} levels: too many to fit as a factor.")
-    as_numbers = pd.to_numeric(seen, errors="coerce")
-    levels = pd.Index(seen[np.argsort(seen if np.isnan(as_numbers).any() else as_numbers)])
-    first = 0 if every_level else 1
+    @classmethod
+    def learn(cls, expression: str, record: Record, rows: Bools, first: int) -> "Levels":
+        seen = pd.unique(record.labels(expression)[rows])
+        if len(seen) > MOST_COLUMNS:
+            raise EcotsError(f"{expression} has over {MOST_COLUMNS:,} levels: too many to fit as a factor.")
+        numbers = pd.to_numeric(seen, errors="coerce")
+        return cls(expression, tuple(seen[np.argsort(seen if np.isnan(numbers).any() else numbers)]), first)
 
-    def build(new: Record, chosen: Bools) -> Floats:
-        labels = new.labels(expression)[chosen]
-        codes = levels.get_indexer(labels)
+    def columns(self, record: Record, rows: Bools) -> Floats:
+        labels = record.labels(self.expression)[rows]
+        codes = pd.Index(self.levels).get_indexer(labels)
         if (codes < 0).any():
             unseen = listing(pd.unique(labels[codes < 0]))
-            raise EcotsError(f"{expression} has levels that the model was not fitted to: {unseen}.")
-        return np.asarray(codes[:, None] == np.arange(first, len(levels)), dtype=float)
-
-    return Block(tuple(f"{expression}[{level}]" for level in levels[first:]), build)
+            raise EcotsError(f"{self.expression} has levels that the model was not fitted to: {unseen}.")
+        return np.asarray(codes[:, None] == np.arange(self.first, len(self.levels)), dtype=float)
 
 
-def _interaction(blocks: Sequence[Block]) -> Block:
-    if np.prod([float(len(block.names)) for block in blocks]) > MOST_COLUMNS:
+def _product(factors: Sequence[Factor], record: Record, rows: Bools) -> Floats:
+    columns = np.ones((int(rows.sum()), 1))
+    for factor in factors:
+        own = factor.columns(record, rows)
+        columns = (columns[:, :, None] * own[:, None]).reshape(len(own), columns.shape[1] * own.shape[1])
+    return columns
+
+
+@dataclass(frozen=True, eq=False)
+class FittedTerm:
+    """The row-by-row product of some factors' columns: those `kept`, less their `means`.
+
+    `fitted` holds the columns on the rows that the term was learnt from. No factors give a column of ones.
+    """
+
+    label: str
+    factors: tuple[Factor, ...]
+    fitted: Floats
+    names: tuple[str, ...] = ()
+    kept: Ints | None = None
+    means: Floats | float = 0.0
+
+    @classmethod
+    def learn(
+        cls, label: str, factors: Sequence[Factor], record: Record, rows: Bools, names: Sequence[str] = ()
+    ) -> "FittedTerm":
+        """The columns are called label[1], label[2] and so on, unless they are given `names`."""
+        fitted = _product(factors, record, rows)
+        numbered = (f"{label}[{k + 1}]" for k in range(fitted.shape[1]))
+        return cls(label, tuple(factors), fitted, tuple(names or numbered))
+
+    @classmethod
+    def intercept(cls, count: int) -> "FittedTerm":
+        return cls(INTERCEPT, (), np.ones((count, 1)), (INTERCEPT,))
+
+    @property
+    def width(self) -> int:
+        return int(self.fitted.shape[1])
+
+    def columns(self, record: Record, rows: Bools) -> Floats:
+        """The columns for chosen rows of any record, all of which must be `record.known`."""
+        columns = _product(self.factors, record, rows)
+        return (columns if self.kept is None else columns[:, self.kept]) - self.means
+
+    def centred(self) -> "FittedTerm":
+        """The same term with a mean of zero on the fitted rows."""
+        means = self.fitted.mean(axis=0)
+        return replace(self, fitted=self.fitted - means, means=self.means + means)
+
+    def only(self, wanted: Bools) -> "FittedTerm":
+        """The same term with only some of its columns."""
+        return replace(
+            self,
+            fitted=self.fitted[:, wanted],
+            names=tuple(compress(self.names, wanted)),
+            kept=np.flatnonzero(wanted) if self.kept is None else self.kept[wanted],
+            means=np.broadcast_to(self.means, wanted.shape)[wanted],
+        )
+
+
+def variable_of(term: Term, record: Record) -> str:
+    """What a term reads. On weekly and daily steps, cyclic(month) runs smoothly through each month.
+
+    Whole months would leave a sawtooth of season behind, for any seasonal driver to pick up.
+    """
+    is_fine = record.step != "month" and term.expression == "month" and term.is_season
+    return _FRACTIONAL_MONTH if is_fine else term.expression
+
+
+def wave_names(prefix: str, count: int) -> list[str]:
+    """
+    >>> wave_names("season", 1)
+    ['season:cos1', 'season:sin1']
+    """
+    return [f"{prefix}:{wave}{k}" for k in range(1, count + 1) for wave in ("cos", "sin")]
+
+
+def _slope(expression: str, record: Record, rows: Bools) -> Curve:
+    fitted = record.values(expression)[rows]
+    # A trend is held flat beyond the data; nothing is known of where it goes next.
+    return Curve(expression, Line(fitted.min(), fitted.max()) if is_trend(expression) else Line())
+
+
+def _linear(term: Term, record: Record, rows: Bools, spanned: set[frozenset[str]]) -> FittedTerm:
+    """A factor drops its first level wherever the rest of its term is `spanned` already, as in R."""
+    factors: list[Factor] = []
+    names = []
+    for text in term.factors:
+        if record.is_factor(text):
+            rest = frozenset(term.factors) - {text}
+            factors.append(levels := Levels.learn(text, record, rows, first=int(rest in spanned)))
+            names.append([f"{text}[{level}]" for level in levels.levels[levels.first :]])
+            spanned.add(rest)
+        else:
+            factors.append(_slope(text, record, rows))
+            names.append([text])
+    if np.prod([float(len(own)) for own in names]) > MOST_COLUMNS:
         raise EcotsError(f"An interaction expands to over {MOST_COLUMNS:,} columns: use fewer levels.")
-
-    def build(record: Record, rows: Bools) -> Floats:
-        columns = blocks[0].build(record, rows)
-        for block in blocks[1:]:
-            columns = (columns[:, :, None] * block.build(record, rows)[:, None]).reshape(len(columns), -1)
-        return columns
-
-    return Block(tuple(":".join(parts) for parts in product(*(block.names for block in blocks))), build)
+    return FittedTerm.learn(term.label, factors, record, rows, [":".join(parts) for parts in product(*names)])
 
 
-def _waves(expression: str, count: int, period: float, prefix: str) -> Block:
-    names = tuple(f"{prefix}{wave}{k}" for k in range(1, count + 1) for wave in _WAVES)
-    return Block(names, lambda new, chosen: harmonics(new.values(expression)[chosen], count, period))
-
-
-def _basis(term: Term, record: Record, rows: Bools) -> Block:
+def _curved(term: Term, record: Record, rows: Bools) -> FittedTerm:
     """s(x) as a natural spline of df columns; cyclic(x) and by_month(x) through harmonics."""
-    expression, df = term.expression, term.df or DEFAULT_DF
+    variable, df = variable_of(term, record), term.df or DEFAULT_DF
     if term.h is not None or df != int(df) or df > 100 or (term.kind == "cyclic" and df % 2):
         raise EcotsError(
             f"{term.label} is a fixed basis here: give it a whole df up to 100 (even for cyclic), and no h."
         )
+    x, names = record.values(variable)[rows], []
     if term.kind == "s":
-        spline = natural_spline(record.values(expression)[rows], int(df))
-        names = tuple(f"{term.label}[{k + 1}]" for k in range(spline.n_columns))
-        return Block(names, lambda new, chosen: spline.columns(new.values(expression)[chosen]))
-    if term.kind == "cyclic":
-        return _waves(expression, int(df) // 2, period_of(term), f"{term.label}:")
-    slope = _numeric(expression, record, rows)
-    return _joined([slope, _interaction([slope, _waves("month", 2, 12, "")])])
-
-
-def period_of(term: Term) -> float:
-    """The period of a cyclic term: a year in the variable's own unit, unless the formula sets it."""
-    return term.period or {"doy": 365.25, "time": 1.0}.get(term.expression, 12.0)
-
-
-def _joined(blocks: Sequence[Block]) -> Block:
-    def build(record: Record, rows: Bools) -> Floats:
-        return np.column_stack([np.empty((int(rows.sum()), 0)), *(b.build(record, rows) for b in blocks)])
-
-    return Block(tuple(name for block in blocks for name in block.names), build)
+        factors = [Curve(variable, natural_spline(x, int(df)))]
+    elif term.kind == "cyclic":
+        factors = [Curve(variable, Harmonics(np.unique(x), int(df) // 2, term.cycle))]
+        names = wave_names(term.label, int(df) // 2)
+    else:
+        waves = Harmonics(np.unique(record.values("month")[rows]), 2, constant=True)
+        factors = [_slope(variable, record, rows), Curve("month", waves)]
+        names = [variable, *wave_names(variable, 2)]
+    return FittedTerm.learn(term.label, factors, record, rows, names)
 
 
 @dataclass(frozen=True)
 class Design:
     """The intercept, if there is one, then each term's columns. Aliased columns are left to the caller."""
 
-    terms: tuple[Term, ...]
-    blocks: tuple[Block, ...]
+    terms: tuple[FittedTerm, ...]
     intercept: bool
 
     @classmethod
     def learn(cls, terms: Sequence[Term], record: Record, rows: Bools, *, intercept: bool = True) -> "Design":
-        """A factor drops its first level wherever the rest of its term is in the model too, as in R."""
         spanned = {frozenset(term.factors) for term in terms if term.kind == "linear"}
         spanned |= {frozenset()} if intercept else set()
-        blocks = []
-        for term in terms:
-            if term.kind != "linear":
-                blocks.append(_basis(term, record, rows))
-                continue
-            parts = []
-            for factor in term.factors:
-                if record.is_factor(factor):
-                    rest = frozenset(term.factors) - {factor}
-                    parts.append(_factor(factor, record, rows, every_level=rest not in spanned))
-                    spanned.add(rest)
-                else:
-                    parts.append(_numeric(factor, record, rows))
-            blocks.append(_interaction(parts))
-        return cls(tuple(terms), tuple(blocks), intercept)
+        fitted = [
+            _linear(term, record, rows, spanned) if term.kind == "linear" else _curved(term, record, rows)
+            for term in terms
+        ]
+        return cls(tuple(fitted), intercept)
+
+    def with_terms(self, *terms: FittedTerm) -> "Design":
+        """This design followed by more terms."""
+        return replace(self, terms=(*self.terms, *terms))
+
+    def term(self, label: str) -> FittedTerm:
+        return next(term for term in self.terms if term.label == label)
 
     @property
     def names(self) -> list[str]:
-        return ["intercept"] * self.intercept + list(_joined(self.blocks).names)
-
-    def positions(self, term: Term) -> Ints:
-        """Where a term's columns stand in the matrix."""
-        place = self.terms.index(term)
-        start = self.intercept + sum(len(block.names) for block in self.blocks[:place])
-        return np.arange(start, start + len(self.blocks[place].names))
+        return [INTERCEPT] * self.intercept + [name for term in self.terms for name in term.names]
 
     def matrix(self, record: Record, rows: Bools) -> Floats:
         """The columns for the chosen rows, all of which must be `record.known`."""
         ones = np.ones((int(rows.sum()), int(self.intercept)))
-        return np.column_stack([ones, _joined(self.blocks).build(record, rows)])
+        return np.column_stack([ones, *(term.columns(record, rows) for term in self.terms)])

@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import chdtrc, fdtrc, ndtr, ndtri
 
 from ecots.data.record import Record
+from ecots.data.sites import site_and_step
 from ecots.numerics.arrays import Bools, Floats
 from ecots.results.chart import Chart
 from ecots.results.drawing import draw_autocorrelation, draw_quantiles
@@ -20,7 +21,7 @@ def _standardised(residuals: Floats) -> Floats:
 def autocorrelations(residuals: Floats, record: Record, rows: Bools) -> pd.DataFrame:
     """`lag, pairs, correlation, limit` for the first 12 steps, or years where the rows are yearly."""
     yearly = _is_yearly(record, rows)
-    moments = record.sites[rows] * 2**32 + (record.years if yearly else record.steps)[rows]
+    moments = site_and_step(record.sites, record.years if yearly else record.steps)[rows]
     distinct, groups = np.unique(moments, return_inverse=True)
     values = _standardised(np.bincount(groups, residuals) / np.bincount(groups))
     found = []

@@ -155,7 +155,14 @@ class Model(ABC, Generic[Fit]):
 class SeriesModel(Model[Fit]):
     """A model of one site's series, averaged to calendar steps.
 
-    `zeros="missing"` leaves out zeros under a log. Driver gaps of up to `max_gap` steps are filled.
+    Parameters
+    ----------
+    step
+        What samples are averaged to, and what lags count.
+    zeros
+        A zero under a log is taken as half the smallest positive value, or as missing.
+    max_gap
+        The longest gap in a driver that is filled, in steps.
     """
 
     _: KW_ONLY

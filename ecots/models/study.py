@@ -13,9 +13,9 @@ from ecots.data.record import Data
 from ecots.data.tables import dates_of
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
+from ecots.models.gam.nested import NestedComparison
 from ecots.models.imputation import can_impute, impute
 from ecots.models.model import ModelResult
-from ecots.models.nested import NestedComparison
 from ecots.models.transfer import TransferResult
 from ecots.models.transfer.drawing import draw_forecast
 from ecots.phrases import MONTHS, counted, listing, number

@@ -12,20 +12,20 @@ import numpy as np
 from scipy.linalg import lu_factor, lu_solve, solve_triangular
 
 from ecots.errors import EcotsError
-from ecots.numerics.ar1 import times_correlation, times_precision, whiten
 from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.bases import independent_columns
+from ecots.numerics.errors import ErrorModel
 from ecots.numerics.smoothers import Kernel, Smoother
 
 # Keeps the system solvable when two smoothers overlap completely.
 _RIDGE = 1e-10
 
 
-def projection(columns: Floats, gaps: Floats, rho: float) -> Smoother:
+def projection(columns: Floats, errors: ErrorModel) -> Smoother:
     """The GLS fit on the columns, X (X'V^-1 X)^-1 X'V^-1. An aliased column gets a coefficient of zero."""
     kept = independent_columns(columns)
     basis, triangle = np.linalg.qr(columns[:, kept])
-    weighted = times_precision(basis, gaps, rho).T
+    weighted = errors.times_precision(basis).T
     weights = np.zeros(columns.shape[::-1])
     weights[kept] = np.linalg.solve(weighted @ basis @ triangle, weighted)
     return Smoother(columns, weights)
@@ -53,7 +53,7 @@ def restrained(smoother: Smoother) -> Smoother:
     return Smoother(smoother.basis * kept[:, None], smoother.weights)
 
 
-def monthly_regressions(columns: Floats, months: Ints, h: float, gaps: Floats, rho: float) -> Smoother:
+def monthly_regressions(columns: Floats, months: Ints, h: float, errors: ErrorModel) -> Smoother:
     """One local GLS fit for each sampled month: theta(r) = (G'X)^-1 G' y, with G = W^1/2 V^-1 W^1/2 X.
 
     The coefficients run through the sampled months for the first column, then for the second, and so on.
@@ -61,7 +61,7 @@ def monthly_regressions(columns: Floats, months: Ints, h: float, gaps: Floats, r
     sampled = np.unique(months)
     basis, triangle = np.linalg.qr(columns)
     roots = np.exp(Kernel(months.astype(float), 12).log_weights(sampled.astype(float), h) / 2).T[:, :, None]
-    weighted = (roots * times_precision(roots * basis[:, None], gaps, rho)).transpose(1, 2, 0)
+    weighted = (roots * errors.times_precision(roots * basis[:, None])).transpose(1, 2, 0)
     information = weighted @ basis
     if np.linalg.cond(information).max() > 1e10:
         raise EcotsError(
@@ -74,16 +74,16 @@ def monthly_regressions(columns: Floats, months: Ints, h: float, gaps: Floats, r
 
 
 class Backfit:
-    """The converged fit of several smoothers to a response with AR(1) errors.
+    """The converged fit of several smoothers to a response with correlated errors.
 
     The fitted values are `basis @ coefficients`, and the coefficients are `weights @ response`.
     The first `ahead` smoothers see the response itself, not what the others leave of it.
     """
 
     def __init__(
-        self, smoothers: Sequence[Smoother], response: Floats, gaps: Floats, rho: float, ahead: int = 0
+        self, smoothers: Sequence[Smoother], response: Floats, errors: ErrorModel, ahead: int = 0
     ) -> None:
-        self.response, self.gaps, self.rho = response, gaps, rho
+        self.response, self.errors = response, errors
         self.basis = np.hstack([smoother.basis for smoother in smoothers])
         self._own_weights = np.vstack([smoother.weights for smoother in smoothers])
         # Columns of one size keep the system well conditioned whatever the drivers' units.
@@ -105,16 +105,16 @@ class Backfit:
     @property
     def rss(self) -> float:
         """|L (y - P y)|^2, where P is the hat matrix and L whitens."""
-        return float(np.sum(whiten(self.residuals, self.gaps, self.rho) ** 2))
+        return float(np.sum(self.errors.whiten(self.residuals) ** 2))
 
     @cached_property
     def _unscaled_covariance(self) -> Floats:
-        return self.weights @ times_correlation(self.weights.T, self.gaps, self.rho)
+        return self.weights @ self.errors.times_covariance(self.weights.T)
 
     @cached_property
     def residual_df(self) -> float:
         """tr(V (I - P)' V^-1 (I - P))."""
-        whitened = whiten(self.basis, self.gaps, self.rho)
+        whitened = self.errors.whiten(self.basis)
         trace = Smoother(self.basis, self.weights).trace
         return float(
             len(self.response) - 2 * trace + np.sum(whitened.T @ whitened * self._unscaled_covariance)

@@ -1,13 +1,33 @@
-"""Fixed regression bases: natural cubic splines, harmonics, interpolation, and aliased columns."""
+"""Regression bases: lines, natural cubic splines, harmonics, trend and season, and aliased columns."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.arrays import Bools, Floats, Ints
 
 # A column is aliased when less than this share of its length is new.
 ALIAS_TOLERANCE = 1e-7
+
+
+class Basis(Protocol):
+    """Functions of one variable."""
+
+    def columns(self, x: Floats) -> Floats:
+        """A row for each value and a column for each function."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """x less `origin`, held flat outside `low` to `high`."""
+
+    low: float = -np.inf
+    high: float = np.inf
+    origin: float = 0.0
+
+    def columns(self, x: Floats) -> Floats:
+        return np.clip(x, self.low, self.high)[:, None] - self.origin
 
 
 @dataclass(frozen=True)
@@ -82,15 +102,102 @@ def harmonics(position: Floats, count: int, period: float = 12.0) -> Floats:
     return np.where(np.abs(pairs) < 1e-12, 0.0, pairs)
 
 
-def interpolate_rows(x: Floats, values: Floats, new: Floats, period: float | None) -> Floats:
-    """Join the rows of `values` with straight lines along `x`: flat past the ends, or round a circle."""
-    known, rows = np.unique(x % period if period else x, return_index=True)
-    if period:
-        known, rows = np.r_[known[-1] - period, known, known[0] + period], np.r_[rows[-1], rows, rows[0]]
-    place = np.interp(new % period if period else new, known, np.arange(len(known)))
-    before = place.astype(int)
-    share = (place - before)[:, None]
-    return np.asarray((1 - share) * values[rows[before]] + share * values[rows[np.ceil(place).astype(int)]])
+@dataclass(frozen=True, eq=False)
+class Interpolation:
+    """The rows of `values` joined by straight lines along `x`: flat past the ends, or round a circle."""
+
+    x: Floats
+    values: Floats
+    period: float | None = None
+
+    def columns(self, x: Floats) -> Floats:
+        period = self.period
+        known, rows = np.unique(self.x % period if period else self.x, return_index=True)
+        if period:
+            known, rows = np.r_[known[-1] - period, known, known[0] + period], np.r_[rows[-1], rows, rows[0]]
+        place = np.interp(x % period if period else x, known, np.arange(len(known)))
+        before, after = rows[place.astype(int)], rows[np.ceil(place).astype(int)]
+        share = (place % 1)[:, None]
+        return np.asarray((1 - share) * self.values[before] + share * self.values[after])
+
+
+@dataclass(frozen=True, eq=False)
+class Harmonics:
+    """The first `count` harmonics, after a column of ones if `constant`.
+
+    Harmonics swing wildly where there are no data, so a gap of over an eighth of the period between the
+    positions `seen` is crossed in a straight line.
+    """
+
+    seen: Floats
+    count: int
+    period: float = 12.0
+    constant: bool = False
+
+    def columns(self, x: Floats) -> Floats:
+        period, waves = self.period, harmonics(x, self.count, self.period)
+        seen = np.unique(self.seen % period)
+        edges = np.concatenate([[seen[-1] - period], seen, [seen[0] + period]])
+        after = np.searchsorted(edges, x % period)
+        if (unsampled := (np.diff(edges)[after - 1] > period / 8) & (edges[after] != x % period)).any():
+            bridge = Interpolation(seen, harmonics(seen, self.count, period), period)
+            waves[unsampled] = bridge.columns(x[unsampled])
+        return np.column_stack([np.ones((len(x), int(self.constant))), waves])
+
+
+@dataclass(frozen=True, eq=False)
+class TrendAndSeason:
+    """A natural spline in time, a mean for each sampled month, and harmonics of the year.
+
+    Any of the three may have no columns. None of them holds the intercept.
+
+    >>> time = 2000 + np.arange(48) / 12
+    >>> months = np.arange(48) % 12 + 1
+    >>> TrendAndSeason.learn(time, trend_columns=2, months=months).columns(time, months).shape
+    (48, 13)
+    """
+
+    spline: NaturalSpline
+    months: Ints
+    waves: int
+
+    @classmethod
+    def learn(
+        cls, time: Floats, *, trend_columns: int, months: Ints | None = None, waves: int = 0
+    ) -> "TrendAndSeason":
+        """From the fitted rows' times and, if each month is to have its own mean, their calendar months."""
+        sampled = np.zeros(1, dtype=np.int64) if months is None else np.unique(months)
+        return cls(natural_spline(time, trend_columns), sampled, waves)
+
+    def trend(self, time: Floats) -> Floats:
+        """Flat beyond the fitted times."""
+        return self.spline.columns(time)
+
+    def season(self, months: Ints, time: Floats | None = None) -> Floats:
+        """A month that was never sampled gets the mean of those that were. Harmonics need `time` in years."""
+        members = months[:, None] == self.months
+        means = (members - members.mean(axis=1, keepdims=True))[:, 1:]
+        return means if time is None else np.column_stack([means, harmonics(time, self.waves, 1.0)])
+
+    def columns(self, time: Floats, months: Ints) -> Floats:
+        return np.column_stack([self.trend(time), self.season(months, time)])
+
+
+def monthly_means(series: Floats, months: Ints) -> Floats:
+    """The mean of each calendar month, January first; the overall mean for a month never sampled."""
+    seen = np.isfinite(series)
+    counts = np.bincount(months[seen] - 1, minlength=12)
+    totals = np.bincount(months[seen] - 1, series[seen], minlength=12)
+    return np.where(counts > 0, totals / np.maximum(counts, 1), series[seen].mean())
+
+
+def seasonal_share(series: Floats, months: Ints) -> float:
+    """The R-squared of a series with no missing values on the calendar month.
+
+    >>> seasonal_share(np.array([1.0, 3, 1, 3]), np.array([1, 7, 1, 7]))
+    1.0
+    """
+    return 1 - float(np.var(series - monthly_means(series, months)[months - 1]) / np.var(series))
 
 
 def independent_columns(columns: Floats) -> Bools:

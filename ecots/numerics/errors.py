@@ -12,6 +12,7 @@ from ecots.numerics.arrays import Floats, Ints
 
 LARGEST_RHO = 0.999
 _MOST_GAP_GROUPS = 24
+_ROWS_AT_ONCE = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,10 @@ class ErrorModel:
         """The median gap within a series, taking the lower of two middle ones."""
         finite = np.sort(self.gaps[np.isfinite(self.gaps)])
         return float(finite[(len(finite) - 1) // 2]) if len(finite) else 1.0
+
+    def in_typical_gaps(self) -> "ErrorModel":
+        """The same rows with time counted in their usual spacing, so that quarterly rows act as monthly."""
+        return replace(self, gaps=self.gaps / self.typical_gap)
 
     @cached_property
     def _neighbours(self) -> tuple[Floats, Floats]:
@@ -114,6 +119,38 @@ class ErrorModel:
     def gram(self, columns: Floats) -> "Gram":
         """Z' V^-1 Z as a function of rho."""
         return Gram(self._standardised(columns), replace(self, scales=None), self._logdet_of_scales)
+
+    def noisy_grams(self, columns: Floats, rhos: Floats, noise_shares: Floats) -> tuple[Floats, Floats]:
+        """Z' V^-1 Z and log |V| for V = (1 - w) AR(1) + w I, stacked over pairs of rho and noise share w.
+
+        One pass of the Kalman filter serves all the pairs.
+        """
+        columns = self._standardised(columns)
+        rows, width = columns.shape
+        gaps = np.concatenate([[np.inf], self.gaps])
+        grams = np.zeros((len(rhos), width, width))
+        logdets = np.full(len(rhos), self._logdet_of_scales)
+        signal = np.zeros((len(rhos), width))
+        signal_variance = np.zeros(len(rhos))
+        for start in range(0, rows, _ROWS_AT_ONCE):
+            carried = rhos ** gaps[start : start + _ROWS_AT_ONCE, None]
+            squared = carried**2
+            renewed = (1 - noise_shares) * (1 - squared)
+            variances = np.empty_like(carried)
+            surprises = np.empty((len(carried), len(rhos), width))
+            for row, surprise in enumerate(surprises):
+                predicted_variance = squared[row] * signal_variance + renewed[row]
+                variances[row] = predicted_variance + noise_shares
+                gain = predicted_variance / variances[row]
+                signal *= carried[row, :, None]
+                np.subtract(columns[start + row], signal, out=surprise)
+                signal += gain[:, None] * surprise
+                signal_variance = gain * noise_shares
+            surprises /= np.sqrt(variances)[:, :, None]
+            by_pair = surprises.transpose(1, 0, 2)
+            grams += by_pair.transpose(0, 2, 1) @ by_pair
+            logdets += np.log(variances).sum(axis=0)
+        return grams, logdets
 
 
 def _down(per_row: Floats, like: Floats) -> Floats:

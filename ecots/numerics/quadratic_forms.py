@@ -1,4 +1,4 @@
-"""The approximate F test and the quadratic-form test of two smoother fits, and the tails they need.
+"""The approximate F test and the quadratic-form test of two smoother fits.
 
 Both are as described in Ferguson, Bowman, Scott and Carvalho, "Model comparison for a complex ecological
 system", section 3.1. They treat rho as known and ignore smoothing bias.
@@ -7,13 +7,11 @@ system", section 3.1. They treat rho as known and ignore smoothing bias.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtr, chdtrc, fdtrc, ndtr
+from scipy.special import fdtrc
 
-from ecots.numerics.ar1 import times_correlation, whiten
 from ecots.numerics.arrays import Floats
 from ecots.numerics.backfitting import Backfit
-
-_POINTS_AT_ONCE = 64
+from ecots.numerics.distributions import exact_tail, three_moment_tail
 
 
 @dataclass(frozen=True)
@@ -51,54 +49,13 @@ def smoother_test(reduced: Backfit, full: Backfit) -> SmootherTest:
 
 def eigenvalues(reduced: Backfit, full: Backfit) -> tuple[Floats, Floats]:
     """The eigenvalues of A and how often each occurs. Away from the fits' own columns, A is (1 - c) I."""
-    gaps, rho, ratio = full.gaps, full.rho, reduced.rss / full.rss
+    errors, ratio = full.errors, reduced.rss / full.rss
     sides = []
     for fit in (reduced, full):
-        sides += [fit.basis, times_correlation(fit.weights.T, gaps, rho)]
-    triangle = np.linalg.qr(whiten(np.hstack(sides), gaps, rho), mode="r")
+        sides += [fit.basis, errors.times_covariance(fit.weights.T)]
+    triangle = np.linalg.qr(errors.whiten(np.hstack(sides)), mode="r")
     left0, right0, left1, right1 = np.hsplit(triangle, np.cumsum([side.shape[1] for side in sides[:-1]]))
     identity = np.eye(len(triangle))
     residual0, residual1 = identity - left0 @ right0.T, identity - left1 @ right1.T
     values = np.linalg.eigvalsh(residual0.T @ residual0 - ratio * residual1.T @ residual1)
     return np.append(values, 1 - ratio), np.append(np.ones(len(values)), len(full.response) - len(values))
-
-
-def three_moment_tail(values: Floats, counts: Floats) -> float:
-    """Pr(sum of value x chi-square(count) > 0), from a shifted chi-square with the same three cumulants."""
-    first, second, third = counts @ values, 2 * counts @ values**2, 8 * counts @ values**3
-    if abs(third) <= 1e-6 * second**1.5:
-        return float(ndtr(first / np.sqrt(second))) if second else 1.0
-    scale, df = third / (4 * second), 8 * second**3 / third**2
-    return float((chdtrc if scale > 0 else chdtr)(df, max(df - first / scale, 0)))
-
-
-def exact_tail(values: Floats, counts: Floats) -> float:
-    """The same probability by Imhof's inversion of the moment generating function M.
-
-    It is (1 / pi) times the integral over t > 0 of Re[M(s + it) / (s + it)]. Imhof's formula is the limit
-    at s = 0; putting s at the saddle point instead keeps the digits of a very small p.
-
-    >>> round(exact_tail(np.array([1.0, -3.0]), np.array([2.0, 2.0])), 8)  # Pr(F(2, 2) > 3)
-    0.25
-    """
-    real = (counts > 0) & (np.abs(values) > 1e-12 * np.abs(values).max())
-    values, counts = values[real], counts[real]
-    if not (values < 0).any() or not (values > 0).any():
-        return float(not (values < 0).any())
-    if counts @ values > 0:
-        return 1 - exact_tail(-values, counts)
-    values = values / (2 * values.max())
-    # M has its first pole at s = 1. The path need only pass near the saddle, so a scan will do.
-    trials = 1 / (1 + np.exp(np.linspace(-8, 16, 49)))
-    saddle = trials[np.argmin(-np.log1p(-2 * np.outer(trials, values)) @ counts / 2 - np.log(trials))]
-    width = (2 * counts @ (values / (1 - 2 * values * saddle)) ** 2 + saddle**-2) ** -0.5
-    # With t = width sinh(u), the integrand dies away exponentially in u and the midpoint rule is ample.
-    step, total = min(0.05, 0.5 / np.sqrt(counts.sum())), 0.0
-    for start in np.arange(0, 40, step * _POINTS_AT_ONCE):
-        u = start + step * (np.arange(_POINTS_AT_ONCE) + 0.5)
-        s = saddle + 1j * width * np.sinh(u)
-        terms = np.exp(-np.log(1 - 2 * np.outer(s, values)) @ counts / 2) / s * width * np.cosh(u)
-        total += terms.real.sum()
-        if abs(terms[-1]) <= 1e-10 * step * abs(total):
-            break
-    return float(np.clip(total * step / np.pi, 0, 1))

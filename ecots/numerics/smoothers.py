@@ -1,18 +1,18 @@
 """Kernel smoothers in low-rank form, so that no n-by-n matrix is ever built.
 
 The weights are computed exactly at a few nodes (R) and interpolated from there to the data (U): S = U R.
-Given an AR(1) correlation, each local fit uses W^1/2 V^-1 W^1/2 in place of the kernel weights W.
+Given an error model, each local fit uses W^1/2 V^-1 W^1/2 in place of the kernel weights W.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from ecots.errors import EcotsError
-from ecots.numerics.ar1 import times_precision
 from ecots.numerics.arrays import Floats
+from ecots.numerics.errors import ErrorModel
+from ecots.numerics.optimisers import falling_root
 
 MOST_DF = 50
 _NODES = 40
@@ -43,8 +43,7 @@ class Kernel:
 
     x: Floats
     period: float | None = None
-    gaps: Floats | None = None
-    rho: float = 0.0
+    errors: ErrorModel | None = None
 
     def log_weights(self, points: Floats, h: float) -> Floats:
         """-d^2 / (2 h^2), or (cos(2 pi d / period) - 1) / h, with one row for each point."""
@@ -59,13 +58,13 @@ class Kernel:
     def weights(self, points: Floats, h: float) -> Floats:
         """The weight of every response in the estimate at each point."""
         logs = self.log_weights(points, h)
-        gaps = self.gaps
-        kernel = np.exp(logs if gaps is None else logs / 2)
+        errors = self.errors
+        kernel = np.exp(logs if errors is None else logs / 2)
 
         def weighted(rows: Floats | float) -> Floats:
-            if gaps is None:
+            if errors is None:
                 return kernel * rows
-            return kernel * times_precision((kernel * rows).T, gaps, self.rho).T
+            return kernel * errors.times_precision((kernel * rows).T).T
 
         level = weighted(1.0)
         level /= level.sum(axis=1, keepdims=True)
@@ -85,8 +84,7 @@ def kernel_smoother(
     df: float = 4,
     h: float | None = None,
     period: float | None = None,
-    gaps: Floats | None = None,
-    rho: float = 0.0,
+    errors: ErrorModel | None = None,
 ) -> Smoother:
     """The smoother with bandwidth `h`, or else the one with tr(S) - 1 = `df`.
 
@@ -96,7 +94,7 @@ def kernel_smoother(
     5.0
     """
     x = x - x.min() if period is None else x % period
-    kernel = Kernel(x, period, gaps if rho else None, rho)
+    kernel = Kernel(x, period, errors)
     values, positions = np.unique(x, return_inverse=True)
     panels = [values]
     # For evenly spread values, the trace is about 1 + range / (h sqrt(2 pi)).
@@ -155,23 +153,4 @@ def _bandwidth(kernel: Kernel, nodes: Floats, basis: Floats, trace: float, start
         # On these scales the curve is nearly straight, so secant steps land close.
         return float(np.log(max(found - least, 1e-12) / (trace - least)))
 
-    return float(np.exp(_falling_root(excess, float(np.log(start)))))
-
-
-def _falling_root(function: Callable[[float], float], start: float) -> float:
-    """The zero of a falling function, by secant steps that are kept inside the bracket found so far."""
-    low, high, slope = -np.inf, np.inf, -1.25
-    point, value = start, function(start)
-    for _ in range(60):
-        if abs(value) < 1e-8:
-            break
-        low, high = (point, high) if value > 0 else (low, point)
-        trial = point + max(-1.0, min(1.0, -value / slope))
-        if not low < trial < high:
-            trial = (low + high) / 2
-        if trial in (low, high) or not np.isfinite(trial):
-            break
-        found = function(trial)
-        slope = min((found - value) / (trial - point), -1e-3)
-        point, value = trial, found
-    return point
+    return float(np.exp(falling_root(excess, float(np.log(start)))))

@@ -8,7 +8,8 @@ import numpy as np
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import natural_spline
-from ecots.numerics.nested import AveragedGls, Estimates
+from ecots.numerics.errors import ErrorModel
+from ecots.numerics.gls import AveragedGls, Estimates
 from ecots.trends.answers import Estimate, MethodStep, Period, PeriodChange, Shift, SmoothAnswer, TrendAnswer
 from ecots.trends.grid import MONTHS_A_YEAR, MonthlyGrid
 from ecots.trends.options import Plan, Years
@@ -67,7 +68,8 @@ def smooth_trend(grid: MonthlyGrid, compare: tuple[Years, Years] | None, level: 
         after_step[sampled - cells[0]].astype(float),
         spline.columns(sampled.astype(float)),
     ]
-    fit = AveragedGls(blocks, grid.values.ravel()[sampled], np.diff(sampled).astype(float), noise=True)
+    errors = ErrorModel(np.diff(sampled).astype(float))
+    fit = AveragedGls(blocks, grid.values.ravel()[sampled], errors, noise=True)
 
     usual = grid.usual_months()[months]
     shape = spline.columns(cells.astype(float))

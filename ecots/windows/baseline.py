@@ -11,9 +11,9 @@ from ecots.data.expressions import expression_tree, quoted, text_of
 from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import Term
-from ecots.formulas.terms import Block, Design
+from ecots.formulas.terms import Design, FittedTerm, wave_names
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.bases import harmonics, natural_spline
+from ecots.numerics.bases import TrendAndSeason
 from ecots.numerics.glm.checks import MIXED_FAMILIES
 from ecots.numerics.glm.interface import BaselineData
 from ecots.phrases import counted, listing
@@ -136,8 +136,8 @@ class BaselineModel:
         years = cohort_years(record, options.cohort)
         is_timing = _is_timing(record, rows, years, formula.responses[0])
         is_finer = _is_finer_than_yearly(record, rows, years) and not is_timing
-        calendar = _calendar_blocks(options, record, rows, is_finer)
-        design = Design(design.terms, design.blocks + tuple(calendar.values()), intercept=True)
+        calendar = _calendar_terms(options, record, rows, is_finer)
+        design = design.with_terms(*calendar.values())
         coarsest = min(options.references, key=lambda reference: reference == RELATIVE)
         stretches = len(np.unique(_stretches(options, record, coarsest, years)[rows]))
         is_shared = stretches < rows.sum() and options.family in MIXED_FAMILIES
@@ -199,8 +199,8 @@ class BaselineModel:
         groups = pd.factorize(record.labels(quoted(centre))[rows])[0] if centre else None
         if covariate is None:
             return Modifiers(groups)
-        block = self.design.blocks[self.design.terms.index(covariate)]
-        return Modifiers(groups, block.build(record, rows), block.names)
+        term = self.design.term(covariate.label)
+        return Modifiers(groups, term.columns(record, rows), term.names)
 
     def _group_codes(self, term: Term, record: Record) -> Ints:
         """Codes that mean the same in any record; -1 for a group that the fitted record lacks."""
@@ -222,28 +222,42 @@ def _stretches(options: SearchOptions[Any], record: Record, reference: str, year
     )
 
 
-def _calendar_blocks(
+@dataclass(frozen=True, eq=False)
+class _Trend:
+    """The trend along the dates or, given the `fitted` record, along the years of its cohorts."""
+
+    basis: TrendAndSeason
+    cohort: str | None
+    fitted: Record | None
+
+    def columns(self, record: Record, rows: Bools) -> Floats:
+        time = record.time if self.fitted is None else cohort_years(record, self.cohort, self.fitted)
+        return self.basis.trend(time[rows].astype(float))
+
+
+@dataclass(frozen=True, eq=False)
+class _Season:
+    basis: TrendAndSeason
+
+    def columns(self, record: Record, rows: Bools) -> Floats:
+        return self.basis.season(record.months[rows], days_of_year(record.dates[rows]) / 365.25)
+
+
+def _calendar_terms(
     options: SearchOptions[Any], record: Record, rows: Bools, is_finer: bool
-) -> dict[str, Block]:
+) -> dict[str, FittedTerm]:
     """Trend and season by their descriptions. They read the dates, never a column that is called time."""
-
-    def time(new: Record) -> Floats:
-        if is_finer and options.references == [RELATIVE]:
-            return new.time
-        return cohort_years(new, options.cohort, record).astype(float)
-
-    def season(new: Record, chosen: Bools) -> Floats:
-        return harmonics(days_of_year(new.dates[chosen]).astype(float), waves, 365.25)
-
-    blocks = {}
-    if df := trend_df(len(np.unique(cohort_years(record, options.cohort)[rows]))):
-        spline = natural_spline(time(record)[rows], df)
-        names = tuple(f"trend[{k + 1}]" for k in range(spline.n_columns))
-        trend = Block(names, lambda new, chosen: spline.columns(time(new)[chosen]))
-        blocks["a trend that can bend" if df > 1 else "a straight trend"] = trend
+    by_date, years = is_finer and options.references == [RELATIVE], cohort_years(record, options.cohort)
+    df = trend_df(len(np.unique(years[rows])))
     # A few sampled months cannot tell many waves apart.
     waves = min(_MOST_HARMONICS, max(len(np.unique(record.months[rows])) // 3, 1))
+    time = record.time if by_date else cohort_years(record, options.cohort, record).astype(float)
+    basis, terms = TrendAndSeason.learn(time[rows], trend_columns=df, waves=waves), {}
+    if df:
+        trend = _Trend(basis, options.cohort, None if by_date else record)
+        name = "a trend that can bend" if df > 1 else "a straight trend"
+        terms[name] = FittedTerm.learn("trend", [trend], record, rows)
     if is_finer:
-        names = tuple(f"season:{wave}{k + 1}" for k in range(waves) for wave in ("cos", "sin"))
-        blocks[f"a seasonal cycle of {counted(waves, 'harmonic')}"] = Block(names, season)
-    return blocks
+        season = FittedTerm.learn("season", [_Season(basis)], record, rows, wave_names("season", waves))
+        terms[f"a seasonal cycle of {counted(waves, 'harmonic')}"] = season
+    return terms

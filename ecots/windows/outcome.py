@@ -12,11 +12,11 @@ from ecots.data.record import Data, Record
 from ecots.data.tables import with_notes
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
-from ecots.models.lags import lag_label
 from ecots.models.model import DRIVER_COLUMNS, ModelResult, prediction_notes
 from ecots.models.sizes import NaturalScale
 from ecots.numerics.arrays import Bools, Floats
 from ecots.options import check_between
+from ecots.phrases import lag_label
 from ecots.results.result import Progress, no_progress
 from ecots.windows import accounts, evidence, validation, wording
 from ecots.windows.anchors import window_in_words

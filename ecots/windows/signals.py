@@ -1,12 +1,11 @@
 """Several weather signals in one response, found one after another."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 
 from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
-from ecots.formulas.terms import Block
+from ecots.formulas.terms import FittedTerm
 from ecots.numerics.arrays import Bools, Floats
 from ecots.options import check_between, check_whole
 from ecots.phrases import probability
@@ -73,16 +72,25 @@ def find_signals(
     return Signals(tuple(searches), tuple(found), models, alpha, stopped)
 
 
+@dataclass(frozen=True, eq=False)
+class _Signal:
+    """A window that has been found, as a factor of a fitted term."""
+
+    prepared: Prepared
+    best: BestModel
+
+    def columns(self, record: Record, rows: Bools) -> Floats:
+        return self.prepared.elsewhere(record, rows).window_columns(self.best.combination, self.best.window)
+
+
 def _given(first: WindowResult, signals: Mapping[int, BestModel]) -> Prepared:
     """The first search with the numbered signals as part of its baseline, for prediction too."""
     prepared, model, problem = first.prepared, first.prepared.model, first.problem
 
-    def build(best: BestModel, record: Record, rows: Bools) -> Floats:
-        return prepared.elsewhere(record, rows).window_columns(best.combination, best.window)
-
     for number, best in signals.items():
         names = tuple(f"signal {number} {term}" for term in problem.modifiers.terms(best.combination.shape))
-        design = replace(model.design, blocks=(*model.design.blocks, Block(names, partial(build, best))))
+        signal = FittedTerm(f"signal {number}", (_Signal(prepared, best),), best.columns, names)
+        design = model.design.with_terms(signal)
         model = replace(model, design=design, described=(*model.described, f"signal {number}"))
         problem = problem.with_columns(best.columns)
     return replace(prepared, model=model, problem=problem)

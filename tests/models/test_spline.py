@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 
 from ecots import Additive, EcotsError, Spline
-from ecots.models.spline import cyclic_penalty
+from ecots.models.gam.spline import cyclic_penalty
+from ecots.numerics.errors import ErrorModel
 from ecots.numerics.penalised import fit_penalised
 from ecots.simulate import autoregressive
 from tests.models.transfer.records import record
@@ -51,8 +52,8 @@ def test_penalties_and_rho_maximise_the_dense_restricted_likelihood():
         return (len(steps) - 2) * pivots[2] + pivots[:2].sum() + 2 * np.log(np.diag(factor)).sum()
 
     best = minimize(criterion, [0, 0, 0.3], method="Nelder-Mead").x
-    fit = fit_penalised(design, groups, response, np.diff(steps).astype(float))
-    np.testing.assert_allclose([*np.log(fit.penalties), np.arctanh(fit.rho)], best, atol=0.01)
+    fit = fit_penalised(design, groups, response, ErrorModel(np.diff(steps).astype(float)))
+    np.testing.assert_allclose([*np.log(fit.penalties), np.arctanh(fit.errors.rho)], best, atol=0.01)
 
 
 def test_autocorrelation_is_not_mistaken_for_a_wiggly_trend():

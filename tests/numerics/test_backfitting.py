@@ -3,6 +3,7 @@ import pytest
 
 from ecots import EcotsError
 from ecots.numerics.backfitting import Backfit, beyond, monthly_regressions, projection, restrained
+from ecots.numerics.errors import ErrorModel
 from ecots.numerics.smoothers import Smoother, kernel_smoother
 
 RHO = 0.4
@@ -17,24 +18,24 @@ def data(r_data):
     data = r_data.dropna(subset="y")
     steps = data["month_index"].to_numpy()
     x = {name: data[name].to_numpy() for name in data}
-    return x, np.diff(steps).astype(float), RHO ** np.abs(steps[:, None] - steps)
+    return x, ErrorModel(np.diff(steps).astype(float), RHO), RHO ** np.abs(steps[:, None] - steps)
 
 
-def smoothers(x, gaps, modified):
+def smoothers(x, errors, modified):
     ones = np.ones((len(x["y"]), 1))
     kernels = {name: kernel_smoother(x[name]) for name in ("time", "temp", "no3")}
     if not modified:
         centred = [Smoother(s.basis - s.basis.mean(axis=0), s.weights) for s in kernels.values()]
-        return [projection(ones, gaps, RHO), *centred]
-    lines = projection(np.column_stack([ones, *(x[name] - x[name].mean() for name in kernels)]), gaps, RHO)
+        return [projection(ones, errors), *centred]
+    lines = projection(np.column_stack([ones, *(x[name] - x[name].mean() for name in kernels)]), errors)
     return [lines, *(beyond(s, np.column_stack([ones, x[name]])) for name, s in kernels.items())]
 
 
 @pytest.mark.parametrize("modified", [False, True])
 def test_the_closed_form_is_where_iteration_ends(data, modified):
-    x, gaps, v = data
-    steps, identity = smoothers(x, gaps, modified), np.eye(len(v))
-    fit, dense = Backfit(steps, x["y"], gaps, RHO), [matrix(step) for step in steps]
+    x, errors, v = data
+    steps, identity = smoothers(x, errors, modified), np.eye(len(v))
+    fit, dense = Backfit(steps, x["y"], errors), [matrix(step) for step in steps]
     hats = [0 * identity for _ in steps]
     for _ in range(150):
         for j, smoother in enumerate(dense):
@@ -51,40 +52,40 @@ def test_the_closed_form_is_where_iteration_ends(data, modified):
 
 
 def test_the_spectral_radius_of_two_smoothers_is_that_of_their_product(data):
-    x, gaps, _ = data
-    pair = smoothers(x, gaps, modified=False)[2:]
+    x, errors, _ = data
+    pair = smoothers(x, errors, modified=False)[2:]
     expected = np.abs(np.linalg.eigvals(matrix(pair[0]) @ matrix(pair[1]))).max()
-    assert Backfit(pair, x["y"], gaps, RHO).spectral_radius() == pytest.approx(expected)
+    assert Backfit(pair, x["y"], errors).spectral_radius() == pytest.approx(expected)
 
 
 def test_a_smoother_put_ahead_sees_the_response_itself(data):
-    x, gaps, _ = data
-    line, curve = projection(x["no3"][:, None], gaps, RHO), kernel_smoother(x["temp"])
+    x, errors, _ = data
+    line, curve = projection(x["no3"][:, None], errors), kernel_smoother(x["temp"])
     left = x["y"] - matrix(line) @ x["y"]
-    found = Backfit([line, curve], x["y"], gaps, RHO, ahead=1).residuals
+    found = Backfit([line, curve], x["y"], errors, ahead=1).residuals
     np.testing.assert_allclose(found, left - matrix(curve) @ left, atol=1e-8)
 
 
 def test_monthly_regressions_and_constant_slopes_match_dense_gls(data):
-    x, gaps, v = data
+    x, errors, v = data
     design, z, precision = np.column_stack([np.ones(len(v)), x["temp"]]), x["srp"][:, None], np.linalg.inv(v)
     hat = np.empty_like(v)
     for month in range(1, 13):
         roots = np.exp(np.cos(np.pi * (x["month"] - month) / 6) / 0.34) ** 0.5
         weighted = design.T @ (roots[:, None] * precision * roots)
         hat[x["month"] == month] = design[x["month"] == month] @ np.linalg.solve(weighted @ design, weighted)
-    varying = monthly_regressions(design, x["month"], 0.34, gaps, RHO)
+    varying = monthly_regressions(design, x["month"], 0.34, errors)
     np.testing.assert_allclose(matrix(varying), hat, atol=1e-9)
     weighted = z.T @ precision @ (np.eye(len(v)) - hat)
-    slope = Backfit([projection(z, gaps, RHO), varying], x["y"], gaps, RHO).coefficients[0]
+    slope = Backfit([projection(z, errors), varying], x["y"], errors).coefficients[0]
     assert slope == pytest.approx(np.linalg.solve(weighted @ z, weighted @ x["y"])[0])
 
 
 def test_a_month_without_variation_needs_its_neighbours(data):
-    x, gaps, _ = data
-    design = np.column_stack([np.ones(len(gaps) + 1), x["temp"] * (x["month"] > 1)])
+    x, errors, _ = data
+    design = np.column_stack([np.ones(len(errors)), x["temp"] * (x["month"] > 1)])
     with pytest.raises(EcotsError, match="wider bandwidth"):
-        monthly_regressions(design, x["month"], 0.001, gaps, RHO)
+        monthly_regressions(design, x["month"], 0.001, errors)
 
 
 def test_only_lone_values_are_restrained():

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.interpolate import CubicSpline
 
-from ecots.numerics.bases import harmonics, independent_columns, interpolate_rows, natural_spline
+from ecots.numerics.bases import Interpolation, harmonics, independent_columns, natural_spline
 
 
 @given(st.integers(1, 9), st.integers(0, 99))
@@ -40,5 +40,5 @@ def test_aliasing_drops_later_columns_whatever_their_size():
 
 def test_rows_are_joined_flat_past_the_ends_or_round_the_circle():
     x, values = np.array([9.0, 3, 3]), np.array([[6.0], [0], [0]])
-    assert interpolate_rows(x, values, np.array([0.0, 4, 12]), None).ravel().round(9).tolist() == [0, 1, 6]
-    assert interpolate_rows(x, values, np.array([1.0, 4, 12]), 12).ravel().round(9).tolist() == [2, 1, 3]
+    assert Interpolation(x, values).columns(np.array([0.0, 4, 12]))[:, 0].round(9).tolist() == [0, 1, 6]
+    assert Interpolation(x, values, 12).columns(np.array([1.0, 4, 12]))[:, 0].round(9).tolist() == [2, 1, 3]

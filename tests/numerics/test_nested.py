@@ -5,15 +5,16 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from ecots import EcotsError
-from ecots.numerics.ar1 import estimate_rho
 from ecots.numerics.bases import harmonics, natural_spline
-from ecots.numerics.nested import AveragedGls, cauchy_combination
-from ecots.numerics.noisy_ar1 import noisy_grams
+from ecots.numerics.distributions import cauchy_combination
+from ecots.numerics.errors import ErrorModel
+from ecots.numerics.gls import AveragedGls
+from ecots.numerics.reml import estimate_errors
 from ecots.simulate import autoregressive
 
 
 def nested_test(null, tested, response, gaps, noise=False):
-    return AveragedGls([null, tested], response, gaps, noise=noise).test()
+    return AveragedGls([null, tested], response, ErrorModel(gaps), noise=noise).test()
 
 
 def sample(seed=0, rows=50, rho=0.5):
@@ -81,7 +82,7 @@ def test_the_average_matches_a_dense_integral(rho):
     null, tested, y, gaps = sample(rho=rho)
     rhos = -0.999 + 1.998 * (np.arange(500) + 0.5) / 500
     weights, p, beta, se = brute_force(null, tested, y, (correlation(gaps, rho) for rho in rhos))
-    fit = AveragedGls([null, tested], y, gaps)
+    fit = AveragedGls([null, tested], y, ErrorModel(gaps))
     assert fit.test().p == pytest.approx(weights @ p, rel=2e-3)
     slope = fit.contrasts(np.eye(4)[3], level=0.9)
     below = [weights @ stats.t.cdf((end[0] - beta) / se, 46) for end in (slope.low, slope.high)]
@@ -100,7 +101,7 @@ def test_the_average_over_noise_matches_a_dense_integral():
 def test_the_kalman_gram_matches_dense_matrices():
     null, tested, _, gaps = sample(rows=150)
     columns, pairs = np.hstack([null, tested]), np.array([[0.8, 0.5], [0.3, 0.0], [0.99, 0.9]])
-    for pair, gram, log_v in zip(pairs, *noisy_grams(columns, gaps, *pairs.T), strict=True):
+    for pair, gram, log_v in zip(pairs, *ErrorModel(gaps).noisy_grams(columns, *pairs.T), strict=True):
         v = correlation(gaps, *pair)
         np.testing.assert_allclose(gram, columns.T @ np.linalg.solve(v, columns), atol=1e-9)
         assert log_v == pytest.approx(np.linalg.slogdet(v)[1])
@@ -108,7 +109,7 @@ def test_the_kalman_gram_matches_dense_matrices():
 
 def test_a_long_record_pins_down_rho_and_the_noise():
     null, tested, y, gaps = sample(rows=6000, rho=0.8)
-    expected = estimate_rho(np.hstack([null, tested]), y, gaps)
+    expected = estimate_errors(np.hstack([null, tested]), y, ErrorModel(gaps)).rho
     assert nested_test(null, tested, y, gaps).rho == pytest.approx(expected, abs=1e-5)
     noisy = nested_test(null, tested, y + np.random.default_rng(1).normal(size=6000), gaps, noise=True)
     assert (noisy.rho, noisy.noise_share) == pytest.approx((0.8, 0.5), abs=0.05)
@@ -117,7 +118,7 @@ def test_a_long_record_pins_down_rho_and_the_noise():
 def test_a_known_rho_gives_the_plain_f_test():
     null, tested, y, gaps = sample()
     p = brute_force(null, tested, y, [correlation(gaps, 0.3)])[1][0]
-    assert AveragedGls([null, tested], y, gaps, rho=0.3).test().p == pytest.approx(p)
+    assert AveragedGls([null, tested], y, ErrorModel(gaps, 0.3), known=True).test().p == pytest.approx(p)
 
 
 @given(st.floats(-6, 6), st.floats(-1e4, 1e4), st.booleans())
@@ -135,16 +136,20 @@ def test_quarterly_rows_are_tested_as_monthly_ones():
 
 def test_only_contrasts_that_the_data_determine_are_estimated():
     null, tested, y, gaps = sample()
-    fit = AveragedGls([null, tested, 2 * tested[:, 1]], y, gaps)
+    fit = AveragedGls([null, tested, 2 * tested[:, 1]], y, ErrorModel(gaps))
     found = fit.contrasts(np.array([[0, 0, 0, 1, 0], [0, 0, 0, 1, 2.0]]))
     assert np.isnan(found.estimate[0])
-    assert found.low[1] == pytest.approx(AveragedGls([null, tested], y, gaps).contrasts(np.eye(4)[3]).low[0])
+    assert found.low[1] == pytest.approx(
+        AveragedGls([null, tested], y, ErrorModel(gaps)).contrasts(np.eye(4)[3]).low[0]
+    )
 
 
 def test_the_simultaneous_level_holds_and_is_not_wasteful():
     rng = np.random.default_rng(3)
     waves = np.column_stack([np.ones(120), harmonics(np.arange(120.0), 2)])
-    level = AveragedGls([waves], rng.normal(size=120), np.ones(119), rho=0.0).simultaneous_level(waves[:12])
+    level = AveragedGls(
+        [waves], rng.normal(size=120), ErrorModel.evenly_spaced(120), known=True
+    ).simultaneous_level(waves[:12])
     curves = waves[:12] @ np.linalg.cholesky(np.linalg.inv(waves.T @ waves))
     t = (curves / np.linalg.norm(curves, axis=1, keepdims=True)) @ rng.normal(size=(5, 40_000))
     largest = np.abs(t).max(axis=0) / np.sqrt(rng.chisquare(115, 40_000) / 115)

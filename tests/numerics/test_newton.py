@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 
-from ecots.numerics.newton import minimise
+from ecots.numerics.optimisers import minimise
 
 
 def valley(point):

@@ -4,17 +4,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from ecots.numerics.ar1 import whiten
 from ecots.numerics.backfitting import Backfit, projection
+from ecots.numerics.errors import ErrorModel
 from ecots.numerics.quadratic_forms import eigenvalues, exact_tail, smoother_test, three_moment_tail
 from ecots.numerics.smoothers import kernel_smoother
 
 
 def fits(data, name, h, null, rho=0.0):
-    x, y, gaps = data[name].to_numpy(float), data["y"].to_numpy(), np.ones(len(data) - 1)
-    line = projection(np.vander(x - x.mean(), 2 if null == "p_linear" else 1), gaps, rho)
+    x, y, errors = data[name].to_numpy(float), data["y"].to_numpy(), ErrorModel.evenly_spaced(len(data), rho)
+    line = projection(np.vander(x - x.mean(), 2 if null == "p_linear" else 1), errors)
     curve = kernel_smoother(x, h=h, period=12 if name == "month" else None)
-    return Backfit([line], y, gaps, rho), Backfit([curve], y, gaps, rho)
+    return Backfit([line], y, errors), Backfit([curve], y, errors)
 
 
 @pytest.mark.parametrize("name", ["time", "temp", "srp", "daph", "month"])
@@ -39,7 +39,7 @@ def test_the_exact_p_value_matches_a_simulation(r_data, name):
     noise = np.random.default_rng(0).normal(size=(len(rows), 30_000))
     errors = np.linalg.cholesky(0.4 ** np.abs(rows[:, None] - rows)) @ noise
     rss = [
-        (whiten(errors - fit.basis @ (fit.weights @ errors), fit.gaps, 0.4) ** 2).sum(axis=0)
+        (fit.errors.whiten(errors - fit.basis @ (fit.weights @ errors)) ** 2).sum(axis=0)
         for fit in (reduced, full)
     ]
     simulated = np.mean(rss[0] / rss[1] > reduced.rss / full.rss)
@@ -56,9 +56,9 @@ def test_the_exact_tail_is_the_f_distribution_far_into_the_tail(q, df, f):
 
 def test_projections_give_one_p_value_by_both_tests(r_data):
     data = r_data.dropna(subset="y")
-    design, gaps = np.vander(data["srp"], 4, increasing=True), np.ones(len(data) - 1)
+    design, errors = np.vander(data["srp"], 4, increasing=True), ErrorModel.evenly_spaced(len(data), 0.3)
     reduced, full = (
-        Backfit([projection(design[:, :k], gaps, 0.3)], data["y"].to_numpy(), gaps, 0.3) for k in (2, 4)
+        Backfit([projection(design[:, :k], errors)], data["y"].to_numpy(), errors) for k in (2, 4)
     )
     found = smoother_test(reduced, full)
     assert (found.p_qf, found.flag) == (pytest.approx(found.p_f, rel=1e-5), "")

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ecots.numerics.errors import ErrorModel
 from ecots.numerics.smoothers import Kernel, kernel_smoother
 
 
@@ -29,7 +30,7 @@ def test_the_low_rank_form_is_the_whole_matrix_however_skewed_the_values(skew, d
 def test_correlated_local_fits_match_dense_gls(period):
     x = np.random.default_rng(0).uniform(0, 12, 70)
     precision = np.linalg.inv(0.5 ** np.abs(np.subtract.outer(np.arange(70), np.arange(70))))
-    smoother = kernel_smoother(x, h=1.2, period=period, gaps=np.ones(69), rho=0.5)
+    smoother = kernel_smoother(x, h=1.2, period=period, errors=ErrorModel.evenly_spaced(70, 0.5))
     for row in (0, 17, int(x.argmax())):
         d = x - x[row]
         roots = np.exp(np.cos(np.pi * d / 6) / 1.2 if period else -(d**2) / 2 / 1.2**2) ** 0.5

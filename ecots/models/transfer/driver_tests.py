@@ -11,10 +11,10 @@ import pandas as pd
 
 from ecots.data.record import Record
 from ecots.models.transfer.fitting import Fitter
-from ecots.models.transfer.inputs import Background, Lags
+from ecots.models.transfer.inputs import Lags, background
 from ecots.models.transfer.regressors import shifted
 from ecots.numerics.arrays import Bools
-from ecots.numerics.nested import AveragedGls
+from ecots.numerics.gls import AveragedGls
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +28,8 @@ class DriverTests:
 def all_lags_tests(fitter: Fitter, lags: Lags, record: Record, rows: Bools) -> DriverTests:
     """A driver that only repeats the season or the other drivers gets NaN."""
     regressors, response = fitter.regressors, fitter.response[rows]
-    background = Background.learn(record, rows, trend=True, season=True).columns(record, rows)
-    calendar = np.column_stack([np.ones(len(response)), background, regressors.fixed[rows]])
+    usual = background(record, rows).columns(record.time[rows], record.months[rows])
+    calendar = np.column_stack([np.ones(len(response)), usual, regressors.fixed[rows]])
     blocks = {}
     for driver, wanted in lags.items():
         block = np.column_stack([shifted(regressors.drivers[driver], lag)[rows] for lag in wanted])
@@ -38,7 +38,7 @@ def all_lags_tests(fitter: Fitter, lags: Lags, record: Record, rows: Bools) -> D
     totals, by_lag = [], []
     for driver, block in blocks.items():
         null = np.column_stack([calendar, *(other for name, other in blocks.items() if name != driver)])
-        model = AveragedGls([null, block], response - response.mean(), record.gaps(rows))
+        model = AveragedGls([null, block], response - response.mean(), record.errors(rows))
         each = np.eye(null.shape[1] + block.shape[1])[null.shape[1] :]
         found = model.contrasts(np.vstack([each, each.sum(axis=0)]))
         *singles, total = np.column_stack([found.estimate, found.low, found.high]).tolist()

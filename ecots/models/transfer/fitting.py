@@ -13,7 +13,7 @@ from ecots.numerics.arma import Noise, is_stable
 from ecots.numerics.arma_likelihood import GappedNoise, deviance
 from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.bases import independent_columns
-from ecots.numerics.newton import NUDGE, derivatives, minimise
+from ecots.numerics.optimisers import NUDGE, derivatives, minimise
 
 # Added to the diagonal, for each row, so that aliased columns gain nothing instead of failing.
 _RIDGE = 1e-9

@@ -10,7 +10,7 @@ import pandas as pd
 from ecots.data.gaps import Filler, Method, can_fill
 from ecots.data.record import Record
 from ecots.models.transfer.fitting import Fitter, Trial
-from ecots.models.transfer.inputs import Background, Lags
+from ecots.models.transfer.inputs import Lags, background
 from ecots.models.transfer.regressors import shifted
 from ecots.models.transfer.selection import Selection
 from ecots.models.transfer.structure import Structure
@@ -55,8 +55,8 @@ def lag_shares(
 
 def _anomalies(series: Floats, record: Record, *, trend: bool, season: bool) -> Floats:
     seen = np.isfinite(series)
-    background = Background.learn(record, seen, trend=trend, season=season).columns(record, seen)
-    columns = np.column_stack([np.ones(len(background)), background])
+    basis = background(record, seen, trend=trend, season=season)
+    columns = np.column_stack([np.ones(seen.sum()), basis.columns(record.time[seen], record.months[seen])])
     anomalies = series.copy()
     anomalies[seen] -= columns @ np.linalg.lstsq(columns, series[seen], rcond=None)[0]
     return anomalies

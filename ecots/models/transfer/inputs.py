@@ -8,12 +8,11 @@ import numpy as np
 from ecots.data.expressions import columns_in, split_lag
 from ecots.data.record import Record
 from ecots.errors import EcotsError
-from ecots.formulas.formula import Formula, Term, is_calendar
+from ecots.formulas.formula import Formula, Term
 from ecots.formulas.terms import Design
 from ecots.models.transfer.regressors import Regressors, shifted
-from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.bases import NaturalSpline, harmonics, natural_spline
-from ecots.numerics.seasons import monthly_means
+from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.bases import TrendAndSeason, monthly_means
 
 Lags = Mapping[str, tuple[int, ...]]
 _YEARS_A_TREND_COLUMN = 2
@@ -22,7 +21,7 @@ _MOST_TREND_COLUMNS = 6
 
 def calendar_terms(formula: Formula) -> list[Term]:
     """Terms such as time or I(year >= 1995), which are in every model and have no lags."""
-    return [term for term in formula.terms if all(map(is_calendar, term.factors))]
+    return [term for term in formula.terms if not term.is_driver]
 
 
 def requested_lags(formula: Formula, closest: int, furthest: int) -> Lags:
@@ -106,31 +105,11 @@ class Inputs:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Background:
+def background(record: Record, rows: Bools, *, trend: bool = True, season: bool = True) -> TrendAndSeason:
     """A generous trend and season that involve no choice: a natural spline in time, and month means."""
-
-    spline: NaturalSpline | None
-    months: Ints | None
-
-    @classmethod
-    def learn(cls, record: Record, rows: Bools, *, trend: bool, season: bool) -> "Background":
-        time = record.time[rows]
-        columns = int(np.clip((time[-1] - time[0]) // _YEARS_A_TREND_COLUMN, 1, _MOST_TREND_COLUMNS))
-        return cls(
-            natural_spline(time, columns) if trend else None,
-            np.unique(record.months[rows]) if season else None,
-        )
-
-    def columns(self, record: Record, rows: Bools) -> Floats:
-        """Without an intercept. A month that was never sampled gets the mean of those that were."""
-        time = record.time[rows]
-        parts: list[Floats] = [np.empty((len(time), 0))]
-        if self.spline is not None:
-            parts.append(self.spline.columns(time))
-        if self.months is not None:
-            members = record.months[rows, None] == self.months
-            parts.append((members - members.mean(axis=1, keepdims=True))[:, 1:])
-            # Within a month, finer steps still follow the cycle.
-            parts.append(harmonics(time, 2 * (record.step != "month"), 1.0))
-        return np.column_stack(parts)
+    time = record.time[rows]
+    columns = int(np.clip((time[-1] - time[0]) // _YEARS_A_TREND_COLUMN, 1, _MOST_TREND_COLUMNS))
+    # Within a month, finer steps still follow the cycle.
+    waves = 2 * (season and record.step != "month")
+    months = record.months[rows] if season else None
+    return TrendAndSeason.learn(time, trend_columns=columns * trend, months=months, waves=waves)

@@ -15,10 +15,11 @@ from ecots.errors import EcotsError
 from ecots.models.model import prediction_notes
 from ecots.models.transfer.equation import Equation
 from ecots.models.transfer.fitting import Fitter
-from ecots.models.transfer.inputs import Background, Inputs, known_at
+from ecots.models.transfer.inputs import Inputs, background, known_at
 from ecots.numerics.arma import covariances
 from ecots.numerics.arma_filter import predict_noise
 from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.bases import TrendAndSeason
 from ecots.options import check_whole
 from ecots.phrases import listing
 
@@ -61,16 +62,17 @@ class Predictor:
         return self.equation.estimates.variance * (1 + len(self.equation.estimates.values) / self._spare)
 
     @cached_property
-    def _level(self) -> tuple[Background, Floats, float]:
+    def _level(self) -> tuple[TrendAndSeason, Floats, float]:
         """Differenced noise has no mean, so trend and season stand in: their weights and error variance."""
         seasonal = max(self.equation.structure.noise.differences) > 1
-        background = Background.learn(self.record, self.rows, trend=True, season=seasonal)
+        basis = background(self.record, self.rows, season=seasonal)
+        usual = basis.columns(self.record.time[self.rows], self.record.months[self.rows])
         noise = self._noise[self.rows]
-        columns = np.column_stack([np.ones(len(noise)), background.columns(self.record, self.rows)])
+        columns = np.column_stack([np.ones(len(noise)), usual])
         weights = np.linalg.lstsq(columns, noise, rcond=None)[0]
         count, width = columns.shape
         return (
-            background,
+            basis,
             weights,
             float(np.mean((noise - columns @ weights) ** 2)) * (count + width) / (count - width),
         )
@@ -88,8 +90,10 @@ class Predictor:
         mean = self.equation.mean(regressors, self.equation.estimates.values)[rows]
         if not self.equation.structure.noise.differences:
             return mean
-        background, weights, _ = self._level
-        return np.asarray(mean + weights[0] + background.columns(record, rows) @ weights[1:])
+        basis, weights, _ = self._level
+        return np.asarray(
+            mean + weights[0] + basis.columns(record.time[rows], record.months[rows]) @ weights[1:]
+        )
 
     def predict(self, data: Data) -> pd.DataFrame:
         frame = _sampled_rows(data, self.record.step)

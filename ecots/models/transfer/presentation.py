@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ecots.models.lags import lag_label, lag_lengths
 from ecots.models.model import data_notes
 from ecots.models.sizes import without_log
 from ecots.models.transfer.drawing import draw_lag_profile, draw_response
 from ecots.models.transfer.search import NEAR_BEST
-from ecots.phrases import counted, listing, p_phrase
+from ecots.phrases import counted, lag_label, lag_lengths, listing, p_phrase
 from ecots.results.chart import Chart
 from ecots.results.drawing import draw_autocorrelation
 

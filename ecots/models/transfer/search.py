@@ -17,10 +17,10 @@ import numpy as np
 from ecots.models.transfer.fitting import Fitter, Profile, Trial, denominators_at
 from ecots.models.transfer.regressors import shifted
 from ecots.models.transfer.structure import Block, Parameter, Structure, in_order
-from ecots.numerics.ar1 import LARGEST_RHO, Gram
 from ecots.numerics.arma import Noise
 from ecots.numerics.arrays import Floats, Ints
-from ecots.numerics.newton import derivatives
+from ecots.numerics.errors import LARGEST_RHO, ErrorModel
+from ecots.numerics.optimisers import derivatives
 from ecots.numerics.subsets import SubsetSearch
 
 Effort = Literal["auto", "exhaustive", "stepwise"]
@@ -235,8 +235,8 @@ class Search:
             rhos, gaps = _rho_grid(gapped.count), np.diff(fitter.rows)
             # Sampling every other step cannot show the sign of rho.
             rhos = rhos if (gaps % 2).any() else rhos[rhos >= 0]
-            ar1 = Gram(table, gaps.astype(float))
-            grams, offsets = ar1.at(rhos), ar1.log_determinants(rhos)
+            ar1 = ErrorModel(gaps.astype(float)).gram(table)
+            grams, offsets = ar1.at(rhos), ar1.logdets(rhos)
             settings = [{("ar", 1): rho} for rho in rhos.tolist()]
         else:
             whitened = gapped.gram(trial.point[: len(structure.noise.terms)], gapped.prepare(table))

@@ -7,7 +7,9 @@ import pytest
 from ecots import Additive, EcotsError, Regression
 from ecots.data.record import Record
 from ecots.numerics.bases import natural_spline
-from ecots.numerics.nested import AveragedGls, cauchy_combination
+from ecots.numerics.distributions import cauchy_combination
+from ecots.numerics.errors import ErrorModel
+from ecots.numerics.gls import AveragedGls
 from ecots.simulate import autoregressive
 from tests.calibration.smooth import ADDITIVE, CURVES
 from tests.models.smooth_records import band_of, dated, p_values, simulated
@@ -51,20 +53,20 @@ def test_the_linearity_test_matches_nlme(r_data, r_results):
 
 def test_a_driver_combines_two_tests_and_a_trend_allows_for_noise(r_data):
     data = dated(r_data).dropna(subset="y")
-    p, y, gaps = (
+    p, y, errors = (
         p_values(Additive("y ~ s(time) + s(daph)").fit(data)),
         data["y"].to_numpy(),
-        np.diff(data["month_index"]),
+        ErrorModel(np.diff(data["month_index"])),
     )
 
     def ns(name, df):
         x = data[name].to_numpy()
         return np.column_stack([np.ones(len(x)), natural_spline(x, df).columns(x)])
 
-    both = [AveragedGls([ns("time", 6), ns("daph", df)], y, gaps).test().p for df in (4, 1)]
+    both = [AveragedGls([ns("time", 6), ns("daph", df)], y, errors).test().p for df in (4, 1)]
     assert p["s(daph)", "no effect"] == pytest.approx(cauchy_combination(both))
     assert p["s(time)", "no effect"] == pytest.approx(
-        AveragedGls([ns("daph", 6), ns("time", 4)], y, gaps, noise=True).test().p
+        AveragedGls([ns("daph", 6), ns("time", 4)], y, errors, noise=True).test().p
     )
 
 

@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ecots import Transfer
-from ecots.numerics.ar1 import estimate_rho, fit_gls
+from ecots.numerics.errors import ErrorModel
+from ecots.numerics.gls import fit_gls
+from ecots.numerics.reml import estimate_errors
 from tests.models.transfer.records import record
 
 AR1_ONLY = {"ar": 1, "ma": 0, "seasonal_ar": 0, "seasonal_ma": 0, "denominator": 0, "differences": False}
@@ -19,12 +21,12 @@ def test_near_best_models_are_those_of_a_brute_force_search(seed):
     fit = Transfer("y ~ x + z", lags=(0, 2), trend=False, season=False, **AR1_ONLY).fit(data)
     lagged = np.column_stack([data[name].shift(lag) for name in "xz" for lag in range(3)])
     rows = np.flatnonzero(data["y"].notna() & (data.index >= 2))
-    y, gaps, scores = data["y"].to_numpy()[rows], np.diff(rows).astype(float), []
+    y, white, scores = data["y"].to_numpy()[rows], ErrorModel(np.diff(rows).astype(float)), []
     for kept in itertools.product([False, True], repeat=6):
         design = np.column_stack([np.ones(len(rows)), lagged[rows][:, list(kept)]])
-        for extra, rho in enumerate([0.0, estimate_rho(design, y, gaps, restricted=False)]):
+        for extra, errors in enumerate([white, estimate_errors(design, y, white, restricted=False)]):
             penalty = (design.shape[1] + extra + 1) * np.log(len(rows))
-            scores.append(penalty - 2 * fit_gls(design, y, gaps, rho).log_likelihood)
+            scores.append(penalty - 2 * fit_gls(design, y, errors).log_likelihood)
     expected = [score for score in sorted(scores) if score <= min(scores) + 6]
     np.testing.assert_allclose(fit.candidates["bic"], expected, atol=0.01)
     assert fit.candidates["chosen"].tolist() == [True] + [False] * (len(expected) - 1)

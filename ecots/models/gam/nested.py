@@ -6,17 +6,19 @@ import numpy as np
 import pandas as pd
 
 from ecots.errors import EcotsError
-from ecots.models.additive.result import AdditiveFit
-from ecots.models.terms import wording
-from ecots.models.terms.bases import TermBasis
-from ecots.models.terms.inference import INTERCEPT, Addition, side_by_side
-from ecots.models.terms.result import TermsFit
+from ecots.formulas.terms import INTERCEPT
+from ecots.models.gam import wording
+from ecots.models.gam.additive import AdditiveFit
+from ecots.models.gam.fit import TermsFit
+from ecots.models.gam.inference import TermTest, side_by_side
+from ecots.models.gam.terms import GamTerm
 from ecots.numerics.bases import independent_columns
-from ecots.numerics.nested import NestedTest
+from ecots.numerics.gls import NestedTest
 from ecots.numerics.quadratic_forms import SmootherTest, smoother_test
 from ecots.phrases import counted, listing, p_phrase
 from ecots.results.chart import Chart
-from ecots.results.result import Result
+from ecots.results.result import Result, Supplement
+from ecots.results.table import Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,8 +72,15 @@ class NestedComparison(Result):
         evidence, added = "evidence" if self.p < wording.LEVEL else "no clear evidence", listing(self.added)
         return [f"There is {evidence} that {added} improves on the reduced model ({p_phrase(self.p)})."]
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"Test": self.tests()}
+    def keyed_tables(self) -> list[Table]:
+        return [Table("nested", "Test", self.tests())]
+
+    def supplement(self) -> Supplement:
+        """For the full model's report, which has its methods already."""
+        table = Table("nested", self.title, self.tests())
+        return Supplement(
+            "Against a smaller model", self.findings(), [table], (), self.notes, self.methods()[:1]
+        )
 
     def charts(self) -> list[Chart]:
         fits = {"Reduced": self.reduced, "Full": self.full}
@@ -114,13 +123,11 @@ def compare_nested(reduced: TermsFit, full: TermsFit) -> NestedComparison:
     if rows_left_out:
         kept = reduced.rows & np.isin(reduced.record.steps, full.record.steps[full.rows])
         reduced = reduced.model.fit_rows(reduced.record, kept)
-    addition = _addition(reduced, full)
-    if addition.no_effect.q == 0:
+    test = _added_terms(reduced, full)
+    if test.no_effect.q == 0:
         raise EcotsError("The full model adds nothing to the reduced one. Give the smaller model first.")
-    added = tuple(basis.label for basis in addition.added)
-    return NestedComparison(
-        reduced, full, added, addition.no_effect, _published(reduced, full), rows_left_out
-    )
+    added = tuple(own.label for own in test.added)
+    return NestedComparison(reduced, full, added, test.no_effect, _published(reduced, full), rows_left_out)
 
 
 def _check_same_data(reduced: TermsFit, full: TermsFit) -> None:
@@ -137,43 +144,41 @@ def _check_same_data(reduced: TermsFit, full: TermsFit) -> None:
         raise EcotsError("The two fits have different values of the response: fit both to the same data.")
 
 
-def _addition(reduced: TermsFit, full: TermsFit) -> Addition:
-    """The full model's new or richer terms, as an addition to the reduced model."""
-    larger = {basis.label: basis for basis in full.inference.bases}
+def _added_terms(reduced: TermsFit, full: TermsFit) -> TermTest:
+    """The full model's new or richer terms, to be tested against the reduced model."""
+    larger = {own.label: own for own in full.inference.terms}
     count = len(full.inference.response)
     null, unchanged = [reduced.inference.columns[INTERCEPT]], set()
-    for basis in reduced.inference.bases:
-        if not _contains(full, basis):
+    for own in reduced.inference.terms:
+        if not _contains(full, own):
             raise EcotsError(
-                f"The models are not nested: the full one does not contain {basis.label} as the reduced one "
+                f"The models are not nested: the full one does not contain {own.label} as the reduced one "
                 "has it. Give the smaller model first, or use compare for models that are not nested."
             )
-        if basis.label in larger and _size(larger[basis.label]) == _size(basis):
-            null.append(basis.generous)
-            unchanged.add(basis.label)
+        if own.label in larger and _size(larger[own.label]) == _size(own):
+            null.append(own.generous.fitted)
+            unchanged.add(own.label)
         else:
-            null += [basis.straight, basis.bends]
-    added = [basis for label, basis in larger.items() if label not in unchanged]
+            null += [own.straight, own.bends]
+    added = [own for label, own in larger.items() if label not in unchanged]
     if reduced.inference.intercept != full.inference.intercept:
         raise EcotsError("One model has an intercept and the other has none: give both one, or neither.")
-    return Addition(full.inference, side_by_side(null, count), tuple(added))
+    return TermTest(full.inference, side_by_side(null, count), tuple(added))
 
 
-def _size(basis: TermBasis) -> int:
-    columns = np.column_stack([np.ones(len(basis.bends)), basis.straight, basis.bends])
+def _size(own: GamTerm) -> int:
+    columns = np.column_stack([np.ones(len(own.bends)), own.straight, own.bends])
     return int(independent_columns(columns).sum())
 
 
-def _contains(full: TermsFit, basis: TermBasis) -> bool:
-    for other in full.inference.bases:
-        if other.label == basis.label and basis.term.kind != "linear":
+def _contains(full: TermsFit, own: GamTerm) -> bool:
+    for other in full.inference.terms:
+        if other.label == own.label and own.kind != "linear":
             # Splines of different sizes have different knots, so only their sizes can be compared.
-            same = np.allclose(np.asarray(other.x), np.asarray(basis.x), rtol=1e-9, atol=0)
-            return same and other.term.period == basis.term.period and _size(other) >= _size(basis)
+            same = np.allclose(np.asarray(other.x), np.asarray(own.x), rtol=1e-9, atol=0)
+            return same and other.term.period == own.term.period and _size(other) >= _size(own)
     spanned = np.hstack(list(full.inference.columns.values()))
-    return not independent_columns(np.hstack([spanned, basis.straight, basis.bends]))[
-        spanned.shape[1] :
-    ].any()
+    return not independent_columns(np.hstack([spanned, own.straight, own.bends]))[spanned.shape[1] :].any()
 
 
 def _published(reduced: TermsFit, full: TermsFit) -> SmootherTest | None:
@@ -181,4 +186,4 @@ def _published(reduced: TermsFit, full: TermsFit) -> SmootherTest | None:
     smaller, larger = (fit.published if isinstance(fit, AdditiveFit) else None for fit in (reduced, full))
     if smaller is None or larger is None:
         return None
-    return smoother_test(smaller.with_rho(larger.rho).assembly.backfit, larger.assembly.backfit)
+    return smoother_test(smaller.with_rho(larger.rho).estimate.solution, larger.estimate.solution)

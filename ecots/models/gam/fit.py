@@ -1,8 +1,8 @@
-"""What the fits of Regression, Additive and Varying have in common."""
+"""What the models and fits of Regression, Additive, Varying and Spline have in common."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,45 +13,64 @@ from scipy.special import stdtrit
 from ecots.data.expressions import split_lag
 from ecots.data.record import Data, Record
 from ecots.data.tables import with_notes
-from ecots.formulas.terms import period_of
-from ecots.models.lags import lag_label
-from ecots.models.model import DRIVER_COLUMNS, ModelResult, SeriesModel, data_notes, prediction_notes
-from ecots.models.terms import charts, wording
-from ecots.models.terms.bases import TermBasis, is_season
-from ecots.models.terms.concurvity import concurvity_table
-from ecots.models.terms.inference import Inference
-from ecots.numerics.ar1 import typical_gap
+from ecots.models.gam import drawing, wording
+from ecots.models.gam.backfit import SumOfTerms
+from ecots.models.gam.inference import Inference, concurvity_table
+from ecots.models.gam.terms import GamTerm
+from ecots.models.model import DRIVER_COLUMNS, Fit, ModelResult, SeriesModel, data_notes, prediction_notes
 from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.backfitting import Backfit
+from ecots.numerics.errors import LARGEST_RHO, ErrorModel
+from ecots.numerics.gls import GlsFit
+from ecots.options import check_between
+from ecots.phrases import lag_label
 from ecots.results.chart import Chart
+from ecots.results.table import Table
 
 BAND_COLUMNS = ["estimate", "se", "lower", "upper", "simultaneous_lower", "simultaneous_upper"]
 _POINTS_ON_A_CURVE = 80
 
 
+@dataclass(frozen=True)
+class TermsModel(SeriesModel[Fit]):
+    """A sum of terms with correlated errors.
+
+    Parameters
+    ----------
+    rho
+        Take the errors' autocorrelation as known. 0 makes them independent.
+    """
+
+    _: KW_ONLY
+    rho: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.rho is not None:
+            check_between("rho", self.rho, -LARGEST_RHO, LARGEST_RHO)
+
+    def _inference(self, terms: list[GamTerm], record: Record, rows: Bools) -> Inference:
+        formula = self.parsed
+        response, errors = record.response(formula.response)[rows], record.errors(rows).at(self.rho or 0.0)
+        return Inference(tuple(terms), response, errors, self.rho is not None, formula.intercept)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class TermsFit(ModelResult):
-    """A fit that is a sum of terms, with errors whose correlation one step apart is `rho`."""
+    """A fit that is a sum of terms. `estimate` gives its values, and `inference` its tests and intervals."""
 
     model: SeriesModel[Any]
-    rho: float
     inference: Inference
+    estimate: SumOfTerms[GlsFit | Backfit]
     adjustments: tuple[str, ...]
 
     @abstractmethod
-    def components(self) -> dict[str, Floats]:
-        """What each term adds to the fitted rows, by its label."""
-
-    @abstractmethod
-    def _curve(self, basis: TermBasis, shown: Ints) -> pd.DataFrame:
+    def _curve(self, own: GamTerm, shown: Ints) -> pd.DataFrame:
         """A term's centred effect at some of the fitted rows, in `BAND_COLUMNS`."""
 
     @abstractmethod
-    def _slopes(self, basis: TermBasis) -> pd.DataFrame:
+    def _slopes(self, own: GamTerm) -> pd.DataFrame:
         """A by_month() term's slope in each sampled month, in `BAND_COLUMNS`."""
-
-    @abstractmethod
-    def _prediction_spread(self, record: Record, rows: Bools) -> tuple[Floats, float]:
-        """The standard error of a new observation on each row, and its degrees of freedom."""
 
     @property
     def title(self) -> str:
@@ -63,24 +82,35 @@ class TermsFit(ModelResult):
         return np.unique(self.record.months[self.rows])
 
     @property
+    def errors(self) -> ErrorModel:
+        """The fitted error model."""
+        return self.estimate.solution.errors
+
+    @property
+    def rho(self) -> float:
+        """The correlation of errors one step apart."""
+        return self.errors.rho
+
+    @property
     def neighbour_correlation(self) -> float:
         """The correlation of errors at the record's usual spacing."""
-        return float(self.rho ** typical_gap(self.inference.gaps))
+        return float(self.rho**self.errors.typical_gap)
+
+    def components(self) -> dict[str, Floats]:
+        """What each term adds to the fitted rows, by its label."""
+        return {label: self.estimate.component(label) for label in self.inference.columns}
+
+    def innovations(self) -> Floats:
+        return self.errors.whiten(self.estimate.solution.residuals)
 
     @property
-    def is_seasonal(self) -> bool:
-        """Whether any term depends on the time of year."""
-        terms = [basis.term for basis in self.inference.bases]
-        return any(is_season(term) or term.kind == "by_month" or wording.reads_season(term) for term in terms)
-
-    @property
-    def tested(self) -> list[TermBasis]:
+    def tested(self) -> list[GamTerm]:
         """The terms that `tests` reports on."""
-        return list(self.inference.bases)
+        return list(self.inference.terms)
 
     @cached_property
     def _tests(self) -> pd.DataFrame:
-        return self.inference.tests([basis.label for basis in self.tested])
+        return self.inference.tests([own.label for own in self.tested])
 
     def tests(self) -> pd.DataFrame:
         """For each term, "no effect" and, where it applies, "linear" or "constant".
@@ -92,24 +122,24 @@ class TermsFit(ModelResult):
 
     def drivers(self) -> pd.DataFrame:
         rows = []
-        for basis in self.inference.bases:
-            if basis.is_driver:
-                addition = self.inference.additions[basis.label]
-                expression = basis.term.expression
-                driver, lag = split_lag(expression) if basis.x is not None else (expression, 0)
+        for own in self.inference.terms:
+            if own.term.is_driver:
+                test = self.inference.term_tests[own.label]
+                expression = own.term.expression
+                driver, lag = split_lag(expression) if own.x is not None else (expression, 0)
                 when = lag_label([lag], self.record.step)
-                rows.append((driver, when, *addition.slope, addition.no_effect.p))
+                rows.append((driver, when, *test.slope, test.no_effect.p))
         return pd.DataFrame(rows, columns=DRIVER_COLUMNS)
 
     @cached_property
     def _effects(self) -> pd.DataFrame:
         tables = []
-        for basis in self.tested:
-            if basis.term.kind == "by_month":
-                tables.append(self._slopes(basis).assign(term=basis.label, x=self.months.astype(float)))
-            elif (x := self.axis(basis)) is not None:
+        for own in self.tested:
+            if own.kind == "by_month":
+                tables.append(self._slopes(own).assign(term=own.label, x=self.months.astype(float)))
+            elif (x := own.axis) is not None:
                 shown = _evenly_spread(x)
-                tables.append(self._curve(basis, shown).assign(term=basis.label, x=x[shown]))
+                tables.append(self._curve(own, shown).assign(term=own.label, x=x[shown]))
         columns = ["term", "x", *BAND_COLUMNS]
         return pd.concat(tables, ignore_index=True)[columns] if tables else pd.DataFrame(columns=columns)
 
@@ -122,15 +152,6 @@ class TermsFit(ModelResult):
         """
         return self._effects.copy()
 
-    def axis(self, basis: TermBasis) -> Floats | None:
-        """Where each fitted row lies along a term's curve."""
-        if basis.x is None or basis.generous.shape[1] == 0:
-            return None
-        if basis.term.kind != "cyclic":
-            return basis.x
-        period = period_of(basis.term)
-        return basis.x if np.ptp(basis.x) <= period else basis.x % period
-
     def concurvity(self) -> pd.DataFrame:
         """How far each term could stand in for the others, from 0 (not at all) to 1 (wholly).
 
@@ -139,6 +160,9 @@ class TermsFit(ModelResult):
         """
         return concurvity_table(self.inference, self.components(), self.record.months[self.rows])
 
+    def predict_rows(self, record: Record, rows: Bools) -> Floats:
+        return self.estimate.columns(record, rows) @ self.estimate.solution.coefficients
+
     def predict(self, data: Data) -> pd.DataFrame:
         """`date, fitted, lower, upper` for each step in the data, with a 95% prediction interval.
 
@@ -146,33 +170,56 @@ class TermsFit(ModelResult):
         """
         record = self.record.like(data)
         rows = record.present & record.known(self.formula.expressions)
-        if self.is_seasonal:
+        if self.inference.is_seasonal:
             rows &= np.isin(record.months, self.months)
         fitted, margin = np.full((2, len(record)), np.nan)
         if rows.any():
-            errors, df = self._prediction_spread(record, rows)
-            fitted[rows], margin[rows] = self.predict_rows(record, rows), stdtrit(df, 0.975) * errors
+            solution, columns = self.estimate.solution, self.estimate.columns(record, rows)
+            spread = np.sqrt(solution.variance + solution.standard_errors(columns) ** 2)
+            fitted[rows] = columns @ solution.coefficients
+            margin[rows] = stdtrit(solution.residual_df, 0.975) * spread
         table = {"date": record.dates, "fitted": fitted, "lower": fitted - margin, "upper": fitted + margin}
         notes = prediction_notes(record, record.present, rows, self.formula.expressions)
         return with_notes(pd.DataFrame(table)[record.present].reset_index(drop=True), *notes)
 
     @property
     def notes(self) -> list[str]:
-        return [*data_notes(self.record, self.rows, self.formula), *self.adjustments, *wording.cautions(self)]
+        return [
+            *data_notes(self.record, self.rows, self.formula),
+            *self.adjustments,
+            *wording.cautions(self, self.inference),
+        ]
 
     def findings(self) -> list[str]:
-        return [*(wording.finding(self, basis) for basis in self.tested), wording.overview(self)]
+        by_term = (wording.finding(self, self.inference, own) for own in self.tested)
+        return [*by_term, wording.overview(self, self.inference, self.neighbour_correlation)]
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {
-            "Tests": self.tests(),
-            "Coefficients": self.coefficients(),
-            "Overlap between terms": self.concurvity(),
-            "Residual checks": self.diagnostics(),
-        }
+    def keyed_tables(self) -> list[Table]:
+        return [
+            Table("tests", "Tests", self.tests()),
+            *self._coefficient_tables(),
+            Table("concurvity", "Overlap between terms", self.concurvity()),
+            *self._smoother_tables(),
+            Table("checks", "Residual checks", self.diagnostics()),
+        ]
+
+    def _coefficient_tables(self) -> list[Table]:
+        return [Table("coefficients", "Coefficients", self.coefficients())]
+
+    def _smoother_tables(self) -> list[Table]:
+        return []
 
     def charts(self) -> list[Chart]:
-        return [*charts.term_charts(self), self.fit_chart(), *self.residual_charts()]
+        return [*self._term_charts(), self.fit_chart(), *self.residual_charts()]
+
+    def _term_charts(self) -> list[Chart]:
+        components, residuals, charts = self.components(), self.estimate.solution.residuals, []
+        for own in self.tested:
+            band = self._effects[self._effects["term"] == own.label].reset_index(drop=True)
+            if not band.empty:
+                effect = components[own.label]
+                charts.append(drawing.term_chart(self, own, band, residuals + effect - effect.mean()))
+        return charts
 
     def _regression_band(self, parts: Mapping[str, Floats], *, for_trend: bool) -> tuple[pd.DataFrame, float]:
         """A contrast in the generous regression, in `BAND_COLUMNS`, and the simultaneous band's level."""

@@ -1,12 +1,16 @@
-"""Drawings of smooth components, monthly coefficients and month-by-driver surfaces."""
+"""Charts of smooth components, monthly coefficients and month-by-driver surfaces."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from ecots.models.gam.terms import GamTerm
+from ecots.models.model import ModelResult
+from ecots.numerics.arrays import Floats
 from ecots.phrases import MONTHS
-from ecots.results.chart import BLUE, GREY, PALE, SKY
+from ecots.results.chart import BLUE, GREY, PALE, SKY, Chart
 from ecots.results.drawing import month_axis, whole_numbers, zero_line
 
 if TYPE_CHECKING:
@@ -14,6 +18,44 @@ if TYPE_CHECKING:
 
 _BANDS = (("simultaneous_lower", "simultaneous_upper", 0.1), ("lower", "upper", 0.2))
 _MOST_VECTOR_POINTS = 2000
+_CALIBRATED_BANDS = "The darker band is a 95% interval for one point; the paler one holds for all at once."
+_PUBLISHED_BANDS = "The band is the published one, two standard errors either side, which ignores bias."
+
+
+def axis_label(fit: ModelResult, expression: str) -> str:
+    unit = fit.record.unit(expression)
+    names = {"time": "Year", "year": "Year", "month": "Month", "doy": "Day of the year"}
+    return names.get(expression) or (f"{expression}, {unit}" if unit else expression)
+
+
+def _bands(band: pd.DataFrame) -> str:
+    return _CALIBRATED_BANDS if band["simultaneous_lower"].notna().any() else _PUBLISHED_BANDS
+
+
+def monthly_chart(title: str, band: pd.DataFrame, y_label: str, *, is_slope: bool = True) -> Chart:
+    caption = f"Only sampled months are shown. {_bands(band)}"
+    return Chart("coefficients", title, band, partial(draw_monthly, zero=is_slope), "Month", y_label, caption)
+
+
+def term_chart(fit: ModelResult, own: GamTerm, band: pd.DataFrame, partial_residuals: Floats) -> Chart:
+    """A curve among its partial residuals, or a slope through the year."""
+    expression, response = own.term.expression, fit.formula.response
+    if own.kind == "by_month":
+        title = f"Slope on {expression} through the year"
+        return monthly_chart(title, band, f"Change in {response} per unit")
+    points = pd.DataFrame({"term": own.label, "x": own.axis, "partial_residual": partial_residuals})
+    is_month = expression == "month"
+    # The line breaks over unsampled months, and over more than a year and a half with no samples.
+    widest = 1.5 if is_month or expression in ("time", "year") else np.inf
+    return Chart(
+        "components",
+        own.label,
+        pd.concat([band, points], ignore_index=True),
+        partial(draw_component, widest_gap=widest, is_month=is_month, is_year=own.term.is_trend),
+        axis_label(fit, expression),
+        f"Effect on {response}",
+        f"Points are the observations less all the other terms. {_bands(band)}",
+    )
 
 
 def _draw_curve(axes: "Axes", table: pd.DataFrame, widest_gap: float) -> None:

@@ -1,4 +1,4 @@
-"""F tests and intervals for a regression with AR(1) errors, averaged over the unknown rho.
+"""Generalised least squares: at one error model, and with tests and intervals averaged over them.
 
 At a known rho the GLS F test is exact. Plugging in an estimate gives too many false alarms on short
 records, so the p-value is averaged with the restricted likelihood l(rho) as weight:
@@ -13,15 +13,59 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dtrtri
-from scipy.special import betaln, fdtrc, stdtr, stdtrit
+from scipy.special import fdtrc, stdtr, stdtrit
 
 from ecots.errors import EcotsError
-from ecots.numerics.ar1 import typical_gap
 from ecots.numerics.arrays import Floats
-from ecots.numerics.averaging import ar1_nodes, fixed_node, noisy_nodes
 from ecots.numerics.bases import independent_columns
+from ecots.numerics.distributions import t_mixture_quantile
+from ecots.numerics.errors import ErrorModel
+from ecots.numerics.reml import LeastSquares, ar1_nodes, fixed_node, noisy_nodes
 
 _FEWEST_RESIDUAL_DF = 3
+
+
+@dataclass(frozen=True, eq=False)
+class GlsFit:
+    """A regression at one error model. `variance` is RSS / (n - p), the marginal variance."""
+
+    errors: ErrorModel
+    coefficients: Floats
+    covariance: Floats
+    residuals: Floats
+    variance: float
+    residual_df: int
+    log_likelihood: float
+    restricted_log_likelihood: float
+
+    def standard_errors(self, matrix: Floats) -> Floats:
+        """Of each row of `matrix` times the coefficients."""
+        return np.asarray(np.sqrt(np.maximum(np.einsum("ik,ik->i", matrix @ self.covariance, matrix), 0)))
+
+
+def fit_gls(design: Floats, response: Floats, errors: ErrorModel) -> GlsFit:
+    """b = (X' V^-1 X)^-1 X' V^-1 y. `design` must have full column rank."""
+    (rows, width), ordinary = design.shape, LeastSquares.of(design, response)
+    whitened = np.asarray(np.linalg.qr(errors.whiten(ordinary.columns), mode="r"))
+    triangle = whitened[:width, :width] @ ordinary.triangle
+    inverse = solve_triangular(triangle, np.eye(width))
+    coefficients = inverse @ (whitened[:width] @ np.append(ordinary.coordinates, ordinary.scale))
+    rss = max(float(ordinary.scale * whitened[width, width]) ** 2, np.finfo(float).tiny)
+    log_information = 2 * np.log(np.abs(np.diagonal(triangle))).sum()
+
+    def deviance(count: int) -> float:
+        return float(count * (np.log(2 * np.pi * rss / count) + 1) + errors.logdet)
+
+    return GlsFit(
+        errors=errors,
+        coefficients=coefficients,
+        covariance=inverse @ inverse.T * rss / (rows - width),
+        residuals=response - design @ coefficients,
+        variance=rss / (rows - width),
+        residual_df=rows - width,
+        log_likelihood=-0.5 * deviance(rows),
+        restricted_log_likelihood=-0.5 * float(deviance(rows - width) + log_information),
+    )
 
 
 @dataclass(frozen=True)
@@ -52,11 +96,12 @@ class AveragedGls:
 
     Aliased columns are dropped, the later ones first, and degrees of freedom count those that remain.
     `noise=True` also averages over the share w of measurement noise in V = (1 - w) AR(1) + w I, which
-    trend tests need. A given `rho` turns the averaging off.
+    trend tests need. `known=True` takes the error model as it is given, with no averaging.
 
     >>> rng = np.random.default_rng(1)
     >>> x = rng.normal(size=(80, 1))
-    >>> fit = AveragedGls([np.ones((80, 1)), x], 2 * x[:, 0] + rng.normal(size=80), np.ones(79))
+    >>> y = 2 * x[:, 0] + rng.normal(size=80)
+    >>> fit = AveragedGls([np.ones((80, 1)), x], y, ErrorModel.evenly_spaced(80))
     >>> fit.test().p < 1e-6
     True
     >>> slope = fit.contrasts(np.array([[0.0, 1.0]]))
@@ -68,10 +113,10 @@ class AveragedGls:
         self,
         blocks: Sequence[Floats],
         response: Floats,
-        gaps: Floats,
+        errors: ErrorModel,
         *,
         noise: bool = False,
-        rho: float | None = None,
+        known: bool = False,
     ) -> None:
         design = np.column_stack(blocks)
         self.kept = independent_columns(design)
@@ -83,29 +128,25 @@ class AveragedGls:
                 f"{len(response)} rows are too few to test a model of {design.shape[1]} columns. "
                 "Use fewer terms or a longer record."
             )
-        # Orthonormal columns and a unit residual keep every Gram matrix well conditioned.
-        basis, self._triangle = np.linalg.qr(design[:, self.kept])
-        self._aliases = solve_triangular(self._triangle, basis.T @ design[:, ~self.kept])
-        self._lengths = np.linalg.norm(design, axis=0)
-        ordinary = basis.T @ response
-        residual = response - basis @ ordinary
-        self._scale = float(np.linalg.norm(residual))
-        if self._scale <= 1e-12 * np.linalg.norm(response):
+        ordinary = LeastSquares.of(design[:, self.kept], response)
+        if ordinary.is_exact:
             raise EcotsError(
                 "The terms reproduce the response exactly, so there is no error to test against. "
                 "Check that the response is not constant and is not among its own drivers."
             )
-        columns = np.column_stack([basis, residual / self._scale])
-        # The prior is flat in the correlation of typical neighbours, so quarterly rows act as monthly ones.
-        self._spacing = 1.0 if rho is not None else typical_gap(gaps)
-        if rho is not None:
-            self._nodes = fixed_node(columns, gaps, rho)
+        self._triangle, self._scale = ordinary.triangle, ordinary.scale
+        self._aliases = solve_triangular(self._triangle, ordinary.basis.T @ design[:, ~self.kept])
+        self._lengths = np.linalg.norm(design, axis=0)
+        # The prior is flat in the correlation of typical neighbours.
+        self._spacing = 1.0 if known else errors.typical_gap
+        if known:
+            self._nodes = fixed_node(ordinary.columns, errors)
         else:
-            self._nodes = (noisy_nodes if noise else ar1_nodes)(columns, gaps / self._spacing)
+            self._nodes = (noisy_nodes if noise else ar1_nodes)(ordinary.columns, errors.in_typical_gaps())
         factors = self._nodes.factors
         self._sigmas = factors[:, -1, -1] / np.sqrt(self.residual_df)
         # The response's coordinates along the whitened columns, each made orthogonal to those before.
-        self._coordinates = factors[:, -1, :-1] + (ordinary / self._scale) @ factors[:, :-1, :-1]
+        self._coordinates = factors[:, -1, :-1] + (ordinary.coordinates / self._scale) @ factors[:, :-1, :-1]
 
     @property
     def rho(self) -> float:
@@ -154,8 +195,8 @@ class AveragedGls:
         found = [
             estimates[-1],
             errors[-1],
-            _mixture_quantile(estimates[heavy], errors[heavy], shares, df, tail),
-            -_mixture_quantile(-estimates[heavy], errors[heavy], shares, df, tail),
+            t_mixture_quantile(estimates[heavy], errors[heavy], shares, df, tail),
+            -t_mixture_quantile(-estimates[heavy], errors[heavy], shares, df, tail),
             np.minimum(weights @ (2 * stdtr(df, -np.abs(estimates) / errors)), 1.0),
         ]
         return Estimates(*np.where(self._estimable(matrix), found, np.nan))
@@ -193,34 +234,3 @@ class AveragedGls:
         mismatch = (matrix[:, ~self.kept] - matrix[:, self.kept] @ self._aliases) / lengths[~self.kept]
         size = np.abs(matrix / lengths).max(axis=1, keepdims=True)
         return np.asarray((np.abs(mismatch) <= 1e-5 * size).all(axis=1))
-
-
-def cauchy_combination(p_values: Sequence[float]) -> float:
-    """One p-value from several dependent ones: 1/2 - atan(mean of tan((1/2 - p) pi)) / pi.
-
-    >>> round(cauchy_combination([0.01, 0.5]), 3)
-    0.02
-    """
-    # Written with cotangents, which keep their digits for tiny p.
-    cotangents = 1 / np.tan(np.pi * np.clip(p_values, 1e-300, 1 - 1e-12))
-    return float(np.arctan2(1, cotangents.mean()) / np.pi)
-
-
-def _mixture_quantile(centres: Floats, scales: Floats, weights: Floats, df: int, tail: float) -> Floats:
-    """The lower `tail` quantile of each column's mixture of t distributions, by guarded Newton steps."""
-    own = centres + scales * stdtrit(df, tail)
-    low, high, quantile = own.min(axis=0), own.max(axis=0), weights @ own
-    for _ in range(60):
-        t = (quantile - centres) / scales
-        excess = weights @ stdtr(df, t) - tail
-        low, high = np.where(excess < 0, quantile, low), np.where(excess < 0, high, quantile)
-        density = np.exp(-(df + 1) / 2 * np.log1p(t**2 / df) - betaln(0.5, df / 2)) / np.sqrt(df)
-        step = quantile - excess / np.maximum(weights @ (density / scales), 1e-150)
-        # From within 1% of the tail, one more step lands within about 0.01%.
-        close = (np.abs(excess) < 0.01 * tail) | (high - low <= 1e-9 * (weights @ scales))
-        quantile = np.where(
-            close | ((low < step) & (step < high)), np.clip(step, low, high), (low + high) / 2
-        )
-        if close.all():
-            break
-    return np.asarray(quantile)

@@ -1,4 +1,4 @@
-"""Newton's method for a deviance in a few parameters of about unit size.
+"""Newton's method for a deviance in a few parameters of about unit size, and a root finder.
 
 A structure search fits hundreds of small models from good starting values. Curvature lets most
 finish in two or three steps, and shows after one that a model cannot win.
@@ -91,3 +91,22 @@ def minimise(
         if promised < tolerance:
             break
     return Minimum(point, value)
+
+
+def falling_root(function: Callable[[float], float], start: float) -> float:
+    """The zero of a falling function, by secant steps that are kept inside the bracket found so far."""
+    low, high, slope = -np.inf, np.inf, -1.25
+    point, value = start, function(start)
+    for _ in range(60):
+        if abs(value) < 1e-8:
+            break
+        low, high = (point, high) if value > 0 else (low, point)
+        trial = point + max(-1.0, min(1.0, -value / slope))
+        if not low < trial < high:
+            trial = (low + high) / 2
+        if trial in (low, high) or not np.isfinite(trial):
+            break
+        found = function(trial)
+        slope = min((found - value) / (trial - point), -1e-3)
+        point, value = trial, found
+    return point

@@ -7,12 +7,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ecots.formulas.terms import INTERCEPT
+from ecots.models.gam.terms import GamTerm
 from ecots.models.model import TEST_COLUMNS
-from ecots.models.terms.bases import TermBasis
-from ecots.numerics.arrays import Floats
-from ecots.numerics.nested import AveragedGls, Estimates, NestedTest, cauchy_combination
+from ecots.numerics.arrays import Floats, Ints
+from ecots.numerics.bases import independent_columns, seasonal_share
+from ecots.numerics.distributions import cauchy_combination
+from ecots.numerics.errors import ErrorModel
+from ecots.numerics.gls import AveragedGls, Estimates, NestedTest
 
-INTERCEPT = "intercept"
 _SHAPE_HYPOTHESES = {"s": "linear", "by_month": "constant"}
 _UNTESTABLE = NestedTest(p=np.nan, f=np.nan, q=0, residual_df=0, rho=np.nan, noise_share=np.nan)
 
@@ -21,48 +24,51 @@ def side_by_side(blocks: Sequence[Floats], rows: int) -> Floats:
     return np.column_stack([np.empty((rows, 0)), *blocks])
 
 
-def spread_over(widths: Mapping[str, int], parts: Mapping[str, Floats]) -> Floats:
-    """A contrast on all the columns, from its parts on some terms' columns."""
-    count = len(next(iter(parts.values())))
-    return np.hstack([parts.get(label, np.zeros((count, width))) for label, width in widths.items()])
-
-
 @dataclass(frozen=True, eq=False)
 class Inference:
-    """A response, its terms, and the regressions on them. `rho` is None unless it is taken as known."""
+    """A response, its terms, and the regressions on them. The `errors` are averaged over unless `known`."""
 
-    bases: tuple[TermBasis, ...]
+    terms: tuple[GamTerm, ...]
     response: Floats
-    gaps: Floats
-    rho: float | None = None
+    errors: ErrorModel
+    known: bool = False
     intercept: bool = True
 
     @cached_property
     def columns(self) -> dict[str, Floats]:
         """Every term at its generous basis."""
         ones = np.ones((len(self.response), int(self.intercept)))
-        return {INTERCEPT: ones, **{basis.label: basis.generous for basis in self.bases}}
+        return {INTERCEPT: ones, **{own.label: own.generous.fitted for own in self.terms}}
+
+    @property
+    def is_independent(self) -> bool:
+        return self.known and self.errors.rho == 0
+
+    @property
+    def is_seasonal(self) -> bool:
+        """Whether any term depends on the time of year."""
+        return any(own.kind == "by_month" or own.term.reads_season for own in self.terms)
 
     def without(self, label: str) -> Floats:
         return np.hstack([columns for name, columns in self.columns.items() if name != label])
 
     def regression(self, blocks: Sequence[Floats], *, for_trend: bool) -> AveragedGls:
         """Trends allow for measurement noise, which hides the persistence of errors that mimic a trend."""
-        return AveragedGls(blocks, self.response, self.gaps, noise=for_trend, rho=self.rho)
+        return AveragedGls(blocks, self.response, self.errors, noise=for_trend, known=self.known)
 
     @cached_property
-    def additions(self) -> dict[str, "Addition"]:
-        """Each term as an addition to all the others."""
-        return {basis.label: Addition(self, self.without(basis.label), (basis,)) for basis in self.bases}
+    def term_tests(self) -> dict[str, "TermTest"]:
+        """The tests of each term, given all the others."""
+        return {own.label: TermTest(self, self.without(own.label), (own,)) for own in self.terms}
 
     def tests(self, labels: Sequence[str]) -> pd.DataFrame:
         """`term, hypothesis, p, f, q, residual_df, rho` for the named terms."""
         rows = []
         for label in labels:
-            addition = self.additions[label]
-            rows.append({"term": label, "hypothesis": "no effect", **asdict(addition.no_effect)})
-            if hypothesis := _SHAPE_HYPOTHESES.get(addition.added[0].term.kind):
-                rows.append({"term": label, "hypothesis": hypothesis, **asdict(addition.no_bends)})
+            test = self.term_tests[label]
+            rows.append({"term": label, "hypothesis": "no effect", **asdict(test.no_effect)})
+            if hypothesis := _SHAPE_HYPOTHESES.get(test.added[0].kind):
+                rows.append({"term": label, "hypothesis": hypothesis, **asdict(test.no_bends)})
         return pd.DataFrame(rows, columns=TEST_COLUMNS)
 
     @cached_property
@@ -72,34 +78,35 @@ class Inference:
     def estimates(
         self, parts: Mapping[str, Floats], *, for_trend: bool = False, together: bool = False
     ) -> tuple[Estimates, float]:
-        """A contrast in the generous regression, and the level of each of its intervals.
+        """A contrast in the generous regression, given by its `parts` on some terms, and its level.
 
         `together` raises that level so that 95% holds for all the contrast's rows at once.
         """
         if for_trend not in self._generous:
             self._generous[for_trend] = self.regression(list(self.columns.values()), for_trend=for_trend)
         regression = self._generous[for_trend]
-        matrix = spread_over({label: columns.shape[1] for label, columns in self.columns.items()}, parts)
+        count = len(next(iter(parts.values())))
+        matrix = np.hstack([parts.get(k, np.zeros((count, v.shape[1]))) for k, v in self.columns.items()])
         level = regression.simultaneous_level(matrix) if together else 0.95
         return regression.contrasts(matrix, level), level
 
 
 @dataclass(frozen=True, eq=False)
-class Addition:
-    """What the `added` terms explain beyond the `null` columns."""
+class TermTest:
+    """The tests of what the `added` terms explain beyond the `null` columns."""
 
     inference: Inference
     null: Floats
-    added: tuple[TermBasis, ...]
+    added: tuple[GamTerm, ...]
 
     @property
     def _for_trend(self) -> bool:
-        return any(basis.is_trend for basis in self.added)
+        return any(own.term.is_trend for own in self.added)
 
     @cached_property
     def _blocks(self) -> list[Floats]:
-        straight = side_by_side([basis.straight for basis in self.added], len(self.null))
-        return [self.null, straight, side_by_side([basis.bends for basis in self.added], len(self.null))]
+        straight = side_by_side([own.straight for own in self.added], len(self.null))
+        return [self.null, straight, side_by_side([own.bends for own in self.added], len(self.null))]
 
     @cached_property
     def _whole(self) -> AveragedGls:
@@ -138,3 +145,26 @@ class Addition:
         position = np.arange(len(self._straight.kept)) == self.null.shape[1]
         found = self._straight.contrasts(position.astype(float))
         return float(found.estimate[0]), float(found.low[0]), float(found.high[0])
+
+
+def _centred_span(columns: Floats) -> Floats:
+    columns = np.column_stack([np.ones(len(columns)), columns])
+    return np.asarray(np.linalg.qr(columns[:, independent_columns(columns)])[0][:, 1:])
+
+
+def concurvity_table(inference: Inference, components: Mapping[str, Floats], months: Ints) -> pd.DataFrame:
+    """`term, season_r2, observed, worst`, each a share of variance from 0 to 1."""
+    rows = []
+    for own in inference.terms:
+        others = _centred_span(inference.without(own.label))
+        overlap = others.T @ _centred_span(own.generous.fitted)
+        fitted = components[own.label] - components[own.label].mean()
+        rows.append(
+            (
+                own.label,
+                seasonal_share(own.x, months) if own.term.is_driver and own.x is not None else np.nan,
+                np.sum((others.T @ fitted) ** 2) / (fitted @ fitted) if fitted.any() else np.nan,
+                min(np.linalg.norm(overlap, 2) ** 2, 1.0) if overlap.size else 0.0,
+            )
+        )
+    return pd.DataFrame(rows, columns=["term", "season_r2", "observed", "worst"])

@@ -1,1 +1,0 @@
-"""What Regression, Additive and Varying share: tests, bands and findings, term by term."""

@@ -1,0 +1,88 @@
+"""Tails and quantiles that scipy lacks: mixtures of t, sums of chi-squares, and combined p-values."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import betaln, chdtr, chdtrc, ndtr, stdtr, stdtrit
+
+from ecots.numerics.arrays import Floats
+
+_POINTS_AT_ONCE = 64
+
+
+def cauchy_combination(p_values: Sequence[float]) -> float:
+    """One p-value from several dependent ones: 1/2 - atan(mean of tan((1/2 - p) pi)) / pi.
+
+    >>> round(cauchy_combination([0.01, 0.5]), 3)
+    0.02
+    """
+    # Written with cotangents, which keep their digits for tiny p.
+    cotangents = 1 / np.tan(np.pi * np.clip(p_values, 1e-300, 1 - 1e-12))
+    return float(np.arctan2(1, cotangents.mean()) / np.pi)
+
+
+def t_mixture_quantile(centres: Floats, scales: Floats, weights: Floats, df: float, tail: float) -> Floats:
+    """The lower `tail` quantile of each column's mixture of t distributions, by guarded Newton steps.
+
+    `centres` and `scales` have a row for each of the `weights`, which add up to 1.
+
+    >>> t_mixture_quantile(np.zeros((1, 1)), np.ones((1, 1)), np.ones(1), 10, 0.025).round(3).tolist()
+    [-2.228]
+    """
+    own = centres + scales * stdtrit(df, tail)
+    low, high, quantile = own.min(axis=0), own.max(axis=0), weights @ own
+    for _ in range(60):
+        t = (quantile - centres) / scales
+        excess = weights @ stdtr(df, t) - tail
+        low, high = np.where(excess < 0, quantile, low), np.where(excess < 0, high, quantile)
+        density = np.exp(-(df + 1) / 2 * np.log1p(t**2 / df) - betaln(0.5, df / 2)) / np.sqrt(df)
+        step = quantile - excess / np.maximum(weights @ (density / scales), 1e-150)
+        # From within 1% of the tail, one more step lands within about 0.01%.
+        close = (np.abs(excess) < 0.01 * tail) | (high - low <= 1e-9 * (weights @ scales))
+        quantile = np.where(
+            close | ((low < step) & (step < high)), np.clip(step, low, high), (low + high) / 2
+        )
+        if close.all():
+            break
+    return np.asarray(quantile)
+
+
+def three_moment_tail(values: Floats, counts: Floats) -> float:
+    """Pr(sum of value x chi-square(count) > 0), from a shifted chi-square with the same three cumulants."""
+    first, second, third = counts @ values, 2 * counts @ values**2, 8 * counts @ values**3
+    if abs(third) <= 1e-6 * second**1.5:
+        return float(ndtr(first / np.sqrt(second))) if second else 1.0
+    scale, df = third / (4 * second), 8 * second**3 / third**2
+    return float((chdtrc if scale > 0 else chdtr)(df, max(df - first / scale, 0)))
+
+
+def exact_tail(values: Floats, counts: Floats) -> float:
+    """The same probability by Imhof's inversion of the moment generating function M.
+
+    It is (1 / pi) times the integral over t > 0 of Re[M(s + it) / (s + it)]. Imhof's formula is the limit
+    at s = 0; putting s at the saddle point instead keeps the digits of a very small p.
+
+    >>> round(exact_tail(np.array([1.0, -3.0]), np.array([2.0, 2.0])), 8)  # Pr(F(2, 2) > 3)
+    0.25
+    """
+    real = (counts > 0) & (np.abs(values) > 1e-12 * np.abs(values).max())
+    values, counts = values[real], counts[real]
+    if not (values < 0).any() or not (values > 0).any():
+        return float(not (values < 0).any())
+    if counts @ values > 0:
+        return 1 - exact_tail(-values, counts)
+    values = values / (2 * values.max())
+    # M has its first pole at s = 1. The path need only pass near the saddle, so a scan will do.
+    trials = 1 / (1 + np.exp(np.linspace(-8, 16, 49)))
+    saddle = trials[np.argmin(-np.log1p(-2 * np.outer(trials, values)) @ counts / 2 - np.log(trials))]
+    width = (2 * counts @ (values / (1 - 2 * values * saddle)) ** 2 + saddle**-2) ** -0.5
+    # With t = width sinh(u), the integrand dies away exponentially in u and the midpoint rule is ample.
+    step, total = min(0.05, 0.5 / np.sqrt(counts.sum())), 0.0
+    for start in np.arange(0, 40, step * _POINTS_AT_ONCE):
+        u = start + step * (np.arange(_POINTS_AT_ONCE) + 0.5)
+        s = saddle + 1j * width * np.sinh(u)
+        terms = np.exp(-np.log(1 - 2 * np.outer(s, values)) @ counts / 2) / s * width * np.cosh(u)
+        total += terms.real.sum()
+        if abs(terms[-1]) <= 1e-10 * step * abs(total):
+            break
+    return float(np.clip(total * step / np.pi, 0, 1))
