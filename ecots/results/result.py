@@ -12,7 +12,7 @@ import pandas as pd
 from ecots.errors import EcotsError
 from ecots.options import check_choice
 from ecots.results.chart import Chart
-from ecots.results.document import Bullets, FirstPage, Paragraph, Section
+from ecots.results.document import Block, Bullets, FirstPage, Paragraph, Section
 from ecots.results.table import Table, as_text
 
 if TYPE_CHECKING:
@@ -153,7 +153,7 @@ class Supplement:
 
     def section(self) -> Section:
         words = [*self.notes, *self.methods]
-        shown = [*self.charts, *_for_a_page(self.tables)]
+        shown: list[Block] = [*self.charts, *_for_a_page(self.tables)]
         return Section(self.heading, [Bullets(self.findings, "findings"), *shown, Bullets(words, "notes")])
 
 

@@ -6,7 +6,7 @@ Users keep these files for years: a key may be added, but never renamed, removed
 from dataclasses import asdict, fields
 from datetime import date
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -185,20 +185,30 @@ class MethodChange(Settings):
 
 
 class DriverStudy(Settings):
+    """`key` is its table in the file, and `kind` its name in results.json."""
+
+    key: ClassVar[str]
+    kind: ClassVar[str]
     response: str
     sites: Names = ()
     years: Years | None = None
     weather_variables: Names = ()
     randomisations: Whole = 999
 
+    @property
+    def expressions(self) -> list[str]:
+        return [self.response, *getattr(self, "drivers", ())]
+
 
 class ComparisonStudy(DriverStudy):
+    key, kind = "comparisons", "comparison"
     drivers: Names = ()
     lags: Lags = (0, 4)
     windows: Lags = (0, 180)
 
 
 class WindowStudy(DriverStudy):
+    key, kind = "window_searches", "window search"
     lags: Lags = (0, 180)
     reference: str | None = None
     statistic: Annotated[Names, Field(min_length=1)] = ("mean",)
@@ -221,3 +231,7 @@ class Config(Settings):
     method_changes: tuple[MethodChange, ...] = ()
     comparisons: tuple[ComparisonStudy, ...] = ()
     window_searches: tuple[WindowStudy, ...] = ()
+
+    @property
+    def studies(self) -> list[DriverStudy]:
+        return [*self.comparisons, *self.window_searches]

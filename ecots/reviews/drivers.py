@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import Any
 
 import pandas as pd
 
@@ -14,7 +14,7 @@ from ecots.formulas.formula import is_calendar
 from ecots.results.chart import Chart
 from ecots.results.result import Result
 from ecots.results.table import Table
-from ecots.reviews.config import ComparisonStudy, Config, WindowStudy
+from ecots.reviews.config import Config, DriverStudy
 from ecots.reviews.inputs import ReviewData
 from ecots.reviews.loading import check_known
 from ecots.reviews.series import reason_for
@@ -41,8 +41,7 @@ def study_tasks(
     """
     tasks: list[Callable[[], DriverResult]] = []
     notes = []
-    studies: list[ComparisonStudy | WindowStudy] = [*config.comparisons, *config.window_searches]
-    for study in studies:
+    for study in config.studies:
         needed = variables_in(study, inputs)
         measured = [site for site in sites if all(site in inputs.columns.get(name, ()) for name in needed)]
         # With no such site, the first one shows why the study cannot be made.
@@ -51,46 +50,38 @@ def study_tasks(
                 tasks.append(partial(_run, study, site, inputs.visits(site), inputs.weather, config.seed))
             else:
                 notes.append(
-                    f"Left out the {_kind(study)} for {study.response} at {site}: no reviewed variable has "
+                    f"Left out the {study.kind} for {study.response} at {site}: no reviewed variable has "
                     f"values there up to {inputs.year}."
                 )
     return tasks, notes
 
 
-def _kind(study: ComparisonStudy | WindowStudy) -> Literal["comparison", "window search"]:
-    return "comparison" if isinstance(study, ComparisonStudy) else "window search"
-
-
-def variables_in(study: ComparisonStudy | WindowStudy, inputs: ReviewData) -> list[str]:
+def variables_in(study: DriverStudy, inputs: ReviewData) -> list[str]:
     """The variables of the data that a study reads. A name that is not among them is refused."""
-    place = "comparisons" if isinstance(study, ComparisonStudy) else "window_searches"
-    texts = [study.response, *(study.drivers if isinstance(study, ComparisonStudy) else ())]
     try:
-        for text in texts:
+        for text in study.expressions:
             expression_tree(text)
     except EcotsError as error:
-        raise EcotsError(f"{place}: {error}") from None
+        raise EcotsError(f"{study.key}: {error}") from None
     by_lower_case = {name.casefold(): name for name in inputs.all_variables}
-    names = [name for text in texts for name in columns_in(text) if not is_calendar(quoted(name))]
+    names = [name for text in study.expressions for name in columns_in(text) if not is_calendar(quoted(name))]
     names = [
         name if name in inputs.all_variables else by_lower_case.get(name.casefold(), name) for name in names
     ]
     for name in names:
-        check_known(place, name, inputs.all_variables, "variable in the data called")
+        check_known(study.key, name, inputs.all_variables, "variable in the data called")
     return names
 
 
 def _run(
-    study: ComparisonStudy | WindowStudy,
-    site: str,
-    visits: Record,
-    weather: pd.DataFrame | None,
-    seed: int,
+    study: DriverStudy, site: str, visits: Record, weather: pd.DataFrame | None, seed: int
 ) -> DriverResult:
-    compares = isinstance(study, ComparisonStudy)
-    record = DriverRecord(kind=_kind(study), site=site, response=study.response)
+    record = DriverRecord(kind=study.kind, site=site, response=study.response)
+    options = study.model_dump(exclude={"sites", "weather_variables"})
     try:
-        result = _fit(study, visits, weather, seed)
+        result = _FITS[study.key](
+            visits, weather, variables=study.weather_variables or None, seed=seed, **options
+        )
         tables = [table for table in result.keyed_tables() if len(table.data)]
         record = replace(
             record,
@@ -100,42 +91,28 @@ def _run(
             tables={table.title: table.data.head(_MOST_ROWS).to_dict("records") for table in tables},
         )
         charts = result.charts()
-        more = [] if compares else [chart for chart in charts[1:] if chart.name in _MORE_CHARTS]
+        more = (
+            []
+            if study.key == "comparisons"
+            else [chart for chart in charts[1:] if chart.name in _MORE_CHARTS]
+        )
         return DriverResult(record, tables, [*charts[:1], *more])
     except Exception as error:
         return DriverResult(replace(record, error=reason_for(error)))
 
 
-def _fit(
-    study: ComparisonStudy | WindowStudy, visits: Record, weather: pd.DataFrame | None, seed: int
-) -> Result:
-    # The models take a while to load, and most reviews ask for none.
+# The models take a while to load, and most reviews ask for none.
+def _compare(visits: Record, weather: Any, response: str, drivers: Sequence[str], **options: Any) -> Result:
     from ecots.comparison.standard import standard_comparison
+
+    weather = weather if options["variables"] else None
+    return standard_comparison(visits, response, drivers, weather=weather, **options)
+
+
+def _search(visits: Record, weather: Any, response: str, years: Any, **options: Any) -> Result:
     from ecots.windows.search import WindowSearch
 
-    if isinstance(study, ComparisonStudy):
-        return standard_comparison(
-            visits,
-            study.response,
-            study.drivers,
-            weather=weather if study.weather_variables else None,
-            variables=study.weather_variables or None,
-            years=study.years,
-            lags=study.lags,
-            windows=study.windows,
-            randomisations=study.randomisations,
-            seed=seed,
-        )
-    search = WindowSearch(
-        study.response,
-        weather,
-        variables=study.weather_variables or None,
-        lags=study.lags,
-        reference=study.reference,
-        statistic=study.statistic,
-        threshold=study.threshold,
-        shape=study.shape,
-        randomisations=study.randomisations,
-        seed=seed,
-    )
-    return search.fit(visits.between(study.years) if study.years else visits)
+    return WindowSearch(response, weather, **options).fit(visits.between(years) if years else visits)
+
+
+_FITS: dict[str, Any] = {"comparisons": _compare, "window_searches": _search}

@@ -141,8 +141,7 @@ def _check_options(
 
 def _columns_used(config: Config, inputs: ReviewData) -> set[str]:
     reviewed = {variable.column or name for name, variable in config.variables.items()}
-    studies = [*map(partial(variables_in, inputs=inputs), (*config.comparisons, *config.window_searches))]
-    return (reviewed or set(inputs.all_variables)).union(*studies)
+    return (reviewed or set(inputs.all_variables)).union(*(variables_in(s, inputs) for s in config.studies))
 
 
 def _methods(config: Config) -> tuple[str, ...]:

@@ -68,7 +68,7 @@ class Movement:
 class DriverRecord:
     """A driver comparison or window search at one site."""
 
-    kind: Literal["comparison", "window search"]
+    kind: str
     site: str
     response: str
     error: str | None = None

@@ -203,7 +203,7 @@ def test_driver_studies_give_what_the_library_gives(tmp_path, lake_csv, weather_
     failed, searched = result.record.drivers
     assert failed.error == "Not today." and len(result.failures) == 1
     (((data, *terms), asked),) = calls
-    assert (data["date"].max().year, terms) == (2010, ["log(chl)", ("log(srp)",)])
+    assert (data.years.max(), terms) == (2010, ["log(chl)", ("log(srp)",)])
     assert (asked["lags"], asked["seed"], asked["weather"]) == ((1, 1), 4, None)
     visits, weather = (ecots.read(file).until(2010).daily() for file in (lake_csv, weather_csv))
     options = {"variables": "air_temp", "lags": (20, 70), "statistic": "max", "randomisations": 19, "seed": 4}
