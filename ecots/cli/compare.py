@@ -1,12 +1,14 @@
 """ecots compare"""
 
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from ecots.cli.console import check_out, progress_bar, show
 from ecots.cli.reading import Reading, changed_options, load
+from ecots.comparison.options import ComparisonOptions
 from ecots.reading.options import ReadOptions
 
 
@@ -17,14 +19,7 @@ def compare(
     response: str,
     drivers: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
     weather: Path | None = None,
-    variables: list[str] | None = None,
-    years: tuple[int, int] | None = None,
-    lags: tuple[int, int] = (0, 4),
-    windows: tuple[int, int] = (0, 180),
-    max_gap: int = 3,
-    zeros: Literal["half", "missing"] = "half",
-    randomisations: int = 999,
-    seed: int = 0,
+    options: Annotated[ComparisonOptions, Parameter(name="*")] = ComparisonOptions(),
     out: Path = Path("ecots-comparison"),
     reading: Reading = ReadOptions(),
 ) -> None:
@@ -40,22 +35,6 @@ def compare(
         What might explain it, such as "log(srp)" temp.
     weather
         A file of daily weather, for the window search.
-    variables
-        The weather variables to search. By default, all of them.
-    years
-        The first and the last year to use.
-    lags
-        The closest and the furthest lag of the drivers, in months.
-    windows
-        The closest and the furthest day of weather before each sample.
-    max_gap
-        The longest gap in a driver that is filled, in months.
-    zeros
-        A zero under a log is taken as half the smallest positive value, or as missing.
-    randomisations
-        How many times the weather is rearranged to test its best window.
-    seed
-        Fixes those rearrangements.
     out
         The folder for report.html, results.json and the tables.
     """
@@ -63,24 +42,11 @@ def compare(
 
     check_out(out)
     samples = load(files, reading)
-    settings: dict[str, Any] = {
-        "years": years,
-        "lags": lags,
-        "windows": windows,
-        "max_gap": max_gap,
-        "zeros": zeros,
-        "randomisations": randomisations,
-        "seed": seed,
-    }
+    daily = load(weather, ReadOptions()) if weather else None
+    samples = samples.until(options.years[1]) if options.years else samples
     with progress_bar() as progress:
-        comparison = standard_comparison(
-            samples.until(years[1]) if years else samples,
-            response,
-            drivers,
-            weather=load(weather, ReadOptions()) if weather else None,
-            variables=variables,
-            progress=progress,
-            **settings,
+        result = standard_comparison(
+            samples, response, drivers, weather=daily, progress=progress, **asdict(options)
         )
-    settings = {"response": response, "drivers": drivers, "variables": variables, **settings}
-    show(comparison, out, [*files, weather], settings | changed_options(reading))
+    settings = {"response": response, "drivers": drivers, **asdict(options), **changed_options(reading)}
+    show(result, out, [*files, weather], settings)

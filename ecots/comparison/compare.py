@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 
 from ecots.comparison.carried import CarriedLags, additive_of
-from ecots.comparison.report import Comparison
-from ecots.comparison.result import BASELINE
+from ecots.comparison.options import ComparisonOptions
+from ecots.comparison.result import Comparison
 from ecots.comparison.rows import CommonRows, shared_record
-from ecots.comparison.scoring import folds_of, predict_blind
+from ecots.comparison.scoring import BASELINE, folds_of, predict_blind
 from ecots.data.evaluation import Zeros
 from ecots.data.expressions import columns_in
 from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.models.model import Model, ModelResult, SeriesModel
-from ecots.options import check_range
 from ecots.phrases import listing
 from ecots.results.result import Progress, no_progress
 
@@ -77,14 +76,15 @@ def compare(
     'Regression'
     """
     named = _named(models)
-    if years is not None:
-        check_range("years", years, 1, 9999)
-    response = _agreed("response", [model.parsed.response for model in named.values()], None)
-    series = [model for model in named.values() if isinstance(model, SeriesModel)]
-    step = _agreed("step", [model.step for model in series], "month")
-    zeros = zeros or _agreed("rule for zeros", [model.zeros for model in series], "half")
-    record = shared_record(data, years, step, zeros, max_gap)
+    rules = [model.zeros for model in named.values() if isinstance(model, SeriesModel)]
+    zeros = zeros or _agreed("rule for zeros", rules, "half")
+    return run_comparison(named, data, ComparisonOptions(years=years, max_gap=max_gap, zeros=zeros), progress)
 
+
+def run_comparison(named: Models, data: Data, options: ComparisonOptions, progress: Progress) -> Comparison:
+    response = _agreed("response", [model.parsed.response for model in named.values()], None)
+    step = _agreed("step", [m.step for m in named.values() if isinstance(m, SeriesModel)], "month")
+    record = shared_record(data, step, options)
     leak = "It uses the response as a driver, so it cannot predict a year blind."
     failures = {name: leak for name, model in named.items() if _reads_response(model, record)}
     entrants: Models = {BASELINE: additive_of(response, [])}

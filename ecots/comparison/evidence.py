@@ -7,8 +7,8 @@ import pandas as pd
 
 from ecots.models.model import ModelResult
 from ecots.models.transfer.result import TransferResult
-from ecots.numerics.arrays import Floats
 from ecots.numerics.bases import seasonal_share
+from ecots.numerics.multiple_testing import holm, simes
 
 LEVEL = 0.05
 _BY_METHOD = [
@@ -42,18 +42,6 @@ def _explained_by_season(fit: ModelResult, driver: str) -> float:
     return seasonal_share(values[known], months[known]) if known.any() else np.nan
 
 
-def _simes(p_values: Floats) -> float:
-    """The least of m p_(k) / k. It holds for tests that agree, and a blank cannot cancel a finding."""
-    return float(np.min(np.sort(p_values) * len(p_values) / np.arange(1, len(p_values) + 1)))
-
-
-def _holm(p_values: Floats) -> Floats:
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
-
-
 def _agreement(tests: pd.DataFrame) -> str:
     finding = tests[tests["p"] < LEVEL]
     # A curve or a seasonal pattern can be significant with no overall slope, and then has no sign.
@@ -71,9 +59,9 @@ def combined(methods: pd.DataFrame, fits: Mapping[str, ModelResult]) -> pd.DataF
     ):
         fit = fits[tests["method"].iloc[0]]
         season = _explained_by_season(fit, driver)
-        found.append((driver, _agreement(tests), season, _simes(tests["p"].to_numpy(float))))
+        found.append((driver, _agreement(tests), season, simes(tests["p"].to_numpy(float))))
     table = pd.DataFrame(found, columns=["driver", "agreement", "seasonal_r2", "p"])
-    table["p_adjusted"] = _holm(table["p"].to_numpy(float))
+    table["p_adjusted"] = holm(table["p"].to_numpy(float))
     table["evidence"] = np.select(
         [table["p_adjusted"] < LEVEL, table["p"] < LEVEL], ["clear", "weak"], "none"
     )

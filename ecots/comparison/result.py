@@ -7,23 +7,25 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from ecots.comparison import evidence, scoring, verdict
+from ecots.comparison import evidence, layout, scoring, verdict
 from ecots.comparison.drawing import draw_coverage, draw_gains, draw_series
 from ecots.comparison.rows import DRIVER_MISSING, NO_RESPONSE, USED, CommonRows
+from ecots.comparison.scoring import BASELINE
 from ecots.data.expressions import split_lag
+from ecots.data.sites import ONLY_SITE
 from ecots.formulas.formula import is_calendar
 from ecots.models.model import ModelResult
 from ecots.models.sizes import without_log
 from ecots.numerics.arrays import Floats
 from ecots.phrases import counted
 from ecots.results.chart import Chart
+from ecots.results.document import Section
 from ecots.results.result import Result
-
-BASELINE = "Baseline"
+from ecots.results.table import Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ComparisonScores(Result):
+class Comparison(Result):
     """`fits` holds each model's fit to the common rows, and `failures` the reason for each that has none."""
 
     common: CommonRows
@@ -44,6 +46,15 @@ class ComparisonScores(Result):
     @property
     def title(self) -> str:
         return f"What drives {without_log(self.response)[0]}? {self.common.period}"
+
+    @property
+    def subtitle(self) -> str:
+        site, step = next(iter(self.common.record.by_site())), self.common.record.step
+        rows = counted(self.common.rows.sum(), step)
+        return f"{site} · " * (site != ONLY_SITE) + f"{len(self.fits)} models compared on {rows}"
+
+    def sections(self) -> list[Section]:
+        return layout.sections(self)
 
     def held_out(self) -> pd.DataFrame:
         """`date, observed`, and each model's prediction from the fit that left out that year."""
@@ -98,12 +109,13 @@ class ComparisonScores(Result):
         )
         return found + self.common.caution()
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {
-            "Scoreboard": self.scoreboard[["model", "rmse", "gain", "se", "lower", "upper"]],
-            "Evidence for each driver": self.evidence,
-            "Rows that each driver costs": self.common.costs(),
-        }
+    def keyed_tables(self) -> list[Table]:
+        scores = self.scoreboard[["model", "rmse", "gain", "se", "lower", "upper"]]
+        return [
+            Table("scoreboard", "Scoreboard", scores),
+            Table("evidence", "Evidence for each driver", self.evidence),
+            Table("costs", "Rows that each driver costs", self.common.costs()),
+        ]
 
     def charts(self) -> list[Chart]:
         rivals = self.scoreboard[self.scoreboard["gain"].notna() & (self.scoreboard["model"] != BASELINE)]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ecots.comparison.options import ComparisonOptions
 from ecots.data.calendar import Step
-from ecots.data.evaluation import Zeros
 from ecots.data.expressions import split_lag
 from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
@@ -23,13 +23,12 @@ _LEAD_IN_YEARS = 2
 USED, DRIVER_MISSING, NO_RESPONSE = "used", "a driver is missing", "no response"
 
 
-def shared_record(
-    data: Data, years: tuple[int, int] | None, step: Step, zeros: Zeros, max_gap: int
-) -> Record:
+def shared_record(data: Data, step: Step, options: ComparisonOptions) -> Record:
     """The record of the chosen years, in which `present` marks only those years' samples."""
-    record = Record.averaged(data, step)
+    record, years = Record.averaged(data, step), options.years
     record = record.between(years, _LEAD_IN_YEARS) if years else record
-    record, first = Record.regular(record, step, zeros=zeros, max_gap=max_gap), years[0] if years else 0
+    record = Record.regular(record, step, zeros=options.zeros, max_gap=options.max_gap)
+    first = years[0] if years else 0
     return replace(record, present=record.present & (record.years >= first), is_shared=True)
 
 

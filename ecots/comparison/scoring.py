@@ -12,6 +12,7 @@ from ecots.models.model import Model, ModelResult
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.phrases import listing
 
+BASELINE = "Baseline"
 MOST_FOLDS = 25
 
 

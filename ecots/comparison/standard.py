@@ -1,11 +1,12 @@
 """The comparison that `ecots compare` runs: every family, from a response and a list of drivers."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ecots.comparison.carried import CarriedLags, SharedTransfer, additive_of, baseline_formula, varying_of
-from ecots.comparison.compare import Models, compare
-from ecots.comparison.report import Comparison
-from ecots.data.evaluation import Zeros
+from ecots.comparison.compare import Models, run_comparison
+from ecots.comparison.options import ComparisonOptions
+from ecots.comparison.result import Comparison
 from ecots.data.expressions import columns_in, expression_tree, text_of
 from ecots.data.record import Data
 from ecots.errors import EcotsError
@@ -36,38 +37,32 @@ def standard_comparison(
     drivers: Sequence[str] = (),
     *,
     weather: Data | None = None,
-    variables: Sequence[str] | None = None,
-    years: tuple[int, int] | None = None,
-    lags: tuple[int, int] = (0, 4),
-    windows: tuple[int, int] = (0, 180),
-    max_gap: int = 3,
-    zeros: Zeros = "half",
-    randomisations: int = 999,
-    seed: int = 0,
     progress: Progress = no_progress,
+    **options: Any,
 ) -> Comparison:
     """Compare every family on one response, in the manner of Ferguson and others' Loch Leven study.
 
     The drivers enter a regression, an additive, a penalised-spline and a month-varying model in the same
     month, and a transfer function at `lags` months. The lags that it chooses are carried into a second
     additive and month-varying model. With `weather`, its `variables` (by default all of them) are searched
-    over `windows` days before each sample. The other options are those of `compare`.
+    over `windows` days before each sample. The `options` are those of `ComparisonOptions`.
 
     >>> import ecots
     >>> samples = ecots.simulate.lake(years=8).samples
     >>> standard_comparison(samples, "log(chl)", ["log(srp)"]).fits["Transfer function"].lags
     {'log(srp)': [1]}
     """
+    chosen = ComparisonOptions(**options)
     response = text_of(expression_tree(response))
     terms = list(dict.fromkeys(map(_as_term, [drivers] if isinstance(drivers, str) else drivers)))
     _check_drivers(response, terms)
     if not terms and weather is None:
         raise EcotsError("There is nothing to compare: name some drivers, or give a weather file.")
-    if variables and weather is None:
+    if chosen.variables and weather is None:
         raise EcotsError("Weather variables were named, but there is no weather file: give one.")
     models: Models = {}
     if terms:
-        transfer = SharedTransfer(f"{response} ~ {' + '.join(terms)}", lags=lags)
+        transfer = SharedTransfer(f"{response} ~ {' + '.join(terms)}", lags=chosen.lags)
         additive = additive_of(response, terms)
         regression = Regression(" + ".join([baseline_formula(response), *terms]))
         families = [regression, transfer, additive, varying_of(response, terms), Spline(additive.formula)]
@@ -75,7 +70,6 @@ def standard_comparison(
         models["Lagged additive"] = CarriedLags(transfer.formula, transfer, by_month=False)
         models["Lagged month-varying"] = CarriedLags(transfer.formula, transfer, by_month=True)
     if weather is not None:
-        models[WindowSearch.label] = WindowSearch(
-            response, weather, variables=variables, lags=windows, randomisations=randomisations, seed=seed
-        )
-    return compare(models, data, years=years, max_gap=max_gap, zeros=zeros, progress=progress)
+        shared = {name: getattr(chosen, name) for name in ("variables", "randomisations", "seed")}
+        models[WindowSearch.label] = WindowSearch(response, weather, lags=chosen.windows, **shared)
+    return run_comparison(models, data, chosen, progress)

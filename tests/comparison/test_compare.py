@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,6 +44,10 @@ def test_every_model_has_the_same_rows(standard):
     assert not standard.failures
     assert len({fit.rows.tobytes() for fit in standard.fits.values()}) == 1
     assert standard.held_out().notna().all().all()
+
+
+def test_a_comparison_pickles(standard):
+    assert pickle.loads(pickle.dumps(standard)).summary() == standard.summary()
 
 
 def test_only_full_likelihoods_get_an_aic(standard):

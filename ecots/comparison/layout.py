@@ -1,13 +1,14 @@
 """The comparison report: verdict first, then the evidence for it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from ecots.comparison import evidence
-from ecots.comparison.published import tests_side_by_side
-from ecots.comparison.result import BASELINE, ComparisonScores
-from ecots.data.sites import ONLY_SITE
+from ecots.comparison.scoring import BASELINE
+from ecots.errors import EcotsError
+from ecots.models.gam.additive import SmoothingModel
 from ecots.models.gam.spline import SplineFit
 from ecots.models.model import ModelResult
 from ecots.models.regression import RegressionFit
@@ -15,6 +16,9 @@ from ecots.phrases import counted, probability
 from ecots.results.chart import Chart
 from ecots.results.document import Block, Bullets, Paragraph, Section
 from ecots.results.table import Cell, Table, Tone
+
+if TYPE_CHECKING:
+    from ecots.comparison.result import Comparison
 
 _RESIDUAL_CHECKS = "Residual checks"
 # The rest of a family's figures and tables are left to its own report.
@@ -27,7 +31,7 @@ def _named(charts: list[Chart], *names: str) -> list[Block]:
     return [chart for chart in charts if chart.name in names]
 
 
-def _data(comparison: ComparisonScores, charts: list[Chart]) -> Section:
+def _data(comparison: "Comparison", charts: list[Chart]) -> Section:
     common = comparison.common
     step, costs = common.record.step, common.costs()
     lead = (
@@ -47,7 +51,7 @@ def _data(comparison: ComparisonScores, charts: list[Chart]) -> Section:
     return Section("Data", blocks)
 
 
-def _scoreboard(comparison: ComparisonScores, charts: list[Chart]) -> Section:
+def _scoreboard(comparison: "Comparison", charts: list[Chart]) -> Section:
     board = comparison.scoreboard
     rivals = board["gain"].notna() & (board["model"] != BASELINE)
     reading = pd.Series("No clear difference", board.index)
@@ -85,7 +89,7 @@ def _scoreboard(comparison: ComparisonScores, charts: list[Chart]) -> Section:
     )
 
 
-def _drivers(comparison: ComparisonScores) -> Section:
+def _drivers(comparison: "Comparison") -> Section:
     overall, methods = comparison.evidence, comparison.drivers
     if overall.empty:
         return Section("Drivers", [Paragraph("No model with a driver could be fitted.")])
@@ -115,7 +119,7 @@ def _drivers(comparison: ComparisonScores) -> Section:
     )
 
 
-def _by_method(comparison: ComparisonScores, methods: pd.DataFrame) -> Table:
+def _by_method(comparison: "Comparison", methods: pd.DataFrame) -> Table:
     rows, tones = [], dict[Cell, Tone]()
     for place, row in enumerate(methods.itertuples()):
         scale = comparison.fits[row.method].driver_scale(row.driver)
@@ -150,7 +154,7 @@ def _by_method(comparison: ComparisonScores, methods: pd.DataFrame) -> Table:
     return Table("drivers", "Each driver in each method", methods, caption, shown, tones, most_rows=500)
 
 
-def _family_charts(name: str, fit: ModelResult, comparison: ComparisonScores) -> list[Chart]:
+def _family_charts(name: str, fit: ModelResult, comparison: "Comparison") -> list[Chart]:
     """The figures that are particular to a family, with each caption given once."""
     if isinstance(fit, RegressionFit | SplineFit) and name != comparison.winner:
         return []
@@ -163,13 +167,24 @@ def _family_charts(name: str, fit: ModelResult, comparison: ComparisonScores) ->
     return charts
 
 
-def _family_tables(name: str, fit: ModelResult, comparison: ComparisonScores) -> list[Block]:
+def _tests_side_by_side(fit: ModelResult) -> tuple[pd.DataFrame, str] | None:
+    """`term, hypothesis, p, p_f, p_qf` for an additive or month-varying fit, and why any are absent."""
+    model = getattr(fit, "model", None)
+    if not isinstance(model, SmoothingModel):
+        return None
+    try:
+        return replace(model, method="published").fit_rows(fit.record, fit.rows).tests(), ""
+    except EcotsError as error:
+        return fit.tables()["Tests"], f"The published method cannot be fitted here. {error}"
+
+
+def _family_tables(name: str, fit: ModelResult, comparison: "Comparison") -> list[Block]:
     """Every table goes into the files; the page shows the few that a reader needs."""
     found = {
         title: table for title, table in fit.tables().items() if title != _RESIDUAL_CHECKS and len(table)
     }
     blocks: list[Block] = []
-    if name not in comparison.chosen_first and (both := tests_side_by_side(fit)):
+    if name not in comparison.chosen_first and (both := _tests_side_by_side(fit)):
         del found["Tests"]
         tests, problem = both
         headings = {"term": "Term", "hypothesis": "Hypothesis", "p": "Calibrated p"}
@@ -187,7 +202,7 @@ def _family_tables(name: str, fit: ModelResult, comparison: ComparisonScores) ->
     return blocks
 
 
-def _family(name: str, fit: ModelResult, comparison: ComparisonScores) -> Section:
+def _family(name: str, fit: ModelResult, comparison: "Comparison") -> Section:
     blocks: list[Block] = [Paragraph(f"Formula: {fit.formula.text}")]
     if name in comparison.chosen_first:
         caution = "These lags were picked from the same data, so the p-values below are too small."
@@ -201,7 +216,7 @@ def _family(name: str, fit: ModelResult, comparison: ComparisonScores) -> Sectio
     return Section(name, blocks)
 
 
-def _residuals(comparison: ComparisonScores) -> Section:
+def _residuals(comparison: "Comparison") -> Section:
     checks = pd.concat({name: fit.diagnostics() for name, fit in comparison.fits.items()}, names=["model"])
     checks = checks.reset_index("model").reset_index(drop=True)
     p_values = checks.pivot(index="model", columns="check", values="p").loc[list(comparison.fits)]
@@ -225,7 +240,7 @@ def _residuals(comparison: ComparisonScores) -> Section:
     )
 
 
-def _methods(comparison: ComparisonScores) -> Section:
+def _methods(comparison: "Comparison") -> Section:
     blocks: list[Block] = [Paragraph(text) for text in comparison.methods()]
     told: set[str] = set()
     for name, fit in comparison.fits.items():
@@ -235,26 +250,15 @@ def _methods(comparison: ComparisonScores) -> Section:
     return Section("Methods", blocks, appendix=True)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Comparison(ComparisonScores):
-    """The scores and evidence of a comparison, with the layout of its report."""
-
-    @property
-    def subtitle(self) -> str:
-        record = self.common.record
-        site = record.frame["site"].iloc[0] if "site" in record.frame else ONLY_SITE
-        rows = counted(self.common.rows.sum(), record.step)
-        return f"{site} · " * (site != ONLY_SITE) + f"{len(self.fits)} models compared on {rows}"
-
-    def sections(self) -> list[Section]:
-        charts = self.charts()
-        families = [_family(name, fit, self) for name, fit in self.fits.items() if name != BASELINE]
-        return [
-            Section("Verdict", [Bullets(self.findings(), "findings")]),
-            _data(self, charts),
-            _scoreboard(self, charts),
-            _drivers(self),
-            Section("The models", families, new_page=True),
-            _residuals(self),
-            _methods(self),
-        ]
+def sections(comparison: "Comparison") -> list[Section]:
+    charts = comparison.charts()
+    families = [_family(name, fit, comparison) for name, fit in comparison.fits.items() if name != BASELINE]
+    return [
+        Section("Verdict", [Bullets(comparison.findings(), "findings")]),
+        _data(comparison, charts),
+        _scoreboard(comparison, charts),
+        _drivers(comparison),
+        Section("The models", families, new_page=True),
+        _residuals(comparison),
+        _methods(comparison),
+    ]
