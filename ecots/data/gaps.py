@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from ecots.numerics.arma import divide
+from ecots.numerics.arma.noise import divide
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import TrendAndSeason
 from ecots.numerics.errors import ErrorModel

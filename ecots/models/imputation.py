@@ -21,6 +21,7 @@ from ecots.options import check_choice, check_whole
 from ecots.phrases import counted, listing
 from ecots.results.chart import Chart
 from ecots.results.result import Result
+from ecots.results.table import Table
 
 MOST_DRAWS = 10_000
 _MOST_DRAWN_CELLS = 50_000_000
@@ -100,12 +101,12 @@ class Imputation(Result):
             sentences.append(f"Imputed {variable} in {counted(filled, self.record.step)}{rest}.")
         return sentences
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        tables = {"Imputed values": self.filled()}
+    def keyed_tables(self) -> list[Table]:
+        tables = [Table("imputed", "Imputed values", self.filled())]
         if drawn := [
             self._in_gaps(series, "value").assign(draw=k + 1) for k, series in enumerate(self._drawn)
         ]:
-            tables["Random imputations"] = pd.concat(drawn, ignore_index=True)
+            tables.append(Table("draws", "Random imputations", pd.concat(drawn, ignore_index=True)))
         return tables
 
     def charts(self) -> list[Chart]:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -179,6 +179,17 @@ class SeriesModel(Model[Fit]):
     def fit(self, data: Data) -> Fit:
         record = Record.regular(data, self.step, zeros=self.zeros, max_gap=self.max_gap)
         return self.fit_rows(record, self.usable(record))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SeriesFit(ModelResult):
+    """A fitted `SeriesModel`."""
+
+    model: SeriesModel[Any]
+
+    @property
+    def title(self) -> str:
+        return f"{self.model.label}: {self.formula.text}"
 
 
 def is_constant(values: Floats) -> bool:

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import ecots
-from ecots.cli.fit import ModelOptions
 
 SEASON = "log(chl) ~ s(time) + cyclic(month)"
 DRIVERS = "log(chl) ~ log(srp) + log(daphnia)"
@@ -46,10 +45,12 @@ def test_it_prints_what_python_gives(fit, lake_csv, formula, flags, family, opti
     )
 
 
-def test_every_option_of_every_model_has_a_flag():
+def test_every_option_of_every_model_has_a_flag_with_its_help(command):
     models = (ecots.Regression, ecots.Additive, ecots.Varying, ecots.Spline, ecots.Transfer)
-    wanted = {option.name for model in models for option in fields(model)} - {"formula"}
-    assert wanted == {option.name for option in fields(ModelOptions)}
+    out = command("fit", "--help").out
+    for name in {option.name for model in models for option in fields(model)}:
+        assert f"--{name.replace('_', '-')}" in out
+    assert "Varying: The bandwidth" in out
 
 
 def test_nested_comparison_gives_the_published_p_values_too(fit):

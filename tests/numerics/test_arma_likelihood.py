@@ -4,9 +4,9 @@ from scipy.linalg import toeplitz
 from statsmodels.tsa.arima_process import arma_acovf
 from statsmodels.tsa.statespace.sarimax import SARIMAX
 
-from ecots.numerics.arma import Noise, is_stable
-from ecots.numerics.arma_filter import predict_noise
-from ecots.numerics.arma_likelihood import GappedNoise, deviance, starting_rows
+from ecots.numerics.arma.kalman import predict_noise
+from ecots.numerics.arma.likelihood import GappedNoise, deviance, starting_rows
+from ecots.numerics.arma.noise import Noise, is_stable
 
 STATIONARY = [
     (Noise(), []),

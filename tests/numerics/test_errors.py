@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from ecots.numerics.errors import ErrorModel
+from ecots.numerics.gls import fit_gls
+from ecots.numerics.reml import estimate_errors
 
 
 @pytest.mark.parametrize("scaled", [False, True])
@@ -18,3 +20,22 @@ def test_every_product_matches_the_dense_covariance(scaled):
     np.testing.assert_allclose(errors.gram(z).at(np.array([0.6]))[0], gram)
     logdets = [errors.logdet, *errors.gram(z).logdets(np.array([0.6]))]
     np.testing.assert_allclose(logdets, np.linalg.slogdet(dense)[1])
+
+
+@pytest.mark.parametrize("restricted", [True, False])
+def test_gls_matches_nlme(r_data, r_results, restricted):
+    expected = r_results["nlme_gls"]["corAR1_REML" if restricted else "corAR1_ML"]
+    data = r_data.dropna(subset="y")
+    design = np.column_stack([np.ones(len(data)), data[["srp", "daph", "temp", "no3"]]])
+    y, errors = data["y"].to_numpy(), ErrorModel(np.diff(data["month_index"]).astype(float))
+    fit = fit_gls(design, y, estimate_errors(design, y, errors, restricted=restricted))
+    assert fit.errors.rho == pytest.approx(expected["rho"], abs=1e-5)
+    np.testing.assert_allclose(fit.coefficients, list(expected["coef"].values()), atol=1e-5)
+    np.testing.assert_allclose(np.sqrt(np.diag(fit.covariance)), list(expected["se"].values()), rtol=1e-5)
+    found = fit.restricted_log_likelihood if restricted else fit.log_likelihood
+    assert found == pytest.approx(expected["logLik"], abs=1e-6)
+
+
+@pytest.mark.parametrize(("gaps", "negative"), [([1, 2], True), ([1, 1.5], False), ([2, 4], False)])
+def test_rho_may_be_negative_only_where_its_sign_means_something(gaps, negative):
+    assert (ErrorModel(np.array(gaps, dtype=float)).lowest_rho < 0) == negative

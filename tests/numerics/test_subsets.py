@@ -3,8 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
-from ecots.numerics import subsets
-from ecots.numerics.subsets import SubsetSearch
+from ecots.numerics.arma import subsets
+from ecots.numerics.arma.subsets import SubsetSearch
 
 ROWS = 80
 BLOCKS = np.array([-1, 0, 0, 1, 2, 3, 4, 5, 6, 7])

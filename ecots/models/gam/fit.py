@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from ecots.models.gam import drawing, wording
 from ecots.models.gam.backfit import SumOfTerms
 from ecots.models.gam.inference import Inference, concurvity_table
 from ecots.models.gam.terms import GamTerm
-from ecots.models.model import DRIVER_COLUMNS, Fit, ModelResult, SeriesModel, data_notes, prediction_notes
+from ecots.models.model import DRIVER_COLUMNS, Fit, SeriesFit, SeriesModel, data_notes, prediction_notes
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.backfitting import Backfit
 from ecots.numerics.errors import LARGEST_RHO, ErrorModel
@@ -56,10 +55,9 @@ class TermsModel(SeriesModel[Fit]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TermsFit(ModelResult):
+class TermsFit(SeriesFit):
     """A fit that is a sum of terms. `estimate` gives its values, and `inference` its tests and intervals."""
 
-    model: SeriesModel[Any]
     inference: Inference
     estimate: SumOfTerms[GlsFit | Backfit]
     adjustments: tuple[str, ...]
@@ -71,10 +69,6 @@ class TermsFit(ModelResult):
     @abstractmethod
     def _slopes(self, own: GamTerm) -> pd.DataFrame:
         """A by_month() term's slope in each sampled month, in `BAND_COLUMNS`."""
-
-    @property
-    def title(self) -> str:
-        return f"{self.model.label}: {self.formula.text}"
 
     @property
     def months(self) -> Ints:

@@ -10,7 +10,7 @@ import pandas as pd
 from ecots.models.transfer.fitting import Estimates, denominators_at
 from ecots.models.transfer.regressors import Regressors
 from ecots.models.transfer.structure import Structure
-from ecots.numerics.arma import divide
+from ecots.numerics.arma.noise import divide
 from ecots.numerics.arrays import Floats, Ints
 
 _NUDGE = 1e-6

@@ -9,8 +9,8 @@ from scipy.linalg import lapack
 
 from ecots.models.transfer.regressors import Regressors
 from ecots.models.transfer.structure import Parameter, Structure
-from ecots.numerics.arma import Noise, is_stable
-from ecots.numerics.arma_likelihood import GappedNoise, deviance
+from ecots.numerics.arma.likelihood import GappedNoise, deviance
+from ecots.numerics.arma.noise import Noise, is_stable
 from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.bases import independent_columns
 from ecots.numerics.optimisers import NUDGE, derivatives, minimise

@@ -26,7 +26,7 @@ from ecots.models.transfer.structure import (
     parse_structure,
     season,
 )
-from ecots.numerics.arma import Noise
+from ecots.numerics.arma.noise import Noise
 from ecots.numerics.arrays import Bools
 from ecots.options import check_choice, check_range, check_whole
 from ecots.phrases import counted, listing
@@ -48,18 +48,37 @@ class Transfer(SeriesModel[TransferResult]):
     This is equation 1 of Ferguson, Bowman, Scott and Carvalho, "Model comparison for a complex ecological
     system", fitted by exact maximum likelihood with missing responses left missing.
 
-    Any subset of `lags` (closest, furthest) may enter each numerator; a term written lag(x, k) offers only
-    lag k. `denominator`, `ar`, `ma`, `seasonal_ar` and `seasonal_ma` are the highest orders tried, and
-    single noise terms may be left out. `trend`, `season` and `differences` say whether those are tried.
-    Where a driver is itself seasonal, the season stays in every model so that the driver cannot take its
-    place; `keep_season=False` makes it compete like any other term.
-    `search="exhaustive"` tries every combination of noise terms, and `"stepwise"` takes lags one at a time.
-    `structure`, written as in a fit's `.structure`, is fitted as it stands in place of any search.
-
     >>> import ecots
     >>> fit = Transfer("log(chl) ~ log(srp)", lags=(0, 3)).fit(ecots.simulate.lake().samples)
     >>> fit.lags
     {'log(srp)': [1]}
+
+    Parameters
+    ----------
+    lags
+        The closest and the furthest lag. Any subset may be kept. A term lag(x, k) offers only lag k.
+    denominator
+        The highest order of a driver's decay.
+    ar
+        The highest autoregressive order of the noise. Single noise terms may be left out.
+    ma
+        The highest moving-average order of the noise.
+    seasonal_ar
+        The highest seasonal autoregressive order.
+    seasonal_ma
+        The highest seasonal moving-average order.
+    differences
+        Try first and seasonal differences.
+    trend
+        Try a straight-line trend.
+    season
+        Try a seasonal cycle.
+    keep_season
+        Keep the season in every model when a driver is seasonal, so that the driver cannot take its place.
+    search
+        "exhaustive" tries every combination of noise terms; "stepwise" takes lags one at a time.
+    structure
+        Fit this in place of a search, as in "log(srp)[4] + temp[1]/1 + trend; ar[1] + ma[2]".
     """
 
     _: KW_ONLY

@@ -16,8 +16,8 @@ from ecots.models.model import prediction_notes
 from ecots.models.transfer.equation import Equation
 from ecots.models.transfer.fitting import Fitter
 from ecots.models.transfer.inputs import Inputs, background, known_at
-from ecots.numerics.arma import covariances
-from ecots.numerics.arma_filter import predict_noise
+from ecots.numerics.arma.kalman import predict_noise
+from ecots.numerics.arma.noise import covariances
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.bases import TrendAndSeason
 from ecots.options import check_whole

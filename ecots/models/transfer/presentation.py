@@ -12,6 +12,7 @@ from ecots.models.transfer.search import NEAR_BEST
 from ecots.phrases import counted, lag_label, lag_lengths, listing, p_phrase
 from ecots.results.chart import Chart
 from ecots.results.drawing import draw_autocorrelation
+from ecots.results.table import Table
 
 if TYPE_CHECKING:
     from ecots.models.transfer.result import TransferResult
@@ -110,18 +111,18 @@ def notes(fit: "TransferResult") -> list[str]:
     ]
 
 
-def tables(fit: "TransferResult") -> dict[str, pd.DataFrame]:
-    found = {
-        "Drivers: total effect over all candidate lags": fit.drivers(),
-        "Coefficients, given the structure": fit.coefficients().drop(columns="part"),
-        "Long-run gains, given the structure": fit.gains(),
-    }
+def tables(fit: "TransferResult") -> list[Table]:
+    found = [
+        Table("drivers", "Drivers: total effect over all candidate lags", fit.drivers()),
+        Table("coefficients", "Coefficients, given the structure", fit.coefficients().drop(columns="part")),
+        Table("gains", "Long-run gains, given the structure", fit.gains()),
+    ]
     if not fit.model.structure:
-        found["Each lag, and its share of the BIC weight"] = _lag_profile(fit)
-        found["Near-best models"] = fit.candidates.drop(columns="chosen")
+        found.append(Table("lags", "Each lag, and its share of the BIC weight", _lag_profile(fit)))
+        found.append(Table("candidates", "Near-best models", fit.candidates.drop(columns="chosen")))
     if len(fit.selection.orders) > 1:
-        found["Orders of differencing"] = fit.differencing()
-    return {**found, "Residual checks": fit.diagnostics()}
+        found.append(Table("differencing", "Orders of differencing", fit.differencing()))
+    return [*found, Table("checks", "Residual checks", fit.diagnostics())]
 
 
 def _lag_profile(fit: "TransferResult") -> pd.DataFrame:

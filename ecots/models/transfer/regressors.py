@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ecots.models.transfer.structure import HIGHEST_HARMONIC, Block
-from ecots.numerics.arma import divide
+from ecots.numerics.arma.noise import divide
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import harmonics
 

@@ -10,7 +10,7 @@ import pandas as pd
 from ecots.data.gaps import METHODS, Method
 from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
-from ecots.models.model import DRIVER_COLUMNS, TEST_COLUMNS, Likelihood, ModelResult
+from ecots.models.model import DRIVER_COLUMNS, TEST_COLUMNS, Likelihood, SeriesFit
 from ecots.models.transfer import identification, presentation
 from ecots.models.transfer.driver_tests import DriverTests, all_lags_tests
 from ecots.models.transfer.equation import Equation
@@ -22,6 +22,7 @@ from ecots.numerics.arrays import Bools, Floats
 from ecots.options import check_choice, check_whole
 from ecots.results.chart import Chart
 from ecots.results.result import Progress, no_progress
+from ecots.results.table import Table
 
 if TYPE_CHECKING:
     from ecots.models.transfer.model import Transfer
@@ -35,7 +36,7 @@ _RESPONSE_COLUMNS = [
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TransferResult(ModelResult):
+class TransferResult(SeriesFit):
     """The structure that BIC chose, and evidence on each driver that does not depend on that choice.
 
     `tests`, `drivers` and `effects` allow for the search. The standard errors of `coefficients`, `gains`
@@ -225,17 +226,13 @@ class TransferResult(ModelResult):
         return Likelihood(self.equation.estimates.log_likelihood, self._fitter.parameter_count(structure))
 
     @property
-    def title(self) -> str:
-        return f"{self.model.label}: {self.formula.text}"
-
-    @property
     def notes(self) -> list[str]:
         return presentation.notes(self)
 
     def findings(self) -> list[str]:
         return presentation.findings(self)
 
-    def tables(self) -> dict[str, pd.DataFrame]:
+    def keyed_tables(self) -> list[Table]:
         return presentation.tables(self)
 
     def charts(self) -> list[Chart]:

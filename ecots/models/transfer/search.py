@@ -17,11 +17,11 @@ import numpy as np
 from ecots.models.transfer.fitting import Fitter, Profile, Trial, denominators_at
 from ecots.models.transfer.regressors import shifted
 from ecots.models.transfer.structure import Block, Parameter, Structure, in_order
-from ecots.numerics.arma import Noise
+from ecots.numerics.arma.noise import Noise
+from ecots.numerics.arma.subsets import SubsetSearch
 from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.errors import LARGEST_RHO, ErrorModel
 from ecots.numerics.optimisers import derivatives
-from ecots.numerics.subsets import SubsetSearch
 
 Effort = Literal["auto", "exhaustive", "stepwise"]
 NEAR_BEST = 6.0

@@ -17,8 +17,8 @@ from ecots.models.transfer.fitting import Fitter, Trial
 from ecots.models.transfer.regressors import shifted
 from ecots.models.transfer.search import NEAR_BEST, Search, Space
 from ecots.models.transfer.structure import Block, Parameter, Structure
-from ecots.numerics.arma import Noise
-from ecots.numerics.arma_likelihood import starting_rows
+from ecots.numerics.arma.likelihood import starting_rows
+from ecots.numerics.arma.noise import Noise
 from ecots.phrases import listing
 
 _SPARE_ROWS = 12

@@ -16,7 +16,7 @@ from typing import Literal, NamedTuple
 
 from ecots.data.expressions import expression_tree, text_of
 from ecots.errors import EcotsError, suggest
-from ecots.numerics.arma import NOISE_PARTS, Noise
+from ecots.numerics.arma.noise import NOISE_PARTS, Noise
 from ecots.options import check_whole
 
 LONGEST_LAG = 400

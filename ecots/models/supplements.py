@@ -1,7 +1,6 @@
-"""One fit together with what was asked of it afterwards, as a single result for a report."""
+"""What can be asked of a fit afterwards, each as a section for `fit.extended(...)`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,77 +12,30 @@ from ecots.data.record import Data
 from ecots.data.tables import dates_of
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
-from ecots.models.gam.nested import NestedComparison
 from ecots.models.imputation import can_impute, impute
 from ecots.models.model import ModelResult
 from ecots.models.transfer import TransferResult
 from ecots.models.transfer.drawing import draw_forecast
 from ecots.phrases import MONTHS, counted, listing, number
 from ecots.results.chart import Chart
-from ecots.results.result import Progress, Result, no_progress
+from ecots.results.result import Progress, Supplement, no_progress
+from ecots.results.table import Table
 
 _YEARS_BEFORE_A_FORECAST = 4
 _FIRM_SHARE = 0.8
 
 
-@dataclass(frozen=True, eq=False)
-class Extra:
-    """More findings, tables, charts, notes and methods."""
-
-    findings: Sequence[str] = ()
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    charts: Sequence[Chart] = ()
-    notes: Sequence[str] = ()
-    methods: Sequence[str] = ()
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Study(Result):
-    """A fit, followed by its extras."""
-
-    fit: ModelResult
-    extras: Sequence[Extra]
-
-    @property
-    def title(self) -> str:
-        return self.fit.title
-
-    @property
-    def notes(self) -> list[str]:
-        return list(
-            dict.fromkeys([*self.fit.notes, *(note for extra in self.extras for note in extra.notes)])
-        )
-
-    def findings(self) -> list[str]:
-        return [*self.fit.findings(), *(text for extra in self.extras for text in extra.findings)]
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return self.fit.tables() | {
-            name: table for extra in self.extras for name, table in extra.tables.items()
-        }
-
-    def charts(self) -> list[Chart]:
-        return [*self.fit.charts(), *(chart for extra in self.extras for chart in extra.charts)]
-
-    def methods(self) -> list[str]:
-        return [*self.fit.methods(), *(text for extra in self.extras for text in extra.methods)]
-
-
-def comparison_extra(comparison: NestedComparison) -> Extra:
-    """A nested comparison, without the full model's methods over again."""
-    tables = {comparison.title: comparison.tests()}
-    return Extra(comparison.findings(), tables, (), comparison.notes, comparison.methods()[:1])
-
-
-def prediction_extra(fit: ModelResult, data: Data) -> Extra:
+def predictions(fit: ModelResult, data: Data) -> Supplement:
     table = fit.predict(data)
     count, step = int(table["fitted"].notna().sum()), fit.record.step
     finding = f"Predicted {count:,} of {counted(len(table), step)} from the drivers alone."
     notes = [f"In the predictions: {note}" for note in table.attrs.get("notes", ())]
-    return Extra([finding], {"Predictions, with 95% intervals": table}, notes=notes)
+    return Supplement(
+        "Predictions", [finding], [Table("predictions", "Predictions, with 95% intervals", table)], (), notes
+    )
 
 
-def forecast_extra(fit: TransferResult, future: Data | None, steps: int | None) -> Extra:
+def forecast(fit: TransferResult, future: Data | None, steps: int | None) -> Supplement:
     table, response = fit.forecast(future, steps=steps), fit.formula.response
     first = table.dropna().iloc[0]
     date = first["date"]
@@ -100,10 +52,12 @@ def forecast_extra(fit: TransferResult, future: Data | None, steps: int | None) 
     caption = "Bars are 95% intervals. They take the structure and the future drivers as known."
     chart = Chart("forecast", "Forecast", plotted, draw_forecast, "", response, caption, wide=True)
     notes = [f"In the forecast: {note}" for note in table.attrs["notes"]]
-    return Extra([finding], {"Forecast, with 95% intervals": table}, [chart], notes)
+    return Supplement(
+        "Forecast", [finding], [Table("forecast", "Forecast, with 95% intervals", table)], [chart], notes
+    )
 
 
-def imputation_extra(
+def imputations(
     fit: ModelResult,
     method: Method,
     draws: int,
@@ -111,7 +65,7 @@ def imputation_extra(
     response: bool,
     seed: int,
     progress: Progress = no_progress,
-) -> Extra:
+) -> Supplement:
     """The model's variables with their gaps imputed and, after a search for lags, how firm the lags are."""
     record, drivers = (
         fit.record,
@@ -125,7 +79,7 @@ def imputation_extra(
     searched = isinstance(fit, TransferResult) and not fit.model.structure and draws > 0
     if not variables and not searched:
         raise EcotsError("The formula has no driver to impute. Add --impute-response to impute the response.")
-    extra = Extra()
+    extra = Supplement("Imputation")
     if variables:
         imputed = impute(
             record,
@@ -138,7 +92,14 @@ def imputation_extra(
             seed=seed,
         )
         note = "The imputed values are for inspection: the fit above is not based on the draws."
-        extra = Extra(imputed.findings(), imputed.tables(), imputed.charts(), [note], imputed.methods())
+        extra = Supplement(
+            extra.heading,
+            imputed.findings(),
+            imputed.keyed_tables(),
+            imputed.charts(),
+            [note],
+            imputed.methods(),
+        )
     if not (searched and isinstance(fit, TransferResult)):
         return extra
     shares = fit.lag_stability(draws, method=method, response=response, seed=seed, progress=progress)
@@ -153,6 +114,5 @@ def imputation_extra(
         else f"every lag is kept or dropped as above in at least {_FIRM_SHARE:.0%}"
     )
     finding = f"Across {counted(draws, 'random imputation')}, {verdict}."
-    return replace(
-        extra, findings=[*extra.findings, finding], tables={"Lags across imputations": shares, **extra.tables}
-    )
+    table = Table("stability", "Lags across imputations", shares)
+    return replace(extra, findings=[*extra.findings, finding], tables=[table, *extra.tables])

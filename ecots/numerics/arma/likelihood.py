@@ -14,7 +14,7 @@ system. Ordering the unknowns by time keeps the system banded.
 import numpy as np
 from scipy.linalg import lapack
 
-from ecots.numerics.arma import Noise, covariances
+from ecots.numerics.arma.noise import Noise, covariances
 from ecots.numerics.arrays import Floats, Ints
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import solve_discrete_lyapunov
 
-from ecots.numerics.arma import Noise
+from ecots.numerics.arma.noise import Noise
 from ecots.numerics.arrays import Floats
 
 # Stands in for the flat prior on the starting values of a differenced series.

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ecots.numerics.arma_likelihood import deviance
+from ecots.numerics.arma.likelihood import deviance
 from ecots.numerics.arrays import Bools, Floats, Ints
 
 # Branch and bound gives way to stepwise search when its live branches hold more numbers than this.

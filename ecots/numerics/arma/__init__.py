@@ -1,0 +1,1 @@
+"""Seasonal ARIMA noise seen with gaps, and the choice of regressors under it."""
