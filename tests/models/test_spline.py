@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from ecots import Additive, EcotsError, Spline
 from ecots.models.gam.spline import cyclic_penalty
 from ecots.numerics.errors import ErrorModel
-from ecots.numerics.penalised import fit_penalised
+from ecots.numerics.smoothing.penalised import fit_penalised
 from ecots.simulate import autoregressive
 from tests.models.transfer.records import record
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from ecots import EcotsError
-from ecots.numerics.backfitting import Backfit, beyond, monthly_regressions, projection, restrained
 from ecots.numerics.errors import ErrorModel
-from ecots.numerics.smoothers import Smoother, kernel_smoother
+from ecots.numerics.smoothing.backfitting import Backfit, beyond, monthly_regressions, projection, restrained
+from ecots.numerics.smoothing.smoothers import Smoother, kernel_smoother
 
 RHO = 0.4
 

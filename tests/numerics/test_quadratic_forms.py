@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from ecots.numerics.backfitting import Backfit, projection
 from ecots.numerics.errors import ErrorModel
-from ecots.numerics.quadratic_forms import eigenvalues, exact_tail, smoother_test, three_moment_tail
-from ecots.numerics.smoothers import kernel_smoother
+from ecots.numerics.smoothing.backfitting import Backfit, projection
+from ecots.numerics.smoothing.quadratic_forms import eigenvalues, exact_tail, smoother_test, three_moment_tail
+from ecots.numerics.smoothing.smoothers import kernel_smoother
 
 
 def fits(data, name, h, null, rho=0.0):

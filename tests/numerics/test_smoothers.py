@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ecots.numerics.errors import ErrorModel
-from ecots.numerics.smoothers import Kernel, kernel_smoother
+from ecots.numerics.smoothing.smoothers import Kernel, kernel_smoother
 
 
 @pytest.mark.parametrize("name", ["time", "temp", "srp", "daph", "month"])

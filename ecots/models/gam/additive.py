@@ -20,9 +20,9 @@ from ecots.models.gam.published import HIGH_RHO, Published, fit_published
 from ecots.models.gam.terms import GamTerm, learn_terms, without_aliases
 from ecots.models.model import check_rows
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.backfitting import Backfit
 from ecots.numerics.reml import estimate_errors
-from ecots.numerics.smoothers import MOST_DF, Smoother
+from ecots.numerics.smoothing.backfitting import Backfit
+from ecots.numerics.smoothing.smoothers import MOST_DF, Smoother
 from ecots.options import check_between, check_choice
 from ecots.phrases import counted
 from ecots.results.table import Table

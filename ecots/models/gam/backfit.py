@@ -11,11 +11,11 @@ from ecots.data.record import Record
 from ecots.formulas.terms import Curve, FittedTerm, variable_of
 from ecots.models.gam.terms import GamTerm
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.backfitting import Backfit, beyond, monthly_regressions, projection, restrained
 from ecots.numerics.bases import Interpolation, harmonics, monthly_means
 from ecots.numerics.errors import ErrorModel
 from ecots.numerics.gls import GlsFit
-from ecots.numerics.smoothers import Smoother
+from ecots.numerics.smoothing.backfitting import Backfit, beyond, monthly_regressions, projection, restrained
+from ecots.numerics.smoothing.smoothers import Smoother
 
 Solution = TypeVar("Solution", bound=GlsFit | Backfit, covariant=True)
 # A smoother, and the fitted terms whose columns make up its basis.

@@ -18,9 +18,9 @@ from ecots.models.gam.inference import Inference, concurvity_table
 from ecots.models.gam.terms import GamTerm
 from ecots.models.model import DRIVER_COLUMNS, Fit, SeriesFit, SeriesModel, data_notes, prediction_notes
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.backfitting import Backfit
 from ecots.numerics.errors import LARGEST_RHO, ErrorModel
 from ecots.numerics.gls import GlsFit
+from ecots.numerics.smoothing.backfitting import Backfit
 from ecots.options import check_between
 from ecots.phrases import lag_label
 from ecots.results.chart import Chart

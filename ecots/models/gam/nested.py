@@ -14,7 +14,7 @@ from ecots.models.gam.inference import TermTest, side_by_side
 from ecots.models.gam.terms import GamTerm
 from ecots.numerics.bases import independent_columns
 from ecots.numerics.gls import NestedTest
-from ecots.numerics.quadratic_forms import SmootherTest, smoother_test
+from ecots.numerics.smoothing.quadratic_forms import SmootherTest, smoother_test
 from ecots.phrases import counted, listing, p_phrase
 from ecots.results.chart import Chart
 from ecots.results.result import Result, Supplement

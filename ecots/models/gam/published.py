@@ -16,10 +16,10 @@ from ecots.formulas.terms import FittedTerm
 from ecots.models.gam.backfit import Stage, SumOfTerms, backfit, joined_up, monthly_stages, projection_stage
 from ecots.models.gam.terms import GamTerm, linear_terms, smoother_of
 from ecots.numerics.arrays import Bools, Floats
-from ecots.numerics.backfitting import Backfit
 from ecots.numerics.errors import ErrorModel
-from ecots.numerics.quadratic_forms import SmootherTest, smoother_test
-from ecots.numerics.smoothers import Smoother
+from ecots.numerics.smoothing.backfitting import Backfit
+from ecots.numerics.smoothing.quadratic_forms import SmootherTest, smoother_test
+from ecots.numerics.smoothing.smoothers import Smoother
 
 HIGH_RHO = 0.7
 _SLOWEST_SWEEP = 0.9999

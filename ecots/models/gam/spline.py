@@ -17,8 +17,8 @@ from ecots.models.gam.backfit import backfit
 from ecots.models.gam.terms import GamTerm
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.bases import Basis, Line
-from ecots.numerics.penalised import fit_penalised
-from ecots.numerics.smoothers import Smoother
+from ecots.numerics.smoothing.penalised import fit_penalised
+from ecots.numerics.smoothing.smoothers import Smoother
 from ecots.options import check_whole
 from ecots.phrases import counted
 

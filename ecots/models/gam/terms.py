@@ -21,7 +21,7 @@ from ecots.numerics.bases import (
     natural_spline,
 )
 from ecots.numerics.errors import ErrorModel
-from ecots.numerics.smoothers import MOST_DF, Smoother, kernel_smoother
+from ecots.numerics.smoothing.smoothers import MOST_DF, Smoother, kernel_smoother
 
 # The generous splines have this many columns more than the tested ones, if that leaves enough rows.
 _EXTRA_COLUMNS = 2

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import fdtrc
 
 from ecots.numerics.arrays import Floats
-from ecots.numerics.backfitting import Backfit
 from ecots.numerics.distributions import exact_tail, three_moment_tail
+from ecots.numerics.smoothing.backfitting import Backfit
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.bases import independent_columns
 from ecots.numerics.errors import ErrorModel
-from ecots.numerics.smoothers import Kernel, Smoother
+from ecots.numerics.smoothing.smoothers import Kernel, Smoother
 
 # Keeps the system solvable when two smoothers overlap completely.
 _RIDGE = 1e-10

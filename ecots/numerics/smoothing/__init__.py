@@ -1,0 +1,1 @@
+"""Smoothers, backfitting, penalised regression, and the published tests of smoother fits."""
