@@ -2,25 +2,36 @@
 
 # ruff: noqa: B008 (the defaults are frozen dataclasses)
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
+import ecots
 from ecots.cli.console import check_out, progress_bar, show
 from ecots.cli.reading import Reading, changed_options, load
-from ecots.cli.window_options import CheckFlags, CurveFlags, ModelFlags, PlanFlags, SignalFlags, WindowFlags
 from ecots.errors import EcotsError
 from ecots.reading.options import ReadOptions
+from ecots.windows.options import (
+    CheckOptions,
+    CurveOptions,
+    PlanOptions,
+    RegressionOptions,
+    SignalOptions,
+    WindowOptions,
+)
 
 if TYPE_CHECKING:
-    from ecots.reading.samples import Samples
-    from ecots.results.result import Progress, Result
+    from ecots.results.result import Result
 
 
-def _flags(title: str, place: int) -> Parameter:
-    return Parameter(name="*", group=Group(title, sort_key=place), negative=(), show_default=False)
+_GROUPS = "Windows", "Model and test", "Further checks", "Weighted windows", "Several signals", "Planning"
+_IN = [
+    Parameter(group=Group(title, sort_key=place), show_default=False)
+    for place, title in enumerate(_GROUPS, 1)
+]
+_FLAT, _SWITCH = Parameter(name="*", negative_none=()), Parameter(negative=())
 
 
 def windows(
@@ -30,15 +41,17 @@ def windows(
     response: Annotated[str | None, Parameter(alias="--formula")] = None,
     weather: Path | None = None,
     average: Literal["day", "week", "month"] | None = None,
-    seed: int = 0,
     out: Path | None = None,
     figure: Path | None = None,
-    grid: Annotated[WindowFlags, _flags("Windows", 1)] = WindowFlags(),
-    model: Annotated[ModelFlags, _flags("Model and test", 2)] = ModelFlags(),
-    check: Annotated[CheckFlags, _flags("Further checks", 3)] = CheckFlags(),
-    curves: Annotated[CurveFlags, _flags("Weighted windows", 4)] = CurveFlags(),
-    several: Annotated[SignalFlags, _flags("Several signals", 5)] = SignalFlags(),
-    planning: Annotated[PlanFlags, _flags("Planning", 6)] = PlanFlags(),
+    grid: Annotated[WindowOptions, _FLAT, _IN[0]] = WindowOptions(),
+    between: Annotated[tuple[tuple[float, float], ...], _IN[0]] = (),
+    model: Annotated[RegressionOptions, _FLAT, _IN[1]] = RegressionOptions(),
+    check: Annotated[CheckOptions, _FLAT, _SWITCH, _IN[2]] = CheckOptions(),
+    curves: Annotated[CurveOptions, _FLAT, _IN[3]] = CurveOptions(),
+    signals: Annotated[bool, _SWITCH, _IN[4]] = False,
+    several: Annotated[SignalOptions, _FLAT, _IN[4]] = SignalOptions(),
+    plan: Annotated[bool, _SWITCH, _IN[5]] = False,
+    planning: Annotated[PlanOptions, _FLAT, _IN[5]] = PlanOptions(),
     reading: Reading = ReadOptions(),
     weather_file: Annotated[ReadOptions, Parameter(show=False)] = ReadOptions(),
 ) -> None:
@@ -56,40 +69,71 @@ def windows(
         reading flag as in --weather-file.date-order.
     average
         Average the samples to days, weeks or months first.
-    seed
-        Fixes the randomisations, folds and simulations.
     out
         A folder for report.html, results.json and the tables, or a file that ends in .html.
     figure
         A .png or .svg file for all the figures on one page.
+    between
+        One or more pairs of a lower and an upper threshold.
+    signals
+        Add each winner to the baseline and search again, then choose among the signals.
+    plan
+        Simulate power and precision, on --weather or on simulated weather. It takes no samples.
     """
     check_out(out)
     if figure is not None and figure.suffix.lower() not in (".png", ".svg"):
         raise EcotsError(f"--figure takes a name that ends in .png or .svg, not {figure.name}.")
-    job = _Job(seed, *map(_given, (grid, model, check, curves, several, planning)))
-    job.check_flags()
-    if planning.plan and (files or response or average or changed_options(reading)):
+    options = _given(grid) | _given(model)
+    if between:
+        options["threshold"] = [*options.get("threshold", ()), *between]
+    modes = [
+        _behind("curve", bool(curves.curve), _given(curves)),
+        _behind("signals", signals, _given(several)),
+        _behind("plan", plan, _given(planning)),
+        _given(check),
+        {name: value for name, value in _given(model).items() if plan and name not in ("null", "seed")},
+    ]
+    _behind(
+        "against", bool(check.against), {name: 0 for name in _given(check) if name == "against_statistic"}
+    )
+    if len(chosen := [_flag(mode) for mode in modes if mode]) > 1:
+        raise EcotsError(f"{chosen[0]} and {chosen[1]} belong to different analyses: run them one at a time.")
+    if plan and (files or response or average or changed_options(reading)):
         raise EcotsError(
             "--plan simulates its own responses: leave out the samples, and name any weather with --weather."
         )
-    if not planning.plan and not (files and response):
+    if not plan and not (files and response):
         raise EcotsError(
             "Name the samples and a response: "
             'ecots windows samples.csv --response "log(chl)" --weather weather.csv'
         )
-    if not (planning.plan or weather or grid.variables):
+    if not (plan or weather or grid.variables):
         raise EcotsError(
             "Name a file of weather with --weather, or drivers among the samples with --variables."
         )
+    result: Result
     climate = load(weather, weather_file) if weather else None
     with progress_bar() as progress:
         if files and response:
             samples = load(files, reading)
-            rows = samples.averaged(average) if average else samples
-            result = job.search(response, climate or samples, rows, progress)
+            rows, climate = samples.averaged(average) if average else samples, climate or samples
+            if curves.curve:
+                result = ecots.WeightedWindow(response, climate, **options, **modes[0]).fit(
+                    rows, progress=progress
+                )
+            elif signals:
+                search = ecots.WindowSearch(response, climate, **options)
+                result = ecots.find_signals(search, rows, progress=progress, **_given(several))
+            else:
+                from ecots.windows.report.checks import with_checks
+
+                result = with_checks(
+                    ecots.WindowSearch(response, climate, **options).fit(rows, progress=progress), check
+                )
         else:
-            result = job.plan(climate, progress)
-    settings = {"response": response, "average": average, **job.settings(), **changed_options(reading)}
+            result = ecots.plan_windows(climate, progress=progress, **options, **_given(planning))
+    settings = {"response": response, "average": average, **options, "seed": model.seed}
+    settings |= {name: value for mode in modes for name, value in mode.items()} | changed_options(reading)
     settings |= {f"weather-file.{name}": value for name, value in changed_options(weather_file).items()}
     if figure is not None:
         from ecots.reports.folder import write_file
@@ -101,7 +145,7 @@ def windows(
 
 
 def _given(flags: Any) -> dict[str, Any]:
-    """The flags of a group that were typed. The library holds the defaults."""
+    """The flags of a group that differ from its defaults."""
     return {
         each.name: value for each in fields(flags) if (value := getattr(flags, each.name)) != each.default
     }
@@ -111,65 +155,8 @@ def _flag(options: dict[str, Any]) -> str:
     return "--" + next(iter(options)).replace("_", "-")
 
 
-@dataclass(frozen=True)
-class _Job:
-    """The flags that were typed, group by group."""
-
-    seed: int
-    grid: dict[str, Any]
-    model: dict[str, Any]
-    check: dict[str, Any]
-    curves: dict[str, Any]
-    several: dict[str, Any]
-    planning: dict[str, Any]
-
-    def check_flags(self) -> None:
-        for options, switch in ((self.curves, "curve"), (self.several, "signals"), (self.planning, "plan")):
-            if options and switch not in options:
-                raise EcotsError(f"{_flag(options)} goes with --{switch}: add that, or leave it out.")
-        chosen = [options for options in (self.check, self.curves, self.several, self.planning) if options]
-        unplanned = {name: value for name, value in self.model.items() if name != "null"}
-        chosen += [unplanned] if self.planning and unplanned else []
-        if len(chosen) > 1:
-            raise EcotsError(
-                f"{_flag(chosen[0])} and {_flag(chosen[1])} belong to different analyses: run them one at a "
-                "time."
-            )
-        if "against_statistic" in self.check and "against" not in self.check:
-            raise EcotsError("--against-statistic goes with --against: add that, or leave it out.")
-
-    def settings(self) -> dict[str, Any]:
-        seed, *groups = asdict(self).values()
-        return {name: value for group in groups for name, value in group.items()} | {"seed": seed}
-
-    def _options(self) -> dict[str, Any]:
-        options: dict[str, Any] = self.grid | self.model | {"seed": self.seed}
-        if thresholds := [*options.pop("threshold", []), *options.pop("between", [])]:
-            options["threshold"] = thresholds
-        return options
-
-    def search(self, response: str, weather: "Samples", rows: Any, progress: "Progress") -> "Result":
-        from ecots.windows.examination import Examination
-        from ecots.windows.search import WindowSearch
-        from ecots.windows.signals import find_signals
-        from ecots.windows.weighted import WeightedWindow
-
-        if self.curves:
-            return WeightedWindow(response, weather, **self._options(), **self.curves).fit(
-                rows, progress=progress
-            )
-        search = WindowSearch(response, weather, **self._options())
-        if self.several:
-            options = {name: value for name, value in self.several.items() if name in ("alpha", "most")}
-            interactions = "no_interactions" not in self.several
-            return find_signals(search, rows, interactions=interactions, progress=progress, **options)
-        check = dict(self.check)
-        if "against" in check:
-            check["against"] = (check["against"], check.pop("against_statistic", "mean"))
-        return Examination(search.fit(rows, progress=progress), **check)
-
-    def plan(self, weather: "Samples | None", progress: "Progress") -> "Result":
-        from ecots.windows.planning import plan_windows
-
-        options = {name: value for name, value in self.planning.items() if name != "plan"}
-        return plan_windows(weather, progress=progress, **options, **self._options())
+def _behind(switch: str, is_on: bool, options: dict[str, Any]) -> dict[str, Any]:
+    """The flags of an analysis that a switch turns on, with that switch first."""
+    if options and not is_on:
+        raise EcotsError(f"{_flag(options)} goes with --{switch}: add that, or leave it out.")
+    return {switch: True, **options} if is_on else {}

@@ -10,6 +10,7 @@ from ecots.data.record import Record
 from ecots.errors import EcotsError
 from ecots.models.model import Model, ModelResult
 from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.criteria import year_folds
 from ecots.phrases import listing
 
 BASELINE = "Baseline"
@@ -18,8 +19,7 @@ MOST_FOLDS = 25
 
 def folds_of(record: Record, rows: Bools) -> list[Bools]:
     """One fold a year. In a longer record every 25th year shares a fold, which keeps the time linear."""
-    years = np.unique(record.years[rows])
-    return [rows & np.isin(record.years, years[k::MOST_FOLDS]) for k in range(min(len(years), MOST_FOLDS))]
+    return [rows & np.isin(record.years, held) for held in year_folds(record.years[rows], MOST_FOLDS)]
 
 
 def predict_blind(model: Model[ModelResult], record: Record, rows: Bools, fold: Bools) -> Floats:

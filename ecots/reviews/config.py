@@ -21,6 +21,7 @@ from pydantic import (
 from ecots.errors import EcotsError, suggest
 from ecots.reading.options import ReadOptions
 from ecots.trends.options import Better, Statistic, Sufficiency, checked_season, month_number
+from ecots.windows.options import RegressionOptions, WindowOptions
 
 FORMAT_VERSION = 1
 
@@ -208,12 +209,24 @@ class ComparisonStudy(DriverStudy):
 
 
 class WindowStudy(DriverStudy):
+    """Any option of a window search may stand beside the study's own keys."""
+
     key, kind = "window_searches", "window search"
-    lags: Lags = (0, 180)
-    reference: str | None = None
-    statistic: Annotated[Names, Field(min_length=1)] = ("mean",)
-    threshold: Number | None = None
-    shape: Annotated[Names, Field(min_length=1)] = ("linear",)
+    model_config = ConfigDict(extra="allow")
+
+    @classmethod
+    def _keys(cls) -> list[str]:
+        names = (option.name for kind in (WindowOptions, RegressionOptions) for option in fields(kind))
+        return [*DriverStudy.model_fields, *(name for name in names if name not in ("variables", "seed"))]
+
+    @classmethod
+    def _arranged(cls, given: dict[str, Any]) -> dict[str, Any]:
+        try:
+            for kind in (WindowOptions, RegressionOptions):
+                kind(**{option.name: given[option.name] for option in fields(kind) if option.name in given})
+        except EcotsError as error:
+            raise ValueError(str(error)) from None
+        return given
 
 
 class Config(Settings):

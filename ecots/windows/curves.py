@@ -8,7 +8,7 @@ import numpy as np
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats
 from ecots.options import check_between, check_choice, check_whole
-from ecots.windows.limits import MOST_LAGS
+from ecots.windows.design.limits import MOST_LAGS
 
 CURVES = ("weibull", "gev")
 PARAMETERS = 3

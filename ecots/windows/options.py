@@ -1,246 +1,275 @@
-"""The options of a window search, checked before any work is done."""
+"""The options of the window analyses. Python, the command line and review.toml all take them from here."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field
-from functools import cached_property
-from itertools import product
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
 from numbers import Real
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
-import numpy as np
-
-from ecots.data.calendar import STEPS_A_YEAR, Step
-from ecots.data.evaluation import Zeros
-from ecots.data.expressions import expression_tree
-from ecots.data.record import Data
 from ecots.errors import EcotsError
-from ecots.formulas.formula import parse
-from ecots.models.model import Fit, Model
-from ecots.numerics.arrays import Floats
-from ecots.numerics.glm.interface import Family
-from ecots.options import check_choice, check_range, check_whole
-from ecots.windows import limits
-from ecots.windows.anchors import RELATIVE, reference_date
-from ecots.windows.grid import Grid
-from ecots.windows.problem import Combination
-from ecots.windows.shapes import CENTRED, TERMS
-from ecots.windows.statistics import PLAIN, THRESHOLDED, TWO_THRESHOLDS, Statistic, Summary
-from ecots.windows.weather import FILLS, WITHIN_STEP, Variable, Weather
+from ecots.options import check_between, check_choice, check_flag, check_range, check_whole
 
-NULLS = ("weather-years", "shifts", "shuffle")
-Threshold = float | tuple[float, float]
+if TYPE_CHECKING:
+    Names = str | Sequence[str]
+    References = str | Sequence[str | None]
+    Statistics = str | Callable[..., float] | Sequence[str | Callable[..., float]]
+    Thresholds = float | Sequence[float | tuple[float, float]]
+    Wholes = int | Sequence[int]
+    Shares = float | Sequence[float]
+else:
+    # Python takes one value or several. The command line always gives several.
+    Names = References = Statistics = tuple[str, ...]
+    Thresholds = Shares = tuple[float, ...]
+    Wholes = tuple[int, ...]
 
-
-def _listed(option: str, value: object) -> list[Any]:
-    """One value or several, as a list."""
-    values = (
-        list(value) if isinstance(value, Sequence | np.ndarray) and not isinstance(value, str) else [value]
-    )
-    if not values:
-        raise EcotsError(f"{option} is an empty list: give at least one.")
-    return values
+FURTHEST_LAG = 10_000
+MOST_RANDOMISATIONS = MOST_RUNS = 100_000
+# Five signals and their interactions make 1,450 models, and six make 40,069.
+MOST_SIGNALS = 5
 
 
-def _thresholds(value: object, *, paired: bool) -> list[tuple[float, ...]]:
-    """Single limits and (low, high) pairs. Two bare numbers are a pair if every statistic needs one."""
-    entries = [] if value is None else _listed("threshold", value)
-    if paired and len(entries) == 2 and all(isinstance(entry, Real) for entry in entries):
-        entries = [entries]
-    thresholds = [tuple(_listed("threshold", entry)) for entry in entries]
-    for ends in thresholds:
-        are_numbers = all(
-            isinstance(end, Real) and not isinstance(end, bool) and math.isfinite(end) for end in ends
-        )
-        if not are_numbers or len(ends) > 2 or (len(ends) == 2 and ends[0] >= ends[1]):
-            raise EcotsError(f"threshold takes numbers, or pairs with the smaller first, not {value!r}.")
-    return [tuple(map(float, ends)) for ends in thresholds]
+def _check_choices(options: Any, declared_in: type) -> None:
+    """Refuse a value that an option's Literal type does not list."""
+    for each in fields(declared_in):
+        value, kind = getattr(options, each.name), each.type
+        if each.default is None:
+            kind = None if value is None else get_args(kind)[0]
+        if get_origin(kind) is Literal:
+            check_choice(each.name, value, get_args(kind))
 
 
-@dataclass(frozen=True, eq=False)
-class SearchOptions(Model[Fit]):
-    """What is searched, against which baseline, and how it is tested. `WindowSearch` describes them."""
+@dataclass(frozen=True, kw_only=True, eq=False)
+class WindowOptions:
+    """What is searched. Lists of variables, statistics, thresholds and references run as one search.
 
-    weather: Data = field(repr=False)
-    _: KW_ONLY
-    variables: str | Sequence[str] | None = None
+    Parameters
+    ----------
+    variables
+        The weather variables to search. By default, all of them.
+    lags
+        The closest and the furthest lag, in steps, both included. Half a year by default.
+    reference
+        Count back from a month and day, such as 06-30, rather than from each row's date ("relative").
+    step
+        The unit of the lags. A day by default.
+    statistic
+        mean (the default), sum, min, max, median, sd or slope. With a threshold: days_above, days_below,
+        degree_days, chill_days, sum_above or sum_below. With a pair of them: days_between or excess_between.
+        Python also takes a function of a window's values in time order.
+    threshold
+        One or more limits for those statistics.
+    within_step
+        How the days of a week or a month are combined. By default as the statistic if it is one of these, by
+        their sum after a threshold, and else by their mean.
+    threshold_on
+        Apply thresholds to each day (the default), or to the weekly or monthly values.
+    start_step
+        The spacing of the windows' starts.
+    length_step
+        The spacing of their lengths.
+    shortest
+        The length of the shortest window.
+    longest
+        The length of the longest.
+    exclude
+        A length and a lag: drop windows that short or shorter which close beyond that lag.
+    fill
+        Where values for short gaps in the weather come from. Their neighbours by default.
+    max_gap
+        The longest gap to fill: 7 days by default, or 3 steps of coarser input.
+    """
+
+    variables: Names | None = None
     lags: tuple[int, int] | None = None
-    reference: str | Sequence[str | None] | None = None
-    step: Step = "day"
-    statistic: str | Summary | Sequence[str | Summary] = "mean"
-    threshold: Threshold | Sequence[Threshold] | None = None
-    within_step: str | None = None
-    threshold_on: str = "day"
-    shape: str | Sequence[str] = "linear"
-    centre: str | None = None
-    interaction: str | None = None
+    reference: References | None = None
+    step: Literal["day", "week", "month"] = "day"
+    statistic: Statistics = "mean"
+    threshold: Thresholds | None = None
+    within_step: Literal["mean", "sum", "min", "max"] | None = None
+    threshold_on: Literal["day", "step"] = "day"
     start_step: int = 1
     length_step: int = 1
     shortest: int = 1
     longest: int | None = None
     exclude: tuple[int, int] | None = None
-    cohort: str | None = None
-    family: Family = "gaussian"
-    weights: str | None = None
-    ar1: bool | None = None
-    fill: str = "neighbours"
+    fill: Literal["neighbours", "climatology", "none"] = "neighbours"
     max_gap: int | None = None
-    zeros: Zeros = "half"
-    randomisations: int = 999
-    null: str = "weather-years"
-    seed: int = 0
-
-    # Two searches with the same formula are not the same search.
-    __eq__ = object.__eq__
-    __hash__ = object.__hash__
 
     def __post_init__(self) -> None:
-        self._check_choices()
-        self._check_baseline()
-        limits.check_grid(self.grid, len(self.variable_names) * len(self._ways))
-        # Reading the weather now reports its faults at once, and later edits to the table change nothing.
-        _ = self.series
-
-    def _check_choices(self) -> None:
-        check_choice("step", self.step, STEPS_A_YEAR)
-        check_choice("threshold_on", self.threshold_on, ("day", "step"))
-        check_choice("fill", self.fill, FILLS)
-        check_choice("zeros", self.zeros, get_args(Zeros))
-        check_choice("null", self.null, NULLS)
-        check_whole("randomisations", self.randomisations, 0, limits.MOST_RANDOMISATIONS)
-        check_whole("seed", self.seed)
-        if self.max_gap is not None:
-            check_whole("max_gap", self.max_gap)
-        if self.within_step is not None:
-            check_choice("within_step", self.within_step, WITHIN_STEP)
+        _check_choices(self, WindowOptions)
         if self.step == "day" and (self.within_step or self.threshold_on == "step"):
             raise EcotsError('within_step and threshold_on apply to step="week" or "month": set step too.')
+        if self.lags is not None:
+            check_range("lags", self.lags, -FURTHEST_LAG, FURTHEST_LAG)
+        for option in ("start_step", "length_step", "shortest"):
+            check_whole(option, getattr(self, option), 1)
+        for option, least in (("longest", self.shortest), ("max_gap", 0)):
+            if getattr(self, option) is not None:
+                check_whole(option, getattr(self, option), least)
+        pair = self.exclude
+        if pair is not None and not (isinstance(pair, tuple | list) and len(pair) == 2):
+            raise EcotsError(f"exclude takes a length and a distance, such as (7, 14), not {pair!r}.")
+        for number in pair or ():
+            check_whole("Each part of exclude", number)
 
-    def _check_baseline(self) -> None:
-        formula = parse(self.formula)
-        check_choice("family", self.family, get_args(Family))
-        needed = {"cbind": "binomial", "Surv": "cox"}.get(formula.pair or "", self.family)
-        if self.family != needed:
-            raise EcotsError(f'{formula.response} needs family="{needed}".')
-        if self.ar1 not in (None, True, False):
-            raise EcotsError(f"ar1 must be True, False or None, not {self.ar1!r}.")
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RegressionOptions:
+    """How a window enters the model, and how the search is tested.
+
+    Parameters
+    ----------
+    shape
+        linear (the default), quadratic, cubic, log or inverse. With centre: within (the deviation from a
+        group's mean), between (that mean) or within-between.
+    centre
+        The column of groups in which the weather is centred.
+    interaction
+        A covariate that multiplies the window's terms. It joins the baseline too.
+    cohort
+        A column whose groups take their earliest year, for seasons that cross New Year.
+    family
+        The distribution of the response. Gaussian by default.
+    weights
+        A column, or an expression, of row weights.
+    ar1
+        Turn AR(1) errors on or off, whatever the baseline would choose.
+    zeros
+        A zero under a log is half the smallest positive value (the default), or missing.
+    randomisations
+        How many times the search is rerun on rearranged weather: 999 by default, or 0 for no test.
+    null
+        weather-years (the default) exchanges the anomalies of whole years, and shifts moves the years round
+        in a circle. shuffle is the published test, which holds only for exchangeable rows.
+    seed
+        Fixes the randomisations, folds and simulations.
+    """
+
+    shape: Names = "linear"
+    centre: str | None = None
+    interaction: str | None = None
+    cohort: str | None = None
+    family: Literal["gaussian", "poisson", "binomial", "negative-binomial", "gamma", "cox"] = "gaussian"
+    weights: str | None = None
+    ar1: bool | None = None
+    zeros: Literal["half", "missing"] = "half"
+    randomisations: int = 999
+    null: Literal["weather-years", "shifts", "shuffle"] = "weather-years"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        _check_choices(self, RegressionOptions)
+        check_whole("randomisations", self.randomisations, 0, MOST_RANDOMISATIONS)
+        check_whole("seed", self.seed)
+        if self.ar1 is not None:
+            check_flag("ar1", self.ar1)
         if self.ar1 and self.family != "gaussian":
             raise EcotsError(f"AR(1) errors need a Gaussian response, not {self.family}: leave ar1 out.")
         for option in ("centre", "cohort", "interaction", "weights"):
-            value = getattr(self, option)
+            value, kind = getattr(self, option), type(getattr(self, option)).__name__
             if value is not None and not (isinstance(value, str) and value.strip()):
-                raise EcotsError(
-                    f"{option} takes the name of a column of the data, not a {type(value).__name__}."
-                )
-        for expression in filter(None, (self.interaction, self.weights)):
-            expression_tree(expression)
+                raise EcotsError(f"{option} takes the name of a column of the data, not a {kind}.")
 
-    @cached_property
-    def grid(self) -> Grid:
-        lags = (0, {"day": 180, "week": 26, "month": 6}[self.step]) if self.lags is None else self.lags
-        check_range("lags", lags, -limits.FURTHEST_LAG, limits.FURTHEST_LAG)
-        for option in ("start_step", "length_step", "shortest"):
-            check_whole(option, getattr(self, option), 1)
-        if self.longest is not None:
-            check_whole("longest", self.longest, self.shortest)
-        if self.exclude is not None:
-            if not isinstance(self.exclude, tuple | list) or len(self.exclude) != 2:
-                raise EcotsError(
-                    f"exclude takes a length and a distance, such as (7, 14), not {self.exclude!r}."
-                )
-            for number in self.exclude:
-                check_whole("Each part of exclude", number)
-        limits.check_depth(lags[1] - lags[0] + 1)
-        spacing = self.start_step, self.length_step, self.shortest, self.longest
-        grid = Grid(int(lags[0]), int(lags[1]), *spacing, self.exclude)
-        if not len(grid):
-            raise EcotsError(
-                f"No window fits in lags {lags[0]} to {lags[1]}: lower shortest or drop exclude."
-            )
-        return grid
 
-    @cached_property
-    def references(self) -> list[str]:
-        given = [RELATIVE if entry is None else entry for entry in _listed("reference", self.reference)]
-        return list(
-            dict.fromkeys(text if text == RELATIVE else f"{reference_date(text):%m-%d}" for text in given)
-        )
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions:
+    """Additions to the report of a sliding window.
 
-    @cached_property
-    def shapes(self) -> list[str]:
-        shapes = _listed("shape", self.shape)
-        for shape in shapes:
-            check_choice("shape", shape, TERMS)
-        if any(shape in CENTRED for shape in shapes) != (self.centre is not None):
-            raise EcotsError(
-                'centre goes with shape="within", "between" or "within-between": give both or neither.'
-            )
-        return list(dict.fromkeys(shapes))
+    Parameters
+    ----------
+    folds
+        Also rank the windows by their fit to this many folds of held-out years.
+    checks
+        Add the split-half check, C and P_C, and the best window as an ordinary model.
+    against
+        Map the correlation of the winning variable with this one.
+    against_statistic
+        The statistic of that second variable. Its mean by default.
+    limits
+        The ends of the colour scale of the map of AICc.
+    all_windows
+        Add a table of every window.
+    """
 
-    @cached_property
-    def statistics(self) -> list[Statistic]:
-        entries = _listed("statistic", self.statistic)
-        for entry in entries:
-            if not callable(entry):
-                check_choice("statistic", entry, [*PLAIN, *THRESHOLDED])
-        sizes = {name: 1 + (name in TWO_THRESHOLDS) for name in THRESHOLDED if name in entries}
-        thresholds = _thresholds(self.threshold, paired=set(sizes.values()) == {2})
-        if {len(ends) for ends in thresholds} != set(sizes.values()):
-            raise EcotsError(
-                "threshold and statistic do not match. Give a number for days_above, days_below, "
-                "degree_days, chill_days, sum_above and sum_below, a pair for days_between and "
-                "excess_between, and no threshold for the others."
-            )
-        if self.threshold_on == "step" and not sizes:
-            raise EcotsError("threshold_on needs a statistic with a threshold, such as days_above.")
-        found: list[Statistic] = []
-        for entry in entries:
-            if callable(entry):
-                name = getattr(entry, "__name__", "function").strip("<>")
-                is_taken = name in entries or any(other.name == name for other in found)
-                found.append(Statistic(f"{name}_{len(found) + 1}" if is_taken else name, function=entry))
-            else:
-                own = [ends for ends in thresholds if len(ends) == sizes.get(entry)]
-                found += [Statistic(entry, ends) for ends in own or [()]]
-        return list(dict.fromkeys(found))
+    folds: int | None = None
+    checks: bool = False
+    against: str | None = None
+    against_statistic: str = "mean"
+    limits: tuple[float, float] | None = None
+    all_windows: bool = False
 
-    @property
-    def _ways(self) -> list[tuple[Statistic, str, str]]:
-        limits.check_combinations(
-            len(self.variable_names) * len(self.statistics) * len(self.shapes) * len(self.references)
-        )
-        return list(product(self.statistics, self.shapes, self.references))
+    def __post_init__(self) -> None:
+        if self.folds is not None:
+            check_whole("folds", self.folds, 2)
+        ends = (0, 1) if self.limits is None else self.limits
+        is_pair = isinstance(ends, tuple | list) and [isinstance(end, Real) for end in ends] == [True, True]
+        if not is_pair or not -float("inf") < ends[0] < ends[1] < float("inf"):
+            raise EcotsError(f"limits takes two numbers, the smaller first, not {ends!r}.")
 
-    @cached_property
-    def combinations(self) -> tuple[Combination, ...]:
-        return tuple(Combination(name, *way) for name in self.variable_names for way in self._ways)
 
-    @cached_property
-    def climate(self) -> Weather:
-        return Weather.read(self.weather, self.step, self.fill, self.max_gap)
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CurveOptions:
+    """A curve of weights in place of a first and a last day.
 
-    @cached_property
-    def variable_names(self) -> list[str]:
-        names = (
-            self.climate.measured_columns()
-            if self.variables is None
-            else _listed("variables", self.variables)
-        )
-        if not names or not all(isinstance(name, str) and name for name in names):
-            raise EcotsError(
-                f"variables takes the names of weather columns that hold numbers, not {names!r}."
-            )
-        return list(dict.fromkeys(names))
+    Parameters
+    ----------
+    curve
+        Fit a weighted window: weibull, gev or both.
+    starts
+        How many times each kind of curve is optimised, at most. 4 by default.
+    """
 
-    @cached_property
-    def measured(self) -> dict[str, Variable]:
-        return {name: self.climate.variable(name) for name in self.variable_names}
+    curve: Names | None = None
+    starts: int = 4
 
-    @cached_property
-    def series(self) -> dict[tuple[str, Statistic], Floats]:
-        """For each variable and statistic, the steps that windows are cut from."""
-        return {
-            (name, statistic): self.climate.series(variable, statistic, self.within_step, self.threshold_on)
-            for name, variable in self.measured.items()
-            for statistic in self.statistics
-        }
+
+@dataclass(frozen=True, kw_only=True)
+class SignalOptions:
+    """More than one window.
+
+    Parameters
+    ----------
+    alpha
+        The largest p-value that counts as a signal. 0.05 by default.
+    most
+        Stop at this many signals. 5 by default.
+    interactions
+        Whether the models hold the signals' two-way interactions, as they do by default.
+    """
+
+    alpha: float = 0.05
+    most: int = MOST_SIGNALS
+    interactions: bool = True
+
+    def __post_init__(self) -> None:
+        check_between("alpha", self.alpha, 0, 1)
+        check_whole("most", self.most, 1, MOST_SIGNALS)
+        check_flag("interactions", self.interactions)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanOptions:
+    """Simulated searches.
+
+    Parameters
+    ----------
+    window
+        The closest and the furthest lag of the true window. By default, the second quarter of the lags.
+    years
+        The record lengths to try. 15 30 60 by default.
+    r_squared
+        The shares of variance that the true window explains: 0.2 0.35 0.5 by default, or 0 for false alarms.
+    baseline
+        What the simulated searches allow for. A trend by default.
+    runs
+        Simulated records for each length. 200 by default.
+    """
+
+    window: tuple[int, int] | None = None
+    years: Wholes = (15, 30, 60)
+    r_squared: Shares = (0.2, 0.35, 0.5)
+    baseline: Literal["trend", "mean"] = "trend"
+    runs: int = 200
+
+    def __post_init__(self) -> None:
+        _check_choices(self, PlanOptions)
+        check_whole("runs", self.runs, 10, MOST_RUNS)

@@ -1,7 +1,6 @@
 """Planning: what a window search can be expected to find in a record of a given length."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,27 +11,24 @@ from ecots import simulate
 from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats, Ints
-from ecots.numerics.glm.interface import BaselineData
+from ecots.numerics.glm.data import BaselineData
 from ecots.options import check_between, check_choice, check_range, check_whole
 from ecots.phrases import counted, listing
 from ecots.results.result import Progress, no_progress
-from ecots.windows import limits
-from ecots.windows.anchors import RELATIVE
-from ecots.windows.evidence import single_test_p
-from ecots.windows.exposure import Exposure
-from ecots.windows.fits import all_products
-from ecots.windows.null import null_test
-from ecots.windows.orderings import trend_basis
-from ecots.windows.plan_result import Plan
-from ecots.windows.preparation import exposures_of, weather_needs
-from ecots.windows.problem import Problem
+from ecots.windows.design import limits
+from ecots.windows.design.anchors import RELATIVE
+from ecots.windows.design.baseline import trend_basis
+from ecots.windows.design.exposure import Exposure
+from ecots.windows.design.model import as_list
+from ecots.windows.options import PlanOptions, WindowOptions
+from ecots.windows.report.plan import WindowPlan
+from ecots.windows.scan.arrays import Scan
+from ecots.windows.scan.evidence import single_test_p
+from ecots.windows.scan.fits import all_products
+from ecots.windows.scan.null import null_test
 from ecots.windows.search import WindowSearch
 
-FEWEST_YEARS, MOST_YEARS, MOST_RUNS = 8, 500, 100_000
-SEARCH_OPTIONS = (
-    "variables", "lags", "reference", "step", "statistic", "threshold", "within_step", "threshold_on",
-    "start_step", "length_step", "shortest", "longest", "exclude", "fill", "max_gap", "null",
-)  # fmt: skip
+FEWEST_YEARS, MOST_YEARS = 8, 500
 _SIMULATED_YEARS = 1000
 # Pooled over the records, these give the test's critical value far more cheaply than a full test of each.
 _TESTED_EVERY, _REARRANGEMENTS = 4, 40
@@ -40,48 +36,36 @@ _SMALLEST_INFORMATION = 1e-11
 
 
 def plan_windows(
-    weather: Data | None = None,
-    *,
-    window: tuple[int, int] | None = None,
-    years: int | Sequence[int] = (15, 30, 60),
-    r_squared: float | Sequence[float] = (0.2, 0.35, 0.5),
-    baseline: str = "trend",
-    runs: int = 200,
-    seed: int = 0,
-    progress: Progress = no_progress,
-    **options: Any,
-) -> Plan:
+    weather: Data | None = None, *, progress: Progress = no_progress, **options: Any
+) -> WindowPlan:
     """Simulate searches of one measurement a year: their power, precision and inflation of R².
 
     Each response is y = b x + e, where x is the true window's value, e is standard normal noise, and b makes
     x explain `r_squared` of what the baseline leaves. The design follows "Climate window analysis in R" (Tidy
     Ecology, 2026).
 
-    Args:
-        weather: Your own; by default simulated, with AR(1) 0.8 daily anomalies.
-        window: The true window's (close, open); by default the second quarter of the lags.
-        years: The record lengths to try.
-        r_squared: The effect sizes to try. Zero gives the rate of false alarms.
-        baseline: "trend", as in a default search, or "mean".
-        runs: Simulated records for each length.
-        options: Those of `WindowSearch` that describe the weather, the windows and the null. One variable and
-            one statistic; the reference is "06-30" unless it is given.
+    The weather is by default simulated, with AR(1) 0.8 daily anomalies. The options are `null`, `seed` and
+    those of `PlanOptions` and `WindowOptions`, with one variable and one statistic. The reference is "06-30"
+    unless it is given.
 
     >>> plan = plan_windows(lags=(0, 59), start_step=5, years=[10, 40], r_squared=0.5, runs=30)
     >>> plan.table["power"].is_monotonic_increasing
     True
     """
-    lengths, sizes = (_as_list(*pair) for pair in (("years", years), ("r_squared", r_squared)))
+    own, shared = ([each.name for each in fields(kind)] for kind in (PlanOptions, WindowOptions))
+    for name in options:
+        check_choice("An option of plan_windows", name, [*own, *shared, "null", "seed"])
+    plan = PlanOptions(**{name: options.pop(name) for name in own if name in options})
+    window, baseline, runs = plan.window, plan.baseline, plan.runs
+    lengths, sizes = as_list("years", plan.years), as_list("r_squared", plan.r_squared)
+    check_whole("The number of years or r_squared", max(len(lengths), len(sizes)), 1, 50)
     for length in lengths:
         check_whole("years", length, FEWEST_YEARS, MOST_YEARS)
     for size in sizes:
         if size != 0:
             check_between("r_squared", size, 0, 1)
     lengths, sizes = sorted(set(lengths)), sorted(set(sizes))
-    check_choice("baseline", baseline, ("trend", "mean"))
-    check_whole("runs", runs, 10, MOST_RUNS)
-    check_whole("seed", seed)
-    search = _search(weather, options, seed)
+    search = _search(weather, options)
     grid = search.grid
     if window is None:
         window = (grid.closest + grid.depth // 4, grid.closest + max(grid.depth // 2 - 1, grid.depth // 4))
@@ -96,7 +80,7 @@ def plan_windows(
         found += winners
         chance += rearranged
     columns = ["years", "r_squared", "open", "close", "delta_aicc", "fitted_r_squared"]
-    return Plan(
+    return WindowPlan(
         search,
         (int(window[0]), int(window[1])),
         baseline,
@@ -107,22 +91,17 @@ def plan_windows(
     )
 
 
-def _as_list(option: str, value: Any) -> list[Any]:
-    values = list(value) if isinstance(value, tuple | list | range | np.ndarray) else [value]
-    if not 0 < len(values) <= 50:
-        raise EcotsError(f"{option} takes from 1 to 50 values, not {len(values):,}.")
-    return values
-
-
-def _search(weather: Data | None, options: dict[str, Any], seed: int) -> WindowSearch:
-    for name in options:
-        check_choice("An option of plan_windows", name, SEARCH_OPTIONS)
+def _search(weather: Data | None, options: dict[str, Any]) -> WindowSearch:
     given: dict[str, Any] = {"reference": "06-30"} | {
         name: value for name, value in options.items() if value is not None
     }
     if weather is None:
-        weather, given = simulate.weather(_SIMULATED_YEARS, seed=seed), {"variables": "air_temp"} | given
-    search = WindowSearch("response", weather, seed=seed, **given)
+        check_whole("seed", given.get("seed", 0))
+        weather, given = (
+            simulate.weather(_SIMULATED_YEARS, seed=given.get("seed", 0)),
+            {"variables": "air_temp"} | given,
+        )
+    search = WindowSearch("response", weather, **given)
     if RELATIVE in search.references:
         raise EcotsError('A plan is for one measurement a year: give reference a date, such as "06-30".')
     if len(search.combinations) > 1:
@@ -148,13 +127,13 @@ class _YearlyWeather:
             raise EcotsError(f"A plan takes one site's weather: keep one of {listing(search.climate.sites)}.")
         dates = np.unique(search.climate.record.dates.astype("datetime64[Y]")).astype("datetime64[s]")
         record = Record.as_given(pd.DataFrame({"date": dates}))
-        (rows,) = weather_needs(search, record).values()
+        (rows,) = search.weather_needs(record).values()
         if rows.sum() < FEWEST_YEARS:
             raise EcotsError(
                 f"The weather has every lag in {counted(int(rows.sum()), 'year')}, and a plan needs "
                 f"{FEWEST_YEARS}. Supply more, search fewer lags, or leave it out to use simulated weather."
             )
-        exposures, years = exposures_of(search, record, rows)
+        exposures, years = search.exposures_of(record, rows)
         (exposure,), (variable,) = exposures.values(), search.measured.values()
         return cls(exposure.lags.matrix(), years, is_simulated, int(variable.filled.sum()))
 
@@ -228,19 +207,20 @@ class _Study:
 
     def run(self, length: int, sizes: list[float], number: int) -> tuple[list[Any], list[Any]]:
         """One record's winner at each effect size, and for some records the winners of its rearrangements."""
-        rng, (way,), grid = (
-            np.random.default_rng([self.search.seed, length, number]),
-            self.search.combinations,
-            self.search.grid,
-        )
+        (combination,), grid = self.search.combinations, self.search.grid
+        rng = np.random.default_rng([self.search.seed, length, number])
         lags, years = self.weather.draw(length, rng)
-        exposures, design, noise = {way: Exposure.yearly(lags)}, self._design(years), rng.normal(size=length)
+        exposures, design, noise = (
+            {combination: Exposure.yearly(lags)},
+            self._design(years),
+            rng.normal(size=length),
+        )
         signal = self._true_values(lags) / self.spread
         # Cross-products are linear in the response, so two searches give those of every effect size.
-        problems = [Problem(BaselineData(y, design), grid, exposures, years) for y in (noise, noise + signal)]
-        products = [all_products(problem, way) for problem in problems]
+        scans = [Scan(BaselineData(y, design), grid, exposures, years) for y in (noise, noise + signal)]
+        products = [all_products(scan, combination) for scan in scans]
         of_noise, of_both = (
-            own.scores * each.baseline.spread["sd"] for own, each in zip(products, problems, strict=True)
+            own.scores * each.baseline.spread["sd"] for own, each in zip(products, scans, strict=True)
         )
         winners = []
         for size in sizes:
@@ -251,15 +231,13 @@ class _Study:
             with np.errstate(invalid="ignore"):
                 scores = np.nan_to_num(own.statistics(_SMALLEST_INFORMATION * own.sizes))
             best = scores.argmax()
-            delta = float(problems[0].delta_aicc(scores[best], 1))
+            delta = float(scans[0].delta_aicc(scores[best], 1))
             winners.append((length, size, grid.opens[best], grid.closes[best], delta, scores[best] / length))
-        return winners, [] if number % _TESTED_EVERY else self._chance(problems[0], rng)
+        return winners, [] if number % _TESTED_EVERY else self._chance(scans[0], rng)
 
-    def _chance(self, problem: Problem, rng: np.random.Generator) -> list[Any]:
-        test, length = (
-            null_test(problem, self.search.null, _REARRANGEMENTS, int(rng.integers(2**32))),
-            len(problem.years),
-        )
+    def _chance(self, scan: Scan, rng: np.random.Generator) -> list[Any]:
+        test = null_test(scan, self.search.null, _REARRANGEMENTS, int(rng.integers(2**32)))
+        length = len(scan.years)
         scores = test.scores[0, 1:]
-        ordinary = single_test_p(problem, self.search.combinations[0], scores)
+        ordinary = single_test_p(scan, self.search.combinations[0], scores)
         return [(length, *row) for row in zip(test.best[1:], scores / length, ordinary, strict=True)]

@@ -1,14 +1,33 @@
-"""The climate window search."""
+"""The sliding window search."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
-from ecots.data.record import Record
+from ecots.data.record import Data, Record
 from ecots.numerics.arrays import Bools
 from ecots.results.result import Progress, no_progress
-from ecots.windows.model import SearchModel
-from ecots.windows.preparation import prepare
-from ecots.windows.result import WindowResult
+from ecots.windows.design.baseline import record_of
+from ecots.windows.design.model import WindowModel
+from ecots.windows.report.result import SearchResult
+from ecots.windows.report.sliding import WindowResult
+from ecots.windows.scan.arrays import search_design
+
+Outcome = TypeVar("Outcome", bound=SearchResult, covariant=True)
+
+
+@dataclass(frozen=True, eq=False)
+class SearchModel(WindowModel[Outcome]):
+    def fit(self, data: Data, *, progress: Progress = no_progress) -> Outcome:
+        """Search and test. Rows keep their own dates."""
+        record = record_of(self, data)
+        result = self.fit_rows(record, self.usable(record), progress=progress)
+        _ = result.fits, result.test
+        return result
+
+    @abstractmethod
+    def fit_rows(self, record: Record, rows: Bools, *, progress: Progress = no_progress) -> Outcome:
+        """Fit chosen usable rows. The test is computed when first needed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,42 +40,10 @@ class WindowSearch(SearchModel[WindowResult]):
 
     Lists of variables, statistics, thresholds, shapes and references run as one search with one p-value.
 
-    Attributes:
-        formula: The baseline. A response alone gets a trend that can bend and a mean for each site; a
-            seasonal cycle and AR(1) errors if its rows are finer than yearly; and a random intercept for rows
-            that share their weather, except that replicates of a visit are averaged where errors are AR(1).
-            A formula with ~ is used as written.
-        weather: Dated rows, daily or coarser. With several sites, each row reads its own site's.
-        variables: Columns of the weather; all its numbers by default.
-        lags: (closest, furthest) in steps, both included; half a year by default. Lag 0 is the anchor.
-        reference: A month and day such as "06-30" anchors every row there (absolute windows); None or
-            "relative" anchors it at its own date.
-        step: "day", "week" or "month".
-        statistic: "mean", "sum", "min", "max", "median", "sd", "slope", or a function of a window's values
-            in time order. With a threshold: "days_above", "days_below", "degree_days" (the excess over it),
-            "chill_days" (the shortfall), "sum_above" and "sum_below" (whole values, as in climwin). With a
-            pair: "days_between" and "excess_between" (the excess over the lower one, where below the upper).
-        threshold: A number or a (low, high) pair.
-        within_step: How a week's or month's days are combined: "mean", "sum", "min" or "max". By default as
-            the statistic if it is one of those, by "sum" after a threshold, and else by "mean".
-        threshold_on: "day", or "step" to apply it to the weekly or monthly values.
-        shape: "linear", "quadratic", "cubic", "log", "inverse"; or "within", "between" or "within-between"
-            for the deviation from a group's mean, that mean, or both.
-        centre: The column of groups for those three shapes.
-        interaction: A covariate that multiplies the window's terms. It joins the baseline too.
-        start_step, length_step, shortest, longest: The spacing and lengths of the windows.
-        exclude: (length, distance) drops windows that short or shorter which close beyond that lag.
-        cohort: A column whose groups take their earliest year, for seasons that cross New Year.
-        family: "gaussian", "poisson", "binomial", "negative-binomial", "gamma" or "cox".
-        weights: A column, or an expression, of row weights.
-        ar1: True or False overrides the formula's choice of AR(1) errors.
-        fill: Short gaps in the weather are filled from their "neighbours" or by "climatology", or "none" are.
-        max_gap: The longest gap to fill: 7 days by default, or 3 steps of coarser input.
-        zeros: A zero under a log is "half" the smallest positive value, or "missing".
-        randomisations: 0 skips the test.
-        null: "weather-years" exchanges the anomalies of whole years and keeps any persistence between them;
-            "shifts" moves the years round in a circle; "shuffle" is the published shuffle of rows.
-        seed: For the randomisations and folds.
+    A response alone gets a baseline that suits its rows: a trend that can bend, a mean for each site, a
+    season, AR(1) errors, a random intercept for rows that share their weather. A formula with ~ is used as
+    written. `weather` has dated rows, daily or coarser; with several sites, each row reads its own site's.
+    The keywords are those of `ecots.windows.options.WindowOptions` and `RegressionOptions`.
 
     >>> from ecots import simulate
     >>> lake = simulate.lake()
@@ -70,4 +57,4 @@ class WindowSearch(SearchModel[WindowResult]):
 
     def fit_rows(self, record: Record, rows: Bools, *, progress: Progress = no_progress) -> WindowResult:
         """Fit the baseline. The windows and the test are each computed when first needed."""
-        return WindowResult(record, rows, self.parsed, prepare(self, record, rows), progress)
+        return WindowResult(record, rows, self.parsed, search_design(self, record, rows), progress)

@@ -2,41 +2,34 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.formulas.terms import FittedTerm
 from ecots.numerics.arrays import Bools, Floats
-from ecots.options import check_between, check_whole
 from ecots.phrases import probability
 from ecots.results.result import Progress, no_progress
-from ecots.windows.best import BestModel
-from ecots.windows.preparation import Prepared
-from ecots.windows.result import WindowResult
+from ecots.windows.options import SignalOptions
+from ecots.windows.report.averaging import choose_models
+from ecots.windows.report.best import BestModel
+from ecots.windows.report.signals import Signals
+from ecots.windows.report.sliding import WindowResult
+from ecots.windows.scan.arrays import SearchDesign
 from ecots.windows.search import WindowSearch
-from ecots.windows.signal_models import choose_models
-from ecots.windows.signal_result import Signals
 
-# Five signals and their interactions make 1,450 models, and six make 40,069.
-MOST_SIGNALS = 5
 _MOST_SWEEPS = 10
 
 
 def find_signals(
-    search: WindowSearch,
-    data: Data,
-    *,
-    alpha: float = 0.05,
-    most: int = MOST_SIGNALS,
-    interactions: bool = True,
-    progress: Progress = no_progress,
+    search: WindowSearch, data: Data, *, progress: Progress = no_progress, **options: Any
 ) -> Signals:
     """Search, add the winner to the baseline, and search again until p is above `alpha` or there are `most`.
 
     After each new signal, the earlier ones are moved to their best windows given the rest. Every model of the
     signals and their two-way `interactions` is then ranked by AICc, and each standardised effect is averaged
     over them by Akaike weight: step 4 of van de Pol et al. (2016), Methods in Ecology and Evolution 7,
-    1246-1257.
+    1246-1257. The options are those of `SignalOptions`.
 
     >>> from ecots import simulate
     >>> lake = simulate.lake()
@@ -48,10 +41,8 @@ def find_signals(
         raise EcotsError(
             f"find_signals takes a WindowSearch and then the data, not a {type(search).__name__}."
         )
-    check_between("alpha", alpha, 0, 1)
-    check_whole("most", most, 1, MOST_SIGNALS)
-    if interactions not in (True, False):
-        raise EcotsError(f"interactions must be True or False, not {interactions!r}.")
+    chosen = SignalOptions(**options)
+    alpha, most, interactions = chosen.alpha, chosen.most, chosen.interactions
     if alpha * (search.randomisations + 1) < 1:
         raise EcotsError(
             f"With {search.randomisations} randomisations no p-value can reach {probability(alpha)}, so no "
@@ -68,7 +59,7 @@ def find_signals(
             searches.append(_next_round(first, found))
         except EcotsError as error:
             stopped = f"no further search could be made. {error}".rstrip(".")
-    models = choose_models(first.problem, [each.best for each in found], interactions=interactions)
+    models = choose_models(first.scan, [each.best for each in found], interactions=interactions)
     return Signals(tuple(searches), tuple(found), models, alpha, stopped)
 
 
@@ -76,24 +67,25 @@ def find_signals(
 class _Signal:
     """A window that has been found, as a factor of a fitted term."""
 
-    prepared: Prepared
+    design: SearchDesign
     best: BestModel
 
     def columns(self, record: Record, rows: Bools) -> Floats:
-        return self.prepared.elsewhere(record, rows).window_columns(self.best.combination, self.best.window)
+        return self.design.elsewhere(record, rows).window_columns(self.best.combination, self.best.window)
 
 
-def _given(first: WindowResult, signals: Mapping[int, BestModel]) -> Prepared:
+def _given(first: WindowResult, signals: Mapping[int, BestModel]) -> SearchDesign:
     """The first search with the numbered signals as part of its baseline, for prediction too."""
-    prepared, model, problem = first.prepared, first.prepared.model, first.problem
+    design, model, scan = first.design, first.design.baseline, first.scan
 
     for number, best in signals.items():
-        names = tuple(f"signal {number} {term}" for term in problem.modifiers.terms(best.combination.shape))
-        signal = FittedTerm(f"signal {number}", (_Signal(prepared, best),), best.columns, names)
-        design = model.design.with_terms(signal)
-        model = replace(model, design=design, described=(*model.described, f"signal {number}"))
-        problem = problem.with_columns(best.columns)
-    return replace(prepared, model=model, problem=problem)
+        names = tuple(f"signal {number} {term}" for term in scan.terms(best.combination))
+        signal = FittedTerm(f"signal {number}", (_Signal(design, best),), best.columns, names)
+        model = replace(
+            model, design=model.design.with_terms(signal), described=(*model.described, signal.label)
+        )
+        scan = scan.with_columns(best.columns)
+    return replace(design, baseline=model, scan=scan)
 
 
 def _placed(first: WindowResult, found: list[WindowResult]) -> list[WindowResult]:
@@ -111,20 +103,18 @@ def _placed(first: WindowResult, found: list[WindowResult]) -> list[WindowResult
         others = _given(
             first, {number: each.best for number, each in enumerate(found, 1) if number != place + 1}
         )
-        own = replace(
-            others.problem, exposures={before.combination: others.problem.exposures[before.combination]}
-        )
-        found[place] = replace(first, prepared=replace(others, problem=own))
+        own = replace(others.scan, exposures={before.combination: others.scan.exposures[before.combination]})
+        found[place] = replace(first, design=replace(others, scan=own))
         unmoved = unmoved + 1 if found[place].best.window == before.window else 1
     return found
 
 
 def _next_round(first: WindowResult, found: list[WindowResult]) -> WindowResult:
-    prepared = _given(first, {number: each.best for number, each in enumerate(found, 1)})
-    problem = prepared.problem
-    widest = max(len(problem.modifiers.terms(way.shape)) for way in problem.exposures)
-    if problem.baseline.sample_size < problem.baseline.parameter_count + widest + 2:
+    design = _given(first, {number: each.best for number, each in enumerate(found, 1)})
+    scan = design.scan
+    widest = max(len(scan.terms(combination)) for combination in scan.exposures)
+    if scan.baseline.sample_size < scan.baseline.parameter_count + widest + 2:
         raise EcotsError("The rows are too few for another term.")
-    result = replace(first, prepared=prepared)
+    result = replace(first, design=design)
     _ = result.fits, result.test
     return result

@@ -1,7 +1,6 @@
 """Weighted windows: a smooth curve over the lags in place of a first and a last day."""
 
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -12,34 +11,31 @@ from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools
 from ecots.options import check_choice, check_whole
 from ecots.results.result import Progress, no_progress
-from ecots.windows import limits
-from ecots.windows.curve_fitting import Climb, PreparedCurves, climbs
 from ecots.windows.curves import BANK_SIZE, CURVES, PARAMETERS, CurveFamily
-from ecots.windows.grid import Grid
-from ecots.windows.model import SearchModel
-from ecots.windows.preparation import check_enough_rows, prepare
-from ecots.windows.problem import Problem
-from ecots.windows.result import WindowResult
-from ecots.windows.weighted_result import WeightedResult
+from ecots.windows.design import limits
+from ecots.windows.design.grid import Grid
+from ecots.windows.design.model import as_list
+from ecots.windows.options import CurveOptions
+from ecots.windows.report.sliding import WindowResult
+from ecots.windows.report.weighted import WeightedResult
+from ecots.windows.scan.arrays import Scan, check_enough_rows, search_design
+from ecots.windows.scan.weighted import Climb, CurveDesign, climbs
+from ecots.windows.search import SearchModel
 
 MOST_STARTS = 50
 FEWEST_LAGS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class WeightedWindow(SearchModel[WeightedResult]):
+class WeightedWindow(SearchModel[WeightedResult], CurveOptions):
     """Find the curve of weights w over the lags whose weighted weather, sum(w x), best explains a response.
 
     The curves are those of van de Pol et al. (2016), Methods in Ecology and Evolution 7, 1246-1257, and their
     three parameters count in AICc. A fixed bank of curves is scored, and the optimiser starts from the best
     that are unlike one another. The p-value repeats the search of the bank on rearranged weather.
 
-    The options are those of `WindowSearch`, less those that space or exclude windows. The statistic must be a
-    mean, a sum or one with a threshold; in a sum the heaviest lag counts in full.
-
-    Attributes:
-        curve: "weibull", "gev" or both.
-        starts: How many times each kind of curve is optimised, at most.
+    The options are `CurveOptions` and those of `WindowSearch`, less any that space or exclude windows. The
+    statistic must be a mean, a sum or one with a threshold; in a sum the heaviest lag counts in full.
 
     >>> from ecots import simulate
     >>> lake = simulate.lake()
@@ -49,9 +45,6 @@ class WeightedWindow(SearchModel[WeightedResult]):
     (0.05, True)
     """
 
-    _: KW_ONLY
-    curve: str | Sequence[str] = CURVES
-    starts: int = 4
     label: ClassVar[str] = "Weighted window"
 
     def __post_init__(self) -> None:
@@ -80,32 +73,32 @@ class WeightedWindow(SearchModel[WeightedResult]):
 
     @cached_property
     def families(self) -> list[CurveFamily]:
-        names = list(self.curve) if isinstance(self.curve, tuple | list) and self.curve else [self.curve]
+        names = as_list("curve", CURVES if self.curve is None else self.curve)
         for name in names:
             check_choice("curve", name, CURVES)
         return [CurveFamily(name, self.grid.depth) for name in CURVES if name in names]
 
     def fit_rows(self, record: Record, rows: Bools, *, progress: Progress = no_progress) -> WeightedResult:
         """Find the best curve. The test is computed when first needed."""
-        plain = prepare(self, record, rows)
-        self._check_size(plain.problem)
+        plain = search_design(self, record, rows)
+        self._check_size(plain.scan)
         fixed = np.vstack([family.weights(family.bank()) for family in self.families])
-        bank = WindowResult(record, rows, self.parsed, PreparedCurves.of(plain, fixed), progress)
+        bank = WindowResult(record, rows, self.parsed, CurveDesign.of(plain, fixed), progress)
         found: list[Climb] = []
-        for done, (way, fits) in enumerate(bank.fits.items()):
+        for done, (combination, fits) in enumerate(bank.fits.items()):
             progress("Fitting curves", done, len(bank.fits))
-            delta = np.where(np.isnan(fits.coefficients).all(axis=0), np.nan, fits.delta_aicc)
-            found += climbs(plain.problem, bank.problem, way, self.families, delta, self.starts)
+            delta = fits.fitted_delta
+            found += climbs(plain.scan, bank.scan, combination, self.families, delta, self.starts)
         found.sort(key=lambda climb: climb.delta_aicc)
         # Each combination's summit joins the bank, so that the evidence covers the curve that is reported.
-        summits = {climb.way: climb.weights for climb in reversed(found)}
-        prepared = PreparedCurves.of(plain, np.vstack([fixed, *summits.values()]))
+        summits = {climb.combination: climb.weights for climb in reversed(found)}
+        design = CurveDesign.of(plain, np.vstack([fixed, *summits.values()]))
         return WeightedResult(
-            record, rows, self.parsed, prepared, progress, plain=plain, bank=bank, climbs=tuple(found)
+            record, rows, self.parsed, design, progress, plain=plain, bank=bank, climbs=tuple(found)
         )
 
-    def _check_size(self, problem: Problem) -> None:
-        curves, rows = BANK_SIZE * len(self.families), len(problem.data.response)
-        terms = [len(problem.modifiers.terms(way.shape)) for way in problem.exposures]
+    def _check_size(self, scan: Scan) -> None:
+        curves, rows = BANK_SIZE * len(self.families), len(scan.data.response)
+        terms = [len(scan.terms(combination)) for combination in scan.exposures]
         limits.check_work(rows * curves * sum(terms) * (self.randomisations + 1))
-        check_enough_rows(problem, PARAMETERS, "a curve")
+        check_enough_rows(scan, PARAMETERS, "a curve")

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import ecots
-from ecots.cli.window_options import ModelFlags, WindowFlags
 
 QUICK = ["--lags", 0, 90, "--start-step", 10, "--length-step", 10, "--randomisations", 19]
 
@@ -23,9 +22,9 @@ def words(outcome):
     return " ".join(outcome.out.split())
 
 
-def test_every_option_of_a_search_has_a_flag():
-    flags = {each.name for group in (WindowFlags, ModelFlags) for each in fields(group)}
-    assert {each.name for each in fields(ecots.WindowSearch)} - flags == {"formula", "weather", "seed"}
+def test_every_option_of_a_search_has_a_flag(command):
+    shown = command("windows", "--help").out
+    assert all(f"--{each.name.replace('_', '-')}" in shown for each in fields(ecots.WeightedWindow))
 
 
 def test_the_command_prints_what_the_library_finds(windows, lake_csv, weather_csv):

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from ecots import WeightedWindow, WindowSearch
 from ecots.windows.curves import curve_weights
-from ecots.windows.evidence import Concentration
+from ecots.windows.scan.evidence import Concentration
 from tests.tables import SHARED
 
 FOLDER = SHARED / "reference/climwin"
@@ -102,7 +102,7 @@ def test_sliding_windows(case):
     expected, found = beside(case, fit.windows)
     tolerance = {"lmer": 1e-4, "glmer": 0.05}.get(case["model"], 1e-6)
     assert_allclose(found["delta_aicc"], expected["delta_aicc"], rtol=0, atol=tolerance)
-    baseline = fit.problem.baseline
+    baseline = fit.scan.baseline
     n, k = baseline.sample_size, baseline.parameter_count
     aicc = -2 * baseline.log_likelihood + 2 * k * n / (n - k - 1)
     assert aicc == pytest.approx(case["baseline_aicc"], abs=tolerance)

@@ -6,11 +6,11 @@ from scipy import stats
 
 import ecots
 from ecots import EcotsError
-from ecots.numerics.glm.interface import BaselineData
-from ecots.windows import evidence, validation
-from ecots.windows.grid import Grid
-from ecots.windows.null import null_test
-from ecots.windows.problem import Problem
+from ecots.numerics.glm.data import BaselineData
+from ecots.windows.design.grid import Grid
+from ecots.windows.scan import evidence, validation
+from ecots.windows.scan.arrays import Scan
+from ecots.windows.scan.null import null_test
 from tests.windows.cases import monthly, search, window_values, yearly
 
 ROWS = yearly(effect=0.4)
@@ -85,12 +85,10 @@ def test_lag_weights_average_the_windows(fit):
 
 def test_independent_windows_count_as_themselves():
     rng = np.random.default_rng(0)
-    problem = Problem.yearly(
+    scan = Scan.yearly(
         rng.normal(size=(60, 40)), BaselineData(rng.normal(size=60), np.ones((60, 1))), Grid(0, 39, longest=1)
     )
-    assert evidence.effective_tests(problem, null_test(problem, "shuffle", 1999, 0)) == pytest.approx(
-        40, rel=0.15
-    )
+    assert evidence.effective_tests(scan, null_test(scan, "shuffle", 1999, 0)) == pytest.approx(40, rel=0.15)
     with pytest.raises(EcotsError, match="needs the randomisation test"):
         search().fit(ROWS).effective_tests()
 
@@ -106,7 +104,7 @@ def test_concentration_tells_signal_from_noise():
 
 def test_held_out_r_squared_repeats_the_search(fit, values):
     before = after = 0
-    for held in validation.year_folds(fit.problem, 10, 0):
+    for held in validation.held_out_rows(fit.scan, 10, 0):
         x = values[:, best_on(values, ~held)]
         after += ((Y[held] - np.polyval(np.polyfit(x[~held], Y[~held], 1), x[held])) ** 2).sum()
         before += ((Y[held] - Y[~held].mean()) ** 2).sum()
@@ -116,7 +114,7 @@ def test_held_out_r_squared_repeats_the_search(fit, values):
 
 def test_folds_are_whole_years_and_cover_every_row_once():
     rows = monthly()
-    folds = list(validation.year_folds(search().fit(rows).problem, 4, 0))
+    folds = list(validation.held_out_rows(search().fit(rows).scan, 4, 0))
     assert (np.sum(folds, axis=0) == 1).all()
     assert sorted(rows["date"].dt.year[held].nunique() for held in folds) == [2, 2, 3, 3]
 
@@ -124,7 +122,7 @@ def test_folds_are_whole_years_and_cover_every_row_once():
 def test_cross_validation_ranks_by_held_out_likelihood(fit):
     table = fit.cross_validate(folds=4)
     x, gain = window_values(DATES, table["close"][3], table["open"][3]), 0
-    for held in validation.year_folds(fit.problem, 4, 0):
+    for held in validation.held_out_rows(fit.scan, 4, 0):
         for sign, design in ((1, sm.add_constant(x)), (-1, np.ones((24, 1)))):
             model = sm.OLS(Y[~held], design[~held]).fit()
             gain += sign * stats.norm.logpdf(Y[held], model.predict(design[held]), model.resid.std()).sum()

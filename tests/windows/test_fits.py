@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ecots import EcotsError
-from ecots.windows.grid import Grid
+from ecots.windows.design.grid import Grid
 from tests.windows.cases import (
     WEATHER,
     aicc,
@@ -112,7 +112,7 @@ def test_an_interaction_with_a_factor_matches_a_refit():
 def test_ar1_errors_count_elapsed_months(statistic):
     rows = MONTHLY.drop(index=[5, 6, 7, 40, 77]).sample(frac=1, random_state=0)
     fit = search("y ~ age", ar1=True, statistic=statistic).fit(rows)
-    rho, months = fit.problem.baseline.spread["rho"], rows.index.to_numpy()
+    rho, months = fit.scan.baseline.spread["rho"], rows.index.to_numpy()
     x = window_values(rows["date"], 4, 12, getattr(np, statistic))
     sigma = rho ** np.abs(months[:, None] - months)
     assert rho > 0.4

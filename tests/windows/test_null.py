@@ -3,25 +3,25 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from ecots.numerics import ar1
+from ecots.numerics.errors import ErrorModel
 from ecots.simulate import autoregressive
-from ecots.windows import orderings
-from ecots.windows.maxima import every_score
-from ecots.windows.rearranging import rearrangements
+from ecots.windows.design.baseline import trend_basis
+from ecots.windows.scan.null import every_score
+from ecots.windows.scan.permutations import persistence, persistent_orderings, rearrangements
 from tests.windows.cases import WEATHER, monthly, says, search, window_values, yearly
 
 YEARLY, MONTHLY = yearly(effect=0.15), monthly(effect=0.05)
 
 
 def moves_of(fit):
-    return rearrangements(fit.problem, fit.best.combination, fit.options.null, fit.test.orderings)
+    return rearrangements(fit.scan, fit.best.combination, fit.options.null, fit.test.orderings)
 
 
 def slow_best_score(fit, moves, lags):
     """The largest score statistic, one window at a time, through the baseline's own projection."""
-    baseline, grid = fit.problem.baseline, fit.problem.grid
+    baseline, grid = fit.scan.baseline, fit.scan.grid
     sums = np.column_stack([lags[:, a:b].sum(axis=1) for a, b in zip(grid.near, grid.far, strict=True)])
-    projected = baseline.project(sums[moves.slots])
+    projected = baseline.project(sums[moves.patterns])
     return ((baseline.residual @ projected) ** 2 / (projected**2).sum(axis=0)).max()
 
 
@@ -57,7 +57,7 @@ def test_both_fast_paths_match_one_window_at_a_time(formula, rows, options):
     expected = [slow_best_score(fit, moves, lags) for lags in moves.matrices()]
     assert len(set(np.round(expected, 6))) == 6
     assert fit.test.scores[0] == pytest.approx(expected, rel=1e-3)
-    general = np.hstack(list(every_score(fit.problem, fit.best.combination, moves))).max(axis=1)
+    general = np.hstack(list(every_score(fit.scan, fit.best.combination, moves))).max(axis=1)
     assert general == pytest.approx(expected, rel=1e-3)
 
 
@@ -66,7 +66,7 @@ def test_many_rows_of_counts_need_no_dense_matrix():
     rows = pd.DataFrame({"date": dates, "y": np.random.default_rng(0).poisson(3, 600)})
     fit = search("y", family="poisson", randomisations=3, lags=(0, 5)).fit(rows)
     moves = moves_of(fit)
-    assert fit.problem.information(moves.slots).root is not None
+    assert fit.scan.information(moves.patterns).root is not None
     assert fit.test.scores[0] == pytest.approx(
         [slow_best_score(fit, moves, m) for m in moves.matrices()], rel=1e-3
     )
@@ -78,7 +78,7 @@ def test_rearranged_scores_are_those_of_refits_on_trend_plus_another_years_anoma
     time = sm.add_constant(np.arange(6.0))
     for order, score in zip(fit.test.orderings.table, fit.test.scores[0], strict=True):
         best = 0
-        for opens, close in zip(fit.problem.grid.opens, fit.problem.grid.closes, strict=True):
+        for opens, close in zip(fit.scan.grid.opens, fit.scan.grid.closes, strict=True):
             trend = sm.OLS(window_values(rows["date"], close, opens, np.max), time).fit()
             best = max(best, np.corrcoef(rows["y"], trend.fittedvalues + trend.resid[order])[0, 1] ** 2)
         assert score == pytest.approx(6 * best)
@@ -152,10 +152,11 @@ def test_each_date_is_dealt_among_the_years_that_have_it():
 def test_whitening_meets_no_jump_at_new_year():
     rows = MONTHLY.assign(date=MONTHLY["date"].dt.to_period("M").dt.to_timestamp())
     fit = search(ar1=True, randomisations=3, lags=(0, 2)).fit(rows)
-    moves, rho = moves_of(fit), fit.problem.baseline.spread["rho"]
+    moves, rho = moves_of(fit), fit.scan.baseline.spread["rho"]
     systematic, anomalies = moves.split(moves.lags.matrix())
     observed, *others = (
-        ar1.whiten(lags - systematic, np.ones(119), rho).reshape(10, 12, 3) for lags in moves.matrices()
+        ErrorModel.evenly_spaced(120, rho).whiten(lags - systematic).reshape(10, 12, 3)
+        for lags in moves.matrices()
     )
     for order, whitened in zip(fit.test.orderings.table[1:], others, strict=True):
         has_december = (order > 0) & (np.arange(10) > 0)
@@ -167,10 +168,10 @@ def test_whitening_meets_no_jump_at_new_year():
 @pytest.mark.parametrize("rho", [0.4, 0.9])
 def test_orderings_keep_persistence_and_still_mix(rho):
     years, rng = np.arange(40), np.random.default_rng(3)
-    series, basis = autoregressive(rng, 40, rho)[None], orderings.trend_basis(years)
+    series, basis = autoregressive(rng, 40, rho)[None], trend_basis(years)
     series -= series @ basis @ basis.T
-    drawn = orderings.persistent_orderings({"srp": series}, years, 200, rng)
-    found = orderings.persistence(series, drawn.table, basis)[0]
+    drawn = persistent_orderings({"srp": series}, years, 200, rng)
+    found = persistence(series, drawn.table, basis)[0]
     assert drawn.kept == (("srp", pytest.approx(found[0])),)
     assert found[1:].mean() == pytest.approx(found[0], abs=0.06)
     assert (np.sort(drawn.table, axis=1) == years).all()
@@ -179,7 +180,7 @@ def test_orderings_keep_persistence_and_still_mix(rho):
 
 def test_independent_years_are_permuted_freely():
     alternating = np.resize([1.0, -1.0], 20)[None]
-    drawn = orderings.persistent_orderings({"x": alternating}, np.arange(20), 50, np.random.default_rng(0))
+    drawn = persistent_orderings({"x": alternating}, np.arange(20), 50, np.random.default_rng(0))
     assert drawn.kept == ()
     assert drawn.table.shape == (51, 20)
 

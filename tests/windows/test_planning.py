@@ -100,7 +100,7 @@ def test_units_change_nothing_and_the_seed_and_baseline_do():
     ("changes", "message"),
     [
         ({"years": 3}, "years"),
-        ({"years": []}, "from 1 to 50 values"),
+        ({"years": []}, "empty list"),
         ({"r_squared": 35}, "r_squared"),
         ({"runs": 1}, "runs"),
         ({"baseline": "flat"}, "baseline"),

@@ -62,9 +62,9 @@ def test_the_simulated_lake_gives_back_its_window(lake):
 )
 def test_the_default_baseline_suits_the_rows(rows, options, terms, has_ar1):
     fit = search("y", lags=(0, 3), **options).fit(rows)
-    assert list(fit.prepared.model.described) == terms
-    assert ("rho" in fit.problem.baseline.spread) == has_ar1
-    assert len(fit.problem.data.groups) == ("random" in terms[-1])
+    assert list(fit.design.baseline.described) == terms
+    assert ("rho" in fit.scan.baseline.spread) == has_ar1
+    assert len(fit.scan.data.groups) == ("random" in terms[-1])
 
 
 def test_replicates_of_a_visit_add_no_evidence_and_hide_no_autocorrelation():
@@ -73,7 +73,7 @@ def test_replicates_of_a_visit_add_no_evidence_and_hide_no_autocorrelation():
     assert in_grid_order(fit) == pytest.approx(in_grid_order(search("y").fit(MONTHLY)))
     assert says(fit, "Averaged 240 rows to 120 days")
     kept = search("y", ar1=False, lags=(0, 1)).fit(replicated)
-    assert (kept.rows.sum(), len(kept.problem.data.groups)) == (240, 1)
+    assert (kept.rows.sum(), len(kept.scan.data.groups)) == (240, 1)
 
 
 def test_a_formula_is_used_as_written_with_a_warning_where_rows_share_a_year():
@@ -116,7 +116,7 @@ def test_a_fold_reads_no_held_out_response_and_holds_the_trend_flat():
         predictions.append(fit.predict_rows(record, record.years > 1997))
     assert list(predictions[0]) == list(predictions[1])
     assert "test" not in vars(fit)
-    trend = fit.prepared.model.predictors(record, record.years > 1997).design[:, 1:3]
+    trend = fit.design.baseline.predictors(record, record.years > 1997).design[:, 1:3]
     assert np.ptp(trend, axis=0) == pytest.approx([0, 0])
 
 
@@ -268,7 +268,7 @@ def test_too_large_a_search_is_refused_before_memory_is_spent(options):
         ({"formula": "y ~ s(time, df=20)"}, "AICc needs 25"),
         ({"weights": [1, 2]}, "name of a column"),
         ({"weights": "-age"}, "above zero"),
-        ({"ar1": "yes"}, "True, False or None"),
+        ({"ar1": "yes"}, "true or false"),
         ({"fill": "mean"}, "fill"),
         ({"max_gap": -1}, "max_gap"),
         ({"zeros": "drop"}, "zeros"),
@@ -286,3 +286,23 @@ def test_a_wrong_option_is_refused(options, message):
 def test_too_few_rows_are_refused():
     with pytest.raises(EcotsError, match="Too few rows"):
         search(weather=WEATHER).fit(YEARLY[:4])
+
+
+def test_every_kind_of_result_pickles_whatever_it_has_cached():
+    options = {"variables": "air_temp", "lags": (0, 20), "randomisations": 19}
+    results = [
+        search("y ~ time + (1 | year)", randomisations=19).fit(MONTHLY, progress=lambda *_: None),
+        ecots.WeightedWindow("y", WEATHER, starts=1, **options).fit(MONTHLY),
+        ecots.find_signals(search("y", randomisations=19), MONTHLY, alpha=0.9, most=2),
+        ecots.plan_windows(WEATHER, variables="air_temp", lags=(0, 9), years=10, runs=10),
+    ]
+    for result in results:
+        assert result.summary() == pickle.loads(pickle.dumps(result)).summary()
+
+
+@pytest.mark.parametrize("library", ["polars", "pyarrow"])
+def test_other_kinds_of_table_give_the_same_search(library):
+    module = pytest.importorskip(library)
+    convert = module.from_pandas if library == "polars" else module.Table.from_pandas
+    fit = search("y", convert(WEATHER), randomisations=19).fit(convert(MONTHLY))
+    pd.testing.assert_frame_equal(fit.drivers(), search("y", randomisations=19).fit(MONTHLY).drivers())

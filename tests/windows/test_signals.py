@@ -146,7 +146,7 @@ def test_summary_and_figures(found):
         (search(randomisations=9), {}, "no p-value can reach"),
         (search(), {"alpha": 5}, "alpha"),
         (search(), {"most": 6}, "most"),
-        (search(), {"interactions": "no"}, "True or False"),
+        (search(), {"interactions": "no"}, "true or false"),
     ],
 )
 def test_wrong_options_are_refused(model, options, message):

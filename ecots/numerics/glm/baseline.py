@@ -1,4 +1,8 @@
-"""Fit a baseline model of any family once, then refit it for many windows at a time."""
+"""Fit a baseline model of any family once, then refit it for many windows at a time.
+
+Window columns come as an array of windows by columns by distinct weather rows, with an `index` that gives the
+weather row of each response row. With no index, every response row has its own.
+"""
 
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -8,14 +12,14 @@ from scipy.special import expit
 
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.errors import ErrorModel
 from ecots.numerics.glm.bases import ALIASED, design_transform, window_basis
-from ecots.numerics.glm.checks import check_data
 from ecots.numerics.glm.cox import Cox, joined
+from ecots.numerics.glm.data import BaselineData, check_data, or_default
 from ecots.numerics.glm.gaussian import Gaussian, estimate_rho
 from ecots.numerics.glm.glm import GeneralisedLinear
-from ecots.numerics.glm.interface import Baseline, BaselineData, WindowFits
-from ecots.numerics.glm.laplace import Laplace
-from ecots.numerics.glm.likelihood import Likelihood, Linearisation, chunks, or_default
+from ecots.numerics.glm.glmm import Laplace
+from ecots.numerics.glm.likelihood import CellLikelihood, Linearisation, chunks
 
 _BLOCK_SIZE = 2_000_000
 # On the scale of the link, for a column of mean square one. Only an estimate that runs off to infinity,
@@ -23,7 +27,36 @@ _BLOCK_SIZE = 2_000_000
 _RUNAWAY_VARIANCE = 1e6
 
 
-def fit_baseline(data: BaselineData) -> Baseline:
+@dataclass(frozen=True)
+class WindowFits:
+    """The baseline refitted once for each window of a block.
+
+    Attributes:
+        log_likelihood: One a window; NaN where ``undefined`` or ``unconverged``.
+        coefficients: Windows by columns; NaN for a column that could not be estimated.
+        standard_errors: Likewise.
+        added_parameters: Columns estimated, to add to the baseline's ``parameter_count``.
+        constant: No column varies, so the fit is the baseline's.
+        aliased: Not constant, but some column repeats the baseline or an earlier column.
+        undefined: Some value is NaN or infinite.
+        unconverged: No finite maximum was found.
+        baseline_coefficients: Windows by design columns.
+        nuisance: Windows by the family's other parameters, for held-out scoring.
+    """
+
+    log_likelihood: Floats
+    coefficients: Floats
+    standard_errors: Floats
+    added_parameters: Ints
+    constant: Bools
+    aliased: Bools
+    undefined: Bools
+    unconverged: Bools
+    baseline_coefficients: Floats
+    nuisance: Floats
+
+
+def fit_baseline(data: BaselineData) -> "Baseline":
     """Fit by maximum likelihood.
 
     >>> counts = BaselineData(np.array([1.0, 0, 2, 5, 4, 6]), np.ones((6, 1)), "poisson")
@@ -52,9 +85,7 @@ def fit_baseline(data: BaselineData) -> Baseline:
     best = int(np.argmax(np.where(found.converged, found.log_likelihood, -np.inf)))
     parameters, value = found.parameters[best], float(found.log_likelihood[best])
     spread = model.spread(parameters[transform.shape[1] :])
-    return FittedBaseline(
-        data, value, spread, scaled, transform, kept, rho, parameters, found.covariance[best]
-    )
+    return Baseline(data, value, spread, scaled, transform, kept, rho, parameters, found.covariance[best])
 
 
 def _check_something_is_left(data: BaselineData) -> None:
@@ -70,7 +101,7 @@ def _check_something_is_left(data: BaselineData) -> None:
         )
 
 
-def _likelihood(data: BaselineData, index: Ints, rho: float) -> Likelihood:
+def _likelihood(data: BaselineData, index: Ints, rho: float) -> CellLikelihood:
     if data.family == "gaussian":
         return Gaussian(data, rho)
     if data.family == "cox":
@@ -79,8 +110,12 @@ def _likelihood(data: BaselineData, index: Ints, rho: float) -> Likelihood:
 
 
 @dataclass(frozen=True, eq=False)
-class FittedBaseline:
-    """The `Baseline` of every family. Inside, the design is `data.design @ _transform`."""
+class Baseline:
+    """A model of any family, fitted by maximum likelihood and ready to have windows added to it.
+
+    `spread` holds those that apply of "sd", "rho", "theta", "shape", "group_sd_0" and so on. A coefficient is
+    NaN if its column repeats earlier ones. Inside, the design is `data.design @ _transform`.
+    """
 
     data: BaselineData
     log_likelihood: float
@@ -91,7 +126,11 @@ class FittedBaseline:
     _rho: float
     _parameters: Floats
     _covariance: Floats
-    _last_model: dict[bytes, Likelihood] = field(default_factory=dict, repr=False)
+    _last_model: dict[bytes, CellLikelihood] = field(default_factory=dict, repr=False)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """What is cached holds closures, and is quick to make again."""
+        return Baseline, tuple(getattr(self, each.name) for each in fields(self)[:-1])
 
     @property
     def parameter_count(self) -> int:
@@ -99,7 +138,12 @@ class FittedBaseline:
 
     @property
     def sample_size(self) -> int:
+        """The n of AICc: rows, or events for a Cox model."""
         return int(or_default(self.data.events, 1.0, self.data).sum())
+
+    @property
+    def residual_df(self) -> int:
+        return self.sample_size - self._width
 
     @property
     def coefficients(self) -> Floats:
@@ -114,15 +158,21 @@ class FittedBaseline:
     def fitted(self) -> Floats:
         return self.predict(self.data)
 
+    @property
+    def errors(self) -> tuple[Ints, ErrorModel]:
+        return self.data.errors(self._rho)
+
     @cached_property
     def residual(self) -> Floats:
         return self._without_design(self._linearisation.residual)
 
     def project(self, columns: Floats) -> Floats:
+        """Whiten columns and take the baseline out. With z = project(x), x has the score z'residual."""
         whitened = self._linearisation.whiten(columns.reshape(len(columns), -1))
         return self._without_design(whitened).reshape(-1, *columns.shape[1:])
 
     def predict(self, data: BaselineData) -> Floats:
+        """Means, probabilities or relative hazards. A group not seen in the fit gets no random effect."""
         design = data.design - self.data.design.mean(axis=0) if data.family == "cox" else data.design
         predictor = design @ np.nan_to_num(self.coefficients) + or_default(data.offset, 0.0, data)
         for number, labels in enumerate(data.groups):
@@ -134,6 +184,7 @@ class FittedBaseline:
         return np.asarray(expit(predictor) if data.family == "binomial" else np.exp(predictor))
 
     def fit_windows(self, columns: Floats, index: Ints | None = None) -> WindowFits:
+        """Refit with each window's columns added. Only rho is held at the baseline's value."""
         index = np.arange(len(self.data.response)) if index is None else index
         model, columns = self._model_for(index), np.asarray(columns, dtype=float)
         size_each = len(model.rows) * columns.shape[1] + (len(self._parameters) + columns.shape[1]) ** 2
@@ -147,7 +198,7 @@ class FittedBaseline:
             *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(WindowFits))
         )
 
-    def _fit_block(self, model: Likelihood, columns: Floats, picks: Ints) -> WindowFits:
+    def _fit_block(self, model: CellLikelihood, columns: Floats, picks: Ints) -> WindowFits:
         count, added, _ = columns.shape
         width, own = self._width, slice(self._width, self._width + added)
         design = self._scaled.design[model.rows]
@@ -191,6 +242,7 @@ class FittedBaseline:
         )
 
     def held_out_log_likelihood(self, data: BaselineData) -> float:
+        """The log-likelihood of other rows at these parameters, with new random effects."""
         parameters = np.concatenate([np.nan_to_num(self.coefficients), self._parameters[self._width :]])
         own_index, index = (np.zeros(len(rows.response), dtype=np.intp) for rows in (self.data, data))
         return float(self._held_out(parameters[None], np.empty((1, 0, 1)), own_index, data, index)[0])
@@ -198,6 +250,7 @@ class FittedBaseline:
     def held_out_windows(
         self, fits: WindowFits, columns: Floats, index: Ints | None, data: BaselineData, data_index: Ints
     ) -> Floats:
+        """The same for each window of `fit_windows(columns, index)`. `data_index` is that of `data`."""
         index = np.arange(len(self.data.response)) if index is None else index
         parameters = np.nan_to_num(np.hstack([fits.baseline_coefficients, fits.coefficients, fits.nuisance]))
         values = self._held_out(parameters, columns, index, data, data_index)
@@ -246,7 +299,7 @@ class FittedBaseline:
     def _without_design(self, whitened: Floats) -> Floats:
         return np.asarray(whitened - self._whitened_basis @ (self._whitened_basis.T @ whitened))
 
-    def _model_for(self, index: Ints) -> Likelihood:
+    def _model_for(self, index: Ints) -> CellLikelihood:
         """A search calls with the same index block after block, so the pooling of rows is kept."""
         key = np.asarray(index, dtype=np.intp).tobytes()
         if key not in self._last_model:

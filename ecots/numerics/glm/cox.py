@@ -11,14 +11,13 @@ from scipy import sparse
 
 from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.glm import newton
-from ecots.numerics.glm.interface import BaselineData
+from ecots.numerics.glm.data import BaselineData, or_default
 from ecots.numerics.glm.likelihood import (
     Linearisation,
     Maximum,
     WeightedProducts,
     find_cells,
     linear_predictor,
-    or_default,
 )
 
 

@@ -11,8 +11,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from ecots.numerics.arrays import Floats, Ints
-from ecots.numerics.glm.interface import BaselineData
-from ecots.numerics.glm.likelihood import or_default
+from ecots.numerics.glm.data import BaselineData, or_default
 
 
 class Distribution:

@@ -10,22 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ecots.numerics import ar1
 from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.errors import LARGEST_RHO
 from ecots.numerics.glm import newton
-from ecots.numerics.glm.interface import BaselineData
-from ecots.numerics.glm.likelihood import CACHE_SIZE, Linearisation, Maximum, or_default
+from ecots.numerics.glm.data import BaselineData, or_default
+from ecots.numerics.glm.likelihood import CACHE_SIZE, Linearisation, Maximum
 from ecots.numerics.glm.random_effects import Blocks, Groupings, System
-
-
-def time_order(data: BaselineData) -> tuple[Ints, Floats]:
-    """The rows by series and time, and the gaps between them; all infinite without AR(1) errors."""
-    count = len(data.response)
-    if data.steps is None:
-        return np.arange(count), np.full(count - 1, np.inf)
-    series = np.zeros(count, dtype=np.intp) if data.series is None else data.series
-    order = np.lexsort([data.steps, series])
-    return order, np.where(np.diff(series[order]) == 0, np.diff(data.steps[order]), np.inf)
+from ecots.numerics.reml import estimate_errors
 
 
 @dataclass(frozen=True)
@@ -40,11 +31,10 @@ class Gaussian:
     """Every row is its own cell, and rho is given."""
 
     def __init__(self, data: BaselineData, rho: float = 0.0) -> None:
-        self.rows, self._gaps = time_order(data)
+        self.rows, self._errors = data.errors(rho)
         self._rho, self._has_rho = rho, data.steps is not None
-        weights = or_default(data.weights, 1.0, data)[self.rows]
-        self._root_weight, self._ratio_unit = np.sqrt(weights), float(weights.mean()) ** -0.5
-        self._log_determinant = ar1.log_determinant(self._gaps, rho) - float(np.log(weights).sum())
+        self._weights = or_default(data.weights, 1.0, data)[self.rows]
+        self._ratio_unit, self._log_determinant = float(self._weights.mean()) ** -0.5, self._errors.logdet
         self._design = data.design[self.rows]
         response = (data.response - or_default(data.offset, 0.0, data))[self.rows]
         # Working on what a first fit leaves keeps a large mean from swamping the sums of squares.
@@ -58,10 +48,9 @@ class Gaussian:
         split = self._groupings.main_size
         if not split:
             return Blocks(np.empty((1, 0)), np.empty((1, 0, 0)), np.empty((1, 0, 0))), None
-        diagonal, beside = ar1.precision_bands(self._gaps, self._rho)
-        precision = sparse.diags_array([beside, diagonal, beside], offsets=[-1, 0, 1])
-        weighted = sparse.csr_array(self._groupings.summing * self._root_weight)
-        products = sparse.csr_array(weighted @ precision @ weighted.T)
+        products = sparse.csr_array(
+            self._groupings.summing @ self._errors.precision @ self._groupings.summing.T
+        )
         main, cross = products[:split, :split], products[:split, split:].toarray()
         rest = products[split:, split:].toarray()[None]
         if self._rho == 0:
@@ -71,10 +60,8 @@ class Gaussian:
 
     def _times_precision(self, vectors: Floats) -> Floats:
         if self._rho == 0:
-            return np.asarray(vectors * self._root_weight**2)
-        flat = (vectors * self._root_weight).reshape(-1, len(self.rows))
-        product = ar1.times_precision(flat.T, self._gaps, self._rho).T
-        return np.asarray(product.reshape(vectors.shape) * self._root_weight)
+            return np.asarray(vectors * self._weights)
+        return self._errors.times_precision(vectors.reshape(-1, len(self.rows)).T).T.reshape(vectors.shape)
 
     def _level_totals(self, weighted: Floats) -> Floats:
         totals = self._groupings.totals(weighted)
@@ -176,7 +163,7 @@ class Gaussian:
                 if self._rotation is not None:
                     effects[:, : len(self._rotation)] = effects[:, : len(self._rotation)] @ self._rotation.T
                 vectors = vectors - self._groupings.on_rows(effects * scales)
-            errors = ar1.whiten((vectors * self._root_weight).T, self._gaps, self._rho)
+            errors = self._errors.whiten(vectors.T)
             return np.vstack([errors, effects.T]) / sigma, effects * scales
 
         residual, effects = split(
@@ -195,15 +182,12 @@ class Gaussian:
 
 def estimate_rho(data: BaselineData) -> float:
     """The maximum likelihood rho of the baseline; zero without AR(1) errors."""
-    order, gaps = time_order(data)
-    if np.isinf(gaps).all():
+    order, errors = data.errors()
+    if np.isinf(errors.gaps).all():
         return 0.0
     if not data.groups:
-        root_weight = np.sqrt(or_default(data.weights, 1.0, data))
-        response = (data.response - or_default(data.offset, 0.0, data)) * root_weight
-        return ar1.estimate_rho(
-            (data.design * root_weight[:, None])[order], response[order], gaps, restricted=False
-        )
+        response = data.response - or_default(data.offset, 0.0, data)
+        return estimate_errors(data.design[order], response[order], errors, restricted=False).rho
 
     from scipy.optimize import minimize_scalar
 
@@ -212,5 +196,5 @@ def estimate_rho(data: BaselineData) -> float:
         starts = model.starts()
         return -2 * float(model.maximise(np.empty((len(starts), 0, len(order))), starts).log_likelihood.max())
 
-    bounds = (ar1.lowest_rho(gaps), ar1.LARGEST_RHO)
+    bounds = (errors.lowest_rho, LARGEST_RHO)
     return float(minimize_scalar(deviance, bounds=bounds, method="bounded", options={"xatol": 1e-5}).x)

@@ -6,15 +6,14 @@ import numpy as np
 
 from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.glm import newton
+from ecots.numerics.glm.data import BaselineData, or_default
 from ecots.numerics.glm.families import DISTRIBUTIONS
-from ecots.numerics.glm.interface import BaselineData
 from ecots.numerics.glm.likelihood import (
     Linearisation,
     Maximum,
     WeightedProducts,
     find_cells,
     linear_predictor,
-    or_default,
 )
 
 

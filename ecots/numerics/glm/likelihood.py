@@ -10,7 +10,6 @@ from typing import Protocol
 import numpy as np
 
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.glm.interface import BaselineData
 
 # Arrays of this many numbers stay in the processor's cache.
 CACHE_SIZE = 32_768
@@ -35,7 +34,7 @@ class Linearisation:
     group_effects: tuple[Floats, ...] = ()
 
 
-class Likelihood(Protocol):
+class CellLikelihood(Protocol):
     """A model on cells: sets of rows that have the same mean under every window."""
 
     @property
@@ -56,11 +55,6 @@ class Likelihood(Protocol):
 
     def spread(self, nuisance: Floats) -> dict[str, float]:
         """The nuisance parameters by name, in their natural units."""
-
-
-def or_default(values: Floats | None, default: float, data: BaselineData) -> Floats:
-    """An optional column of the data, or else the same value for every row."""
-    return np.full(len(data.response), default) if values is None else np.asarray(values, dtype=float)
 
 
 def find_cells(*keys: Floats | Ints) -> tuple[Ints, Ints]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ecots.numerics.glm.interface import BaselineData
+from ecots.numerics.glm.data import BaselineData
 
 
 @pytest.fixture(scope="session")

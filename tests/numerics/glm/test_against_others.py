@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
 from ecots.numerics.glm.baseline import fit_baseline
-from ecots.numerics.glm.interface import BaselineData
+from ecots.numerics.glm.data import BaselineData
 
 FROZEN = json.loads((Path(__file__).parent / "frozen.json").read_text())
 

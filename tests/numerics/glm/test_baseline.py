@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from ecots.errors import EcotsError
 from ecots.numerics.glm.baseline import fit_baseline
-from ecots.numerics.glm.interface import BaselineData
+from ecots.numerics.glm.data import BaselineData
 
 KINDS = ["gaussian", "gaussian_nested", "poisson", "binomial", "negative-binomial", "gamma"]
 KINDS += ["poisson_one", "binomial_crossed", "cox_weighted"]

@@ -1,0 +1,1 @@
+"""What a search is made of: weather, windows, statistics, shapes and the baseline."""

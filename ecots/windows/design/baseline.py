@@ -1,0 +1,252 @@
+"""From a formula to the baseline's arrays, with the default baseline for a response given alone."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ecots.data.calendar import days_of_year, step_numbers
+from ecots.data.expressions import expression_tree, quoted, text_of
+from ecots.data.record import Data, Record
+from ecots.data.sites import site_and_step
+from ecots.formulas.formula import Term
+from ecots.formulas.terms import Design, FittedTerm, wave_names
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.bases import TrendAndSeason, natural_spline
+from ecots.numerics.glm.data import MIXED_FAMILIES, BaselineData
+from ecots.phrases import counted
+from ecots.windows.design.anchors import RELATIVE, Anchors, cohort_years
+from ecots.windows.design.model import WindowModel
+from ecots.windows.design.shapes import Modifiers
+
+_MOST_HARMONICS = 3
+_DAYS_A_MONTH = 365.25 / 12
+# Beyond this many shared visits, AR(1) errors beside a random intercept take minutes to fit.
+_MOST_VISITS_WITH_AR1 = 1_000
+
+
+def _distinct(*keys: Ints) -> int:
+    return len(np.unique(site_and_step(*keys)))
+
+
+def _is_finer_than_yearly(record: Record, rows: Bools, years: Ints) -> bool:
+    sites = record.sites[rows]
+    return _distinct(sites, step_numbers(record.dates[rows], "day")) > 1.25 * _distinct(sites, years[rows])
+
+
+def _is_timing(record: Record, rows: Bools, years: Ints, response: str) -> bool:
+    """Whether the response is the row's own date, as for a bloom, which a season would explain away."""
+    days = (record.dates - (years - 1970).astype("datetime64[Y]"))[rows].astype(float)
+    values = record.response(response)[rows]
+    return bool(np.ptp(days) > 0 and np.ptp(values) > 0 and np.corrcoef(days, values)[0, 1] > 0.999)
+
+
+def record_of(options: WindowModel[Any], data: Data) -> Record:
+    """The rows as given, unless the default baseline has to pool the replicates of a visit.
+
+    Beside a random intercept, AR(1) errors would describe only how replicates differ, and the
+    autocorrelation of the visits themselves would be lost. Replicates share their weather, so their mean
+    says all that they can about a window.
+    """
+    record, formula = Record.as_given(data, zeros=options.zeros), options.parsed
+    is_plain = formula.bare and options.family == "gaussian" and options.references == [RELATIVE]
+    if not is_plain or options.ar1 is False or options.weights or options.interaction or options.centre:
+        return record
+    rows, years = formula.answered(record), cohort_years(record, options.cohort)
+    visits = _distinct(record.sites[rows], step_numbers(record.dates[rows], "day"))
+    if visits == rows.sum() or not _is_finer_than_yearly(record, rows, years):
+        return record
+    if _is_timing(record, rows, years, formula.response):
+        return record
+    return Record.as_given(Record.averaged(record, "day"), zeros=options.zeros)
+
+
+def _error_times(record: Record, rows: Bools, years: Ints) -> tuple[Floats, Ints, str]:
+    """Elapsed time for AR(1) errors, its series and its unit. Each replicate of a visit is its own series."""
+    sites, days = record.sites[rows], step_numbers(record.dates[rows], "day")
+    months = step_numbers(record.dates[rows], "month")
+    times, unit = days / _DAYS_A_MONTH, "month"
+    if not _is_finer_than_yearly(record, rows, years):
+        times, unit = years[rows].astype(float), "year"
+    elif _distinct(sites, months) == _distinct(sites, days):
+        times = months.astype(float)
+    visits = pd.DataFrame({"site": sites, "time": times})
+    replicate = (
+        visits.groupby(["site", "time"]).cumcount().to_numpy() if visits.duplicated().any() else 0 * sites
+    )
+    return times, site_and_step(sites, replicate), unit
+
+
+@dataclass(frozen=True, eq=False)
+class BaselineTerms:
+    """The baseline as learnt from the fitted rows of `record`, ready to be built for any rows.
+
+    `shared_by` is the reference whose rows share a random intercept when they share their weather.
+    """
+
+    options: WindowModel[Any]
+    record: Record
+    design: Design
+    has_ar1: bool
+    shared_by: str | None
+    described: tuple[str, ...]
+
+    @classmethod
+    def learn(cls, options: WindowModel[Any], record: Record, rows: Bools) -> "BaselineTerms":
+        formula, terms = options.parsed, list(options.parsed.terms)
+        if (covariate := _interaction_term(options)) and covariate not in terms:
+            terms.append(covariate)
+        site = Term("linear", ("C(site)",))
+        if formula.bare and len(np.unique(record.sites[rows])) > 1 and Term("linear", ("site",)) not in terms:
+            terms += [site] * (site not in terms)
+        design = Design.learn(terms, record, rows, intercept=formula.intercept)
+        described = ["a mean for each site" if term == site else term.label for term in terms]
+        described += [f"offset({text})" for text in formula.offsets] + [term.label for term in formula.groups]
+        if not formula.bare:
+            return cls(options, record, design, bool(options.ar1), None, tuple(described))
+
+        years = cohort_years(record, options.cohort)
+        is_timing = _is_timing(record, rows, years, formula.responses[0])
+        is_finer = _is_finer_than_yearly(record, rows, years) and not is_timing
+        calendar = _calendar_terms(options, record, rows, is_finer)
+        design = design.with_terms(*calendar.values())
+        coarsest = min(options.references, key=lambda reference: reference == RELATIVE)
+        stretches = len(np.unique(_stretches(options, record, coarsest, years)[rows]))
+        is_shared = stretches < rows.sum() and options.family in MIXED_FAMILIES
+        wants_ar1 = (
+            is_finer
+            and options.family == "gaussian"
+            and not (is_shared and stretches > _MOST_VISITS_WITH_AR1)
+        )
+        described = [*calendar, *described]
+        if is_shared:
+            unit = "year" if coarsest != RELATIVE else "visit" if options.step == "day" else options.step
+            described.append(f"a random intercept for each {unit}")
+        has_ar1 = wants_ar1 if options.ar1 is None else options.ar1
+        return cls(options, record, design, has_ar1, coarsest if is_shared else None, tuple(described))
+
+    @property
+    def names(self) -> list[str]:
+        return self.design.names
+
+    def error_unit(self, rows: Bools) -> str:
+        """The time over which AR(1) errors correlate by rho."""
+        return _error_times(self.record, rows, cohort_years(self.record, self.options.cohort))[2]
+
+    def predictors(self, record: Record, rows: Bools) -> BaselineData:
+        """All that a prediction needs. The response is left at zero."""
+        formula = self.options.parsed
+        offsets = [record.values(text)[rows] for text in formula.offsets]
+        groups = [self._group_codes(term, record)[rows] for term in formula.groups]
+        if self.shared_by:
+            years = cohort_years(record, self.options.cohort, self.record)
+            groups.append(_stretches(self.options, record, self.shared_by, years)[rows])
+        return BaselineData(
+            np.zeros(int(rows.sum())),
+            self.design.matrix(record, rows),
+            self.options.family,
+            offset=np.sum(offsets, axis=0) if offsets else None,
+            groups=tuple(groups),
+        )
+
+    def data(self, rows: Bools) -> BaselineData:
+        """The fitted record's rows, with their responses."""
+        record, options, formula = self.record, self.options, self.options.parsed
+        first, *second = (record.response(text)[rows] for text in formula.responses)
+        known = self.predictors(record, rows)
+        times = (
+            _error_times(record, rows, cohort_years(record, options.cohort)) if self.has_ar1 else (None, None)
+        )
+        return BaselineData(
+            first,
+            known.design,
+            options.family,
+            weights=record.values(options.weights)[rows] if options.weights else None,
+            offset=known.offset,
+            trials=first + second[0] if formula.pair == "cbind" else None,
+            events=second[0] if formula.pair == "Surv" else None,
+            groups=known.groups,
+            steps=times[0],
+            series=times[1],
+        )
+
+    def modifiers(self, record: Record, rows: Bools) -> Modifiers:
+        centre, covariate = self.options.centre, _interaction_term(self.options)
+        groups = pd.factorize(record.labels(quoted(centre))[rows])[0] if centre else None
+        if covariate is None:
+            return Modifiers(groups)
+        term = self.design.term(covariate.label)
+        return Modifiers(groups, term.columns(record, rows), term.names)
+
+    def _group_codes(self, term: Term, record: Record) -> Ints:
+        """Codes that mean the same in any record; -1 for a group that the fitted record lacks."""
+        fitted, labels = (
+            pd.MultiIndex.from_arrays([each.labels(factor) for factor in term.factors])
+            for each in (self.record, record)
+        )
+        return np.asarray(fitted.unique().get_indexer(labels))
+
+
+def _interaction_term(options: WindowModel[Any]) -> Term | None:
+    return Term("linear", (text_of(expression_tree(options.interaction)),)) if options.interaction else None
+
+
+def _stretches(options: WindowModel[Any], record: Record, reference: str, years: Ints) -> Ints:
+    """The same number for rows that have the same weather."""
+    return site_and_step(
+        options.weather_sites(record), Anchors.of(record.dates, years, reference, options.step).steps()
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Trend:
+    """The trend along the dates or, given the `fitted` record, along the years of its cohorts."""
+
+    basis: TrendAndSeason
+    cohort: str | None
+    fitted: Record | None
+
+    def columns(self, record: Record, rows: Bools) -> Floats:
+        time = record.time if self.fitted is None else cohort_years(record, self.cohort, self.fitted)
+        return self.basis.trend(time[rows].astype(float))
+
+
+@dataclass(frozen=True, eq=False)
+class _Season:
+    basis: TrendAndSeason
+
+    def columns(self, record: Record, rows: Bools) -> Floats:
+        return self.basis.season(record.months[rows], days_of_year(record.dates[rows]) / 365.25)
+
+
+def _calendar_terms(
+    options: WindowModel[Any], record: Record, rows: Bools, is_finer: bool
+) -> dict[str, FittedTerm]:
+    """Trend and season by their descriptions. They read the dates, never a column that is called time."""
+    by_date, years = is_finer and options.references == [RELATIVE], cohort_years(record, options.cohort)
+    df = trend_df(len(np.unique(years[rows])))
+    # A few sampled months cannot tell many waves apart.
+    waves = min(_MOST_HARMONICS, max(len(np.unique(record.months[rows])) // 3, 1))
+    time = record.time if by_date else cohort_years(record, options.cohort, record).astype(float)
+    basis, terms = TrendAndSeason.learn(time[rows], trend_columns=df, waves=waves), {}
+    if df:
+        trend = _Trend(basis, options.cohort, None if by_date else record)
+        name = "a trend that can bend" if df > 1 else "a straight trend"
+        terms[name] = FittedTerm.learn("trend", [trend], record, rows)
+    if is_finer:
+        season = FittedTerm.learn("season", [_Season(basis)], record, rows, wave_names("season", waves))
+        terms[f"a seasonal cycle of {counted(waves, 'harmonic')}"] = season
+    return terms
+
+
+def trend_df(years: int) -> int:
+    """A bend takes seven years of data, and a straight line four."""
+    return min(2, (years - 1) // 3)
+
+
+def trend_basis(years: Ints) -> Floats:
+    """Orthonormal columns for the level and the slow trend."""
+    time, df = years.astype(float), trend_df(len(years))
+    trend = natural_spline(time, df).columns(time) if df else np.empty((len(time), 0))
+    return np.linalg.qr(np.column_stack([np.ones(len(time)), trend]))[0]

@@ -1,0 +1,136 @@
+"""The weather behind each row, lag by lag, and behind the same calendar date in every other year."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.windows.design.grid import Grid
+from ecots.windows.design.statistics import Statistic, rolling
+
+
+def reached(starts: Ints, depth: int, size: int) -> Bools:
+    """Which of `size` places lie in some stretch `start : start + depth`."""
+    edges = np.bincount(starts, minlength=size + 1) - np.bincount(starts + depth, minlength=size + 1)
+    return np.asarray(np.cumsum(edges[:size]) > 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Lags:
+    """A matrix of rows by lags, kept as overlapping stretches of one `strip` that runs back in time."""
+
+    strip: Floats
+    starts: Ints
+    depth: int
+
+    @classmethod
+    def cut_from(cls, series: Floats, starts: Ints, depth: int) -> "Lags":
+        """Keep only what some row reads."""
+        is_read = reached(starts, depth, len(series))
+        return cls(series[is_read], np.cumsum(is_read)[starts] - 1, depth)
+
+    def matrix(self, near: int = 0, far: int | None = None) -> Floats:
+        """A fresh copy of the columns `near:far`."""
+        width = (far or self.depth) - near
+        return np.asarray(sliding_window_view(self.strip, width)[self.starts + near])
+
+    def running_sums(self, *, about_mean: bool) -> Floats:
+        """C such that C[:, far] - C[:, near] is a window's sum, of the values or of those less their mean.
+
+        Rows overlap, so one running sum serves them all. Each is roughly centred, to keep C small.
+        """
+        totals = np.append(0, np.cumsum(self.strip - about_mean * self.strip.mean()))
+        sums = sliding_window_view(totals, self.depth + 1)[self.starts]
+        sums -= sums[:, :: max(self.depth // 16, 1)].mean(axis=1, keepdims=True)
+        return np.asarray(sums)
+
+    def values(self, statistic: Statistic, near: Ints, far: Ints) -> Floats:
+        """Rows by chosen windows, each computed directly."""
+        whole = sliding_window_view(self.strip, self.depth)
+        return np.column_stack(
+            [statistic.of(whole[self.starts, a:b]) for a, b in zip(near, far, strict=True)]
+        )
+
+    def blocks(self, statistic: Statistic, grid: Grid, room: int) -> Iterator[Floats]:
+        """Rows by every window of the grid, in order, in fresh blocks of about `room` numbers."""
+        width, left = max(room // len(self.starts), 8), len(grid)
+        block, filled = np.empty((len(self.starts), min(width, left))), 0
+        for run, rolled in zip(grid.runs.values(), self._by_length(statistic, grid), strict=True):
+            span, size = run[-1] - run[0] + 1, rolled.itemsize
+            # As sliding_window_view, whose checks would cost more than the copy.
+            stretches: Floats = np.ndarray(
+                (len(rolled) - span + 1, len(run)), float, rolled, 0, (size, size * run.step)
+            )
+            firsts, done = self.starts + run[0], 0
+            while done < len(run):
+                count = min(len(run) - done, block.shape[1] - filled)
+                block[:, filled : filled + count] = stretches[firsts, done : done + count]
+                done, filled, left = done + count, filled + count, left - count
+                if filled == block.shape[1]:
+                    yield block
+                    block, filled = np.empty((len(self.starts), min(width, left))), 0
+
+    def _by_length(self, statistic: Statistic, grid: Grid) -> Iterator[Floats]:
+        if not statistic.function:
+            yield from rolling(statistic.across, self.strip, list(grid.runs))
+            return
+        for length, run in grid.runs.items():
+            needed = np.unique(self.starts[:, None] + np.asarray(run))
+            rolled = np.zeros(len(self.strip) - length + 1)
+            rolled[needed] = statistic.of(sliding_window_view(self.strip, length)[needed])
+            yield rolled
+
+
+@dataclass(frozen=True, eq=False)
+class Exposure:
+    """Where each row's lags lie in a weather `series` that runs back in time.
+
+    `pool[key, year]` is where the closest lag lies for a key (a site and a calendar date) in one of the
+    record's years, or -1 if the weather there is incomplete. Row i has key `keys[i]` and year `years[i]`.
+    """
+
+    series: Floats
+    depth: int
+    pool: Ints
+    keys: Ints
+    years: Ints
+
+    @classmethod
+    def yearly(cls, matrix: Floats) -> "Exposure":
+        """From a matrix of years by lags, closest lag first."""
+        years, depth = np.arange(len(matrix)), matrix.shape[1]
+        return cls(np.ravel(matrix).astype(float), depth, years[None] * depth, np.zeros_like(years), years)
+
+    def take(self, rows: Bools) -> "Exposure":
+        return replace(self, keys=self.keys[rows], years=self.years[rows])
+
+    @cached_property
+    def _distinct(self) -> tuple[Ints, Ints]:
+        cells = self.years * len(self.pool) + self.keys
+        _, first, index = np.unique(cells, return_index=True, return_inverse=True)
+        return first, index
+
+    @property
+    def first_rows(self) -> Ints:
+        """One row for each distinct stretch of weather."""
+        return self._distinct[0]
+
+    @property
+    def index(self) -> Ints:
+        """Each row's distinct stretch of weather."""
+        return self._distinct[1]
+
+    @cached_property
+    def lags(self) -> Lags:
+        """Distinct stretches by lags."""
+        starts = self.pool[self.keys[self.first_rows], self.years[self.first_rows]]
+        return Lags.cut_from(self.series, starts, self.depth)
+
+    @cached_property
+    def pooled_lags(self) -> Lags:
+        """A row for each cell of the pool, key by key. An incomplete cell holds a stand-in, never used."""
+        starts = np.where(self.pool < 0, self.pool.max(), self.pool)
+        return Lags.cut_from(self.series, starts.ravel(), self.depth)

@@ -1,0 +1,282 @@
+"""What a search reads: its windows, its combinations, and the weather behind each row."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ecots.data.expressions import expression_tree, quoted, text_of
+from ecots.data.record import Data, Record
+from ecots.data.sites import site_and_step
+from ecots.errors import EcotsError
+from ecots.models.model import Fit, Model
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.options import check_choice
+from ecots.phrases import counted, listing
+from ecots.windows.design import limits
+from ecots.windows.design.anchors import RELATIVE, Anchors, cohort_years, reference_date
+from ecots.windows.design.exposure import Exposure
+from ecots.windows.design.grid import Grid
+from ecots.windows.design.shapes import CENTRED, TERMS, Combination
+from ecots.windows.design.statistics import PLAIN, THRESHOLDED, TWO_THRESHOLDS, Statistic
+from ecots.windows.design.weather import Weather, WeatherVariable
+from ecots.windows.options import RegressionOptions, WindowOptions
+
+FEWEST_ROWS = 5
+
+
+def as_list(option: str, value: object) -> list[Any]:
+    """One value or several, as a list."""
+    values = (
+        list(value) if isinstance(value, Sequence | np.ndarray) and not isinstance(value, str) else [value]
+    )
+    if not values:
+        raise EcotsError(f"{option} is an empty list: give at least one.")
+    return values
+
+
+def _thresholds(value: object, *, paired: bool) -> list[tuple[float, ...]]:
+    """Single limits and (low, high) pairs. Two bare numbers are a pair if every statistic needs one."""
+    entries = [] if value is None else as_list("threshold", value)
+    if paired and len(entries) == 2 and all(isinstance(entry, Real) for entry in entries):
+        entries = [entries]
+    thresholds = [tuple(as_list("threshold", entry)) for entry in entries]
+    for ends in thresholds:
+        are_numbers = all(
+            isinstance(end, Real) and not isinstance(end, bool) and math.isfinite(end) for end in ends
+        )
+        if not are_numbers or len(ends) > 2 or (len(ends) == 2 and ends[0] >= ends[1]):
+            raise EcotsError(f"threshold takes numbers, or pairs with the smaller first, not {value!r}.")
+    return [tuple(map(float, ends)) for ends in thresholds]
+
+
+@dataclass(frozen=True, eq=False)
+class WindowModel(Model[Fit], RegressionOptions, WindowOptions):
+    """A baseline formula and a table of weather, with the options resolved against them."""
+
+    weather: Data = field(repr=False)
+
+    # Two searches with the same formula are not the same search.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def __post_init__(self) -> None:
+        WindowOptions.__post_init__(self)
+        RegressionOptions.__post_init__(self)
+        needed = {"cbind": "binomial", "Surv": "cox"}.get(self.parsed.pair or "", self.family)
+        if self.family != needed:
+            raise EcotsError(f'{self.parsed.response} needs family="{needed}".')
+        self.extra_expressions()
+        limits.check_grid(self.grid, len(self.combinations))
+        # Reading the weather now reports its faults at once, and later edits to the table change nothing.
+        _ = self.series
+
+    @cached_property
+    def grid(self) -> Grid:
+        lags = (0, {"day": 180, "week": 26, "month": 6}[self.step]) if self.lags is None else self.lags
+        limits.check_depth(lags[1] - lags[0] + 1)
+        spacing = self.start_step, self.length_step, self.shortest, self.longest
+        grid = Grid(int(lags[0]), int(lags[1]), *spacing, self.exclude)
+        if not len(grid):
+            raise EcotsError(
+                f"No window fits in lags {lags[0]} to {lags[1]}: lower shortest or drop exclude."
+            )
+        return grid
+
+    @cached_property
+    def references(self) -> list[str]:
+        given = [RELATIVE if entry is None else entry for entry in as_list("reference", self.reference)]
+        return list(
+            dict.fromkeys(text if text == RELATIVE else f"{reference_date(text):%m-%d}" for text in given)
+        )
+
+    @cached_property
+    def shapes(self) -> list[str]:
+        shapes = as_list("shape", self.shape)
+        for shape in shapes:
+            check_choice("shape", shape, TERMS)
+        if any(shape in CENTRED for shape in shapes) != (self.centre is not None):
+            raise EcotsError(
+                'centre goes with shape="within", "between" or "within-between": give both or neither.'
+            )
+        return list(dict.fromkeys(shapes))
+
+    @cached_property
+    def statistics(self) -> list[Statistic]:
+        entries = as_list("statistic", self.statistic)
+        for entry in entries:
+            if not callable(entry):
+                check_choice("statistic", entry, [*PLAIN, *THRESHOLDED])
+        sizes = {name: 1 + (name in TWO_THRESHOLDS) for name in THRESHOLDED if name in entries}
+        thresholds = _thresholds(self.threshold, paired=set(sizes.values()) == {2})
+        if {len(ends) for ends in thresholds} != set(sizes.values()):
+            raise EcotsError(
+                "threshold and statistic do not match. Give a number for days_above, days_below, "
+                "degree_days, chill_days, sum_above and sum_below, a pair for days_between and "
+                "excess_between, and no threshold for the others."
+            )
+        if self.threshold_on == "step" and not sizes:
+            raise EcotsError("threshold_on needs a statistic with a threshold, such as days_above.")
+        found: list[Statistic] = []
+        for entry in entries:
+            if callable(entry):
+                name = getattr(entry, "__name__", "function").strip("<>")
+                is_taken = name in entries or any(other.name == name for other in found)
+                found.append(Statistic(f"{name}_{len(found) + 1}" if is_taken else name, function=entry))
+            else:
+                own = [ends for ends in thresholds if len(ends) == sizes.get(entry)]
+                found += [Statistic(entry, ends) for ends in own or [()]]
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def combinations(self) -> tuple[Combination, ...]:
+        lists: list[list[Any]] = [self.variable_names, self.statistics, self.shapes, self.references]
+        limits.check_combinations(math.prod(map(len, lists)))
+        return tuple(Combination(*each) for each in product(*lists))
+
+    @cached_property
+    def climate(self) -> Weather:
+        return Weather.read(self.weather, self.step, self.fill, self.max_gap)
+
+    @cached_property
+    def variable_names(self) -> list[str]:
+        names = (
+            self.climate.measured_columns()
+            if self.variables is None
+            else as_list("variables", self.variables)
+        )
+        if not names or not all(isinstance(name, str) and name for name in names):
+            raise EcotsError(
+                f"variables takes the names of weather columns that hold numbers, not {names!r}."
+            )
+        return list(dict.fromkeys(names))
+
+    @cached_property
+    def measured(self) -> dict[str, WeatherVariable]:
+        return {name: self.climate.variable(name) for name in self.variable_names}
+
+    @cached_property
+    def series(self) -> dict[tuple[str, Statistic], Floats]:
+        """For each variable and statistic, the steps that windows are cut from."""
+        return {
+            (name, statistic): self.climate.series(variable, statistic, self.within_step, self.threshold_on)
+            for name, variable in self.measured.items()
+            for statistic in self.statistics
+        }
+
+    def extra_expressions(self) -> list[str]:
+        """What a row must have besides the formula's variables."""
+        labels = [f"C({quoted(name)})" for name in (self.cohort, self.centre) if name]
+        return [text_of(expression_tree(text)) for text in (self.weights, self.interaction, *labels) if text]
+
+    def weather_sites(self, record: Record) -> Ints:
+        """Each row's weather series, or -1 if its site has none. A single series serves every site."""
+        sites = self.climate.sites
+        if len(sites) == 1:
+            return np.zeros(len(record), dtype=np.int64)
+        if "site" not in record.frame:
+            raise EcotsError(
+                f"The weather has {counted(len(sites), 'site')} ({listing(sites)}), but the data have no "
+                'column "site". Add one, or keep one site\'s weather.'
+            )
+        return np.asarray(sites.get_indexer(record.labels("site")))
+
+    def anchors_of(self, record: Record, reference: str, fitted: Record | None = None) -> Anchors:
+        return Anchors.of(record.dates, cohort_years(record, self.cohort, fitted), reference, self.step)
+
+    def starts_of(self, sites: Ints, anchors: Anchors) -> Ints:
+        """Where each anchor's closest lag lies in the weather series, or -1 if its lags run outside them."""
+        return self.climate.starts(sites, anchors.steps() - self.grid.closest, self.grid.depth)
+
+    def is_unbroken(self, name: str, starts: Ints) -> Bools:
+        """Whether a variable has every lag behind each start."""
+        missing = np.flatnonzero(np.isnan(self.series[name, self.statistics[0]]))
+        gaps = np.searchsorted(missing, starts + self.grid.depth) - np.searchsorted(missing, starts)
+        return np.asarray((starts >= 0) & (gaps == 0))
+
+    def weather_needs(self, record: Record, fitted: Record | None = None) -> dict[str, Bools]:
+        """For each variable, the rows that have it at every lag."""
+        sites = self.weather_sites(record)
+        starts = [self.starts_of(sites, self.anchors_of(record, each, fitted)) for each in self.references]
+        return {
+            name: np.asarray(np.all([self.is_unbroken(name, each) for each in starts], axis=0))
+            for name in self.variable_names
+        }
+
+    def other_needs(self, record: Record) -> dict[str, Bools]:
+        """For each covariate, grouping and weight, the rows that have it. A weight of zero counts as none."""
+        needs = {text: record.known([text]) for text in [*self.parsed.expressions, *self.extra_expressions()]}
+        if self.weights:
+            needs[self.extra_expressions()[0]] &= record.values(self.weights) != 0
+        if self.parsed.bare and "site" in record.frame and len(np.unique(record.sites)) > 1:
+            needs["C(site)"] = record.known(["C(site)"])
+        return needs
+
+    def exposures_of(
+        self, record: Record, rows: Bools, fitted: Record | None = None
+    ) -> tuple[dict[Combination, Exposure], Ints]:
+        """Each combination's weather for rows that have it all, and the years of those rows."""
+        sites, found = self.weather_sites(record)[rows], {}
+        years, year_of_row = np.unique(cohort_years(record, self.cohort, fitted)[rows], return_inverse=True)
+        for reference in self.references:
+            anchors = self.anchors_of(record, reference, fitted)
+            months, days = anchors.months[rows], anchors.days[rows]
+            _, first, keys = np.unique(
+                site_and_step(sites, months * 512 + days), return_index=True, return_inverse=True
+            )
+            every_year = Anchors(self.step, years[None], months[first, None], days[first, None])
+            pool = self.starts_of(sites[first, None], every_year)
+            pool = np.where(
+                np.all([self.is_unbroken(name, pool) for name in self.variable_names], axis=0), pool, -1
+            )
+            for (name, statistic), series in self.series.items():
+                found[name, statistic, reference] = Exposure(series, self.grid.depth, pool, keys, year_of_row)
+        return {
+            combination: found[combination.variable, combination.statistic, combination.reference]
+            for combination in self.combinations
+        }, years
+
+    def check_coverage(self, record: Record, rows: Bools | None = None) -> None:
+        """Refuse weather that covers too few rows with a response, or misses any of the chosen `rows`."""
+        answered = self.parsed.answered(record)
+        for name, covered in self.weather_needs(record).items():
+            count = int((answered & covered).sum())
+            if not count < FEWEST_ROWS <= answered.sum() and (rows is None or covered[rows].all()):
+                continue
+            weather, dates, grid = self.climate.record.dates, record.dates[answered], self.grid
+            cause = (
+                f"The weather runs from {weather.min()} to {weather.max()} and the rows from {dates.min()} "
+                f"to {dates.max()}. Supply more weather, search fewer lags, or raise max_gap for long gaps."
+            )
+            if (self.weather_sites(record)[answered] < 0).all():
+                cause = f"The weather's sites are {listing(self.climate.sites)}: use those names in the data."
+            raise EcotsError(
+                f"The weather does not cover the samples: {name} is complete at lags {grid.closest} to "
+                f"{grid.furthest} for {count:,} of {counted(len(dates), 'row')}. {cause}"
+            )
+
+    def needs(self, record: Record) -> dict[str, Bools]:
+        self.check_coverage(record)
+        needs = self.other_needs(record)
+        for name, is_covered in self.weather_needs(record).items():
+            needs[quoted(name)] = is_covered & needs.get(quoted(name), True)
+        return needs
+
+    def unit_of(self, combination: Combination) -> str:
+        """Of a window's value; "" if it is not known."""
+        statistic, variable = combination.statistic, self.measured[combination.variable]
+        step = self.step if self.threshold_on == "step" else variable.resolution
+        if statistic.function or (statistic.thresholds and self.within_step and self.threshold_on == "day"):
+            return ""
+        if statistic.name.startswith("days_"):
+            return step
+        if not variable.unit:
+            return ""
+        return variable.unit + (
+            f"-{step}" if statistic.thresholds else f" a {self.step}" * (statistic.name == "slope")
+        )

@@ -1,0 +1,196 @@
+"""A weather table as unbroken series of days, weeks or months, with its short gaps filled."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ecots.data.calendar import STEPS_A_YEAR, Step, months_of, step_numbers, step_starts
+from ecots.data.expressions import quoted
+from ecots.data.gaps import short_gaps
+from ecots.data.record import Data, Record, Sampled
+from ecots.data.sites import site_and_step
+from ecots.data.visits import CENSORED_SUFFIX
+from ecots.errors import EcotsError
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.windows.design.statistics import Statistic
+
+WITHIN_STEP = ("mean", "sum", "min", "max")
+LONGEST_GAP: dict[Step, int] = {"day": 7, "week": 3, "month": 3}
+MOST_VALUES = 30_000_000
+
+
+def within_step_of(statistic: Statistic, chosen: str | None, threshold_on: str) -> str:
+    """By default a step's days are combined as its steps will be, so that total rain is a total."""
+    is_natural = statistic.across in WITHIN_STEP and not (statistic.thresholds and threshold_on == "step")
+    return chosen or (statistic.across if is_natural else "mean")
+
+
+def _from_neighbours(values: Floats, gaps: Ints) -> Floats:
+    """The mean of what was observed up to two steps away; further inside a gap, a straight line."""
+    around = np.pad(values, 2, constant_values=np.nan)[gaps[:, None] + np.arange(5)]
+    counts, seen = np.isfinite(around).sum(axis=1), np.flatnonzero(np.isfinite(values))
+    means = np.nansum(around, axis=1) / np.maximum(counts, 1)
+    return np.where(counts > 0, means, np.interp(gaps, seen, values[seen]))
+
+
+def _from_climatology(values: Floats, gaps: Ints, numbers: Ints, step: Step) -> Floats:
+    """The mean of the same day, week or month in the other years."""
+    seasons = numbers % int(STEPS_A_YEAR[step])
+    if step == "day":
+        dates = step_starts(numbers, step)
+        seasons = 32 * months_of(dates) + (dates - dates.astype("datetime64[M]")).astype(np.int64)
+    counts = np.bincount(seasons, np.isfinite(values))
+    means = np.bincount(seasons, np.nan_to_num(values)) / np.where(counts > 0, counts, np.nan)
+    return np.asarray(means[seasons[gaps]])
+
+
+@dataclass(frozen=True, eq=False)
+class WeatherVariable:
+    """One variable, sites by `numbers`: days, or the search's own steps if it was measured less often.
+
+    `absent` marks dates that the table lacks, `blank` those it has without a value.
+    """
+
+    name: str
+    unit: str
+    resolution: Step
+    numbers: Ints
+    values: Floats
+    absent: Bools
+    blank: Bools
+    averaged: int
+
+    @property
+    def filled(self) -> Bools:
+        return np.asarray((self.absent | self.blank) & np.isfinite(self.values))
+
+
+@dataclass(frozen=True, eq=False)
+class Weather:
+    """A weather table over whole steps. Its series run back in time, one site after another."""
+
+    record: Record
+    step: Step
+    fill: str
+    max_gap: int | None
+
+    @classmethod
+    def read(cls, table: Data, step: Step, fill: str, max_gap: int | None) -> "Weather":
+        try:
+            if not isinstance(table, pd.DataFrame) and isinstance(table, Sampled):
+                table = table.record("day")
+            weather = cls(Record.as_given(table, step), step, fill, max_gap)
+        except EcotsError as error:
+            raise EcotsError(f"Weather: {error}") from error
+        days = weather.record.dates
+        if (np.ptp(days).astype(int) + 1) * len(weather.sites) > MOST_VALUES:
+            raise EcotsError(
+                f"The weather runs from {days.min()} to {days.max()}, which for all its sites is over "
+                f"{MOST_VALUES:,} days. Check its first and last dates, or search fewer sites."
+            )
+        return weather
+
+    @cached_property
+    def sites(self) -> pd.Index:
+        return pd.Index(pd.unique(self.record.labels("site")) if "site" in self.record.frame else [None])
+
+    @cached_property
+    def site_codes(self) -> Ints:
+        if len(self.sites) == 1:
+            return np.zeros(len(self.record), dtype=np.int64)
+        return np.asarray(self.sites.get_indexer(self.record.labels("site")))
+
+    @cached_property
+    def steps(self) -> Ints:
+        return np.arange(self.record.steps.min(), self.record.steps.max() + 1)
+
+    def measured_columns(self) -> list[str]:
+        """The columns of numbers, apart from those that only say when or where."""
+        names = self.record.frame.select_dtypes("number").columns
+        skipped = ("date", "site", "year", "month", "day", "doy", "time", "depth")
+        return [name for name in names if name.lower() not in skipped and not name.endswith(CENSORED_SUFFIX)]
+
+    def variable(self, name: str) -> WeatherVariable:
+        try:
+            values = self.record.response(quoted(name))
+        except EcotsError as error:
+            raise EcotsError(f"Weather: {error}") from error
+        seen = np.isfinite(values)
+        if not seen.any() or np.ptp(values[seen]) == 0:
+            raise EcotsError(f'Weather: "{name}" is empty or constant, so it can explain nothing.')
+        resolution = self._resolution(name, seen)
+        ends = step_numbers(step_starts(np.array([self.steps[0], self.steps[-1] + 1]), self.step), resolution)
+        numbers, shape = np.arange(*ends), (len(self.sites), ends[1] - ends[0])
+        places = self.site_codes * len(numbers) + step_numbers(self.record.dates, resolution) - ends[0]
+
+        def tally(weights: Floats | Bools | None) -> Floats:
+            return np.asarray(np.bincount(places, weights, shape[0] * shape[1]), dtype=float).reshape(shape)
+
+        counts, is_listed = tally(seen), tally(None) > 0
+        if resolution == "day" and counts.max() > 1:
+            first = step_starts(numbers[(counts > 1).any(axis=0)], "day")[0]
+            raise EcotsError(
+                f'Weather: "{name}" has more than one value on {first}. Keep one row a day for each site, '
+                'name the sites in a column "site", or average the rows with ecots.read(...).daily().'
+            )
+        means = tally(np.where(seen, values, 0)) / np.where(counts > 0, counts, np.nan)
+        for series in means:
+            self._fill(series, numbers, resolution)
+        unit, blank = self.record.unit(quoted(name)), is_listed & (counts == 0)
+        return WeatherVariable(
+            name, unit, resolution, numbers, means, ~is_listed, blank, int((counts > 1).sum())
+        )
+
+    def _resolution(self, name: str, seen: Bools) -> Step:
+        moments = site_and_step(self.site_codes[seen], step_numbers(self.record.dates[seen], "day"))
+        apart = np.diff(np.sort(moments, kind="stable"))
+        apart = apart[(apart > 0) & (apart < 2**31)]
+        if 2 * np.count_nonzero(apart == 1) >= len(apart):
+            return "day"
+        spacing = float(np.median(apart.astype(float)))
+        if spacing > 2.2 * 365.25 / STEPS_A_YEAR[self.step] and self.step != "month":
+            coarser = "week" if spacing <= 15 else "month"
+            raise EcotsError(
+                f'Weather: "{name}" has a value about every {spacing:.0f} days, too few for steps of a '
+                f'{self.step}. Set step="{coarser}" (--step {coarser}), and give the lags in {coarser}s.'
+            )
+        return self.step
+
+    def longest_gap(self, resolution: Step) -> int:
+        return LONGEST_GAP[resolution] if self.max_gap is None else self.max_gap
+
+    def _fill(self, series: Floats, numbers: Ints, resolution: Step) -> None:
+        if self.fill == "none" or not np.isnan(series).any():
+            return
+        gaps = np.flatnonzero(short_gaps(series, self.longest_gap(resolution)))
+        if gaps.size and self.fill == "neighbours":
+            series[gaps] = _from_neighbours(series, gaps)
+        elif gaps.size:
+            series[gaps] = _from_climatology(series, gaps, numbers, resolution)
+
+    def by_step(self, variable: WeatherVariable, values: Floats, within_step: str) -> Floats:
+        """Values at the variable's resolution as one series of steps. A step that lacks a day is missing."""
+        if variable.resolution != self.step:
+            firsts = step_numbers(step_starts(self.steps, self.step), "day") - variable.numbers[0]
+            combine = {"min": np.minimum, "max": np.maximum}.get(within_step, np.add)
+            values = combine.reduceat(values, firsts, axis=1)
+            if within_step == "mean":
+                values = values / np.diff(firsts, append=len(variable.numbers))
+        return values[:, ::-1].ravel()
+
+    def series(
+        self, variable: WeatherVariable, statistic: Statistic, within_step: str | None, threshold_on: str
+    ) -> Floats:
+        """What the statistic is taken across."""
+        within_step = within_step_of(statistic, within_step, threshold_on)
+        if threshold_on == "step":
+            return statistic.transform(self.by_step(variable, variable.values, within_step))
+        return self.by_step(variable, statistic.transform(variable.values), within_step)
+
+    def starts(self, sites: Ints, closest_steps: Ints, depth: int) -> Ints:
+        """Where these steps lie in a series, or -1 where the lags behind them run outside the table."""
+        back = self.steps[-1] - closest_steps
+        is_inside = (sites >= 0) & (back >= 0) & (back + depth <= len(self.steps))
+        return np.where(is_inside, sites * len(self.steps) + back, -1)

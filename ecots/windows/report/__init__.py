@@ -1,0 +1,1 @@
+"""The results of the searches, with their wording and charts."""

@@ -1,0 +1,252 @@
+"""What every search of the weather gives, whatever the form of its windows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from ecots.data.expressions import split_lag
+from ecots.data.record import Data, Record
+from ecots.data.sites import site_and_step
+from ecots.data.tables import with_notes
+from ecots.errors import EcotsError
+from ecots.formulas.formula import is_calendar
+from ecots.models.model import DRIVER_COLUMNS, ModelResult, prediction_notes
+from ecots.models.sizes import NaturalScale
+from ecots.numerics.arrays import Bools, Floats
+from ecots.options import check_between
+from ecots.phrases import lag_label, listing
+from ecots.results.result import Progress, no_progress
+from ecots.windows.design.anchors import cohort_years, window_in_words
+from ecots.windows.design.model import WindowModel
+from ecots.windows.design.shapes import Combination
+from ecots.windows.report.best import BestModel
+from ecots.windows.report.notes import left_out
+from ecots.windows.report.table import ranking
+from ecots.windows.scan import evidence, validation
+from ecots.windows.scan.arrays import Scan, SearchDesign
+from ecots.windows.scan.fits import FAILURES, STATUSES, Fits, fit_all
+from ecots.windows.scan.null import NullTest, null_test
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SearchResult(ModelResult):
+    """The fits, the best of them and the test of the whole search. Each is computed when first needed."""
+
+    design: SearchDesign
+    progress: Progress = no_progress
+    heading: ClassVar[str] = "Windows"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A display of progress belongs to the process that made it."""
+        return self.__dict__ | {"progress": no_progress}
+
+    @property
+    def title(self) -> str:
+        years = self.scan.years
+        span = f"{years[0]}-{years[-1]}" if len(years) > 1 else years[0]
+        return f"{self.heading} of {listing(self.options.variable_names)} for {self.formula.response}, {span}"
+
+    def brief(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table without the labels of its combination, if there was only one."""
+        return table.drop(columns=list(self.best.combination.labels())) if len(self.fits) == 1 else table
+
+    @property
+    def options(self) -> WindowModel[Any]:
+        return self.design.options
+
+    @property
+    def scan(self) -> Scan:
+        return self.design.scan
+
+    @cached_property
+    def fits(self) -> dict[Combination, Fits]:
+        """Each combination's fits, in the order of the grid."""
+        fits, combinations = {}, self.scan.exposures
+        for done, combination in enumerate(combinations):
+            self.progress("Fitting windows", done, len(combinations))
+            fits[combination] = fit_all(self.scan, combination)
+        self.progress("Fitting windows", len(combinations), len(combinations))
+        if all(np.isnan(fit.coefficients).all() for fit in fits.values()):
+            statuses = np.concatenate([fit.status for fit in fits.values()])
+            cause = FAILURES[STATUSES[np.bincount(statuses).argmax()]]
+            raise EcotsError(
+                f"No window can be fitted: {cause}. Change the statistic, threshold, shape or baseline."
+            )
+        return fits
+
+    @cached_property
+    def winners(self) -> dict[Combination, BestModel]:
+        """Each combination's best window, the best of all first."""
+        grid, found = self.scan.grid, []
+        for combination, fit in self.fits.items():
+            delta = fit.fitted_delta
+            if np.isfinite(delta).any():
+                ties = np.flatnonzero(delta == np.nanmin(delta))
+                window = ties[ranking(delta[ties], grid.opens[ties], grid.lengths[ties])[0]]
+                found.append((delta[window], BestModel(self.design, combination, int(window))))
+        return {best.combination: best for _, best in sorted(found, key=lambda pair: pair[0])}
+
+    @property
+    def best(self) -> BestModel:
+        """The best window, as an ordinary fitted model."""
+        return next(iter(self.winners.values()))
+
+    @cached_property
+    def test(self) -> NullTest | None:
+        """None without randomisations, or if the rows span a single year."""
+        options = self.options
+        if not options.randomisations or (len(self.scan.years) < 2 and options.null != "shuffle"):
+            return None
+        return null_test(self.scan, options.null, options.randomisations, options.seed, self.progress)
+
+    @property
+    def p_value(self) -> float:
+        """The chance that unrelated weather gives as good a window anywhere in the search, or NaN."""
+        return self.test.p_value if self.test else np.nan
+
+    @property
+    def smallest_p(self) -> float:
+        """The smallest p-value that the rearrangements could have given."""
+        return 1 / len(self.test.best) if self.test else np.nan
+
+    @property
+    def randomised(self) -> Floats:
+        """The best ΔAICc in each rearrangement; from score statistics unless the model is least squares."""
+        return self.test.best[1:] if self.test else np.empty(0)
+
+    @property
+    def sample_size(self) -> int:
+        """Distinct years or cohorts, counted once for each weather series."""
+        sites, years = self.options.weather_sites(self.record), cohort_years(self.record, self.options.cohort)
+        return len(np.unique(site_and_step(sites, years)[self.rows]))
+
+    def left_out(self) -> pd.DataFrame:
+        """The rows that have the response but could not be used, with the reason."""
+        return left_out(self.design)
+
+    def in_words(self, best: BestModel) -> str:
+        return window_in_words(best.open, best.close, best.combination.reference, self.options.step)
+
+    def _p_of(self, combination: Combination) -> float:
+        return (
+            float(self.test.p_values[list(self.scan.exposures).index(combination)]) if self.test else np.nan
+        )
+
+    def slope(self, combination: Combination | None = None) -> float:
+        """The best window's slope; for a curve or an interaction, at the mean weather and covariate."""
+        best = self.winners[combination] if combination else self.best
+        combination, windows = best.combination, np.array([best.window])
+        return float(evidence.central_slopes(self.scan, combination, self.fits[combination], windows)[0][0])
+
+    def slope_interval(self, level: float = 0.95) -> tuple[float, float]:
+        """An interval for `slope` that allows for not knowing the window."""
+        check_between("level", level, 0, 1)
+        combination = self.best.combination
+        return evidence.mixture_interval(self.scan, combination, self.fits[combination], level)
+
+    def effective_tests(self) -> float:
+        """How many independent tests the search amounts to. It describes; it is not a correction to apply."""
+        if self.test is None:
+            raise EcotsError("This needs the randomisation test: two years or more, and some randomisations.")
+        return evidence.effective_tests(self.scan, self.test)
+
+    @property
+    def r_squared(self) -> float:
+        """The share of the baseline's squared error that the best window removes. The search inflates it."""
+        return validation.r_squared(self.scan.baseline, self.best.fit)
+
+    @cached_property
+    def held_out_r_squared(self) -> float:
+        """The same on held-out years, with the search repeated in each fold; NaN if they are too few."""
+        try:
+            return validation.held_out_r_squared(self.scan, validation.FOLDS, self.options.seed)
+        except EcotsError:
+            return np.nan
+
+    def coefficients(self) -> pd.DataFrame:
+        """`term, estimate, se` of the model with the best window, taken as given."""
+        return self.best.coefficients()[["term", "estimate", "se"]]
+
+    def effects(self) -> pd.DataFrame:
+        table = self.best.effect()
+        table.insert(0, "term", self.best.combination.quantity)
+        return table
+
+    def drivers(self) -> pd.DataFrame:
+        found: dict[str, tuple[Any, ...]] = {}
+        for combination, best in self.winners.items():
+            if combination.variable not in found:
+                interval = evidence.mixture_interval(self.scan, combination, self.fits[combination])
+                lag = self.in_words(best).removesuffix(" before sampling")
+                found[combination.variable] = (
+                    combination.driver,
+                    lag,
+                    self.slope(combination),
+                    *interval,
+                    self._p_of(combination),
+                )
+        ordinary = self.best.coefficients().set_index("term")
+        for text in (term.label for term in self.formula.terms if len(term.factors) == 1):
+            if text in ordinary.index and not is_calendar(text):
+                driver, steps = split_lag(text)
+                when = lag_label([steps], self.record.step)
+                found[f"~{text}"] = (driver, when, *ordinary.loc[text, ["estimate", "lower", "upper", "p"]])
+        return pd.DataFrame(list(found.values()), columns=DRIVER_COLUMNS)
+
+    def _winner_for(self, driver: str) -> BestModel | None:
+        return next(
+            (best for combination, best in self.winners.items() if combination.driver == driver), None
+        )
+
+    def driver_values(self, driver: str) -> Floats:
+        best = self._winner_for(driver)
+        return best.columns[:, 0] if best else super().driver_values(driver)
+
+    def driver_scale(self, driver: str) -> NaturalScale:
+        best = self._winner_for(driver)
+        if best is None:
+            return super().driver_scale(driver)
+        # Every link but the Gaussian's is a logarithm, of the mean, the odds or the hazard.
+        combination, response = best.combination, self.formula.responses[0]
+        per = "unit of its inverse" if combination.shape == "inverse" else self.options.unit_of(combination)
+        on_link = response if self.options.family == "gaussian" else f"log({response})"
+        return NaturalScale(on_link, driver, self.record.unit(response), per)
+
+    def predict(self, data: Data) -> pd.DataFrame:
+        """As for any model, from the search's own weather. Rows that lack weather or a covariate get NaN."""
+        record = self.record.like(data)
+        needs = self.options.other_needs(record)
+        if self.options.weights:
+            needs = replace(self.options, weights=None).other_needs(record)
+        rows = np.all([*needs.values(), *self.options.weather_needs(record, self.record).values()], axis=0)
+        columns = np.full((3, len(record)), np.nan)
+        if rows.any():
+            columns[:, rows] = self.best.prediction(record, rows)
+        table = record.frame[[name for name in ("date", "site") if name in record.frame]]
+        table = table.assign(fitted=columns[0], lower=columns[1], upper=columns[2])[record.present]
+        cause = "incomplete weather or a missing covariate"
+        return with_notes(table, *prediction_notes(record, record.present, rows, needs, cause))
+
+    def predict_rows(self, record: Record, rows: Bools) -> Floats:
+        return self.best.expected(record, rows)
+
+    def predict_baseline_rows(self, record: Record, rows: Bools) -> Floats:
+        """As `predict_rows`, from the baseline alone."""
+        return self.scan.baseline.predict(self.design.baseline.predictors(record, rows))
+
+    def innovations(self) -> Floats:
+        return self.best.innovations()
+
+    def observations(self) -> pd.DataFrame:
+        """As for any model, in time order, with the best `window`'s value. Binomial responses are shares."""
+        data, fitted = self.scan.data, self.best.fit.fitted
+        observed = data.response if data.trials is None else data.response / data.trials
+        residual = self.innovations() if data.family == "cox" else observed - fitted
+        when = {"date": self.record.dates[self.rows], "time": self.record.time[self.rows]}
+        table = pd.DataFrame(
+            {**when, "observed": observed, "fitted": fitted, "residual": residual, "window": self.best.values}
+        )
+        return table.sort_values("date", kind="stable", ignore_index=True)

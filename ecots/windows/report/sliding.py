@@ -1,0 +1,288 @@
+"""The result of a sliding window search."""
+
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ecots.numerics.criteria import akaike_weights
+from ecots.options import check_between, check_range
+from ecots.phrases import counted, p_phrase
+from ecots.results.chart import Chart
+from ecots.results.result import plot_named
+from ecots.results.table import Table
+from ecots.windows.design.anchors import window_in_words
+from ecots.windows.design.statistics import Summary
+from ecots.windows.options import CheckOptions
+from ecots.windows.report import drawing
+from ecots.windows.report.charts import fit_charts, lag_axis
+from ecots.windows.report.drawing import MapStyle
+from ecots.windows.report.notes import first_past_lags, preparation_notes
+from ecots.windows.report.result import SearchResult
+from ecots.windows.report.table import window_table
+from ecots.windows.report.wording import (
+    LEVEL,
+    baseline_method,
+    closing,
+    effect_size,
+    failure_notes,
+    randomisation_method,
+    randomisation_notes,
+    windows_method,
+)
+from ecots.windows.scan import evidence, validation
+from ecots.windows.scan.arrays import search_design
+from ecots.windows.scan.evidence import set_size
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_SET_LEVELS = (0.95, 0.5, 0.25)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WindowResult(SearchResult):
+    """Every window's fit, one p-value for the whole search, and the evidence on where the window lies.
+
+    Where several combinations were searched, the evidence is about the one that holds the best window.
+    """
+
+    limits: tuple[float, float] | None = None
+
+    @cached_property
+    def windows(self) -> pd.DataFrame:
+        """Every window, best first: `open, close, delta_aicc, weight, slope, se`, any further coefficients,
+        the dates of absolute windows, the combination, and `status`: "fitted", or what went wrong."""
+        return window_table(self.scan, self.fits, self.options.step)
+
+    def combinations(self) -> pd.DataFrame:
+        """Each combination's winner. `weight` is that of all its windows; `p` allows for the whole search."""
+        totals = akaike_weights(np.concatenate([fit.delta_aicc for fit in self.fits.values()]))
+        weights = dict(zip(self.fits, totals.reshape(len(self.fits), -1).sum(axis=1), strict=True))
+        return pd.DataFrame(
+            {
+                **combination.labels(),
+                "window": self.in_words(best),
+                "open": best.open,
+                "close": best.close,
+                "delta_aicc": self.fits[combination].delta_aicc[best.window],
+                "weight": weights[combination],
+                "slope": self.fits[combination].coefficients[0, best.window],
+                "p": self._p_of(combination),
+            }
+            for combination, best in self.winners.items()
+        )
+
+    @cached_property
+    def winning_windows(self) -> pd.DataFrame:
+        """As `windows`, for the winning combination alone, with weights that sum to one within it."""
+        combination = self.best.combination
+        return (
+            self.windows
+            if len(self.fits) == 1
+            else window_table(self.scan, {combination: self.fits[combination]}, self.options.step)
+        )
+
+    def confidence_set(self, level: float = 0.95, *, published: bool = False) -> pd.DataFrame:
+        """The fewest windows that hold `level` of the weight; one fewer, as in climwin, if `published`."""
+        check_between("level", level, 0, 1)
+        table = self.winning_windows
+        return table.head(evidence.set_size(table["weight"].to_numpy(), level, published=published))
+
+    def median_window(self, level: float = 0.95, *, published: bool = False) -> tuple[float, float]:
+        """The median open and the median close of the confidence set."""
+        chosen = self.confidence_set(level, published=published)
+        return float(chosen["open"].median()), float(chosen["close"].median())
+
+    def lag_weights(self) -> pd.DataFrame:
+        """`lag, inclusion, weight`: the support for each lag, and its model-averaged weight."""
+        return evidence.lag_weights(
+            self.scan.grid, akaike_weights(self.fits[self.best.combination].delta_aicc)
+        )
+
+    def concentration(self) -> evidence.Concentration:
+        """The share `c` of windows in the 95% set, and climwin's `p_c`."""
+        combination = self.best.combination
+        return evidence.concentration(
+            self.scan, combination, self.fits[combination], self.sample_size, self.options.seed
+        )
+
+    def cross_validate(self, folds: int = validation.FOLDS) -> pd.DataFrame:
+        """Every window by `held_out_gain`: the log-likelihood of held-out years, less the baseline's."""
+        ranked = {
+            combination: replace(
+                fit, delta_aicc=-validation.held_out_gains(self.scan, combination, folds, self.options.seed)
+            )
+            for combination, fit in self.fits.items()
+        }
+        table = window_table(self.scan, ranked, self.options.step).drop(columns="weight")
+        return table.assign(delta_aicc=-table["delta_aicc"]).rename(columns={"delta_aicc": "held_out_gain"})
+
+    def split_half(self) -> pd.DataFrame:
+        """The winner in each half of the years, and its slope and ordinary p-value in the other half."""
+        return validation.split_half(self.scan)
+
+    def grid_sensitivity(self) -> pd.DataFrame:
+        """The winner under coarser and narrower grids, and its overlap with the best window."""
+        return validation.grid_sensitivity(self.scan, self.fits[self.best.combination], self.best.window)
+
+    def correlations(self, window: tuple[int, int] | None = None, *, partial: bool = False) -> pd.DataFrame:
+        """`open, close, correlation`: each window's value with the best one's, or with `(close, open)`'s.
+
+        `partial` first takes out the baseline's trend and season, which all windows share.
+        """
+        grid, combination = self.scan.grid, self.best.combination
+        window = (self.best.close, self.best.open) if window is None else window
+        check_range("window", window, grid.closest, grid.furthest)
+        near, far = np.array([[window[0] - grid.closest], [window[1] - grid.closest + 1]])
+        values = self.scan.exposures[combination].lags.values(combination.statistic, near, far)
+        return evidence.correlations(self.scan, combination, values, partial=partial)
+
+    def cross_correlations(
+        self, variable: str, statistic: str | Summary = "mean", threshold: Any = None
+    ) -> pd.DataFrame:
+        """`open, close, correlation`: the winning variable with another, on the rows that have both."""
+        combination = self.best.combination
+        plain = replace(
+            self.options, shape="linear", centre=None, reference=combination.reference, randomisations=0
+        )
+        second = replace(plain, variables=[variable], statistic=statistic, threshold=threshold)
+        rows = self.rows & second.weather_needs(self.record)[variable]
+        other = search_design(second, self.record, rows).scan
+        # A second name keeps the two apart when a variable is set against another statistic of itself.
+        paired = replace(second.combinations[0], variable="")
+        exposures = {
+            combination: self.scan.exposures[combination].take(rows[self.rows]),
+            paired: other.exposures[second.combinations[0]],
+        }
+        return evidence.correlations(replace(other, exposures=exposures), combination, paired)
+
+    def coloured(self, limits: tuple[float, float] | None) -> "WindowResult":
+        """The same result, with these ends to the ΔAICc colour scale."""
+        shown = copy(self)
+        object.__setattr__(shown, "limits", CheckOptions(limits=limits).limits)
+        return shown
+
+    def plot(self, *names: str, limits: tuple[float, float] | None = None) -> "Figure":
+        """The named charts, or all of them. `limits` fixes the ends of the ΔAICc colour scale."""
+        return plot_named(self.coloured(self.limits if limits is None else limits).charts(), names)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        best, grid, notes = self.best, self.scan.grid, failure_notes(self, "window")
+        past = first_past_lags(self.design, best.combination.reference)
+        if late := int((past > best.close).sum()):
+            rows = f"{late:,} of {counted(len(past), 'row')}"
+            notes.append(f"The best window holds weather from after the measurement for {rows}.")
+        if best.open == grid.furthest and grid.depth > 1 and not self.p_value > LEVEL:
+            notes.append(
+                "The best window opens at the furthest lag searched, so the true one may open earlier."
+            )
+        return [*preparation_notes(self.design), *notes, *randomisation_notes(self)]
+
+    def findings(self) -> list[str]:
+        return [self._verdict(), effect_size(self), self._spread(), *closing(self)]
+
+    def _verdict(self) -> str:
+        best, response = self.best, self.formula.response
+        searched = counted(len(self.scan.grid) * len(self.fits), "window")
+        window = f"{best.combination.quantity} over {self.in_words(best)}"
+        score = f"ΔAICc {self.fits[best.combination].delta_aicc[best.window]:.1f}"
+        if self.test is None:
+            return (
+                f"Of {searched}, the best for {response} is {window} ({score}). It has not been tested, and "
+                "a search finds a good window even in unrelated weather."
+            )
+        p = f"{p_phrase(self.p_value)}, allowing for the search of {searched}"
+        if self.p_value <= LEVEL:
+            return f"{response} is associated with {window} ({score}; {p})."
+        if self.smallest_p > LEVEL:
+            return f"There are too few rearrangements for a test ({p}). The best is {window} ({score})."
+        return (
+            f"No window explains {response} better than chance ({p}). The best, {window}, may well be noise."
+        )
+
+    def _spread(self) -> str:
+        count, (opens, closes) = len(self.confidence_set()), self.median_window()
+        if count == 1:
+            return "That one window holds over 95% of the support."
+        reference, step = self.best.combination.reference, self.options.step
+        median = window_in_words(round(opens), round(closes), reference, step)
+        whose = "this combination's" if len(self.fits) > 1 else "those searched"
+        return (
+            f"It takes {counted(count, 'window')} ({count / len(self.scan.grid):.1%} of {whose}) to hold "
+            f"95% of the support; their median is {median}."
+        )
+
+    def keyed_tables(self) -> list[Table]:
+        # One window's standard error ignores the search, so it stays out of summaries.
+        chosen = self.confidence_set().drop(columns=[*self.best.combination.labels(), "status"])
+        winners = self.combinations().drop(columns=["open", "close"])
+        return [
+            *[Table("combinations", "The best window of each combination", winners)] * (len(self.fits) > 1),
+            Table("set", "The 95% set of windows", chosen.filter(regex="^(?!(.*_)?se$)")),
+            Table("grid", "Sensitivity to the grid", self.grid_sensitivity()),
+            Table("residuals", "Residual checks", self.diagnostics()),
+        ]
+
+    def methods(self) -> list[str]:
+        evidence = (
+            "The 95% set is the fewest windows that hold 95% of the Akaike weight. The slope's interval "
+            "comes from the Akaike-weighted mixture of every window's t distribution. Held-out R² repeats "
+            "the search in each of up to ten folds of whole years."
+        )
+        return [windows_method(self), baseline_method(self), *randomisation_method(self), evidence]
+
+    def charts(self) -> list[Chart]:
+        (ticks, unit), grid, step = lag_axis(self), self.options.grid, self.options.step
+        when, chosen = f"Lag{unit}" if unit else "Date", self.confidence_set()[["open", "close"]]
+        lags = partial(drawing.draw_lag_weights, best=(self.best.open, self.best.close), ticks=ticks)
+        ends = partial(drawing.draw_ends, lags=(grid.closest, grid.furthest), ticks=ticks)
+        of_lags = (
+            f"The Akaike weight of all the windows that hold each {step}. The bar marks the best window."
+        )
+        of_ends = "The range, the middle half and the median."
+        return [
+            *self._maps(),
+            Chart("lags", f"Support for each {step}", self.lag_weights(), lags, when, "Support", of_lags),
+            Chart("ends", "Where the windows of the 95% set lie", chosen, ends, when, caption=of_ends),
+            *fit_charts(self),
+        ]
+
+    def _maps(self) -> list[Chart]:
+        table, combination = self.winning_windows, self.best.combination
+        ends, levels = table[["open", "close"]], np.ones(len(table))
+        for level in _SET_LEVELS:
+            levels[: set_size(table["weight"].to_numpy(), level)] = level
+        support = self.map(
+            "map",
+            f"ΔAICc of each window of {combination.variable}",
+            ends.assign(delta_aicc=table["delta_aicc"]),
+            MapStyle("support", self.limits),
+            "The darker a window, the more it improves on the baseline. The cross marks the best.",
+        )
+        caption = "The best windows that together hold 25%, 50% and 95% of the Akaike weight."
+        title = "Windows that hold the support"
+        sets = self.map("set", title, ends.assign(level=levels), MapStyle("levels"), caption)
+        slopes = [
+            self.map("slopes", f"Coefficient: {term}", table[[*ends, term]], MapStyle("signed"))
+            for term in self.scan.terms(combination)
+        ]
+        caption = "With the baseline taken out. A window near 1 cannot be told from the best one."
+        title, style = "Correlation with the best window", MapStyle("signed", (-1, 1))
+        return [
+            support,
+            sets,
+            *slopes,
+            self.map("correlations", title, self.correlations(partial=True), style, caption),
+        ]
+
+    def map(self, name: str, title: str, table: pd.DataFrame, style: MapStyle, caption: str = "") -> Chart:
+        """A map of the last column of `open, close, value`, with the best window marked."""
+        ticks, unit = lag_axis(self)
+        draw = partial(drawing.draw_map, style=style, best=(self.best.open, self.best.close), ticks=ticks)
+        labels = f"Window closes{unit}", f"Window opens{unit}"
+        return Chart(name, title, table, draw, *labels, caption, height=3.5, left=0.8)

@@ -1,0 +1,202 @@
+"""The result of a weighted window."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property, partial
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from ecots.numerics.arrays import Floats
+from ecots.numerics.criteria import akaike_weights
+from ecots.phrases import counted, listing, number, p_phrase
+from ecots.results.chart import Chart
+from ecots.results.table import Table
+from ecots.windows.curves import BANK_SIZE, PARAMETERS, curve_weights, middle_lags
+from ecots.windows.design.anchors import RELATIVE, window_in_words
+from ecots.windows.design.shapes import Combination
+from ecots.windows.report import drawing
+from ecots.windows.report.best import BestModel
+from ecots.windows.report.charts import fit_charts, lag_axis
+from ecots.windows.report.notes import preparation_notes
+from ecots.windows.report.result import SearchResult
+from ecots.windows.report.wording import (
+    LEVEL,
+    baseline_method,
+    closing,
+    effect_size,
+    failure_notes,
+    randomisation_method,
+    randomisation_notes,
+)
+from ecots.windows.scan.arrays import SearchDesign
+from ecots.windows.scan.fits import refit
+from ecots.windows.scan.null import NullTest
+from ecots.windows.scan.weighted import Climb, CurveDesign
+
+_NAMES = {"weibull": "Weibull", "gev": "GEV"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CurveModel(BestModel):
+    """The baseline with one weighted window. `open` and `close` enclose the middle 80% of its weight."""
+
+    design: CurveDesign
+    window_parameters: ClassVar[int] = PARAMETERS
+
+    @property
+    def weights(self) -> Floats:
+        """Of each lag, the closest first."""
+        return np.asarray(self.design.curves[self.window])
+
+    @property
+    def open(self) -> int:
+        return self.design.options.grid.closest + middle_lags(self.weights)[1]
+
+    @property
+    def close(self) -> int:
+        return self.design.options.grid.closest + middle_lags(self.weights)[0]
+
+    @property
+    def delta_aicc(self) -> float:
+        """From the baseline, with the curve's parameters counted."""
+        values = self.design.scan.values(self.combination, [self.window])
+        return float(refit(self.design.scan, self.combination, values).delta_aicc[0])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WeightedResult(SearchResult):
+    """The best curve, where every start ended, and one p-value for the whole search."""
+
+    design: CurveDesign
+    _: KW_ONLY
+    plain: SearchDesign
+    bank: SearchResult
+    climbs: tuple[Climb, ...]
+    heading: ClassVar[str] = "Weighted window"
+
+    @cached_property
+    def winners(self) -> dict[Combination, CurveModel]:  # type: ignore[override]
+        return {
+            combination: CurveModel(self.design, combination, best.window)
+            for combination, best in super().winners.items()
+        }
+
+    @property
+    def best(self) -> CurveModel:
+        """The best curve, as an ordinary fitted model."""
+        return next(iter(self.winners.values()))
+
+    # The optimised curves were chosen with the response, so only the fixed bank may be tested or held out.
+    @property
+    def test(self) -> NullTest | None:
+        return self.bank.test
+
+    @property
+    def held_out_r_squared(self) -> float:
+        return self.bank.held_out_r_squared
+
+    @property
+    def delta_aicc(self) -> float:
+        """Of the best curve, with its three parameters counted."""
+        return self.best.delta_aicc
+
+    def curves(self) -> pd.DataFrame:
+        """Where each start ended, best first: `curve, curve_shape, scale, location, delta_aicc`, and the
+        `open` and `close` that enclose the middle 80% of the weight."""
+        found, closest = [], self.options.grid.closest
+        for climb in self.climbs:
+            close, opens = middle_lags(climb.weights)
+            parameters = dict(zip(("curve_shape", "scale", "location"), climb.parameters, strict=True))
+            place = {"open": closest + opens, "close": closest + close, "delta_aicc": climb.delta_aicc}
+            found.append({"curve": climb.curve, **parameters, **place, **climb.combination.labels()})
+        return pd.DataFrame(found)
+
+    def lag_weights(self) -> pd.DataFrame:
+        """`lag, weight, averaged`: the best curve, and the mean of all curves by their Akaike weights."""
+        grid, support = self.options.grid, akaike_weights(self.fits[self.best.combination].delta_aicc)
+        lags = np.arange(grid.closest, grid.furthest + 1)
+        return pd.DataFrame(
+            {"lag": lags, "weight": self.best.weights, "averaged": support @ self.design.curves}
+        )
+
+    def at(self, curve: str, parameters: Sequence[float]) -> CurveModel:
+        """The winning combination under a curve of your own: climwin's (shape, scale, location)."""
+        weights = curve_weights(curve, parameters, self.options.grid.depth)
+        return CurveModel(CurveDesign.of(self.plain, weights[None]), self.best.combination, 0)
+
+    def in_words(self, best: BestModel) -> str:
+        return "mostly " + window_in_words(
+            best.open, best.close, best.combination.reference, self.options.step
+        )
+
+    @cached_property
+    def notes(self) -> list[str]:
+        notes = failure_notes(self, "curve")
+        weights = self.best.weights
+        if weights[-1] > 0.5 * weights.max() and not self.p_value > LEVEL:
+            notes.append(
+                "The best curve is still high at the furthest lag searched, so the true one may reach "
+                "further."
+            )
+        return [*preparation_notes(self.plain), *notes, *randomisation_notes(self)]
+
+    def findings(self) -> list[str]:
+        response, best = self.formula.response, self.climbs[0]
+        curve = (
+            f"{best.combination.quantity}, weighted by a {_NAMES[best.curve]} curve that lies "
+            f"{self.in_words(self.best)}"
+        )
+        score = f"ΔAICc {self.delta_aicc:.1f}"
+        if self.test is None:
+            verdict = f"The best fit to {response} is {curve} ({score}). It has not been tested."
+        else:
+            p = f"{p_phrase(self.p_value)}, allowing for the search"
+            verdict = (
+                f"No curve is shown to explain {response} better than chance ({p}). The best, {curve} "
+                f"({score}), may be noise."
+            )
+            if self.p_value <= LEVEL:
+                verdict = f"{response} is associated with {curve} ({score}; {p})."
+        return [verdict, effect_size(self), *closing(self)]
+
+    def keyed_tables(self) -> list[Table]:
+        ends = Table("starts", "Where each start ended", self.brief(self.curves()))
+        return [ends, Table("residuals", "Residual checks", self.diagnostics())]
+
+    def charts(self) -> list[Chart]:
+        table, (ticks, unit) = self.lag_weights(), lag_axis(self)
+        others = [climb for climb in self.climbs if climb.combination == self.best.combination][1:]
+        table = table.assign(**{f"start_{place}": climb.weights for place, climb in enumerate(others, 2)})
+        caption = (
+            "Thin lines show where the other starts ended; those that rise off the top fit a narrow spell."
+        )
+        draw = partial(drawing.draw_curves, ticks=ticks)
+        title = f"Weight of each {self.options.step} of {self.best.combination.variable}"
+        return [
+            Chart(
+                "curve", title, table, draw, f"Lag{unit}" if unit else "Date", "Weight", caption, wide=True
+            ),
+            *fit_charts(self),
+        ]
+
+    def methods(self) -> list[str]:
+        grid, best = self.options.grid, self.climbs[0]
+        kinds = listing(dict.fromkeys(_NAMES[climb.curve] for climb in self.climbs))
+        origins = listing("each row's date" if each == RELATIVE else each for each in self.options.references)
+        shape, scale, location = map(number, best.parameters)
+        curves = (
+            f"Lags of {grid.closest} to {grid.furthest} {self.options.step}s before {origins} were weighted "
+            f"by {kinds} curves (van de Pol et al. 2016). A fixed bank of {BANK_SIZE} curves of each kind "
+            f"was fitted to {counted(int(self.rows.sum()), 'row')} by maximum likelihood, and L-BFGS-B was "
+            f"run from {counted(len(self.climbs), 'start')} among the best. The winner has shape {shape}, "
+            f"scale {scale} and "
+            f"location {location}; these three count in AICc. "
+            'The weight lies "mostly" where its middle 80% does.'
+        )
+        evidence = (
+            "The test and the held-out R² search the fixed bank. The slope's interval comes from the "
+            "Akaike-weighted mixture of every curve's t distribution."
+        )
+        return [curves, baseline_method(self), *randomisation_method(self), evidence]

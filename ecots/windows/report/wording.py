@@ -1,0 +1,169 @@
+"""The findings, notes and methods that every kind of search shares."""
+
+import numpy as np
+
+from ecots.models.sizes import without_log
+from ecots.phrases import MONTHS, counted, listing, number, probability
+from ecots.windows.design.anchors import RELATIVE, reference_date
+from ecots.windows.design.baseline import trend_df
+from ecots.windows.design.weather import within_step_of
+from ecots.windows.report.result import SearchResult
+from ecots.windows.scan.fits import FAILURES, STATUSES
+
+LEVEL = 0.05
+_PERSISTENCE_WORTH_A_NOTE = 0.1
+NOT_A_MECHANISM = "An association is not a mechanism: whatever varies with this weather would look the same."
+_WHERE = {
+    "quadratic": " at average weather",
+    "cubic": " at average weather",
+    "within": " within groups",
+    "within-between": " within groups",
+    "between": " between groups",
+}
+_FAMILIES = {
+    "gaussian": "Gaussian",
+    "poisson": "Poisson (log link)",
+    "binomial": "binomial (logit link)",
+    "negative-binomial": "negative binomial (log link)",
+    "gamma": "gamma (log link)",
+    "cox": "Cox (Efron ties)",
+}
+
+
+def effect_size(result: SearchResult) -> str:
+    combination, options = result.best.combination, result.options
+    subjects = {"binomial": "the odds", "cox": "the hazard"}
+    subject = subjects.get(options.family, without_log(result.formula.responses[0])[0])
+    where = _WHERE.get(combination.shape, "") + f" at average {options.interaction}" * bool(
+        options.interaction
+    )
+    phrase = result.driver_scale(combination.driver).phrase(result.slope(), *result.slope_interval())
+    opening = "Taken at face value, the" if result.p_value > LEVEL else "The"
+    return (
+        f"{opening} change in {subject}{where} is {phrase}; the interval allows for not knowing the window."
+    )
+
+
+def closing(result: SearchResult) -> list[str]:
+    """How much is explained, and what that does not show."""
+    if np.isnan(fitted := result.r_squared):
+        return [NOT_A_MECHANISM]
+    held_out, rest = result.held_out_r_squared, "; that could not be checked on held-out years"
+    if np.isfinite(held_out):
+        rest = f", and {_share(held_out)} in held-out years"
+    return [f"The best window explains {_share(fitted)} of what the baseline leaves{rest}.", NOT_A_MECHANISM]
+
+
+def _share(r_squared: float) -> str:
+    return f"{r_squared:.0%}" if r_squared >= 0.01 else "under 1%" if r_squared > 0 else "none"
+
+
+def randomisation_notes(result: SearchResult) -> list[str]:
+    test, options, notes = result.test, result.options, []
+    if test is None:
+        return ["The rows span one year, so there is no other to test against."] * bool(
+            options.randomisations
+        )
+    if options.null == "shuffle":
+        notes.append(
+            "The shuffle test assumes that rows are exchangeable. With a trend, a season, autocorrelation or "
+            'several rows a year it calls noise significant far too often; null="weather-years" does not.'
+        )
+    smallest = f"so the smallest possible p is {probability(result.smallest_p)}."
+    if test.orderings.is_complete:
+        kind = {"shuffle": "orderings of the rows", "shifts": "shifts"}.get(
+            options.null, "orderings of the years"
+        )
+        notes.append(f"All {len(test.best):,} {kind} were tried, {smallest}")
+    elif result.smallest_p > LEVEL:
+        notes.append(f"The test had only {counted(len(test.best) - 1, 'randomisation')}, {smallest}")
+    return notes + [
+        f"The anomalies of {name} correlate by up to {correlation:.2f} from one year to the next, and "
+        "the rearranged years were made to keep that."
+        for name, correlation in test.orderings.kept
+        if correlation >= _PERSISTENCE_WORTH_A_NOTE
+    ]
+
+
+def failure_notes(result: SearchResult, noun: str) -> list[str]:
+    """Count the windows, or curves, that could not be fitted in full."""
+    counts = np.bincount(
+        np.concatenate([fit.status for fit in result.fits.values()]), minlength=len(STATUSES)
+    )
+    return [
+        f'Marked {counted(count, noun)} "{status}": {FAILURES[status]}.'
+        for status, count in zip(STATUSES[1:], counts[1:], strict=True)
+        if count
+    ]
+
+
+def windows_method(result: SearchResult) -> str:
+    options, grid = result.options, result.options.grid
+    days = [each if each == RELATIVE else reference_date(each) for each in options.references]
+    origins = [
+        "each row's date" if isinstance(day, str) else f"{day.day} {MONTHS[day.month - 1]}" for day in days
+    ]
+    sentences = [
+        f"{counted(len(grid), 'window')} were cut from lags of {grid.closest} to {grid.furthest} "
+        f"{options.step}s before {listing(origins)}, with lengths from {grid.lengths[0]} to "
+        f"{grid.lengths[-1]}."
+    ]
+    if grid.start_step > 1 or grid.length_step > 1:
+        sentences.append(f"Starts were {grid.start_step} and lengths {grid.length_step} apart.")
+    if grid.exclude:
+        length, distance = grid.exclude
+        sentences.append(f"Those of length {length} or less that close beyond lag {distance} were excluded.")
+    if options.cohort:
+        sentences.append(f"Rows took the earliest year of their {options.cohort}.")
+    if options.step != "day" and any(each.resolution == "day" for each in options.measured.values()):
+        combinations = (
+            within_step_of(each, options.within_step, options.threshold_on) for each in options.statistics
+        )
+        sentences.append(
+            f"A {options.step}'s days were combined by their {listing(dict.fromkeys(combinations), 'or')}."
+        )
+    shape = listing(options.shapes, "or")
+    shape += f", in groups of {options.centre}" * bool(options.centre)
+    shape += f", interacting with {options.interaction}" * bool(options.interaction)
+    quantities = listing(dict.fromkeys(combination.quantity for combination in options.combinations), "or")
+    sentences.append(
+        f"For each window, {quantities} was added to the baseline (shape: {shape}), on the same "
+        f"{counted(int(result.rows.sum()), 'row')}. The fits were ranked by AICc (van de Pol et al. 2016)."
+    )
+    return " ".join(sentences)
+
+
+def baseline_method(result: SearchResult) -> str:
+    model, options = result.design.baseline, result.options
+    text = f"The baseline was a {_FAMILIES[options.family]} model of {result.formula.response} with "
+    text += listing(model.described) or ("a mean alone" if model.design.intercept else "no terms")
+    text += f", weighted by {options.weights}" * bool(options.weights) + ", fitted by maximum likelihood."
+    if model.has_ar1:
+        rho = number(result.scan.baseline.spread["rho"], 2)
+        text += (
+            f" Errors were AR(1) in elapsed time, with a correlation of {rho} over one "
+            f"{model.error_unit(result.rows)}, estimated on the baseline and held for every window."
+        )
+    return text
+
+
+def randomisation_method(result: SearchResult) -> list[str]:
+    if result.test is None:
+        return []
+    trend = ("", " and straight trend", " and slow trend")[trend_df(len(result.scan.years))]
+    moved = (
+        f"the weather kept its seasonal cycle{trend}, and each year took another year's anomalies at the "
+        "same calendar dates; the response was left as it was."
+    )
+    how = {
+        "weather-years": f"{moved} Any persistence of the anomalies between years was kept.",
+        "shifts": f"{moved} The years were moved round in a circle.",
+        "shuffle": "the weather was shuffled across rows, which assumes that they are exchangeable.",
+    }[result.options.null]
+    measure = "ΔAICc" if result.scan.is_least_squares else "score statistic (less the AICc penalty)"
+    return [
+        f"The whole search was rerun on {counted(len(result.randomised), 'rearrangement')} (seed "
+        f"{result.options.seed}), in which {how} The p-value is the share of all arrangements, the observed "
+        f"one included, whose best {measure} was at least as good as the observed. The search amounts to "
+        f"about {counted(max(round(result.effective_tests()), 1), 'independent test')}."
+    ]

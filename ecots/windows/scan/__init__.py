@@ -1,0 +1,1 @@
+"""The fits of every window, the randomisation test and cross-validation."""

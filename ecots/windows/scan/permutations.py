@@ -1,0 +1,287 @@
+"""Weather as it might have been: each row keeps its trend and season, and takes another year's anomalies."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+from scipy import sparse
+
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.windows.design import limits
+from ecots.windows.design.baseline import trend_basis
+from ecots.windows.design.exposure import Exposure, Lags
+from ecots.windows.design.shapes import Combination
+from ecots.windows.scan.arrays import Scan
+
+# Persistence is kept once it is above this share of free orderings'. Keeping it needlessly costs little.
+_BAR, _SEASONAL_BAR = 0.7, 0.95
+_SLACK = 0.03
+_RARE = 0.005
+_BATCH = 1000
+_MOVES_A_YEAR = 4
+_FEWEST_YEARS_FOR_PERSISTENCE = 8
+_FADED = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Orderings:
+    """One ordering a row of `table`, the first being the observed one.
+
+    `is_complete` says that there are no others. `kept` is the highest lag-1 autocorrelation that they
+    preserve, for each driver that persists.
+    """
+
+    table: Ints
+    is_complete: bool = False
+    kept: tuple[tuple[str, float], ...] = ()
+
+
+def _permutations(count: int, wanted: int, rng: np.random.Generator) -> Ints:
+    return rng.permuted(np.tile(np.arange(count, dtype=np.int32), (wanted, 1)), axis=1)
+
+
+def free_orderings(count: int, randomisations: int, rng: np.random.Generator) -> Orderings:
+    """Random permutations, or every one if there are few enough.
+
+    >>> free_orderings(4, 999, np.random.default_rng(0)).table.shape
+    (24, 4)
+    """
+    if count <= 9 and math.factorial(count) <= randomisations + 1:
+        return Orderings(np.array(list(permutations(range(count)))), is_complete=True)
+    return Orderings(np.vstack([np.arange(count, dtype=np.int32), _permutations(count, randomisations, rng)]))
+
+
+def shifted_orderings(count: int, randomisations: int, rng: np.random.Generator) -> Orderings:
+    """The years moved round in a circle."""
+    shifts = np.append(0, 1 + rng.permutation(count - 1)[:randomisations])
+    return Orderings((shifts[:, None] + np.arange(count)) % count, is_complete=len(shifts) == count)
+
+
+def persistence(anomalies: Floats, table: Ints, basis: Floats) -> Floats:
+    """Series by orderings: the lag-1 autocorrelation of each reordered yearly series, less its trend."""
+    series = anomalies.take(table, axis=1).reshape(-1, table.shape[1])
+    series -= series @ basis @ basis.T
+    lagged = np.einsum("ry,ry->r", series[:, 1:], series[:, :-1])
+    return np.reshape(
+        lagged / np.maximum(np.einsum("ry,ry->r", series, series), 1e-300), (len(anomalies), -1)
+    )
+
+
+def _wander(table: Ints, persists: Callable[[Ints], Bools], rng: np.random.Generator) -> Ints:
+    """Reverse random runs of years, refusing any reversal that loses the persistence."""
+    chains, count = table.shape
+    place, firsts = np.arange(count), count * np.arange(chains)[:, None]
+    for _ in range(_MOVES_A_YEAR * count):
+        low, high = np.sort(rng.integers(count, size=(2, chains, 1)), axis=0)
+        proposed = table.take(np.where((place >= low) & (place <= high), low + high - place, place) + firsts)
+        np.copyto(table, proposed, where=persists(proposed)[:, None])
+    return table
+
+
+def _sift(count: int, wanted: int, persists: Callable[[Ints], Bools], rng: np.random.Generator) -> Ints:
+    """Draw permutations until enough of them persist."""
+    kept: list[Ints] = []
+    while sum(map(len, kept)) < wanted:
+        drawn = _permutations(count, _BATCH, rng)
+        kept.append(drawn[persists(drawn)])
+    return np.concatenate(kept)[:wanted]
+
+
+def persistent_orderings(
+    yearly: dict[str, Floats], years: Ints, randomisations: int, rng: np.random.Generator
+) -> Orderings:
+    """Random orderings in which each driver's `yearly` anomalies persist as much as they did in fact.
+
+    Each driver has a row of anomalies for the whole year, then one for each part: a season may persist.
+    A Gaussian AR(1) series has, apart from its ends, the same likelihood in every order that has the same
+    lag-1 autocorrelation. Those orders are therefore as exchangeable as all orders are for independent years,
+    whatever the true autocorrelation. Where they are rare they are drawn by a reversible Markov chain, run
+    from the observed order to a hub and from there once for each ordering, so that the observed order is one
+    draw among the rest.
+    """
+    free = free_orderings(len(years), randomisations, rng)
+    if free.is_complete or len(years) < _FEWEST_YEARS_FOR_PERSISTENCE:
+        return free
+    anomalies, basis, as_observed = np.vstack(list(yearly.values())), trend_basis(years), free.table[:1]
+    names = [name for name, series in yearly.items() for _ in series]
+    bars = np.concatenate([[_BAR, *[_SEASONAL_BAR] * (len(series) - 1)] for series in yearly.values()])
+    observed = persistence(anomalies, as_observed, basis)
+    # A fixed sample, so that neither the seed nor the number of randomisations decides what persists.
+    sample = _permutations(len(years), _BATCH, np.random.default_rng(0))
+    chosen = np.flatnonzero((persistence(anomalies, sample, basis) < observed).mean(axis=1) > bars)
+    if not chosen.size:
+        return free
+
+    def persists(table: Ints) -> Bools:
+        return np.asarray(
+            (persistence(anomalies[chosen], table, basis) >= observed[chosen] - _SLACK).all(axis=0)
+        )
+
+    if persists(sample).mean() >= _RARE:
+        table = _sift(len(years), randomisations, persists, rng)
+    else:
+        hub = _wander(as_observed.copy(), persists, rng)
+        table = _wander(np.repeat(hub, randomisations, axis=0), persists, rng)
+    kept = {names[place]: float(observed[place, 0]) for place in chosen[np.argsort(observed[chosen, 0])]}
+    return Orderings(np.vstack([as_observed, table]), kept=tuple(kept.items()))
+
+
+def _trend_bases(is_complete: Bools, years: Ints) -> Floats:
+    """Keys by years by columns: each key's trend over the years in which it has weather."""
+    bases = np.zeros((*is_complete.shape, trend_basis(years).shape[1]))
+    keys_by_pattern: dict[bytes, list[int]] = {}
+    for key, pattern in enumerate(is_complete):
+        keys_by_pattern.setdefault(pattern.tobytes(), []).append(key)
+    for keys in keys_by_pattern.values():
+        present = np.flatnonzero(is_complete[keys[0]])
+        basis = trend_basis(years[present])
+        bases[np.ix_(np.array(keys), present, np.arange(basis.shape[1]))] = basis
+    return bases
+
+
+def _take_out_trends(values: Floats, bases: Floats) -> None:
+    """Leave only the anomalies in pooled values, which run key by key and then year by year."""
+    by_key = values.reshape(*bases.shape[:2], -1)
+    size = max(1_000_000 // by_key[0].size, 1)
+    for first in range(0, len(bases), size):
+        part, basis = by_key[first : first + size], bases[first : first + size]
+        part -= basis @ (basis.transpose(0, 2, 1) @ part)
+
+
+@dataclass(frozen=True, eq=False)
+class Seams:
+    """Where one year's rows end and the next year's begin, in a baseline with AR(1) errors.
+
+    Whitening takes rho times the row before from each row. At a seam that row has weather from an unrelated
+    year, and the jump would be common to all windows, which makes the search look smaller than it is. So the
+    jump is carried forward, fading by rho, and what whitening sees is the donor year's own row before.
+    `before` holds the last pattern of each year, and `leading[r]` the cells that lead into the next donor.
+    """
+
+    before: Ints
+    leading: Ints
+    fading: sparse.csr_array
+
+
+@dataclass(frozen=True, eq=False)
+class Rearrangements:
+    """In rearrangement r, pattern i takes the anomalies of row `donors[r, i]` of `lags`; r = 0 is observed.
+
+    `patterns` gives each row's pattern. Without `bases` nothing is systematic, and whole values move.
+    """
+
+    lags: Lags
+    patterns: Ints
+    donors: Ints
+    bases: Floats | None = None
+    seams: Seams | None = None
+
+    def split(self, values: Floats) -> tuple[Floats, Floats]:
+        """Anything computed for each row of `lags`, as the patterns' systematic parts and all the anomalies.
+
+        The anomalies take the place of `values`.
+        """
+        systematic = values[self.donors[0]]
+        if self.bases is None:
+            values -= systematic.mean(axis=0)
+        else:
+            _take_out_trends(values, self.bases)
+        systematic -= values[self.donors[0]]
+        return systematic, values
+
+    def joined(self, systematic: Floats, anomalies: Floats, numbers: slice) -> Floats:
+        """The parts of a `split` put together: patterns by the columns of each rearrangement in turn."""
+        values = anomalies.take(self.donors[numbers].T, axis=0)
+        if self.seams:
+            jumps = values[self.seams.before] - anomalies.take(self.seams.leading[numbers].T, axis=0)
+            values += (self.seams.fading @ jumps.reshape(len(jumps), -1)).reshape(values.shape)
+        values += systematic[:, None]
+        return values.reshape(len(values), -1)
+
+    def matrices(self) -> Iterator[Floats]:
+        """Patterns by lags, as observed and then for each rearrangement."""
+        parts = self.split(self.lags.matrix())
+        return (self.joined(*parts, slice(number, number + 1)) for number in range(len(self.donors)))
+
+
+def _yearly_anomalies(exposure: Exposure, years: Ints) -> Floats:
+    """Each year's mean anomaly over the dates and sites read: in all the lags, then in each quarter."""
+    lags, is_complete = exposure.pooled_lags, exposure.pool >= 0
+    totals = np.append(0, np.cumsum(lags.strip - lags.strip.mean()))
+    edges = np.unique(np.linspace(0, lags.depth, 5).round().astype(int))
+    quarters = np.diff(totals[lags.starts[:, None] + edges], axis=1)
+    _take_out_trends(quarters, _trend_bases(is_complete, years))
+    means = np.einsum(
+        "kyq,ky->qy", quarters.reshape(*is_complete.shape, -1), is_complete / is_complete.sum(axis=0)
+    )
+    return np.vstack([means.sum(axis=0), means])
+
+
+def draw_orderings(scan: Scan, null: str, randomisations: int, seed: int) -> Orderings:
+    """Orderings of the years, or for "shuffle" of the rows. Every variable and site follows the same ones."""
+    pooled = 0 if null == "shuffle" else max(each.pool.size * each.depth for each in scan.exposures.values())
+    limits.check_null(len(scan.data.response), randomisations, pooled)
+    rng = np.random.default_rng(seed)
+    if null == "shuffle":
+        return free_orderings(len(scan.data.response), randomisations, rng)
+    if null == "shifts":
+        return shifted_orderings(len(scan.years), randomisations, rng)
+    # A variable's statistics and thresholds rise and fall together, so the plainest stands for them all.
+    combinations = sorted(
+        scan.exposures,
+        key=lambda combination: (
+            combination.statistic.thresholds,
+            combination.reference,
+            combination.statistic.name,
+        ),
+    )
+    firsts = {combination.variable: scan.exposures[combination] for combination in reversed(combinations)}
+    yearly = {name: _yearly_anomalies(firsts[name], scan.years) for name in sorted(firsts)}
+    return persistent_orderings(yearly, scan.years, randomisations, rng)
+
+
+def rearrangements(scan: Scan, combination: Combination, null: str, orderings: Orderings) -> Rearrangements:
+    exposure, table = scan.exposures[combination], orderings.table
+    if null == "shuffle":
+        donors = exposure.index.astype(np.int32)[table]
+        return Rearrangements(exposure.lags, np.arange(len(exposure.index)), donors)
+    patterns = scan.patterns(combination)
+    first_rows = np.unique(patterns, return_index=True)[1]
+    keys, is_complete = exposure.keys[first_rows], exposure.pool >= 0
+    donors = table.astype(np.int32)[:, exposure.years[first_rows]]
+    # A year that lacks the date passes it on to its own donor, which permutes the years that have it.
+    ordering, pattern = np.nonzero(~is_complete[keys, donors])
+    while len(pattern):
+        donors[ordering, pattern] = table[ordering, donors[ordering, pattern]]
+        is_lacking = ~is_complete[keys[pattern], donors[ordering, pattern]]
+        ordering, pattern = ordering[is_lacking], pattern[is_lacking]
+    seams = _seams(scan, exposure, first_rows, donors)
+    donors += (keys * len(scan.years)).astype(np.int32)
+    return Rearrangements(
+        exposure.pooled_lags, patterns, donors, _trend_bases(is_complete, scan.years), seams
+    )
+
+
+def _seams(scan: Scan, exposure: Exposure, first_rows: Ints, donor_years: Ints) -> Seams | None:
+    if scan.data.steps is None:
+        return None
+    order, errors = scan.data.take(first_rows).errors()
+    keys, places = exposure.keys[first_rows], exposure.years[first_rows]
+    correlations, years = scan.baseline.spread["rho"] ** errors.gaps, scan.years
+    ends = np.flatnonzero((np.diff(places[order]) != 0) & (np.abs(correlations) > _FADED))
+    if not ends.size:
+        return None
+    before, after = order[ends], order[ends + 1]
+    wanted = years[donor_years[:, after]] - (years[places[after]] - years[places[before]])
+    found = np.searchsorted(years, wanted).clip(max=len(years) - 1)
+    is_known = (years[found] == wanted) & (exposure.pool[keys[before], found] >= 0)
+    leading = keys[before] * len(years) + np.where(is_known, found, donor_years[:, before])
+    shares = [share[np.abs(share) > _FADED] for share in (np.cumprod(correlations[end:]) for end in ends)]
+    patterns = np.concatenate(
+        [order[end + 1 :][: len(share)] for end, share in zip(ends, shares, strict=True)]
+    )
+    seam = np.repeat(np.arange(len(ends)), [len(share) for share in shares])
+    fading = sparse.csr_array((np.concatenate(shares), (patterns, seam)), (len(order), len(ends)), np.float32)
+    return Seams(before, leading, fading)

@@ -1,0 +1,150 @@
+"""What a baseline leaves for a window to explain, as a quadratic form.
+
+For a column x the score is x's and the information is x'Px, with the baseline's own terms projected out of P.
+(x's)² / x'Px is the score statistic. For least squares it equals n R², and gives the whole fit.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.glm.baseline import Baseline
+from ecots.numerics.glm.random_effects import summing_matrix
+
+_MOST_DENSE_PATTERNS = 500
+
+
+def _unchanging_basis(baseline: Baseline, patterns: Ints) -> Floats:
+    """Orthonormal columns, one row a pattern, that can be added to any window's without changing its fit."""
+    design = baseline.data.design[:, np.isfinite(baseline.coefficients)]
+    if baseline.data.family == "cox":
+        design = np.column_stack([np.ones(len(design)), design])
+    by_pattern = design[np.unique(patterns, return_index=True)[1]]
+    return np.linalg.qr(by_pattern[:, (by_pattern[patterns] == design).all(axis=0)])[0]
+
+
+def _projected(baseline: Baseline, patterns: Ints, columns: Floats) -> Floats:
+    return baseline.project(columns[patterns].astype(float))
+
+
+@dataclass(frozen=True, eq=False)
+class Information:
+    """P = M - L'L, on covariate patterns: sets of rows that have the same window terms.
+
+    `directions` holds the rows of L and then the score s. M is `matrix`, or else the identity. A `root`
+    is applied to columns before all that. For least squares the score is divided by the residual s.d.,
+    `scale`. `unchanging` spans the columns that the baseline absorbs.
+    """
+
+    directions: Floats
+    unchanging: Floats
+    matrix: Any = None
+    root: Callable[[Floats], Floats] | None = None
+    scale: float = 1.0
+    _single: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, baseline: Baseline, patterns: Ints) -> "Information":
+        unchanging, count = _unchanging_basis(baseline, patterns), int(patterns.max()) + 1
+        if baseline.data.family == "gaussian" and not baseline.data.groups:
+            return cls._of_least_squares(baseline, patterns, unchanging)
+        if count <= _MOST_DENSE_PATTERNS:
+            root = baseline.project(np.eye(count)[patterns])
+            return cls((baseline.residual @ root)[None], unchanging, root.T @ root)
+        return cls(baseline.residual[None], unchanging, root=partial(_projected, baseline, patterns))
+
+    @classmethod
+    def _of_least_squares(cls, baseline: Baseline, patterns: Ints, unchanging: Floats) -> "Information":
+        data, spread = baseline.data, baseline.spread
+        order, errors = baseline.errors
+        design, count = data.design[order][:, np.isfinite(baseline.coefficients)], len(order)
+        triangle = np.asarray(np.linalg.qr(errors.whiten(design), mode="r"))
+        basis = np.linalg.solve(triangle.T, design.T).T if design.size else design
+        residual = (data.response - baseline.fitted)[order] / spread["sd"]
+        summing = summing_matrix(patterns[None, order], len(unchanging))
+        directions = (summing @ errors.times_precision(np.column_stack([basis, residual]))).T
+        matrix = None
+        if errors.rho or data.weights is not None or len(unchanging) < count:
+            matrix = sparse.csr_array(summing @ errors.precision @ summing.T)
+            matrix.eliminate_zeros()
+        return cls(np.ascontiguousarray(directions), unchanging, matrix, scale=spread["sd"])
+
+    @cached_property
+    def weight(self) -> float:
+        """The trace of M, or near it: the size of a column of ones if nothing were taken out of it."""
+        if self.root is not None:
+            return float(np.square(self.root(np.resize([1.0, -1.0], (len(self.unchanging), 1)))).sum())
+        return float(len(self.unchanging) if self.matrix is None else self.matrix.diagonal().sum())
+
+    @property
+    def absorbs_constant(self) -> bool:
+        return bool(np.abs(self.reduced(np.ones((len(self.unchanging), 1)))).max() < 1e-10)
+
+    def _in_precision_of(self, name: str, columns: Floats) -> Any:
+        if columns.dtype == np.float64:
+            return getattr(self, name)
+        if name not in self._single:
+            self._single[name] = getattr(self, name).astype(np.float32)
+        return self._single[name]
+
+    def reduced(self, columns: Floats) -> Floats:
+        """Columns less what the baseline absorbs, which would only cost digits."""
+        absorbed = np.dot(self.unchanging, self.unchanging.T @ columns)
+        return np.asarray(np.subtract(columns, absorbed, out=absorbed))
+
+    def factors(self, columns: Floats) -> tuple[Floats, Floats, Floats]:
+        """A, B and E for columns X (patterns by k): X'MX = A'B, and E holds LX and then the scores."""
+        if self.root is not None:
+            columns = self.root(columns).astype(columns.dtype, copy=False)
+        along = self._in_precision_of("directions", columns) @ columns
+        if self.matrix is None:
+            return columns, columns, along
+        return columns, self._in_precision_of("matrix", columns) @ columns, along
+
+    def products(self, terms: list[Floats]) -> "Products":
+        """For each window's terms (each patterns by windows), X'PX and the scores."""
+        factors = [self.factors(term) for term in terms]
+        information = np.zeros((len(terms), len(terms), terms[0].shape[1]), dtype=terms[0].dtype)
+        sizes = np.empty_like(information[0])
+        for i, (left, _, along) in enumerate(factors):
+            for j, (_, right, other) in enumerate(factors[: i + 1]):
+                sizes[i] = np.einsum("mw,mw->w", left, right)
+                information[i, j] = sizes[i] - np.einsum("pw,pw->w", along[:-1], other[:-1])
+        return Products(information, np.array([along[-1] for *_, along in factors]), sizes)
+
+
+@dataclass(frozen=True)
+class Products:
+    """For each window (the last axis): the lower triangle of X'PX, the scores, and each term's x'Mx."""
+
+    information: Floats
+    scores: Floats
+    sizes: Floats
+
+    def eliminate(self, floors: Floats) -> tuple[Floats, Floats, Floats, Bools]:
+        """Make each term orthogonal to those before it: X'PX = U D U'.
+
+        Returns U's lower triangle, 1 / D, the scores of the orthogonal terms, and whether D is above `floors`
+        throughout. A term that is not above its floor is left out.
+        """
+        lower, scores = self.information.copy(), self.scores.copy()
+        inverse, is_kept = np.zeros_like(scores), np.empty(scores.shape, dtype=bool)
+        for j in range(len(scores)):
+            is_kept[j] = lower[j, j] > floors[j]
+            np.divide(1, lower[j, j], out=inverse[j], where=is_kept[j])
+            for i in range(len(scores) - 1, j, -1):
+                multiple = lower[i, j] * inverse[j]
+                lower[i, j + 1 : i + 1] -= multiple * lower[j + 1 : i + 1, j]
+                scores[i] -= multiple * scores[j]
+                lower[i, j] = multiple
+        return lower, inverse, scores, np.asarray(is_kept.all(axis=0))
+
+    def statistics(self, floors: Floats) -> Floats:
+        """The score statistic s'(X'PX)⁻¹s of each window."""
+        _, inverse, scores, _ = self.eliminate(floors)
+        return np.asarray((scores * scores * inverse).sum(axis=0))
