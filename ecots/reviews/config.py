@@ -213,6 +213,10 @@ class WindowStudy(DriverStudy):
 
     key, kind = "window_searches", "window search"
     model_config = ConfigDict(extra="allow")
+    # results.json has always stored these, in this form, and a review compares them with the last one's.
+    lags: Lags | None = (0, 180)
+    statistic: Names = ("mean",)
+    shape: Names = ("linear",)
 
     @classmethod
     def _keys(cls) -> list[str]:
@@ -226,7 +230,7 @@ class WindowStudy(DriverStudy):
                 kind(**{option.name: given[option.name] for option in fields(kind) if option.name in given})
         except EcotsError as error:
             raise ValueError(str(error)) from None
-        return given
+        return given if given.get("step", "day") == "day" else {"lags": None} | given
 
 
 class Config(Settings):

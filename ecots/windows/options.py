@@ -82,7 +82,7 @@ class WindowOptions:
     lags: tuple[int, int] | None = None
     reference: References | None = None
     step: Literal["day", "week", "month"] = "day"
-    statistic: Statistics = "mean"
+    statistic: Statistics = ("mean",)
     threshold: Thresholds | None = None
     within_step: Literal["mean", "sum", "min", "max"] | None = None
     threshold_on: Literal["day", "step"] = "day"
@@ -144,7 +144,7 @@ class RegressionOptions:
         Fixes the randomisations, folds and simulations.
     """
 
-    shape: Names = "linear"
+    shape: Names = ("linear",)
     centre: str | None = None
     interaction: str | None = None
     cohort: str | None = None

@@ -70,7 +70,10 @@ def plan_windows(
     if window is None:
         window = (grid.closest + grid.depth // 4, grid.closest + max(grid.depth // 2 - 1, grid.depth // 4))
     check_range("window", window, grid.closest, grid.furthest)
-    limits.check_work(runs * sum(lengths) * len(grid) * (len(sizes) + _REARRANGEMENTS // _TESTED_EVERY))
+    limits.check(
+        "window values to compute",
+        runs * sum(lengths) * len(grid) * (len(sizes) + _REARRANGEMENTS // _TESTED_EVERY),
+    )
 
     study = _Study(search, _YearlyWeather.of(search, is_simulated=weather is None), window, baseline)
     found, chance = [], []

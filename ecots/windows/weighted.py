@@ -19,7 +19,7 @@ from ecots.windows.options import CurveOptions
 from ecots.windows.report.sliding import WindowResult
 from ecots.windows.report.weighted import WeightedResult
 from ecots.windows.scan.arrays import Scan, check_enough_rows, search_design
-from ecots.windows.scan.weighted import Climb, CurveDesign, climbs
+from ecots.windows.scan.weighted import Climb, climbs, with_curves
 from ecots.windows.search import SearchModel
 
 MOST_STARTS = 50
@@ -83,22 +83,19 @@ class WeightedWindow(SearchModel[WeightedResult], CurveOptions):
         plain = search_design(self, record, rows)
         self._check_size(plain.scan)
         fixed = np.vstack([family.weights(family.bank()) for family in self.families])
-        bank = WindowResult(record, rows, self.parsed, CurveDesign.of(plain, fixed), progress)
+        bank = WindowResult(record, rows, self.parsed, with_curves(plain, fixed), progress)
         found: list[Climb] = []
         for done, (combination, fits) in enumerate(bank.fits.items()):
             progress("Fitting curves", done, len(bank.fits))
-            delta = fits.fitted_delta
-            found += climbs(plain.scan, bank.scan, combination, self.families, delta, self.starts)
+            found += climbs(bank.scan, combination, self.families, fits.fitted_delta, self.starts)
         found.sort(key=lambda climb: climb.delta_aicc)
         # Each combination's summit joins the bank, so that the evidence covers the curve that is reported.
         summits = {climb.combination: climb.weights for climb in reversed(found)}
-        design = CurveDesign.of(plain, np.vstack([fixed, *summits.values()]))
-        return WeightedResult(
-            record, rows, self.parsed, design, progress, plain=plain, bank=bank, climbs=tuple(found)
-        )
+        design = with_curves(plain, np.vstack([fixed, *summits.values()]))
+        return WeightedResult(record, rows, self.parsed, design, progress, bank=bank, climbs=tuple(found))
 
     def _check_size(self, scan: Scan) -> None:
         curves, rows = BANK_SIZE * len(self.families), len(scan.data.response)
         terms = [len(scan.terms(combination)) for combination in scan.exposures]
-        limits.check_work(rows * curves * sum(terms) * (self.randomisations + 1))
+        limits.check("window values to compute", rows * curves * sum(terms) * (self.randomisations + 1))
         check_enough_rows(scan, PARAMETERS, "a curve")

@@ -7,7 +7,9 @@ from scipy import stats
 import ecots
 from ecots import EcotsError
 from ecots.numerics.glm.data import BaselineData
+from ecots.windows.design.exposure import Exposure
 from ecots.windows.design.grid import Grid
+from ecots.windows.design.shapes import Combination
 from ecots.windows.scan import evidence, validation
 from ecots.windows.scan.arrays import Scan
 from ecots.windows.scan.null import null_test
@@ -85,9 +87,9 @@ def test_lag_weights_average_the_windows(fit):
 
 def test_independent_windows_count_as_themselves():
     rng = np.random.default_rng(0)
-    scan = Scan.yearly(
-        rng.normal(size=(60, 40)), BaselineData(rng.normal(size=60), np.ones((60, 1))), Grid(0, 39, longest=1)
-    )
+    exposures = {Combination("weather"): Exposure.yearly(rng.normal(size=(60, 40)))}
+    data = BaselineData(rng.normal(size=60), np.ones((60, 1)))
+    scan = Scan(data, Grid(0, 39, longest=1), exposures, np.arange(60))
     assert evidence.effective_tests(scan, null_test(scan, "shuffle", 1999, 0)) == pytest.approx(40, rel=0.15)
     with pytest.raises(EcotsError, match="needs the randomisation test"):
         search().fit(ROWS).effective_tests()

@@ -17,6 +17,12 @@ def moves_of(fit):
     return rearrangements(fit.scan, fit.best.combination, fit.options.null, fit.test.orderings)
 
 
+def matrices(moves):
+    """Rows by lags, as observed and then for each rearrangement."""
+    parts = moves.split(moves.lags.matrix())
+    return [moves.joined(*parts, slice(number, number + 1)) for number in range(len(moves.donors))]
+
+
 def slow_best_score(fit, moves, lags):
     """The largest score statistic, one window at a time, through the baseline's own projection."""
     baseline, grid = fit.scan.baseline, fit.scan.grid
@@ -54,7 +60,7 @@ REPLICATED = pd.concat([MONTHLY, MONTHLY[::7].assign(y=lambda rows: rows["y"] + 
 def test_both_fast_paths_match_one_window_at_a_time(formula, rows, options):
     fit = search(formula, randomisations=5, **options).fit(rows)
     moves = moves_of(fit)
-    expected = [slow_best_score(fit, moves, lags) for lags in moves.matrices()]
+    expected = [slow_best_score(fit, moves, lags) for lags in matrices(moves)]
     assert len(set(np.round(expected, 6))) == 6
     assert fit.test.scores[0] == pytest.approx(expected, rel=1e-3)
     general = np.hstack(list(every_score(fit.scan, fit.best.combination, moves))).max(axis=1)
@@ -68,7 +74,7 @@ def test_many_rows_of_counts_need_no_dense_matrix():
     moves = moves_of(fit)
     assert fit.scan.information(moves.patterns).root is not None
     assert fit.test.scores[0] == pytest.approx(
-        [slow_best_score(fit, moves, m) for m in moves.matrices()], rel=1e-3
+        [slow_best_score(fit, moves, m) for m in matrices(moves)], rel=1e-3
     )
 
 
@@ -156,7 +162,7 @@ def test_whitening_meets_no_jump_at_new_year():
     systematic, anomalies = moves.split(moves.lags.matrix())
     observed, *others = (
         ErrorModel.evenly_spaced(120, rho).whiten(lags - systematic).reshape(10, 12, 3)
-        for lags in moves.matrices()
+        for lags in matrices(moves)
     )
     for order, whitened in zip(fit.test.orderings.table[1:], others, strict=True):
         has_december = (order > 0) & (np.arange(10) > 0)

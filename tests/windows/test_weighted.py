@@ -90,7 +90,7 @@ def test_several_starts_climb_different_hills():
 def test_noise_is_not_significant_and_the_test_ignores_the_optimiser():
     first, second = (fitted("noise", randomisations=39, starts=starts) for starts in (1, 3))
     assert first.p_value == second.p_value > 0.05
-    assert "may be noise" in first.findings()[0]
+    assert "may well be noise" in first.findings()[0]
 
 
 def test_poisson_with_a_threshold_weights_the_heaviest_lag_in_full():

@@ -14,12 +14,12 @@ from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.errors import ErrorModel
 from ecots.numerics.glm.bases import ALIASED, design_transform, window_basis
-from ecots.numerics.glm.cox import Cox, joined
+from ecots.numerics.glm.cox import Cox, pooled
 from ecots.numerics.glm.data import BaselineData, check_data, or_default
 from ecots.numerics.glm.gaussian import Gaussian, estimate_rho
 from ecots.numerics.glm.glm import GeneralisedLinear
 from ecots.numerics.glm.glmm import Laplace
-from ecots.numerics.glm.likelihood import CellLikelihood, Linearisation, chunks
+from ecots.numerics.glm.likelihood import CellLikelihood, Linearisation, chunks, joined
 
 _BLOCK_SIZE = 2_000_000
 # On the scale of the link, for a column of mean square one. Only an estimate that runs off to infinity,
@@ -193,10 +193,7 @@ class Baseline:
         )
         with np.errstate(all="ignore"):
             runs = chunks(len(columns), size_each, _BLOCK_SIZE)
-            parts = [self._fit_block(model, columns[run], index[model.rows]) for run in runs]
-        return WindowFits(
-            *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(WindowFits))
-        )
+            return joined([self._fit_block(model, columns[run], index[model.rows]) for run in runs])
 
     def _fit_block(self, model: CellLikelihood, columns: Floats, picks: Ints) -> WindowFits:
         count, added, _ = columns.shape
@@ -271,7 +268,7 @@ class Baseline:
             if data.family != "cox":
                 return score(data, index)
             # A partial likelihood is not a sum over rows, so take what the new rows add to the old ones'.
-            return score(joined(self.data, data), np.concatenate([own_index, index])) - score(
+            return score(pooled(self.data, data), np.concatenate([own_index, index])) - score(
                 self.data, own_index
             )
 

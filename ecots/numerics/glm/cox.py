@@ -174,7 +174,7 @@ class Cox:
         return {}
 
 
-def joined(first: BaselineData, second: BaselineData) -> BaselineData:
+def pooled(first: BaselineData, second: BaselineData) -> BaselineData:
     """The rows of two sets of survival data together."""
     both = (first, second)
     return BaselineData(

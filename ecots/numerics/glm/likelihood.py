@@ -3,9 +3,9 @@
 Parameters always come one row a window, in the order: design, window columns, nuisance.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ecots.numerics.arrays import Bools, Floats, Ints
 
 # Arrays of this many numbers stay in the processor's cache.
 CACHE_SIZE = 32_768
+Part = TypeVar("Part")
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,12 @@ def chunks(count: int, size_each: int, room: int = CACHE_SIZE) -> Iterator[slice
     """Runs of windows whose arrays fit in the room."""
     step = max(1, room // max(size_each, 1))
     return (slice(start, start + step) for start in range(0, count, step))
+
+
+def joined(parts: Sequence[Part], axis: int = 0) -> Part:
+    """The results for runs of windows as one. Each is a dataclass of arrays."""
+    arrays = zip(*(vars(part).values() for part in parts), strict=True)
+    return type(parts[0])(*(np.concatenate(each, axis) for each in arrays))
 
 
 def linear_predictor(design: Floats, offset: Floats, columns: Floats, parameters: Floats) -> Floats:

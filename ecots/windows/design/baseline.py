@@ -1,6 +1,6 @@
 """From a formula to the baseline's arrays, with the default baseline for a response given alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -154,22 +154,15 @@ class BaselineTerms:
         """The fitted record's rows, with their responses."""
         record, options, formula = self.record, self.options, self.options.parsed
         first, *second = (record.response(text)[rows] for text in formula.responses)
-        known = self.predictors(record, rows)
-        times = (
-            _error_times(record, rows, cohort_years(record, options.cohort)) if self.has_ar1 else (None, None)
-        )
-        return BaselineData(
-            first,
-            known.design,
-            options.family,
+        steps, series, _ = _error_times(record, rows, cohort_years(record, options.cohort))
+        data = replace(
+            self.predictors(record, rows),
+            response=first,
             weights=record.values(options.weights)[rows] if options.weights else None,
-            offset=known.offset,
             trials=first + second[0] if formula.pair == "cbind" else None,
             events=second[0] if formula.pair == "Surv" else None,
-            groups=known.groups,
-            steps=times[0],
-            series=times[1],
         )
+        return replace(data, steps=steps, series=series) if self.has_ar1 else data
 
     def modifiers(self, record: Record, rows: Bools) -> Modifiers:
         centre, covariate = self.options.centre, _interaction_term(self.options)

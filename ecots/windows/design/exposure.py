@@ -1,6 +1,5 @@
 """The weather behind each row, lag by lag, and behind the same calendar date in every other year."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,8 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.windows.design.grid import Grid
-from ecots.windows.design.statistics import Statistic, rolling
+from ecots.windows.design.statistics import Statistic
 
 
 def reached(starts: Ints, depth: int, size: int) -> Bools:
@@ -53,35 +51,6 @@ class Lags:
         return np.column_stack(
             [statistic.of(whole[self.starts, a:b]) for a, b in zip(near, far, strict=True)]
         )
-
-    def blocks(self, statistic: Statistic, grid: Grid, room: int) -> Iterator[Floats]:
-        """Rows by every window of the grid, in order, in fresh blocks of about `room` numbers."""
-        width, left = max(room // len(self.starts), 8), len(grid)
-        block, filled = np.empty((len(self.starts), min(width, left))), 0
-        for run, rolled in zip(grid.runs.values(), self._by_length(statistic, grid), strict=True):
-            span, size = run[-1] - run[0] + 1, rolled.itemsize
-            # As sliding_window_view, whose checks would cost more than the copy.
-            stretches: Floats = np.ndarray(
-                (len(rolled) - span + 1, len(run)), float, rolled, 0, (size, size * run.step)
-            )
-            firsts, done = self.starts + run[0], 0
-            while done < len(run):
-                count = min(len(run) - done, block.shape[1] - filled)
-                block[:, filled : filled + count] = stretches[firsts, done : done + count]
-                done, filled, left = done + count, filled + count, left - count
-                if filled == block.shape[1]:
-                    yield block
-                    block, filled = np.empty((len(self.starts), min(width, left))), 0
-
-    def _by_length(self, statistic: Statistic, grid: Grid) -> Iterator[Floats]:
-        if not statistic.function:
-            yield from rolling(statistic.across, self.strip, list(grid.runs))
-            return
-        for length, run in grid.runs.items():
-            needed = np.unique(self.starts[:, None] + np.asarray(run))
-            rolled = np.zeros(len(self.strip) - length + 1)
-            rolled[needed] = statistic.of(sliding_window_view(self.strip, length)[needed])
-            yield rolled
 
 
 @dataclass(frozen=True, eq=False)

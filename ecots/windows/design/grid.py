@@ -1,11 +1,16 @@
 """The candidate windows of a search."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from ecots.numerics.arrays import Ints
+from ecots.numerics.arrays import Floats, Ints
+from ecots.windows.design.exposure import Lags
+from ecots.windows.design.statistics import Statistic, rolling
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class Grid:
     shortest: int = 1
     longest: int | None = None
     exclude: tuple[int, int] | None = None
+    # Parameters of a window itself, which AICc counts beside those of the fit.
+    parameters: ClassVar[int] = 0
 
     @property
     def depth(self) -> int:
@@ -69,3 +76,36 @@ class Grid:
     @property
     def closes(self) -> Ints:
         return self.near + self.closest
+
+    def values(self, lags: Lags, statistic: Statistic, windows: Ints | list[int]) -> Floats:
+        """Rows by the numbered windows."""
+        return lags.values(statistic, self.near[windows], self.far[windows])
+
+    def blocks(self, lags: Lags, statistic: Statistic, room: int) -> Iterator[Floats]:
+        """Rows by every window, in order, in fresh blocks of about `room` numbers."""
+        width, left = max(room // len(lags.starts), 8), len(self)
+        block, filled = np.empty((len(lags.starts), min(width, left))), 0
+        for run, rolled in zip(self.runs.values(), self._by_length(lags, statistic), strict=True):
+            span, size = run[-1] - run[0] + 1, rolled.itemsize
+            # As sliding_window_view, whose checks would cost more than the copy.
+            stretches: Floats = np.ndarray(
+                (len(rolled) - span + 1, len(run)), float, rolled, 0, (size, size * run.step)
+            )
+            firsts, done = lags.starts + run[0], 0
+            while done < len(run):
+                count = min(len(run) - done, block.shape[1] - filled)
+                block[:, filled : filled + count] = stretches[firsts, done : done + count]
+                done, filled, left = done + count, filled + count, left - count
+                if filled == block.shape[1]:
+                    yield block
+                    block, filled = np.empty((len(lags.starts), min(width, left))), 0
+
+    def _by_length(self, lags: Lags, statistic: Statistic) -> Iterator[Floats]:
+        if not statistic.function:
+            yield from rolling(statistic.across, lags.strip, list(self.runs))
+            return
+        for length, run in self.runs.items():
+            needed = np.unique(lags.starts[:, None] + np.asarray(run))
+            rolled = np.zeros(len(lags.strip) - length + 1)
+            rolled[needed] = statistic.of(sliding_window_view(lags.strip, length)[needed])
+            yield rolled

@@ -72,14 +72,14 @@ class WindowModel(Model[Fit], RegressionOptions, WindowOptions):
         if self.family != needed:
             raise EcotsError(f'{self.parsed.response} needs family="{needed}".')
         self.extra_expressions()
-        limits.check_grid(self.grid, len(self.combinations))
+        limits.check("windows", len(self.grid) * len(self.combinations))
         # Reading the weather now reports its faults at once, and later edits to the table change nothing.
         _ = self.series
 
     @cached_property
     def grid(self) -> Grid:
         lags = (0, {"day": 180, "week": 26, "month": 6}[self.step]) if self.lags is None else self.lags
-        limits.check_depth(lags[1] - lags[0] + 1)
+        limits.check("lags", lags[1] - lags[0] + 1)
         spacing = self.start_step, self.length_step, self.shortest, self.longest
         grid = Grid(int(lags[0]), int(lags[1]), *spacing, self.exclude)
         if not len(grid):
@@ -136,7 +136,7 @@ class WindowModel(Model[Fit], RegressionOptions, WindowOptions):
     @cached_property
     def combinations(self) -> tuple[Combination, ...]:
         lists: list[list[Any]] = [self.variable_names, self.statistics, self.shapes, self.references]
-        limits.check_combinations(math.prod(map(len, lists)))
+        limits.check("combinations", math.prod(map(len, lists)))
         return tuple(Combination(*each) for each in product(*lists))
 
     @cached_property

@@ -93,18 +93,9 @@ def choose_models(scan: Scan, signals: Sequence[BestModel], *, interactions: boo
     order = np.argsort(delta, kind="stable")[: np.isfinite(delta).sum()]
     names = [" + ".join("×".join(str(n + 1) for n in key) for key in models[m]) or "baseline" for m in order]
     df = min((residual_df(scan, signal.combination) for signal in signals), default=1)
-    return SignalModels(
-        scan,
-        tuple(terms),
-        columns,
-        tuple(names),
-        holds[order],
-        delta[order],
-        estimates[order],
-        errors[order],
-        residual_df=max(df + 1 - int(holds[order[0]].sum()), 1),
-        unfitted=len(models) - len(order),
-    )
+    ranked = holds[order], delta[order], estimates[order], errors[order]
+    df, unfitted = max(df + 1 - int(holds[order[0]].sum()), 1), len(models) - len(order)
+    return SignalModels(scan, tuple(terms), columns, tuple(names), *ranked, df, unfitted)
 
 
 def _fit(scan: Scan, columns: Floats, holds: Bools) -> tuple[Floats, Floats, Floats]:

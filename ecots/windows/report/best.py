@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -32,8 +31,6 @@ class BestModel:
     design: SearchDesign
     combination: Combination
     window: int
-    # Parameters of the window itself, which AICc counts beside those of the fit.
-    window_parameters: ClassVar[int] = 0
 
     @property
     def open(self) -> int:
@@ -60,8 +57,8 @@ class BestModel:
 
     @property
     def aicc(self) -> float:
-        penalty = aicc_penalty(self.fit.parameter_count + self.window_parameters, self.fit.sample_size)
-        return float(penalty - 2 * self.fit.log_likelihood)
+        parameters = self.fit.parameter_count + self.design.scan.grid.parameters
+        return float(aicc_penalty(parameters, self.fit.sample_size) - 2 * self.fit.log_likelihood)
 
     @property
     def _df(self) -> int:

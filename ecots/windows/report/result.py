@@ -94,6 +94,11 @@ class SearchResult(ModelResult):
         """The best window, as an ordinary fitted model."""
         return next(iter(self.winners.values()))
 
+    @property
+    def delta_aicc(self) -> float:
+        """Of the best window, with any parameters of its curve counted."""
+        return float(self.fits[self.best.combination].delta_aicc[self.best.window])
+
     @cached_property
     def test(self) -> NullTest | None:
         """None without randomisations, or if the rows span a single year."""

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ecots.numerics.criteria import akaike_weights
 from ecots.options import check_between, check_range
-from ecots.phrases import counted, p_phrase
+from ecots.phrases import counted
 from ecots.results.chart import Chart
 from ecots.results.result import plot_named
 from ecots.results.table import Table
@@ -31,6 +31,7 @@ from ecots.windows.report.wording import (
     failure_notes,
     randomisation_method,
     randomisation_notes,
+    verdict,
     windows_method,
 )
 from ecots.windows.scan import evidence, validation
@@ -184,26 +185,8 @@ class WindowResult(SearchResult):
         return [*preparation_notes(self.design), *notes, *randomisation_notes(self)]
 
     def findings(self) -> list[str]:
-        return [self._verdict(), effect_size(self), self._spread(), *closing(self)]
-
-    def _verdict(self) -> str:
-        best, response = self.best, self.formula.response
-        searched = counted(len(self.scan.grid) * len(self.fits), "window")
-        window = f"{best.combination.quantity} over {self.in_words(best)}"
-        score = f"ΔAICc {self.fits[best.combination].delta_aicc[best.window]:.1f}"
-        if self.test is None:
-            return (
-                f"Of {searched}, the best for {response} is {window} ({score}). It has not been tested, and "
-                "a search finds a good window even in unrelated weather."
-            )
-        p = f"{p_phrase(self.p_value)}, allowing for the search of {searched}"
-        if self.p_value <= LEVEL:
-            return f"{response} is associated with {window} ({score}; {p})."
-        if self.smallest_p > LEVEL:
-            return f"There are too few rearrangements for a test ({p}). The best is {window} ({score})."
-        return (
-            f"No window explains {response} better than chance ({p}). The best, {window}, may well be noise."
-        )
+        window = f"{self.best.combination.quantity} over {self.in_words(self.best)}"
+        return [verdict(self, window, "window"), effect_size(self), self._spread(), *closing(self)]
 
     def _spread(self) -> str:
         count, (opens, closes) = len(self.confidence_set()), self.median_window()

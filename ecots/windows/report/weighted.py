@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 import pandas as pd
 
 from ecots.numerics.arrays import Floats
 from ecots.numerics.criteria import akaike_weights
-from ecots.phrases import counted, listing, number, p_phrase
+from ecots.phrases import counted, listing, number
 from ecots.results.chart import Chart
 from ecots.results.table import Table
-from ecots.windows.curves import BANK_SIZE, PARAMETERS, curve_weights, middle_lags
-from ecots.windows.design.anchors import RELATIVE, window_in_words
+from ecots.windows.curves import BANK_SIZE, curve_weights, middle_lags
 from ecots.windows.design.shapes import Combination
 from ecots.windows.report import drawing
 from ecots.windows.report.best import BestModel
@@ -27,13 +26,14 @@ from ecots.windows.report.wording import (
     closing,
     effect_size,
     failure_notes,
+    origins,
     randomisation_method,
     randomisation_notes,
+    verdict,
 )
-from ecots.windows.scan.arrays import SearchDesign
 from ecots.windows.scan.fits import refit
 from ecots.windows.scan.null import NullTest
-from ecots.windows.scan.weighted import Climb, CurveDesign
+from ecots.windows.scan.weighted import Climb, CurveGrid, with_curves
 
 _NAMES = {"weibull": "Weibull", "gev": "GEV"}
 
@@ -42,13 +42,10 @@ _NAMES = {"weibull": "Weibull", "gev": "GEV"}
 class CurveModel(BestModel):
     """The baseline with one weighted window. `open` and `close` enclose the middle 80% of its weight."""
 
-    design: CurveDesign
-    window_parameters: ClassVar[int] = PARAMETERS
-
     @property
     def weights(self) -> Floats:
         """Of each lag, the closest first."""
-        return np.asarray(self.design.curves[self.window])
+        return np.asarray(cast(CurveGrid, self.design.scan.grid).curves[self.window])
 
     @property
     def open(self) -> int:
@@ -69,9 +66,7 @@ class CurveModel(BestModel):
 class WeightedResult(SearchResult):
     """The best curve, where every start ended, and one p-value for the whole search."""
 
-    design: CurveDesign
     _: KW_ONLY
-    plain: SearchDesign
     bank: SearchResult
     climbs: tuple[Climb, ...]
     heading: ClassVar[str] = "Weighted window"
@@ -97,11 +92,6 @@ class WeightedResult(SearchResult):
     def held_out_r_squared(self) -> float:
         return self.bank.held_out_r_squared
 
-    @property
-    def delta_aicc(self) -> float:
-        """Of the best curve, with its three parameters counted."""
-        return self.best.delta_aicc
-
     def curves(self) -> pd.DataFrame:
         """Where each start ended, best first: `curve, curve_shape, scale, location, delta_aicc`, and the
         `open` and `close` that enclose the middle 80% of the weight."""
@@ -117,19 +107,16 @@ class WeightedResult(SearchResult):
         """`lag, weight, averaged`: the best curve, and the mean of all curves by their Akaike weights."""
         grid, support = self.options.grid, akaike_weights(self.fits[self.best.combination].delta_aicc)
         lags = np.arange(grid.closest, grid.furthest + 1)
-        return pd.DataFrame(
-            {"lag": lags, "weight": self.best.weights, "averaged": support @ self.design.curves}
-        )
+        averaged = support @ cast(CurveGrid, self.scan.grid).curves
+        return pd.DataFrame({"lag": lags, "weight": self.best.weights, "averaged": averaged})
 
     def at(self, curve: str, parameters: Sequence[float]) -> CurveModel:
         """The winning combination under a curve of your own: climwin's (shape, scale, location)."""
         weights = curve_weights(curve, parameters, self.options.grid.depth)
-        return CurveModel(CurveDesign.of(self.plain, weights[None]), self.best.combination, 0)
+        return CurveModel(with_curves(self.design, weights[None]), self.best.combination, 0)
 
     def in_words(self, best: BestModel) -> str:
-        return "mostly " + window_in_words(
-            best.open, best.close, best.combination.reference, self.options.step
-        )
+        return f"mostly {super().in_words(best)}"
 
     @cached_property
     def notes(self) -> list[str]:
@@ -140,26 +127,13 @@ class WeightedResult(SearchResult):
                 "The best curve is still high at the furthest lag searched, so the true one may reach "
                 "further."
             )
-        return [*preparation_notes(self.plain), *notes, *randomisation_notes(self)]
+        return [*preparation_notes(self.design), *notes, *randomisation_notes(self)]
 
     def findings(self) -> list[str]:
-        response, best = self.formula.response, self.climbs[0]
-        curve = (
-            f"{best.combination.quantity}, weighted by a {_NAMES[best.curve]} curve that lies "
-            f"{self.in_words(self.best)}"
-        )
-        score = f"ΔAICc {self.delta_aicc:.1f}"
-        if self.test is None:
-            verdict = f"The best fit to {response} is {curve} ({score}). It has not been tested."
-        else:
-            p = f"{p_phrase(self.p_value)}, allowing for the search"
-            verdict = (
-                f"No curve is shown to explain {response} better than chance ({p}). The best, {curve} "
-                f"({score}), may be noise."
-            )
-            if self.p_value <= LEVEL:
-                verdict = f"{response} is associated with {curve} ({score}; {p})."
-        return [verdict, effect_size(self), *closing(self)]
+        best = self.climbs[0]
+        curve = f"weighted by a {_NAMES[best.curve]} curve that lies {self.in_words(self.best)}"
+        found = verdict(self, f"{best.combination.quantity}, {curve}", "curve")
+        return [found, effect_size(self), *closing(self)]
 
     def keyed_tables(self) -> list[Table]:
         ends = Table("starts", "Where each start ended", self.brief(self.curves()))
@@ -184,15 +158,13 @@ class WeightedResult(SearchResult):
     def methods(self) -> list[str]:
         grid, best = self.options.grid, self.climbs[0]
         kinds = listing(dict.fromkeys(_NAMES[climb.curve] for climb in self.climbs))
-        origins = listing("each row's date" if each == RELATIVE else each for each in self.options.references)
         shape, scale, location = map(number, best.parameters)
         curves = (
-            f"Lags of {grid.closest} to {grid.furthest} {self.options.step}s before {origins} were weighted "
-            f"by {kinds} curves (van de Pol et al. 2016). A fixed bank of {BANK_SIZE} curves of each kind "
-            f"was fitted to {counted(int(self.rows.sum()), 'row')} by maximum likelihood, and L-BFGS-B was "
-            f"run from {counted(len(self.climbs), 'start')} among the best. The winner has shape {shape}, "
-            f"scale {scale} and "
-            f"location {location}; these three count in AICc. "
+            f"Lags of {grid.closest} to {grid.furthest} {self.options.step}s before {origins(self)} were "
+            f"weighted by {kinds} curves (van de Pol et al. 2016). A fixed bank of {BANK_SIZE} curves of "
+            f"each kind was fitted to {counted(int(self.rows.sum()), 'row')} by maximum likelihood, and "
+            f"L-BFGS-B was run from {counted(len(self.climbs), 'start')} of the best. The winner has shape "
+            f"{shape}, scale {scale} and location {location}; all three count in AICc. "
             'The weight lies "mostly" where its middle 80% does.'
         )
         evidence = (

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ecots.models.sizes import without_log
-from ecots.phrases import MONTHS, counted, listing, number, probability
+from ecots.phrases import MONTHS, counted, listing, number, p_phrase, probability
 from ecots.windows.design.anchors import RELATIVE, reference_date
 from ecots.windows.design.baseline import trend_df
 from ecots.windows.design.weather import within_step_of
@@ -28,6 +28,28 @@ _FAMILIES = {
     "gamma": "gamma (log link)",
     "cox": "Cox (Efron ties)",
 }
+
+
+def verdict(result: SearchResult, winner: str, noun: str) -> str:
+    response, score = result.formula.response, f"ΔAICc {result.delta_aicc:.1f}"
+    searched = counted(len(result.scan.grid) * len(result.fits), noun)
+    if result.test is None:
+        return (
+            f"Of {searched}, the best for {response} is {winner} ({score}). It has not been tested, and a "
+            f"search finds a good {noun} even in unrelated weather."
+        )
+    p = f"{p_phrase(result.p_value)}, allowing for the search of {searched}"
+    if result.p_value <= LEVEL:
+        return f"{response} is associated with {winner} ({score}; {p})."
+    if result.smallest_p > LEVEL:
+        return f"There are too few rearrangements to test for a {noun} ({p}). The best is {winner} ({score})."
+    return f"No {noun} explains {response} better than chance ({p}). The best, {winner}, may well be noise."
+
+
+def origins(result: SearchResult) -> str:
+    """What the lags are counted back from."""
+    days = (None if each == RELATIVE else reference_date(each) for each in result.options.references)
+    return listing(f"{day.day} {MONTHS[day.month - 1]}" if day else "each row's date" for day in days)
 
 
 def effect_size(result: SearchResult) -> str:
@@ -99,13 +121,9 @@ def failure_notes(result: SearchResult, noun: str) -> list[str]:
 
 def windows_method(result: SearchResult) -> str:
     options, grid = result.options, result.options.grid
-    days = [each if each == RELATIVE else reference_date(each) for each in options.references]
-    origins = [
-        "each row's date" if isinstance(day, str) else f"{day.day} {MONTHS[day.month - 1]}" for day in days
-    ]
     sentences = [
         f"{counted(len(grid), 'window')} were cut from lags of {grid.closest} to {grid.furthest} "
-        f"{options.step}s before {listing(origins)}, with lengths from {grid.lengths[0]} to "
+        f"{options.step}s before {origins(result)}, with lengths from {grid.lengths[0]} to "
         f"{grid.lengths[-1]}."
     ]
     if grid.start_step > 1 or grid.length_step > 1:

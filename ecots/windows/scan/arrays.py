@@ -1,5 +1,6 @@
 """A search reduced to arrays, and how it is made from dated rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -33,11 +34,6 @@ class Scan:
     years: Ints
     modifiers: Modifiers = field(default_factory=Modifiers)
 
-    @classmethod
-    def yearly(cls, lags: Floats, data: BaselineData, grid: Grid) -> "Scan":
-        """A search of window means, from one row a year and a matrix of years by lags, closest first."""
-        return cls(data, grid, {Combination("weather"): Exposure.yearly(lags)}, np.arange(len(lags)))
-
     @cached_property
     def baseline(self) -> Baseline:
         return fit_baseline(self.data)
@@ -66,6 +62,7 @@ class Scan:
     def has_running_sums(self, combination: Combination) -> bool:
         return (
             combination.statistic.is_additive
+            and not self.grid.parameters
             and combination.shape == "linear"
             and not self.modifiers.apply_to(combination.shape)
         )
@@ -90,8 +87,12 @@ class Scan:
 
     def values(self, combination: Combination, windows: Ints | list[int]) -> Floats:
         """Distinct stretches of weather by the numbered windows."""
-        near, far = self.grid.near[windows], self.grid.far[windows]
-        return self.exposures[combination].lags.values(combination.statistic, near, far)
+        return self.grid.values(self.exposures[combination].lags, combination.statistic, windows)
+
+    def blocks(self, combination: Combination, room: int) -> Iterator[Floats]:
+        """The same for every window, in blocks that give about `room` numbers in each of their `columns`."""
+        lags, patterns = self.exposures[combination].lags, int(self.patterns(combination).max()) + 1
+        return self.grid.blocks(lags, combination.statistic, room * len(lags.starts) // patterns)
 
     def window_columns(self, combination: Combination, window: int) -> Floats:
         """Rows by the terms that one window adds."""
@@ -112,7 +113,7 @@ class Scan:
     def penalty(self, added: Ints | int) -> Floats:
         """What AICc charges for more parameters."""
         n, k = self.baseline.sample_size, self.baseline.parameter_count
-        return aicc_penalty(k + added, n) - aicc_penalty(k, n)
+        return aicc_penalty(k + added + self.grid.parameters, n) - aicc_penalty(k, n)
 
     def delta_aicc(self, scores: Floats, added: int) -> Floats:
         """From score statistics: exact for least squares, where the score is n R², else to first order."""
@@ -142,12 +143,13 @@ def _check_size(scan: Scan, randomisations: int) -> None:
     work, grid = 0, scan.grid
     for combination in scan.exposures:
         patterns, terms = int(scan.patterns(combination).max()) + 1, len(scan.terms(combination))
-        limits.check_rows(patterns, grid, terms)
+        limits.check("rows times lags", patterns * grid.depth)
+        limits.check("terms for each window", terms)
         direct = patterns * len(grid) * terms
         # A matrix product does some fifty multiplications in the time that one window value takes.
         each = (patterns // 50 + 1) * grid.depth**2 if scan.has_running_sums(combination) else direct
         work += each * (1 + randomisations) + (0 if scan.is_least_squares else 20 * direct)
-    limits.check_work(work)
+    limits.check("window values to compute", work)
 
 
 def check_enough_rows(scan: Scan, extra_parameters: int = 0, window: str = "shape") -> None:

@@ -172,9 +172,9 @@ def correlations(
 ) -> pd.DataFrame:
     """Across rows, each window's value with another variable's in that window, or with a fixed column."""
     grid, counts = scan.grid, np.bincount(scan.exposures[combination].index)
-    blocks = scan.exposures[combination].lags.blocks(combination.statistic, grid, CACHE_ROOM)
+    blocks = grid.blocks(scan.exposures[combination].lags, combination.statistic, CACHE_ROOM)
     if isinstance(other, Combination):
-        others = scan.exposures[other].lags.blocks(other.statistic, grid, CACHE_ROOM)
+        others = grid.blocks(scan.exposures[other].lags, other.statistic, CACHE_ROOM)
         parts = [_pearson(block, paired, counts) for block, paired in zip(blocks, others, strict=True)]
     elif partial:
         reduced = scan.information(scan.exposures[combination].index).reduced

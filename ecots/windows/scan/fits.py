@@ -1,11 +1,12 @@
 """The baseline refitted with every window of one combination."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 
 import numpy as np
 
 from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.glm.likelihood import joined
 from ecots.windows.design.exposure import Lags
 from ecots.windows.design.shapes import Combination
 from ecots.windows.scan.arrays import Scan
@@ -31,10 +32,6 @@ class Fits:
     coefficients: Floats
     errors: Floats
     status: Ints
-
-    @classmethod
-    def joined(cls, parts: Sequence["Fits"]) -> "Fits":
-        return cls(*(np.concatenate([getattr(part, f.name) for part in parts], axis=-1) for f in fields(cls)))
 
     @property
     def fitted_delta(self) -> Floats:
@@ -101,9 +98,7 @@ def products_of_sums(information: Information, sums: Floats, near: Ints, far: In
 
 
 def _products_by_block(scan: Scan, combination: Combination, information: Information) -> Iterator[Products]:
-    lags = scan.exposures[combination].lags
-    room = CACHE_ROOM * len(lags.starts) // len(information.unchanging)
-    for values in lags.blocks(combination.statistic, scan.grid, room):
+    for values in scan.blocks(combination, CACHE_ROOM):
         columns = scan.columns(combination, values)
         products = information.products([information.reduced(column) for column in columns])
         # A constant column leaves only rounding error, which must not pass for variation.
@@ -116,10 +111,7 @@ def all_products(scan: Scan, combination: Combination) -> Products:
     information, grid = scan.information(scan.patterns(combination)), scan.grid
     if not scan.has_running_sums(combination):
         with np.errstate(invalid="ignore", over="ignore"):
-            parts = list(_products_by_block(scan, combination, information))
-        return Products(
-            *(np.concatenate([getattr(p, f.name) for p in parts], axis=-1) for f in fields(Products))
-        )
+            return joined(list(_products_by_block(scan, combination, information)), -1)
     lags = scan.exposures[combination].lags
     sums = lags.running_sums(about_mean=information.absorbs_constant)
     # Taking out a mean alone would save few digits for a third more time.
@@ -131,23 +123,11 @@ def all_products(scan: Scan, combination: Combination) -> Products:
 
 
 def fit_all(scan: Scan, combination: Combination) -> Fits:
-    """Fit every window of the grid.
-
-    >>> from ecots.numerics.glm.data import BaselineData
-    >>> from ecots.windows.design.grid import Grid
-    >>> rng = np.random.default_rng(0)
-    >>> lags = rng.normal(size=(40, 10))
-    >>> data = BaselineData(lags[:, 3:6].mean(axis=1) + rng.normal(0, 0.1, 40), np.ones((40, 1)))
-    >>> scan = Scan.yearly(lags, data, Grid(0, 9))
-    >>> best = fit_all(scan, *scan.exposures).delta_aicc.argmin()
-    >>> int(scan.grid.opens[best]), int(scan.grid.closes[best])
-    (5, 3)
-    """
-    lags = scan.exposures[combination].lags
+    """Fit every window of the grid."""
     if not scan.is_least_squares:
-        room = REFIT_ROOM * len(lags.starts) // (int(scan.patterns(combination).max()) + 1)
-        blocks = lags.blocks(combination.statistic, scan.grid, room)
-        return Fits.joined([refit(scan, combination, values) for values in blocks])
+        return joined(
+            [refit(scan, combination, values) for values in scan.blocks(combination, REFIT_ROOM)], -1
+        )
     products = all_products(scan, combination)
     scale = scan.information(scan.patterns(combination)).scale
     with np.errstate(invalid="ignore"):

@@ -224,7 +224,7 @@ def every_score(scan: Scan, combination: Combination, moves: Rearrangements) -> 
     reduce = _without_mean if modifiers.apply_to(combination.shape) else information.reduced
     width = int(np.clip(_CACHE_ROOM // patterns, 32, 256))
     room = min(width * len(moves.lags.starts), 8_000_000)
-    for values in moves.lags.blocks(combination.statistic, scan.grid, room):
+    for values in scan.grid.blocks(moves.lags, combination.statistic, room):
         with np.errstate(invalid="ignore", over="ignore"):
             parts = [
                 _split_term(term, moves, reduce, kind)

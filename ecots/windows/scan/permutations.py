@@ -1,7 +1,7 @@
 """Weather as it might have been: each row keeps its trend and season, and takes another year's anomalies."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -200,11 +200,6 @@ class Rearrangements:
         values += systematic[:, None]
         return values.reshape(len(values), -1)
 
-    def matrices(self) -> Iterator[Floats]:
-        """Patterns by lags, as observed and then for each rearrangement."""
-        parts = self.split(self.lags.matrix())
-        return (self.joined(*parts, slice(number, number + 1)) for number in range(len(self.donors)))
-
 
 def _yearly_anomalies(exposure: Exposure, years: Ints) -> Floats:
     """Each year's mean anomaly over the dates and sites read: in all the lags, then in each quarter."""
@@ -222,7 +217,8 @@ def _yearly_anomalies(exposure: Exposure, years: Ints) -> Floats:
 def draw_orderings(scan: Scan, null: str, randomisations: int, seed: int) -> Orderings:
     """Orderings of the years, or for "shuffle" of the rows. Every variable and site follows the same ones."""
     pooled = 0 if null == "shuffle" else max(each.pool.size * each.depth for each in scan.exposures.values())
-    limits.check_null(len(scan.data.response), randomisations, pooled)
+    limits.check("rows times randomisations", len(scan.data.response) * randomisations)
+    limits.check("weather values to exchange", pooled)
     rng = np.random.default_rng(seed)
     if null == "shuffle":
         return free_orderings(len(scan.data.response), randomisations, rng)

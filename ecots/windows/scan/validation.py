@@ -70,10 +70,8 @@ def held_out_gains(scan: Scan, combination: Combination, folds: int, seed: int) 
     baselines = [fit_baseline(scan.data.take(~held)) for held in held_rows]
     tests = [scan.data.take(held) for held in held_rows]
     before = sum(fit.held_out_log_likelihood(test) for fit, test in zip(baselines, tests, strict=True))
-    lags, totals = scan.exposures[combination].lags, []
-    for values in lags.blocks(
-        combination.statistic, scan.grid, REFIT_ROOM * len(lags.starts) // len(patterns)
-    ):
+    totals = []
+    for values in scan.blocks(combination, REFIT_ROOM):
         block, total = as_block(scan.columns(combination, values)), np.zeros(values.shape[1])
         for fit, test, held in zip(baselines, tests, held_rows, strict=True):
             fits = fit.fit_windows(block, patterns[~held])

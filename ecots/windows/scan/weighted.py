@@ -1,16 +1,15 @@
 """Weighted windows in the terms of an ordinary search, and the climb to the best curve."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
-from ecots.data.record import Record
-from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.glm.likelihood import chunks
 from ecots.windows.curves import BANK_SIZE, PARAMETERS, CurveFamily
-from ecots.windows.design.exposure import Exposure, Lags
+from ecots.windows.design.exposure import Lags
 from ecots.windows.design.grid import Grid
 from ecots.windows.design.shapes import Combination
 from ecots.windows.design.statistics import Statistic
@@ -28,70 +27,25 @@ def _weighted(lags: Floats, curves: Floats, statistic: Statistic) -> Floats:
     return lags @ (curves / curves.max(axis=1, keepdims=True) if is_total else curves).T
 
 
-@dataclass(frozen=True, eq=False)
-class _CurveLags(Lags):
-    """Lags whose window k is their value under curve k."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CurveGrid(Grid):
+    """Window k is curve k of `curves` (curves by lags). Fits, the test and folds work as for any other."""
 
     curves: Floats
+    parameters: ClassVar[int] = PARAMETERS
 
-    def values(self, statistic: Statistic, near: Ints, far: Ints) -> Floats:
-        return _weighted(self.matrix(), self.curves[near], statistic)
+    def values(self, lags: Lags, statistic: Statistic, windows: Ints | list[int]) -> Floats:
+        return _weighted(lags.matrix(), self.curves[windows], statistic)
 
-    def blocks(self, statistic: Statistic, grid: Grid, room: int) -> Iterator[Floats]:
-        lags = self.matrix()
-        for run in chunks(len(self.curves), len(lags), max(room, 8 * len(lags))):
-            yield _weighted(lags, self.curves[run], statistic)
-
-
-@dataclass(frozen=True, eq=False)
-class _CurveExposure(Exposure):
-    curves: Floats
-
-    def _under_curves(self, lags: Lags) -> Lags:
-        return _CurveLags(lags.strip, lags.starts, lags.depth, self.curves)
-
-    @cached_property
-    def lags(self) -> Lags:
-        return self._under_curves(super().lags)
-
-    @cached_property
-    def pooled_lags(self) -> Lags:
-        return self._under_curves(super().pooled_lags)
+    def blocks(self, lags: Lags, statistic: Statistic, room: int) -> Iterator[Floats]:
+        matrix = lags.matrix()
+        for run in chunks(len(self.curves), len(matrix), max(room, 8 * len(matrix))):
+            yield _weighted(matrix, self.curves[run], statistic)
 
 
-@dataclass(frozen=True, eq=False)
-class CurveScan(Scan):
-    """A search with curves in place of windows. Fits, the test and held-out years work as for any other."""
-
-    @classmethod
-    def of(cls, scan: Scan, curves: Floats) -> "CurveScan":
-        exposures: dict[Combination, Exposure] = {
-            combination: _CurveExposure(each.series, each.depth, each.pool, each.keys, each.years, curves)
-            for combination, each in scan.exposures.items()
-        }
-        numbering = Grid(0, len(curves) - 1, longest=1)
-        return cls(scan.data, numbering, exposures, scan.years, scan.modifiers)
-
-    def has_running_sums(self, combination: Combination) -> bool:
-        return False
-
-    def penalty(self, added: Ints | int) -> Floats:
-        return super().penalty(added + PARAMETERS)
-
-
-@dataclass(frozen=True, eq=False)
-class CurveDesign(SearchDesign):
-    """A design search of `curves` (curves by lags)."""
-
-    curves: Floats
-
-    @classmethod
-    def of(cls, plain: SearchDesign, curves: Floats) -> "CurveDesign":
-        scan = CurveScan.of(plain.scan, curves)
-        return cls(plain.options, plain.record, plain.rows, plain.baseline, scan, curves)
-
-    def elsewhere(self, record: Record, rows: Bools) -> Scan:
-        return CurveScan.of(super().elsewhere(record, rows), self.curves)
+def with_curves(design: SearchDesign, curves: Floats) -> SearchDesign:
+    grid = CurveGrid(0, len(curves) - 1, longest=1, curves=curves)
+    return replace(design, scan=replace(design.scan, grid=grid))
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,15 +94,10 @@ def _climb(bank: Scan, lags: Floats, combination: Combination, family: CurveFami
 
 
 def climbs(
-    plain: Scan,
-    bank: Scan,
-    combination: Combination,
-    families: Sequence[CurveFamily],
-    delta: Floats,
-    starts: int,
+    bank: Scan, combination: Combination, families: Sequence[CurveFamily], delta: Floats, starts: int
 ) -> list[Climb]:
     """Climb from each family's most promising curves in the bank, whose ΔAICc are `delta`."""
-    lags, found = plain.exposures[combination].lags.matrix(), []
+    lags, found = bank.exposures[combination].lags.matrix(), []
     for family, own in zip(families, delta.reshape(-1, BANK_SIZE), strict=True):
         points = family.bank()
         chosen = _distinct_starts(family.weights(points), own, starts)
