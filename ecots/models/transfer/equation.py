@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ecots.models.transfer.fitting import Estimates, denominators_at
+from ecots.models.transfer.fitting import FittedStructure, denominators_at
 from ecots.models.transfer.regressors import Regressors
 from ecots.models.transfer.structure import Structure
 from ecots.numerics.arma.noise import divide
@@ -24,7 +24,7 @@ class Equation:
     """A structure with its estimates. Functions of `values` take them in the order of `coefficients`."""
 
     structure: Structure
-    estimates: Estimates
+    estimates: FittedStructure
     fixed_names: tuple[str, ...]
     has_intercept: bool
 

@@ -38,7 +38,7 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False)
-class Estimates:
+class FittedStructure:
     """The regression coefficients, intercept first if there is one, then the structure's `parameters`."""
 
     values: Floats
@@ -147,8 +147,8 @@ class Fitter:
         penalty = self.parameter_count(structure) * math.log(count)
         return float(deviance(rss, joint[1] - marginal[1], count)) + penalty
 
-    def estimates(self, trial: Trial) -> Estimates:
-        """Estimates with the inverse of the observed information as their covariance.
+    def estimates(self, trial: Trial) -> FittedStructure:
+        """FittedStructure with the inverse of the observed information as their covariance.
 
         With J the derivative of the GLS coefficients by the other parameters, whose covariance C comes
         from the curvature of the profile, the coefficients have sigma^2 (X' Sigma^-1 X)^-1 + J C J'.
@@ -166,7 +166,7 @@ class Fitter:
             jacobian = np.vstack([np.column_stack(moves) / (2 * NUDGE), np.eye(len(point))])
             covariance = jacobian @ (2 * np.linalg.inv(slopes[1])) @ jacobian.T
             covariance[:width, :width] += known_noise
-        return Estimates(np.concatenate([coefficients, point]), covariance, variance, -lowest / 2)
+        return FittedStructure(np.concatenate([coefficients, point]), covariance, variance, -lowest / 2)
 
 
 class Profile:
