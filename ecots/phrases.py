@@ -7,6 +7,13 @@ MONTHS = (
     "January", "February", "March", "April", "May", "June",
     "July", "August", "September", "October", "November", "December",
 )  # fmt: skip
+_FRACTIONS = {
+    "a fifth": 0.2,
+    "a quarter": 0.25,
+    "a third": 1 / 3,
+    "two thirds": 2 / 3,
+    "three quarters": 0.75,
+}
 
 
 def counted(count: float, noun: str, plural: str = "") -> str:
@@ -36,12 +43,64 @@ def number(value: float, digits: int = 3) -> str:
     """
     if not math.isfinite(value):
         return "n/a" if math.isnan(value) else str(value)
-    if value == 0:
+    if abs(value) < 1e-14:  # what rounding leaves of a zero
         return "0"
     magnitude = math.floor(math.log10(abs(value)))
     if not -5 < magnitude < 9:
         return f"{value:.{digits - 1}e}"
     return f"{value:.{max(digits - 1 - magnitude, 0)}f}"
+
+
+def amount(value: float, unit: str = "", digits: int = 2) -> str:
+    """
+    >>> amount(24.66, "µg/l"), amount(12345.6), amount(0.0471, "mg/l")
+    ('25 µg/l', '12,346', '0.047 mg/l')
+    """
+    return f"{f'{value:,.0f}' if 1e4 <= abs(value) < 1e12 else number(value, digits)} {unit}".strip()
+
+
+def percent(value: float) -> str:
+    """
+    >>> percent(57.3), percent(-4.77)
+    ('57%', '-4.8%')
+    """
+    return f"{value:,.0f}%" if abs(value) >= 10 else f"{value:.1f}%"
+
+
+def chance(value: float) -> str:
+    """A probability, never rounded to certainty."""
+    return "over 99%" if value > 0.99 else "under 1%" if value < 0.01 else f"{value:.0%}"
+
+
+def changed_by(ratio: float, lower: str = "lower", higher: str = "higher") -> str:
+    """A ratio of new to old, in round words.
+
+    >>> [changed_by(ratio) for ratio in (0.66, 0.93, 1.4, 3.04)]
+    ['about a third lower', 'about 7% lower', 'about 40% higher', 'about 3.0 times as high']
+    """
+    if ratio >= 2:
+        return f"about {amount(ratio)} times as {'high' if higher == 'higher' else 'much'}"
+    change, way = abs(ratio - 1), lower if ratio < 1 else higher
+    if change < 0.005 or (ratio < 1 and change > 0.99):
+        return f"{'under 1%' if change < 0.5 else 'over 99%'} {way}"
+    named = [name for name, share in _FRACTIONS.items() if abs(change - share) < 0.015]
+    return f"about {named[0] if named else f'{change:.0%}'} {way}"
+
+
+def span(first: int | None, last: int | None) -> str:
+    """
+    >>> span(1985, 2004), span(2004, 2004)
+    ('1985-2004', '2004')
+    """
+    return "" if first is None else str(first) if first == last else f"{first}-{last}"
+
+
+def lag_words(steps: int, step: str = "month") -> str:
+    """
+    >>> lag_words(0), lag_words(1), lag_words(3, "week")
+    ('in the same month', 'next month', '3 weeks later')
+    """
+    return {0: f"in the same {step}", 1: f"next {step}"}.get(steps, f"{steps} {step}s later")
 
 
 def probability(p: float) -> str:

@@ -37,10 +37,10 @@ def progress_bar() -> Iterator["Progress"]:
 
 def check_out(out: Path | None) -> None:
     """Refuse an unusable output folder before the work is done rather than after."""
-    from ecots.reports.folder import check_writable, is_page
+    from ecots.reports.folder import check_destination
 
     if out is not None:
-        check_writable(out.parent if is_page(out) else out)
+        check_destination(out)
 
 
 def show(

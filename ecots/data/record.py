@@ -16,13 +16,14 @@ from ecots.data.carried import Origin, RecordTable, carried_notes, carried_visit
 from ecots.data.evaluation import Evaluator, Zeros
 from ecots.data.expressions import CALENDAR_NAMES, called, columns_in, expression_tree, text_of
 from ecots.data.sites import ONLY_SITE, site_and_step
+from ecots.data.suspects import with_suspects_noted
 from ecots.data.tables import as_pandas, average_to_steps, dated_rows, dates_of
 from ecots.data.visits import CENSORED_SUFFIX, EXCEEDS_SUFFIX, SHARE_SUFFIXES, Visits
 from ecots.errors import EcotsError, suggest
 from ecots.numerics.arrays import Bools, Dates, Floats, Ints
 from ecots.numerics.errors import ErrorModel
 from ecots.options import check_choice, check_range, check_whole
-from ecots.phrases import counted, listing
+from ecots.phrases import counted, listing, span
 from ecots.results.notes import Note
 
 MOST_STEPS = 200_000
@@ -46,7 +47,8 @@ class Record:
     `frame` has `date`, any `site`, and a column for each variable. `present` marks the rows that were in the
     data. `reported` holds the visits of those variables of which more is known than `frame` shows. `floors`
     holds, for each logged expression with zeros, the value that stands in for them. A record `is_shared`
-    when a comparison chooses the rows for all its models, and accounts for them once.
+    when a comparison chooses the rows for all its models, and accounts for them once. `name` is
+    the water's, where the data give one and no site.
     """
 
     frame: pd.DataFrame
@@ -60,6 +62,7 @@ class Record:
     max_gap: int = 0
     floors: dict[str, float] = field(default_factory=dict)
     is_shared: bool = False
+    name: str = ""
 
     def __post_init__(self) -> None:
         check_choice("zeros", self.zeros, ("half", "missing"))
@@ -87,6 +90,7 @@ class Record:
         if origins := origins_of(table):
             visits = {n: carried_visits(origins, frame, n, record.visits(n)) for n in record.variables}
             record = replace(record, reported=visits)
+        record = with_suspects_noted(record)
         # A table that has lost its notes still shows its limits.
         told = {note.variable for note in notes}
         return record.with_notes(
@@ -137,7 +141,8 @@ class Record:
         if "site" in frame:
             frame["site"] = record.frame["site"].iloc[0]
         visits = {name: visits.take(rows) for name, visits in record.reported.items()}
-        return cls(frame, step, rows >= 0, record.units, record.notes, visits, True, zeros, max_gap)
+        regular = cls(frame, step, rows >= 0, record.units, record.notes, visits, True, zeros, max_gap)
+        return replace(regular, name=record.name)
 
     def like(self, data: "Data") -> "Record":
         """Other data under the same rules, with the same stand-ins for zeros: for prediction."""
@@ -188,6 +193,16 @@ class Record:
         """A table for the user, which gives this record back however it is filtered, merged or copied."""
         units = {name: unit for name, unit in self.units.items() if unit and name in self.frame}
         return RecordTable.of(Origin(self.frame, self.step, self.reported, self.notes), units)
+
+    @property
+    def place(self) -> str:
+        """The name of the water for a title, the number of sites if they are many, or "" if it has none."""
+        names = [name for name in self.by_site() if name != ONLY_SITE]
+        return self.name or (listing(names) if len(names) <= 2 else counted(len(names), "site"))
+
+    @property
+    def period(self) -> str:
+        return span(*np.sort(self.years[self.present])[[0, -1]])
 
     def __len__(self) -> int:
         return len(self.present)

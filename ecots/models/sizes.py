@@ -3,10 +3,12 @@
 import ast
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from ecots.data.expressions import called, expression_tree, split_lag, text_of
 from ecots.errors import EcotsError
-from ecots.phrases import number
+from ecots.phrases import amount, number
+from ecots.results.labels import axis_label, label
 
 _BASES = {"log": math.e, "log10": 10.0, "log2": 2.0}
 
@@ -20,6 +22,26 @@ def without_log(expression: str) -> tuple[str, float | None]:
     if isinstance(node, ast.Call) and (name := called(node)) in _BASES:
         return text_of(node.args[0]).strip("`"), _BASES[str(name)]
     return text_of(node).strip("`"), None
+
+
+def plain_name(expression: str) -> str:
+    """
+    >>> plain_name("log(chl)"), plain_name("lag(log10(tp), 2)")
+    ('chlorophyll', 'total phosphorus')
+    """
+    return label(without_log(expression)[0])
+
+
+def natural(expression: str, values: Any) -> Any:
+    """Values of an expression, with any outer logarithm undone."""
+    base = without_log(expression)[1]
+    return base**values if base else values
+
+
+def natural_label(expression: str, unit: str = "") -> str:
+    """The label of an axis that shows `natural` values, on a log scale if the expression is logged."""
+    name, base = without_log(expression)
+    return axis_label(name, unit, log=bool(base))
 
 
 @dataclass(frozen=True)
@@ -52,6 +74,29 @@ class NaturalScale:
 
     def signed(self, slope: float) -> str:
         return f"{'+' if slope > 0 else ''}{number(self.size(slope), 2)}{self.suffix}"
+
+    def sentence(self, slope: float, when: str = "", step: float = 1) -> str:
+        """The effect of doubling a logged driver, or of adding `step` to any other, as a clause.
+
+        >>> NaturalScale("log(chl)", "log(daphnia)").sentence(-0.06, "next month")
+        'doubling Daphnia goes with 4% less chlorophyll next month'
+        >>> NaturalScale("secchi", "temp", "m", "°C").sentence(-0.1)
+        'a rise of 1 °C in temperature goes with a fall of 0.10 m in Secchi depth'
+        """
+        driver, response = plain_name(self.driver), plain_name(self.response)
+        if without_log(self.driver)[1]:
+            cause, size = f"doubling {driver}", self.size(slope)
+        else:
+            cause = f"a rise of {f'{step:g} {self.driver_unit}'.strip()} in {driver}"
+            size = self.size(slope * step)
+        if not without_log(self.response)[1]:
+            effect = f"a {'rise' if size > 0 else 'fall'} of {amount(abs(size), self.response_unit)} in"
+        elif size >= 100:
+            effect = f"{amount(1 + size / 100)} times as much"
+        else:
+            share = "over 99" if size < -99 else number(abs(size), 1)
+            effect = f"{share}% {'more' if size > 0 else 'less'}"
+        return f"{cause} goes with {effect} {response} {when}".strip()
 
     def phrase(self, slope: float, lower: float | None = None, upper: float | None = None) -> str:
         text = f"{self.signed(slope)} {self.per}"

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ecots.data.calendar import STEPS_A_YEAR, Step
 from ecots.data.record import Record
+from ecots.data.suspects import with_suspects_noted
 from ecots.errors import EcotsError
 from ecots.options import check_choice, check_whole
 from ecots.phrases import counted, listing
@@ -140,7 +141,7 @@ class Samples:
             results = averaging.without_copies(self._assembly, results, notes)
             results = averaging.with_nondetects_halved(results, choice.recensor, notes)
             record = averaging.by_visit(results, notes, keep_depths=step is None)
-        record = replace(record, units=self.units, notes=tuple(notes))
+        record = with_suspects_noted(replace(record, units=self.units, notes=tuple(notes)))
         return record if step is None else Record.averaged(record, step)
 
     def averaged(

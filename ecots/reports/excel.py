@@ -3,77 +3,109 @@
 import io
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
 from itertools import count
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Font
-from openpyxl.utils import get_column_letter
+from xlsxwriter import Workbook
 
-from ecots.reports.exports import xml_safe
+from ecots.results.images import xml_safe
+from ecots.results.table import Table, is_probability
 
 # Excel holds 1,048,576 rows a sheet; a longer table carries on in another.
 ROWS_A_SHEET = 1_000_000
-_NOT_PLAIN = ("=", "#", "+", "-", "@")
-_LONGEST_NAME, _WIDEST_COLUMN = 31, 100
+_LONGEST_NAME, _WIDEST_COLUMN, _CONTENTS = 31, 60, "Contents"
 
 
-def excel_file(tables: Mapping[str, pd.DataFrame]) -> bytes:
-    """The bytes of an .xlsx file with a sheet for each table, such as those of `Document.tables()`."""
-    workbook = Workbook(write_only=True)
-    workbook.properties.creator = None
-    for title, table in tables.items():
-        for start in range(0, max(len(table), 1), ROWS_A_SHEET):
-            sheet = workbook.create_sheet(_sheet_name(title, workbook.sheetnames))
-            _fill(sheet, table.iloc[start : start + ROWS_A_SHEET])
+def excel_file(title: str, tables: Sequence[Table]) -> bytes:
+    """The bytes of an .xlsx file: a sheet for each table, after one that lists them with their captions."""
     buffer = io.BytesIO()
-    workbook.save(buffer)
+    book = Workbook(buffer, {"in_memory": True})
+    book.set_properties({"title": xml_safe(title), "created": datetime(2000, 1, 1)})  # no clock time
+    contents, taken, listed = book.add_worksheet(_CONTENTS), {"history", _CONTENTS.lower()}, []
+    for table in tables:
+        for start in range(0, max(len(table.data), 1), ROWS_A_SHEET):
+            name = _sheet_name(table.title, taken)
+            taken.add(name.lower())
+            _fill(
+                book,
+                book.add_worksheet(name),
+                replace(table, data=table.data.iloc[start : start + ROWS_A_SHEET]),
+            )
+            listed.append((name, table.title, table.caption))
+    _fill(book, contents, Table("", "", pd.DataFrame(listed, columns=["sheet", "holds", "about"])))
+    for row, (name, *_) in enumerate(listed, start=1):
+        contents.write_url(row, 0, f"internal:'{name}'!A1", string=name)
+    book.close()
     return buffer.getvalue()
 
 
-def _sheet_name(title: str, taken: list[str]) -> str:
+def _sheet_name(title: str, taken: set[str]) -> str:
+    """Excel ignores case in sheet names, and keeps "History" for itself."""
     stem = re.sub(r"[\\/*?:\[\]'\s]+", " ", xml_safe(title)).strip() or "Sheet"
     endings = (f" {number}" if number > 1 else "" for number in count(1))
-    names = (stem[: _LONGEST_NAME - len(ending)] + ending for ending in endings)
-    # Excel ignores case in sheet names, and keeps "History" for itself.
-    return next(name for name in names if name.lower() not in {"history", *map(str.lower, taken)})
+    names = (stem[: _LONGEST_NAME - len(ending)].rstrip() + ending for ending in endings)
+    return next(name for name in names if name.lower() not in taken)
 
 
-def _fill(sheet: Any, table: pd.DataFrame) -> None:
-    for place, (name, column) in enumerate(table.items(), start=1):
-        longest = 10 if column.dtype.kind in "fiub" else max(map(len, map(str, column.head(200))), default=0)
-        width = min(max(longest, len(str(name)) + 2) + 2, _WIDEST_COLUMN)
-        sheet.column_dimensions[get_column_letter(place)].width = width
-    sheet.freeze_panes = "A2"
+def _fill(book: Any, sheet: Any, source: Table) -> None:
+    table = source.data
+    bold = book.add_format({"bold": True, "bottom": 1, "bg_color": "#EEF5FA"})
+    for place, (name, column) in enumerate(table.items()):
+        title, is_text = source.heading(str(name)), column.dtype.kind not in "fiubM"
+        longest = max(map(len, map(str, column.head(200))), default=0) if is_text else 10
+        wraps = longest > _WIDEST_COLUMN
+        style = {"num_format": _number_format(str(name), column), "valign": "top", "text_wrap": wraps}
+        width = min(max(longest, len(title) + 2), _WIDEST_COLUMN) + 2
+        sheet.set_column(place, place, width, book.add_format(style))
+        _write(sheet, 0, place, title, bold)
+        if column.dtype.kind in "fiu":
+            numbers = column.to_numpy(float, na_value=np.nan)
+            rows = np.flatnonzero(np.isfinite(numbers))
+            for row, value in zip(rows.tolist(), numbers[rows].tolist(), strict=True):
+                sheet.write_number(row + 1, place, value)
+        else:
+            for row, value in enumerate(column.tolist(), start=1):
+                _write(sheet, row, place, value)
+    sheet.freeze_panes(1, 0)
     if table.size:
-        sheet.auto_filter.ref = f"A1:{get_column_letter(table.shape[1])}{len(table) + 1}"
-    header = [_text(sheet, str(name)) for name in table.columns]
-    for cell in header:
-        cell.font = Font(bold=True)
-    sheet.append(header)
-    for row in table.to_numpy(dtype=object).tolist():
-        sheet.append([_cell(sheet, value) for value in row])
+        sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
 
 
-def _cell(sheet: Any, value: Any) -> Any:
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
+def _number_format(name: str, column: pd.Series) -> str:
+    """Three figures of the column's smaller values. The cells keep every digit."""
+    if column.dtype.kind == "M":
+        return "yyyy-mm-dd"
+    if column.dtype.kind != "f":
+        return "General" if column.dtype.kind in "iub" or column.map(type).ne(str).any() else "@"
+    if is_probability(name):
+        return '[<0.0001]"< 0.0001";0.0000'
+    sizes = np.abs(column.to_numpy(float, na_value=np.nan))
+    sizes = sizes[np.isfinite(sizes) & (sizes > 1e-12)]
+    if (sizes == sizes.round()).all():
+        return "0"
+    decimals = max(2 - math.floor(math.log10(np.quantile(sizes, 0.1))), 2 if name == "time" else 1)
+    return "0." + "0" * decimals if decimals < 8 else "0.00E+00"
+
+
+def _write(sheet: Any, row: int, place: int, value: Any, style: Any = None) -> None:
     if isinstance(value, str):
-        return _text(sheet, value) if value.startswith(_NOT_PLAIN) else xml_safe(value) or None
-    if isinstance(value, pd.Timestamp):
-        return value.date()
-    if pd.api.types.is_scalar(value):
-        return None if pd.isna(value) else value
-    return _text(sheet, str(value))
-
-
-def _text(sheet: Any, text: str) -> Any:
-    """openpyxl would take "=1+1" for a formula and "#N/A" for an error."""
-    cell = WriteOnlyCell(sheet, xml_safe(text))
-    cell.data_type = "s"
-    if text.startswith(_NOT_PLAIN):
-        cell.quotePrefix = True  # so that it stays text when the cell is edited
-    return cell
+        text = xml_safe(value)
+        if text.startswith("<r>"):  # XlsxWriter would take it for markup of its own
+            text = f" {text}"
+        if text:
+            sheet.write_string(row, place, text, style)
+    elif pd.api.types.is_scalar(value) and pd.isna(value):
+        return
+    elif isinstance(value, bool | np.bool_):
+        sheet.write_boolean(row, place, bool(value))
+    elif isinstance(value, pd.Timestamp):
+        sheet.write_datetime(row, place, value.date())
+    elif isinstance(value, int | float | np.number) and math.isfinite(value):
+        sheet.write_number(row, place, value)
+    else:
+        _write(sheet, row, place, str(value))

@@ -1,8 +1,7 @@
-"""Tables and results as CSV and JSON, and text that is safe in XML."""
+"""Tables and results as CSV and JSON."""
 
 import json
 import math
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,16 +9,6 @@ import numpy as np
 import pandas as pd
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
-
-def xml_safe(text: str) -> str:
-    """The text with a space for each character that XML cannot hold.
-
-    >>> xml_safe("North\\x0bBasin")
-    'North Basin'
-    """
-    return _FORBIDDEN.sub(" ", text)
 
 
 def _inert(cell: Any) -> Any:

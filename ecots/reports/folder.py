@@ -1,20 +1,55 @@
 """Writing output so that nothing is left half-written and no file of the user's is lost."""
 
 import hashlib
+import json
 import os
+import re
+import shutil
 import signal
-import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from typing import Any
+from uuid import uuid4
 
 from ecots.errors import EcotsError
-from ecots.reports.provenance import file_hash
 
 # The hash and name of each file last written here: how ours are told from the user's.
 _MANIFEST = ".ecots-files"
+RESULTS_FILE, REVIEW_FORMAT = "results.json", "ecots-review"
+# A report in a single file ends with digests of its analysis and of its own content.
+_SEAL = re.compile(rb"<!-- ecots ([0-9a-f]{16}) ([0-9a-f]{16}) -->")
+_SEAL_LENGTH = 48
+SINGLE_FILES = {".html": "html", ".htm": "html", ".docx": "word", ".xlsx": "excel"}
+
+
+class Terminated(KeyboardInterrupt):
+    """The process was asked to end."""
+
+
+@contextmanager
+def terminable() -> Iterator[None]:
+    """Within the block, SIGTERM unwinds the work as Ctrl-C does, unless the program handles it itself."""
+
+    def stop(*_: object) -> None:
+        raise Terminated
+
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager
@@ -27,16 +62,58 @@ def _plain_errors(target: Path) -> Iterator[None]:
         ) from None
 
 
-def is_page(path: Path) -> bool:
-    """Whether an output path names one HTML page, as opposed to a folder."""
-    return path.suffix.lower() in (".html", ".htm")
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    """A folder for unfinished files. One from `tempfile` would pass its private permissions on to them."""
+    scratch = folder / f".ecots-{uuid4().hex}"
+    with terminable():
+        try:
+            scratch.mkdir()
+            yield scratch
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
-def check_writable(folder: Path) -> None:
-    """Refuse a folder that could not be made or written to, without creating it."""
-    with _plain_errors(folder):
+def check_destination(path: Path, review_year: int | None = None) -> None:
+    """Refuse, before the work is done, a place that cannot be written or that holds something to be left be.
+
+    That is a file that ecots did not write, or a review other than the one of `review_year`.
+    """
+    is_file = path.suffix.lower() in SINGLE_FILES and review_year is None
+    folder = path.parent if is_file else path
+    with _plain_errors(path):
         nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
-        tempfile.TemporaryDirectory(dir=nearest, prefix=".ecots-").cleanup()
+        with _staging(nearest):
+            pass
+        if is_file and path.exists() and not _is_report(path.read_bytes()):
+            raise EcotsError(f"{path} exists, and is not a report as ecots wrote it. Choose another name.")
+        stored = _stored(folder / RESULTS_FILE)
+    # A review's own page has no seal, so a single file cannot replace it either.
+    if not is_file and stored.get("format") == REVIEW_FORMAT and stored.get("year") != review_year:
+        raise EcotsError(f"{path} holds the review of {stored.get('year')}. Choose another folder.")
+
+
+def _is_report(content: bytes) -> bool:
+    """Whether a file has a seal, or is a page from version 0.1.0, which had none."""
+    is_old = b"<caption>Inputs, settings and software</caption>" in content and b"<details" not in content
+    return bool(_SEAL.fullmatch(content[-_SEAL_LENGTH:])) or is_old
+
+
+def _stored(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return content if isinstance(content, dict) else {}
+
+
+def _analysis(path: Path) -> object:
+    """What tells one analysis from another in a results.json. A review may be rerun with other settings."""
+    stored = _stored(path)
+    if stored.get("format") != REVIEW_FORMAT:
+        return stored.get("format"), stored.get("analysis")
+    series = stored.get("series", ())
+    return stored.get("title"), stored.get("year"), {each.get("site_label") for each in series}
 
 
 @contextmanager
@@ -88,37 +165,63 @@ def _spare_name(path: Path) -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
-    """Replace the earlier output with (relative name, content) pairs, once all of them are on disk.
+def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> list[Path]:
+    """Write (relative name, content) pairs, once all are on disk, and return whatever was kept aside.
 
-    A file in the way that was edited, or that ecots did not write, is kept beside the new one as
-    NAME.kept-1.EXT. Unedited files of the last run that this one does not write are removed.
+    The unedited output of the same analysis is replaced, and that of another moves whole into the folder
+    earlier.kept-1. A file in the way that was edited, or that ecots did not write, becomes NAME.kept-1.EXT.
     """
     with _plain_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".ecots-") as scratch:
+        with _staging(folder) as scratch:
             staged: dict[str, Path] = {}
             digests = {}
             for name, content in files:
-                staged[name] = Path(scratch, f"new-{len(staged)}")
+                staged[name] = scratch / f"new-{len(staged)}"
                 staged[name].write_bytes(content)
                 digests[name] = hashlib.sha256(content).hexdigest()
-            staged[_MANIFEST] = Path(scratch, _MANIFEST)
+            staged[_MANIFEST] = scratch / _MANIFEST
             staged[_MANIFEST].write_text("".join(f"{d}  {name}\n" for name, d in digests.items()), "utf-8")
 
             ours = _unedited(folder)
-            moves = [(folder / name, Path(scratch, f"old-{n}")) for n, name in enumerate(sorted(ours))]
+            analysis = _analysis(staged.get(RESULTS_FILE, scratch / RESULTS_FILE))
+            is_other = bool(ours) and _analysis(folder / RESULTS_FILE) != analysis
+            shelf = _spare_name(folder / "earlier") if is_other else scratch / "old"
+            moves = [(folder / name, shelf / name) for name in sorted(ours)]
+            kept = [shelf] if is_other else []
             for name, digest in digests.items():
                 path = folder / name
                 if name not in ours and path.exists() and (path.is_dir() or file_hash(path) != digest):
-                    moves.append((path, _spare_name(path)))
+                    kept.append(_spare_name(path))
+                    moves.append((path, kept[-1]))
+            moves += [(folder / _MANIFEST, shelf / _MANIFEST)] if ours else []
             _move_all(moves + [(source, folder / name) for name, source in staged.items()])
+    return kept
 
 
-def write_file(path: Path, content: bytes) -> None:
-    """Replace one named file in a single step."""
+def _sealed(content: bytes, analysis: str) -> bytes:
+    """In a Word or Excel file, which is a zip archive, the seal is the archive's comment."""
+    if content.startswith(b"PK"):
+        content = content[:-2] + _SEAL_LENGTH.to_bytes(2, "little")
+    return content + _seal_of(content, analysis)
+
+
+def _seal_of(content: bytes, analysis: str) -> bytes:
+    return f"<!-- ecots {analysis} {hashlib.sha256(content).hexdigest()[:16]} -->".encode()
+
+
+def write_file(path: Path, content: bytes, analysis: str = "") -> list[Path]:
+    """Write one file in a single step, and return whatever was kept aside.
+
+    A different file in the way becomes NAME.kept-1.EXT, unless it is an unedited one of the same `analysis`.
+    """
+    content = _sealed(content, analysis) if analysis else content
     with _plain_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".ecots-") as scratch:
-            Path(scratch, "new").write_bytes(content)
-            Path(scratch, "new").replace(path)
+        old = path.read_bytes() if path.exists() else content
+        is_same = old == content or old[-_SEAL_LENGTH:] == _seal_of(old[:-_SEAL_LENGTH], analysis)
+        kept = [] if is_same else [_spare_name(path)]
+        with _staging(path.parent) as scratch:
+            (scratch / "new").write_bytes(content)
+            _move_all([*((path, spare) for spare in kept), (scratch / "new", path)])
+    return kept

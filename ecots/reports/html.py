@@ -5,8 +5,8 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from ecots.results.document import Document
-from ecots.results.figure import image
+from ecots.results.document import Document, kinds_for
+from ecots.results.images import render
 
 
 @cache
@@ -19,10 +19,12 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
-    environment.filters["base64"] = lambda chart: b64encode(image(chart, "svg")).decode()
+    environment.filters["inline"] = lambda svg: f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
     return environment.get_template("page.html")
 
 
 def html_page(document: Document) -> bytes:
     """The page, with its style and figures inside it and no script."""
+    for chart, is_folded in document.charts():
+        render(chart, kinds_for(["html"], chart, is_folded))
     return _template().render(document=document).encode()

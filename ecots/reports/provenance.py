@@ -1,6 +1,5 @@
 """Where a report came from: its inputs and the software that made it."""
 
-import hashlib
 import platform
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
@@ -11,12 +10,8 @@ import pandas as pd
 
 from ecots import __version__
 from ecots.errors import EcotsError
+from ecots.reports.folder import file_hash
 from ecots.results.table import Table
-
-
-def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def provenance(inputs: Iterable[Path], settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,26 +1,31 @@
 """A document as an editable Word file, with real headings, lists and tables."""
 
 import io
+import struct
+from collections import Counter
 from collections.abc import Sequence
 from itertools import count, groupby
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
 import docx
+from docx.enum.text import WD_TAB_ALIGNMENT
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, nsmap
 from docx.shared import Mm, Pt, RGBColor
 
-from ecots.reports.exports import xml_safe
 from ecots.results.chart import Chart
 from ecots.results.document import Block, Bullets, Document, Paragraph, Section
-from ecots.results.figure import image
+from ecots.results.images import render, xml_safe
 from ecots.results.table import Table
 
 _ACCENT, _INK, _SOFT, _RULE, _WASH = "005A8D", "1F2933", "52606D", "D9DEE3", "EEF5FA"
 _FILLS = {"good": "D8EBF7", "bad": "FBE3CC", "notable": _WASH}
 _PAGE, _MARGIN = (210, 297), 18
-_TEXT_WIDTH = Mm(_PAGE[0] - 2 * _MARGIN)
+_TEXT_WIDTH, _TALLEST = Mm(_PAGE[0] - 2 * _MARGIN), Mm(_PAGE[1] - 2 * _MARGIN - 30)
 # Each style's size, colour, and space before and after, in points.
 _STYLES = {
     "Normal": (10, _INK, 0, 6),
@@ -29,7 +34,10 @@ _STYLES = {
     "Heading 1": (15, _ACCENT, 16, 6),
     "Heading 2": (12, _INK, 12, 4),
     "Heading 3": (10.5, _INK, 10, 3),
-    "Caption": (9.5, _INK, 8, 3),
+    "Caption": (9, _INK, 4, 2),
+    "TOC Heading": (15, _ACCENT, 0, 6),
+    "toc 1": (10, _INK, 0, 2),
+    "toc 2": (10, _SOFT, 0, 2),
     "List Bullet": (10, _INK, 0, 4),
     "Note": (8.5, _SOFT, 2, 4),
     "Table Text": (8.5, _INK, 2, 2),
@@ -42,7 +50,8 @@ def word_file(document: Document) -> bytes:
     writer.paragraph(document.title, "Title")
     if document.subtitle:
         writer.paragraph(document.subtitle, "Subtitle")
-    writer.blocks(document.sections, level=1)
+    writer.blocks(document.front, level=3)
+    writer.sections(document.sections)
     return writer.saved()
 
 
@@ -57,11 +66,13 @@ class _Writer:
         page.footer_distance = Mm(_MARGIN / 2)
         self._set_styles()
         footer = page.footer.part.element
-        numbered = _run(f"{title}  |  ") + f'<w:fldSimple w:instr="PAGE">{_run("1")}</w:fldSimple>'
+        numbered = _run(f"{title}  |  ") + _field("PAGE", "1")
         footer[:] = _parsed(_paragraph(numbered, "Note"))
         # The body is gathered as XML: python-docx searches the whole file for each thing that it adds.
         self.body: list[str] = []
         self.picture_numbers = count(1)
+        self.captions: Counter[str] = Counter()
+        self.listed: list[tuple[int, str]] = []
 
     def saved(self) -> bytes:
         self.file.element.body[:0] = _parsed("".join(self.body))
@@ -82,10 +93,42 @@ class _Writer:
             style.font.color.rgb = RGBColor.from_string(colour)
             style.paragraph_format.space_before, style.paragraph_format.space_after = Pt(before), Pt(after)
             style.paragraph_format.line_spacing = 1.05
-        styles["Caption"].paragraph_format.keep_with_next = True
+        for level in 1, 2:
+            entry = styles[f"toc {level}"].paragraph_format
+            entry.left_indent = Mm(5 * (level - 1))
+            entry.tab_stops.add_tab_stop(_TEXT_WIDTH, WD_TAB_ALIGNMENT.RIGHT)
 
     def paragraph(self, text: str, style: str, layout: str = "") -> None:
         self.body.append(_paragraph(_run(text), style, layout))
+
+    def sections(self, sections: Sequence[Section]) -> None:
+        """The contents and then the sections, with any appendices under one heading."""
+        appendices = [section for section in sections if section.appendix]
+        parts = [section for section in sections if not section.appendix]
+        parts += [Section("Appendix", appendices, new_page=True)] if appendices else []
+        if not parts:
+            return
+        self.paragraph("Contents", "TOC Heading", "<w:pageBreakBefore/>")
+        start = len(self.body)
+        self.blocks(parts, level=1)
+        self.body.insert(start, _contents_xml(self.listed))
+
+    def _heading(self, section: Section, level: int) -> None:
+        runs = _run(section.heading)
+        if level <= 2:
+            number = len(self.listed)
+            self.listed.append((level, section.heading))
+            start = f'<w:bookmarkStart w:id="{number}" w:name="_Toc{number}"/>'
+            runs = f'{start}{runs}<w:bookmarkEnd w:id="{number}"/>'
+        self.body.append(
+            _paragraph(runs, f"Heading {min(level, 3)}", "<w:pageBreakBefore/>" * section.new_page)
+        )
+
+    def _caption(self, kind: str, title: str, keep: bool) -> None:
+        self.captions[kind] += 1
+        number = _field(f"SEQ {kind}", str(self.captions[kind]))
+        runs = _run(f"{kind} ") + number + _run(f". {title}")
+        self.body.append(_paragraph(runs, "Caption", "<w:keepNext/>" * keep))
 
     def blocks(self, blocks: Sequence[Block], level: int) -> None:
         for narrow, run in groupby(blocks, lambda block: isinstance(block, Chart) and not block.wide):
@@ -100,8 +143,7 @@ class _Writer:
     def _block(self, block: Block, level: int) -> None:
         match block:
             case Section():
-                layout = "<w:pageBreakBefore/>" * block.new_page
-                self.paragraph(block.heading, f"Heading {min(level, 3)}", layout)
+                self._heading(block, level)
                 self.blocks(block.blocks, level + 1)
             case Paragraph():
                 self.paragraph(block.text, "Normal")
@@ -109,7 +151,7 @@ class _Writer:
                 for item in block.items:
                     self.paragraph(item, "Note" if block.style == "notes" else "List Bullet")
             case Table() if block.most_rows:
-                self.paragraph(block.title, "Caption")
+                self._caption("Table", block.title, keep=True)
                 self.body.append(_table_xml(block))
                 self.paragraph(block.full_caption(), "Note")
             case Chart():
@@ -119,16 +161,25 @@ class _Writer:
         """One row of figures, with their captions beneath."""
         # A shade under the full width, so that rounding cannot push the second figure to a new line.
         runs = "".join(self._drawing(chart, int(_TEXT_WIDTH * share * 0.995)) for chart in pictures)
-        sides = ("Left: ", "Right: ") if len(pictures) == 2 else ("",)
-        captions = [side + p.caption for side, p in zip(sides, pictures, strict=True) if p.caption]
-        self.body.append(_paragraph(runs, "Note", "<w:keepNext/>" * bool(captions)))
-        if captions:
-            self.paragraph(" ".join(captions), "Note")
+        self.body.append(_paragraph(runs, "Note", "<w:keepNext/>"))
+        for side, chart in zip(
+            (" (left)", " (right)") if len(pictures) == 2 else ("",), pictures, strict=True
+        ):
+            self._caption("Figure", f"{chart.title}{side}", keep=bool(chart.caption))
+            if chart.caption:
+                self.paragraph(chart.caption, "Note")
 
     def _drawing(self, chart: Chart, width: int) -> str:
-        link, picture = self.file.part.get_or_add_image(io.BytesIO(image(chart, "png")))
-        size = f'cx="{width}" cy="{width * picture.px_height // picture.px_width}"'
-        names = f'id="{next(self.picture_numbers)}" name="Figure" descr={quoteattr(xml_safe(chart.title))}'
+        render(chart, ["png"])
+        # python-docx's own way to add a picture hashes all the earlier ones each time.
+        number, png = next(self.picture_numbers), chart.images["png"]
+        part = Part(PackURI(f"/word/media/figure{number}.png"), "image/png", png)
+        link = self.file.part.rels.add_relationship(RELATIONSHIP_TYPE.IMAGE, part, f"figure{number}").rId
+        across, down = struct.unpack(">II", png[16:24])
+        shape = down / across
+        width = min(width, int(_TALLEST / shape))
+        size = f'cx="{width}" cy="{int(width * shape)}"'
+        names = f'id="{number}" name="Figure" descr={quoteattr(xml_safe(chart.title))}'
         return (
             f'<w:r><w:drawing><wp:inline distL="0" distR="0"><wp:extent {size}/><wp:docPr {names}/>'
             f'<a:graphic><a:graphicData uri="{nsmap["pic"]}"><pic:pic>'
@@ -148,6 +199,26 @@ def _run(text: str, bold: bool = False) -> str:
     return f"<w:r>{'<w:rPr><w:b/></w:rPr>' * bold}{'<w:br/>'.join(lines)}</w:r>"
 
 
+def _field(instruction: str, shown: str) -> str:
+    return f'<w:fldSimple w:instr="{instruction}">{_run(shown)}</w:fldSimple>'
+
+
+def _contents_xml(headings: Sequence[tuple[int, str]]) -> str:
+    """A table of contents, already filled with links. Only a word processor can know the page numbers."""
+    entries = [
+        f'<w:hyperlink w:anchor="_Toc{number}">{_run(text)}<w:r><w:tab/></w:r>'
+        f"{_field(f'PAGEREF _Toc{number}', '')}</w:hyperlink>"
+        for number, (_, text) in enumerate(headings)
+    ]
+    mark = '<w:r><w:fldChar w:fldCharType="{}"/></w:r>'.format
+    instruction = r'<w:r><w:instrText xml:space="preserve">TOC \o "1-2" \h</w:instrText></w:r>'
+    entries[0] = mark("begin") + instruction + mark("separate") + entries[0]
+    entries[-1] += mark("end")
+    return "".join(
+        _paragraph(runs, f"toc {level}") for runs, (level, _) in zip(entries, headings, strict=True)
+    )
+
+
 def _paragraph(runs: str, style: str, layout: str = "") -> str:
     return f'<w:p><w:pPr><w:pStyle w:val="{style.replace(" ", "")}"/>{layout}</w:pPr>{runs}</w:p>'
 
@@ -155,7 +226,7 @@ def _paragraph(runs: str, style: str, layout: str = "") -> str:
 def _table_xml(table: Table) -> str:
     text, numeric = table.text(), table.numeric_columns()
     names, rows = list(text.columns), text.to_numpy().tolist()
-    needs = [_room([name, *text[name]]) for name in names]
+    needs = [_room([table.heading(name), *text[name]]) for name in names]
     widths = [int(_TEXT_WIDTH.twips * need / sum(needs)) for need in needs]
 
     def row(cells: Sequence[str], place: int) -> str:
@@ -179,7 +250,7 @@ def _table_xml(table: Table) -> str:
     return (
         f'<w:tbl><w:tblPr><w:tblW w:w="{sum(widths)}" w:type="dxa"/>'
         f'<w:tblBorders>{rules}</w:tblBorders><w:tblLayout w:type="fixed"/></w:tblPr>'
-        f"<w:tblGrid>{grid}</w:tblGrid>{row(names, -1)}"
+        f"<w:tblGrid>{grid}</w:tblGrid>{row([table.heading(name) for name in names], -1)}"
         f"{''.join(row(cells, place) for place, cells in enumerate(rows))}</w:tbl>"
     )
 

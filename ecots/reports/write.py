@@ -1,55 +1,75 @@
 """The report of one result."""
 
-from collections.abc import Iterable, Mapping
+import hashlib
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from ecots.errors import EcotsError
+from ecots.options import check_choice
+from ecots.phrases import listing
 from ecots.reports.exports import csv_file, json_file
-from ecots.reports.folder import is_page, write_file, write_folder
-from ecots.reports.html import html_page
+from ecots.reports.folder import RESULTS_FILE, SINGLE_FILES, check_destination, write_file, write_folder
 from ecots.reports.provenance import provenance, provenance_table
-from ecots.results.document import Document, Section
-from ecots.results.figure import render
+from ecots.results.document import Document, FirstPage, Section, kinds_for
+from ecots.results.images import render
+from ecots.results.notes import of_kind
 from ecots.results.result import Progress, Result, no_progress
+from ecots.results.table import Table
 
 FORMAT_VERSION = 1
+FORMATS = ("html", "word", "excel", "csv")
+SUFFIXES = {"html": ".html", "word": ".docx", "excel": ".xlsx"}
 _MOST_ROWS_IN_JSON = 1000
 
 
-def _results_file(result: Result, document: Document, origin: Mapping[str, Any]) -> bytes:
-    tables = {
-        name: {"n_rows": len(table), "csv": f"tables/{name}.csv", "rows": table.head(_MOST_ROWS_IN_JSON)}
-        for name, table in document.tables().items()
-    }
-    return json_file(
-        {
-            "format": "ecots-report",
-            "format_version": FORMAT_VERSION,
-            "title": result.title,
-            "findings": result.findings(),
-            "notes": list(result.notes),
-            "methods": result.methods(),
-            "tables": tables,
-            "provenance": origin,
-        }
-    )
+def chosen_formats(formats: str | Iterable[str]) -> list[str]:
+    names = list(formats) if isinstance(formats, Iterable) and not isinstance(formats, str) else [formats]
+    for name in names:
+        check_choice("formats", name, FORMATS)
+    return names
+
+
+def page_file(document: Document, kind: str) -> bytes:
+    """The document as "html" or "word". Each writer's libraries load only if it is used."""
+    if kind == "html":
+        from ecots.reports.html import html_page
+
+        return html_page(document)
+    from ecots.reports.word import word_file
+
+    return word_file(document)
+
+
+def workbook_file(title: str, tables: Sequence[Table]) -> bytes:
+    from ecots.reports.excel import excel_file
+
+    return excel_file(title, tables)
+
+
+def announce_kept(kept: Sequence[Path], progress: Progress) -> None:
+    for path in kept:
+        progress(f"Kept what was in the way as {path}", 1, 1)
 
 
 def write_report(
     result: Result,
     path: str | Path,
     *,
+    formats: Sequence[str] = FORMATS,
     inputs: Iterable[str | Path] = (),
     settings: Mapping[str, Any] | None = None,
     progress: Progress = no_progress,
 ) -> Path:
     """Write the report of any result, and return the path of its page.
 
-    A path that ends in .html gets one self-contained page. Any other is a folder, which gets
-    `report.html`, `results.json`, `tables/*.csv` and, in `figures/*.csv`, every plotted number. Earlier
-    output is replaced only once the new is complete. The files in `inputs` are recorded by their hashes.
+    A path that ends in .html, .docx or .xlsx gets that one file. Any other is a folder, which gets
+    `results.json` and the chosen `formats`: `report.html`, `report.docx`, `report.xlsx`, and as CSV,
+    `tables/` and every plotted number in `figures/`. Only the same analysis's earlier output is replaced,
+    and only once the new is complete. The files in `inputs` are recorded by their hashes.
 
     >>> import ecots
     >>> fit = ecots.Regression("log(chl) ~ temp").fit(ecots.simulate.lake().samples)
@@ -61,19 +81,69 @@ def write_report(
             f"write_report takes a result, such as model.fit(data), not a {type(result).__name__}."
         )
     path, origin = Path(path), provenance(map(Path, inputs), settings or {})
-    sections = sorted((each for each in result.sections() if each.blocks), key=lambda each: each.appendix)
-    document = Document(result.title, result.subtitle, sections)
-    charts = document.charts()
-    for done, chart in enumerate(charts):
-        progress("Drawing figures", done, len(charts))
-        render(chart, ["svg"])
-    last = Section("Provenance", [provenance_table(origin)])
-    page = html_page(replace(document, sections=[*document.sections, last]))
-    if is_page(path):
-        write_file(path, page)
+    single = SINGLE_FILES.get(path.suffix.lower())
+    formats = [single] if single else chosen_formats(formats)
+    check_destination(path)
+    first = result.first_page()
+    source = f"Data: {listing([file['name'] for file in origin['inputs']], most=3)}" * bool(origin["inputs"])
+    first = replace(
+        first,
+        period=" · ".join(filter(None, [first.period, source])),
+        cautions=list(dict.fromkeys([*of_kind("suspect", result.notes), *first.cautions])),
+    )
+    last = Section("Provenance", [provenance_table(origin)], appendix=True)
+    document = Document.of(first, [*result.sections(), last])
+    _draw(document, formats, progress)
+    named = [result.title, first.title, origin["settings"], [file["name"] for file in origin["inputs"]]]
+    analysis = hashlib.sha256(json_file({"analysis": named})).hexdigest()[:16]
+    pages = {kind: _file(document, first, kind) for kind in SUFFIXES if kind in formats}
+    if single:
+        announce_kept(write_file(path, pages[single], analysis), progress)
         return path
-    files = [("report.html", page), ("results.json", _results_file(result, document, origin))]
-    files += [(f"tables/{name}.csv", csv_file(table)) for name, table in document.tables().items()]
-    files += [(f"figures/{name}.csv", csv_file(table)) for name, table in document.plotted().items()]
-    write_folder(path, files)
-    return path / "report.html"
+    files = [(f"report{SUFFIXES[kind]}", content) for kind, content in pages.items()]
+    files.append((RESULTS_FILE, _results_file(result, document, analysis, origin)))
+    if "csv" in formats:
+        for folder, tables in ("tables", document.tables()), ("figures", document.plotted()):
+            files += [(f"{folder}/{name}.csv", csv_file(table.data)) for name, table in tables.items()]
+    announce_kept(write_folder(path, files), progress)
+    return path / files[0][0]
+
+
+def _draw(document: Document, formats: Collection[str], progress: Progress) -> None:
+    if "html" in formats or "word" in formats:
+        charts = document.charts()
+        for done, (chart, is_folded) in enumerate(charts):
+            progress("Drawing figures", done, len(charts))
+            render(chart, kinds_for(formats, chart, is_folded))
+
+
+def _file(document: Document, first: FirstPage, kind: str) -> bytes:
+    if kind != "excel":
+        return page_file(document, kind)
+    sentences = pd.DataFrame({"finding": [*first.findings, *first.cautions]})
+    findings = Table("findings", "Findings", sentences, f"{first.title}. {first.period}".strip())
+    return workbook_file(first.title, [findings, *document.tables().values(), *document.plotted().values()])
+
+
+def _results_file(result: Result, document: Document, analysis: str, origin: Mapping[str, Any]) -> bytes:
+    tables = {
+        name: {
+            "n_rows": len(table.data),
+            "csv": f"tables/{name}.csv",
+            "rows": table.data.head(_MOST_ROWS_IN_JSON),
+        }
+        for name, table in document.tables().items()
+    }
+    return json_file(
+        {
+            "format": "ecots-report",
+            "format_version": FORMAT_VERSION,
+            "analysis": analysis,
+            "title": result.title,
+            "findings": result.findings(),
+            "notes": list(result.notes),
+            "methods": result.methods(),
+            "tables": tables,
+            "provenance": origin,
+        }
+    )

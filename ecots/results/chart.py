@@ -5,7 +5,7 @@ Drawing functions take axes and import nothing from matplotlib when they load.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
@@ -17,6 +17,11 @@ BLUE, SKY, ORANGE, VERMILION, GREEN, PURPLE = "#0072B2", "#56B4E9", "#E69F00", "
 INK, GREY, PALE = "#1f2933", "#7b8794", "#d9dee3"
 SERIES = (BLUE, VERMILION, GREEN, PURPLE, INK)
 SEQUENTIAL, DIVERGING = "cividis", "RdBu_r"
+# The `gid` of a text that stands to the right of a plot.
+MARGIN = "margin"
+PANEL_WIDTH = 4.2
+# "phone" is an SVG file of half the width.
+ImageKind = Literal["svg", "png", "phone"]
 
 
 @dataclass(frozen=True, eq=False)

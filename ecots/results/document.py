@@ -2,13 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
-import pandas as pd
-
-from ecots.results.chart import Chart
+from ecots.results.chart import Chart, ImageKind
 from ecots.results.table import Table
 
 
@@ -27,12 +25,16 @@ class Bullets:
 
 @dataclass(frozen=True)
 class Section:
-    """A report puts the sections marked `appendix` after all the others."""
+    """An `appendix` is folded away on a web page and, at the top level, follows the other sections.
+
+    A table's cells can link to "#" and the section's `anchor`.
+    """
 
     heading: str
     blocks: Sequence["Block"]
     new_page: bool = False
     appendix: bool = False
+    anchor: str = ""
 
 
 Block = Paragraph | Bullets | Table | Chart | Section
@@ -44,7 +46,7 @@ class FirstPage:
 
     `title` names the water and the question, and `period` the years. There are at most six `findings`, in
     plain words and natural units, with no p-value or name of a model; one or two `charts` that show them;
-    and a few `cautions`. The rest of the report does not repeat what stands here.
+    and a few `cautions`, to which a report adds any suspect data. Later pages do not repeat them.
     """
 
     title: str
@@ -52,40 +54,89 @@ class FirstPage:
     findings: Sequence[str]
     charts: Sequence[Chart] = ()
     cautions: Sequence[str] = ()
+    tables: Sequence[Table] = ()
 
 
 @dataclass(frozen=True)
 class Document:
-    """`back` is the address of a front page to return to."""
+    """The blocks of the first page, then the sections. `back` is the address of a page to return to."""
 
     title: str
     subtitle: str
+    front: Sequence[Block]
     sections: Sequence[Section]
     back: str = ""
 
-    def charts(self) -> list[Chart]:
-        return [block for _, block in _walk(self.sections, "") if isinstance(block, Chart)]
+    @classmethod
+    def of(cls, first: FirstPage, sections: Sequence[Section], back: str = "") -> "Document":
+        """The first page, then the evidence, then the appendix, less all that the first page has said."""
+        careful = Section("What to be careful of", [Bullets(first.cautions)])
+        front = _without([Bullets(first.findings, "findings"), *first.charts, *first.tables, careful], set())
+        said = {*first.findings, *first.cautions, *((chart.name, chart.title) for chart in first.charts)}
+        rest = [block for block in _without(sections, said) if isinstance(block, Section)]
+        return cls(first.title, first.period, front, sorted(rest, key=lambda each: each.appendix), back)
 
-    def tables(self) -> dict[str, pd.DataFrame]:
+    def charts(self) -> list[tuple[Chart, bool]]:
+        """Each chart, and whether it is folded away."""
+        return [(block, folded) for _, block, folded in self._walk() if isinstance(block, Chart)]
+
+    def tables(self) -> dict[str, Table]:
         """Every table, under a unique name that is safe for a file."""
-        found = [
-            (f"{head} {b.title}", b.data) for head, b in _walk(self.sections, "") if isinstance(b, Table)
-        ]
-        return dict(zip(safe_names([name for name, _ in found]), [data for _, data in found], strict=True))
+        found = [(head, block) for head, block, _ in self._walk() if isinstance(block, Table)]
+        names = safe_names([f"{head} {table.title}" for head, table in found])
+        return {name: table for name, (_, table) in zip(names, found, strict=True)}
 
-    def plotted(self) -> dict[str, pd.DataFrame]:
+    def plotted(self) -> dict[str, Table]:
         """The numbers behind every figure, named likewise."""
-        found = [(head, b) for head, b in _walk(self.sections, "") if isinstance(b, Chart)]
+        found = [(head, block) for head, block, _ in self._walk() if isinstance(block, Chart)]
         names = safe_names([f"{head} {chart.title}" for head, chart in found])
-        return {name: chart.table for name, (_, chart) in zip(names, found, strict=True)}
+        return {name: plotted_table(chart) for name, (_, chart) in zip(names, found, strict=True)}
+
+    def _walk(self) -> Iterator[tuple[str, Block, bool]]:
+        return _leaves([*self.front, *self.sections], "", False)
 
 
-def _walk(blocks: Sequence[Block], heading: str) -> Iterator[tuple[str, Block]]:
+def plotted_table(chart: Chart) -> Table:
+    axes = [f"{side}: {text}." for side, text in (("Across", chart.x_label), ("Up", chart.y_label)) if text]
+    return Table(chart.name, f"{chart.title} (figure)", chart.table, " ".join([*axes, chart.caption]).strip())
+
+
+def kinds_for(formats: Collection[str], chart: Chart, is_folded: bool) -> list[ImageKind]:
+    """The images that these formats need. A wide chart in plain view is drawn again to suit a phone."""
+    wanted: dict[ImageKind, bool] = {
+        "svg": "html" in formats,
+        "png": "word" in formats,
+        "phone": "html" in formats and chart.wide and not is_folded,
+    }
+    return [kind for kind, is_wanted in wanted.items() if is_wanted]
+
+
+def _leaves(blocks: Sequence[Block], heading: str, folded: bool) -> Iterator[tuple[str, Block, bool]]:
     for block in blocks:
         if isinstance(block, Section):
-            yield from _walk(block.blocks, block.heading)
+            yield from _leaves(block.blocks, block.heading, folded or block.appendix)
         else:
-            yield heading, block
+            yield heading, block, folded
+
+
+def _without(blocks: Sequence[Block], said: Collection[object]) -> list[Block]:
+    """The blocks less the sentences and charts in `said`, and less whatever is then empty."""
+    kept: list[Block] = []
+    for block in blocks:
+        match block:
+            case Section():
+                inner = _without(block.blocks, said)
+                kept += [replace(block, blocks=inner)] if inner else []
+            case Bullets():
+                items = [item for item in block.items if item not in said]
+                kept += [replace(block, items=items)] if items else []
+            case Chart() if (block.name, block.title) in said:
+                pass
+            case Paragraph() if block.text in said:
+                pass
+            case _:
+                kept.append(block)
+    return kept
 
 
 def safe_names(titles: Sequence[str]) -> list[str]:

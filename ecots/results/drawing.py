@@ -1,12 +1,14 @@
 """Drawings that several families share."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from textwrap import shorten
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from ecots.phrases import MONTHS
-from ecots.results.chart import BLUE, GREY, INK, PALE
+from ecots.results.chart import BLUE, GREY, INK, MARGIN, PALE, VERMILION
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,16 +28,67 @@ def whole_numbers(axes: "Axes") -> None:
     axes.locator_params(axis="x", integer=True, nbins=7)
 
 
-def log_axis(axes: "Axes") -> None:
-    """A logarithmic vertical axis with plain numbers on it."""
-    from matplotlib.ticker import LogLocator, NullLocator
+def log_axis(axes: "Axes", which: Literal["x", "y"] = "y") -> None:
+    """A logarithmic axis. Its ticks are written as plain numbers."""
+    (axes.set_xscale if which == "x" else axes.set_yscale)("log")
 
-    axes.set_yscale("log")
-    low, high = axes.get_ylim()
-    steps = (1.0,) if high / low > 300 else (1.0, 2.0, 5.0) if high / low > 4 else tuple(range(1, 10))
-    axes.yaxis.set_major_locator(LogLocator(subs=steps))
-    axes.yaxis.set_minor_locator(NullLocator())
-    axes.yaxis.set_major_formatter("{x:g}")
+
+def legend_above(axes: "Axes", columns: int = 4) -> None:
+    axes.legend(
+        loc="lower right", bbox_to_anchor=(1, 0.98), ncols=columns, handletextpad=0.3, columnspacing=1
+    )
+
+
+def draw_samples(axes: "Axes", time: Any, values: Any, below: Any = None, above: Any = None) -> None:
+    """Measurements as dots. Where the limit `below` or `above` is not NaN, a hollow triangle stands at it."""
+    measured = np.array(values, dtype=float)
+    for limits, marker in (below, "v"), (above, "^"):
+        if limits is not None and (known := np.isfinite(np.asarray(limits, dtype=float))).any():
+            measured[known] = np.nan
+            axes.plot(time, limits, marker, color=GREY, ms=3.2, markerfacecolor="none", markeredgewidth=0.6)
+    axes.plot(time, measured, "o", color=INK, markersize=2.4, markeredgewidth=0, alpha=0.6)
+
+
+def mark_events(axes: "Axes", events: Mapping[str, float]) -> None:
+    """A named, dashed line at each time. Call it once the vertical axis is settled."""
+    top = axes.get_ylim()[1]
+    for name, time in events.items():
+        axes.axvline(time, color=INK, linestyle="--", linewidth=0.8)
+        axes.text(time, top, shorten(name, 30, placeholder="…"), size=7.5, rotation=90, ha="right", va="top")
+
+
+def name_in_margin(axes: "Axes", height: float, text: str) -> None:
+    """Write to the right of the plot, which is narrowed to make room. Settle the horizontal axis first."""
+    axes.text(axes.get_xlim()[1], height, f" {text}", size=7.5, va="center", gid=MARGIN)
+
+
+def mark_limit(axes: "Axes", value: float, text: str) -> None:
+    """A named level, such as a target."""
+    axes.axhline(value, color=VERMILION, linestyle="--", linewidth=1)
+    name_in_margin(axes, value, text)
+
+
+def class_bands(axes: "Axes", limits: Sequence[float], classes: Sequence[str]) -> None:
+    """Named bands, in alternate shades, from the lowest values up. Call it last."""
+    log = axes.get_yscale() == "log"
+    inner = np.array([limit for limit in limits if limit > 0 or not log], dtype=float)
+    if not len(inner):
+        return
+    scaled, natural = (np.log, np.exp) if log else (np.asarray, np.asarray)
+    (bottom, top), edges = scaled(axes.get_ylim()), scaled(inner)
+    room = 0.09 * (max(top, edges[-1]) - min(bottom, edges[0]))
+    edges = np.r_[min(bottom, edges[0] - room), edges, max(top, edges[-1] + room)]
+    axes.set_ylim(*natural(edges[[0, -1]]))
+    axes.set_xlim(*axes.get_xlim())
+    height = -np.inf
+    for place, name in enumerate(classes[-len(inner) - 1 :]):
+        low, high = edges[place : place + 2]
+        if place % 2:
+            axes.axhspan(*natural([low, high]), color=PALE, alpha=0.45, linewidth=0, zorder=0)
+        if place:
+            axes.axhline(float(natural(low)), color=GREY, linewidth=0.5, linestyle=":", zorder=0.1)
+        height = max((low + high) / 2, height + 0.8 * room)  # narrow bands must not overprint their names
+        name_in_margin(axes, float(natural(height)), name if len(name) <= 16 else f"{name[:15]}…")
 
 
 def draw_band(axes: "Axes", table: pd.DataFrame, x: str = "x") -> None:
@@ -69,7 +122,7 @@ def draw_fit(axes: "Axes", table: pd.DataFrame) -> None:
         markersize=1.5,
         label="Fitted",
     )
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=2)
+    legend_above(axes)
     whole_numbers(axes)
 
 
@@ -83,5 +136,5 @@ def draw_autocorrelation(axes: "Axes", table: pd.DataFrame) -> None:
 
 def draw_quantiles(axes: "Axes", table: pd.DataFrame) -> None:
     """Sorted `residual` against `expected`; normal residuals follow the line."""
-    axes.axline((0, 0), slope=1, color=GREY, linewidth=0.7)
+    axes.plot(table["expected"], table["expected"], color=GREY, linewidth=0.7)
     axes.plot(table["expected"], table["residual"], "o", color=BLUE, markersize=2.5)

@@ -1,72 +1,34 @@
 """Charts as matplotlib figures and image files. Importing this module loads matplotlib."""
 
 import io
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from textwrap import shorten
-from threading import RLock
+from collections.abc import Sequence
+from textwrap import fill
 from typing import Any, Literal
 
-from matplotlib import rc_context, rcParams, rcParamsDefault
+from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import LogLocator, NullLocator
 
-from ecots.results.chart import GREY, INK, PALE, Chart
+from ecots.results.chart import MARGIN, PANEL_WIDTH, Chart, ImageKind
+from ecots.results.style import fallback_families, house_style
+from ecots.results.ticks import log_ticks, text_width, tick_labels
 
-PANEL_WIDTH = 4.2
 _RIGHT, _TOP, _BOTTOM = 0.25, 0.35, 0.55
-# These say where figures are shown, and not how they look.
-_NOT_STYLE = ("backend", "interactive", "toolbar", "webagg.", "savefig.directory")
-_STYLE: Any = {name: rcParamsDefault[name] for name in rcParamsDefault if not name.startswith(_NOT_STYLE)} | {
-    "text.parse_math": False,  # a site called $x$ stays text
-    "text.usetex": False,
-    "font.size": 8.5,
-    "text.color": INK,
-    "axes.edgecolor": GREY,
-    "axes.labelcolor": INK,
-    "axes.linewidth": 0.7,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "axes.formatter.useoffset": False,
-    "grid.color": PALE,
-    "xtick.color": GREY,
-    "ytick.color": GREY,
-    "xtick.labelcolor": INK,
-    "ytick.labelcolor": INK,
-    "lines.linewidth": 1.5,
-    "legend.frameon": False,
-    "legend.fontsize": 8,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "ecots",  # the same chart gives the same bytes
-}
-# matplotlib's settings belong to the whole process, so one thread at a time may hold them.
-_SETTINGS = RLock()
-
-
-@contextmanager
-def _house_style() -> Iterator[None]:
-    with _SETTINGS:
-        changes = {name: value for name, value in _STYLE.items() if rcParams[name] != value}
-        if not changes:
-            yield
-            return
-        with rc_context(changes), warnings.catch_warnings():
-            # A name in a script that the font lacks is still right in SVG, and in the caption beside a PNG.
-            warnings.filterwarnings("ignore", "Glyph .* missing from")
-            yield
+# Inches: a further line of a title or label, and the least room for the data on a phone.
+_LINE, _LEAST_AXES = 0.15, 2.6
 
 
 class _StyledFigure(Figure):
     """A figure that keeps its style whenever it is drawn: matplotlib reads many settings only then."""
 
     def draw(self, renderer: RendererBase) -> None:
-        with _house_style():
+        with house_style():
             super().draw(renderer)
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
-        with _house_style():
+        with house_style():
             super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
@@ -84,31 +46,74 @@ def _in_rows(charts: Sequence[Chart]) -> list[list[Chart]]:
     return rows
 
 
-def figure_of(charts: Sequence[Chart]) -> Figure:
+def figure_of(charts: Sequence[Chart], *, for_phone: bool = False) -> Figure:
     """The charts on one figure, two to a row. Margins are fixed: solving for them doubles the time."""
-    rows = _in_rows(charts)
-    width = PANEL_WIDTH * (2 if len(charts) > 1 or charts[0].wide else 1)
-    top = height = sum(max(chart.height for chart in row) for row in rows)
-    with _house_style():
+    rows, first = _in_rows(charts), charts[0]
+    width = PANEL_WIDTH * (2 if len(charts) > 1 or first.wide else 1)
+    width = max(PANEL_WIDTH, first.left + _LEAST_AXES) if for_phone else width
+    spans = {chart: width if chart.wide else PANEL_WIDTH for chart in charts}
+    titles = {chart: _wrapped(chart.title, spans[chart] * 12.5) for chart in charts}
+    x_labels = {chart: _wrapped(chart.x_label, (spans[chart] - chart.left) * 15) for chart in charts}
+    above = [_LINE * max(titles[chart].count("\n") for chart in row) for row in rows]
+    below = [_LINE * max(x_labels[chart].count("\n") for chart in row) for row in rows]
+    heights = [max(chart.height for chart in row) for row in rows]
+    top = height = sum(heights) + sum(above) + sum(below)
+    with house_style():
         figure = _StyledFigure(figsize=(width, height))
-        for row in rows:
-            bottom = top - max(chart.height for chart in row)
+        for row, own, over, under in zip(rows, heights, above, below, strict=True):
+            bottom = top - over - own - under
             for place, chart in enumerate(row):
-                start, span = place * PANEL_WIDTH, PANEL_WIDTH * (1 + chart.wide)
+                start = place * PANEL_WIDTH
                 cell = figure.add_gridspec(
                     left=(start + chart.left) / width,
-                    right=(start + span - _RIGHT) / width,
-                    bottom=(bottom + _BOTTOM) / height,
-                    top=(top - _TOP) / height,
+                    right=(start + spans[chart] - _RIGHT) / width,
+                    bottom=(bottom + _BOTTOM + under) / height,
+                    top=(top - _TOP - over) / height,
                 )
                 axes = figure.add_subplot(cell[0], projection=chart.projection)
-                title = shorten(chart.title, int(span * 12.5), placeholder=" …")
-                figure.text((start + 0.1) / width, (top - 0.21) / height, title, weight="bold", size=9)
-                axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
+                corner = (start + 0.1) / width, (top - 0.1) / height
+                figure.text(*corner, titles[chart], weight="bold", size=9, va="top")
+                axes.set_xlabel(x_labels[chart])
+                axes.set_ylabel(_wrapped(chart.y_label, (own - _TOP) * 14.5))
                 axes.set_title("", y=1)  # a fixed position skips a costly search for one
                 chart.draw(axes, chart.table)
+                _finish(axes, width)
             top = bottom
+        if fallback_families("".join(map(_letters, charts))):
+            _use_fallback_fonts(figure)
     return figure
+
+
+def _finish(axes: Axes, figure_width: float) -> None:
+    """Plain numbers on log axes, and room for whatever is written in the margin."""
+    for axis in axes.xaxis, axes.yaxis:
+        if axis.get_scale() == "log":
+            axis.set_minor_locator(NullLocator())
+            if isinstance(axis.get_major_locator(), LogLocator):
+                ticks = log_ticks(*sorted(axis.get_view_interval()))
+                axis.set_ticks(ticks, tick_labels(ticks, log=True))
+    if beside := [text_width(text.get_text(), 7.5) for text in axes.texts if text.get_gid() == MARGIN]:
+        left, bottom, width, height = axes.get_position().bounds
+        axes.set_position((left, bottom, width - max(max(beside) / 72 - _RIGHT, 0) / figure_width, height))
+
+
+def _wrapped(text: str, letters: float) -> str:
+    return fill(text, int(letters), max_lines=3, placeholder=" …") if len(text) > letters else text
+
+
+def _letters(chart: Chart) -> str:
+    """The characters that a chart may show: those of its labels, its table and its drawing's settings."""
+    texts = [chart.title, chart.x_label, chart.y_label, str(getattr(chart.draw, "keywords", ""))]
+    for name, column in chart.table.items():
+        texts += [str(name), *(map(str, column.tolist()) if column.dtype.kind == "O" else ())]
+    return "".join(set("".join(texts)))
+
+
+def _use_fallback_fonts(figure: Figure) -> None:
+    """Give each text that the usual font cannot show the installed fonts that can."""
+    for text in figure.findobj(Text):
+        if families := fallback_families(text.get_text()):
+            text.set(fontfamily=["sans-serif", *families], fontweight="normal")
 
 
 def _save(figure: Figure, kind: Literal["svg", "png"]) -> bytes:
@@ -118,18 +123,10 @@ def _save(figure: Figure, kind: Literal["svg", "png"]) -> bytes:
     return buffer.getvalue()
 
 
-def images_of(charts: Sequence[Chart], kinds: Sequence[Literal["svg", "png"]]) -> dict[str, bytes]:
+def images_of(charts: Sequence[Chart], kinds: Sequence[ImageKind]) -> dict[str, bytes]:
     """One figure of the charts, as the bytes of an image file of each kind."""
     figure = figure_of(charts)
-    return {kind: _save(figure, kind) for kind in kinds}
-
-
-def render(chart: Chart, kinds: Sequence[Literal["svg", "png"]]) -> None:
-    """Fill `chart.images` with an image file of each kind that it lacks."""
-    if missing := [kind for kind in kinds if kind not in chart.images]:
-        chart.images.update(images_of([chart], missing))
-
-
-def image(chart: Chart, kind: Literal["svg", "png"]) -> bytes:
-    render(chart, [kind])
-    return chart.images[kind]
+    return {
+        kind: _save(figure_of(charts, for_phone=True), "svg") if kind == "phone" else _save(figure, kind)
+        for kind in kinds
+    }

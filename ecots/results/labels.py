@@ -46,6 +46,14 @@ def capitalised(text: str) -> str:
     return text if text[1:2].isupper() else text[:1].upper() + text[1:]
 
 
+def titled(place: str, question: str) -> str:
+    """
+    >>> titled("Loch Leven", "what drives chlorophyll?"), titled("", "what drives chlorophyll?")
+    ('Loch Leven: what drives chlorophyll?', 'What drives chlorophyll?')
+    """
+    return f"{place}: {question}" if place else capitalised(question)
+
+
 def axis_label(name: str, unit: str = "", *, log: bool = False) -> str:
     """
     >>> axis_label("tp", "µg/l", log=True)

@@ -1,5 +1,6 @@
 """What was done to the data, as facts that code can sort and add up, and that become sentences when shown."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,6 +29,17 @@ class Note:
     plural: str = ""
 
     def __str__(self) -> str:
-        if not self.noun:
-            return self.wording
-        return self.wording.replace("{count}", counted(self.count, self.noun, self.plural))
+        number = counted(self.count, self.noun, self.plural) if self.noun else "{count}"
+        sentence = Sentence(self.wording.replace("{count}", number))
+        sentence.kind = self.kind
+        return sentence
+
+
+class Sentence(str):
+    """A note as text, which still knows its kind."""
+
+    kind: NoteKind
+
+
+def of_kind(kind: NoteKind, notes: Iterable[str]) -> list[str]:
+    return [note for note in notes if isinstance(note, Sentence) and note.kind == kind]

@@ -13,6 +13,7 @@ from ecots.errors import EcotsError
 from ecots.options import check_choice
 from ecots.results.chart import Chart
 from ecots.results.document import Block, Bullets, FirstPage, Paragraph, Section
+from ecots.results.notes import of_kind
 from ecots.results.table import Table, as_text
 
 if TYPE_CHECKING:
@@ -84,11 +85,12 @@ class Result(ABC):
         return FirstPage(self.title, self.subtitle, self.findings()[:6], self.charts()[:1])
 
     def sections(self) -> list[Section]:
-        """The layout of the report. A result with more to say than this overrides it."""
+        """The report after its first page. A result with more to say than this overrides it."""
         return [
-            Section("Findings", [Bullets(self.findings(), "findings"), Bullets(self.notes, "notes")]),
+            Section("Findings in full", [Bullets(self.findings())]),
             Section("Figures", self.charts()),
             Section("Tables", _for_a_page(self.keyed_tables())),
+            Section("Notes on the data", [Bullets(self.notes)], appendix=True),
             Section("Methods", [Paragraph(text) for text in self.methods()], appendix=True),
         ]
 
@@ -98,11 +100,12 @@ class Result(ABC):
 
     def summary(self) -> str:
         """The findings, main tables and notes as plain text."""
-        parts = [self.title, "\n".join(fill(finding, 100) for finding in self.findings())]
+        suspects = of_kind("suspect", self.notes)
+        parts = [self.title, "\n".join(fill(finding, 100) for finding in [*self.findings(), *suspects])]
         for heading, table in self._shortened_tables():
             parts.append(f"{heading}\n{table.to_string(index=False)}")
-        if self.notes:
-            bullets = (fill(note, 100, initial_indent="- ", subsequent_indent="  ") for note in self.notes)
+        if notes := [note for note in self.notes if note not in suspects]:
+            bullets = (fill(note, 100, initial_indent="- ", subsequent_indent="  ") for note in notes)
             parts.append("\n".join(["Notes", *bullets]))
         return "\n\n".join(parts)
 

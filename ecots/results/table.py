@@ -1,16 +1,39 @@
 """A table with its key and heading, and its cells as text."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from ecots.phrases import number, probability
 
 Tone = Literal["good", "bad", "notable", "muted"]
 Cell = tuple[int, str]
+_HEADINGS = {
+    "se": "Standard error",
+    "sd": "Standard deviation",
+    "p": "p",
+    "q": "q",
+    "x": "x",
+    "p_adjusted": "Adjusted p",
+    "p_hirsch_slack": "Seasonal Kendall p",
+    "p_above": "Chance above",
+    "residual_df": "Residual d.f.",
+    "df": "D.f.",
+    "edf": "Effective d.f.",
+    "rho": "Autocorrelation",
+    "rmse": "RMSE",
+    "aic": "AIC",
+    "aicc": "AICc",
+    "delta_aicc": "ΔAICc",
+    "bic": "BIC",
+    "p10": "10th percentile",
+    "p90": "90th percentile",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +44,7 @@ class Table:
     the table is for the files alone.
 
     `tones` and `links` are keyed by (row position, column) of what is shown. A tone only repeats in
-    colour what the cell's text already says.
+    colour what the cell's text already says. `units` are by column, and join the headings.
     """
 
     name: str
@@ -32,10 +55,14 @@ class Table:
     tones: Mapping[Cell, Tone] = field(default_factory=dict)
     links: Mapping[Cell, str] = field(default_factory=dict)
     most_rows: int = 40
+    units: Mapping[str, str] = field(default_factory=dict)
 
     def text(self) -> pd.DataFrame:
         """The cells for a page, as text."""
         return as_text(self._for_page.head(self.most_rows))
+
+    def heading(self, column: str) -> str:
+        return heading(column) + (f" ({self.units[column]})" if self.units.get(column) else "")
 
     def numeric_columns(self) -> set[str]:
         return {str(name) for name in self._for_page.select_dtypes("number")}
@@ -50,7 +77,23 @@ class Table:
         return self.data if self.shown is None else self.shown
 
 
-def _cell(value: Any, is_probability: bool, is_whole: bool) -> str:
+def heading(column: str) -> str:
+    """A column's key as a heading. Anything but a key, such as a formula's term, stays as it is.
+
+    >>> heading("first_year"), heading("p_adjusted"), heading("log(chl)")
+    ('First year', 'Adjusted p', 'log(chl)')
+    """
+    if not re.fullmatch("[a-z][a-z0-9_]*", column):
+        return column
+    words = column.replace("_", " ")
+    return _HEADINGS.get(column, words if is_probability(column) else words.capitalize())
+
+
+def is_probability(column: str) -> bool:
+    return column != "p_above" and (column == "p" or column.startswith("p_") or column.endswith("_p"))
+
+
+def _cell(value: Any, is_p: bool, is_whole: bool) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if pd.api.types.is_bool(value):
@@ -59,16 +102,19 @@ def _cell(value: Any, is_probability: bool, is_whole: bool) -> str:
         return str(value.date())
     if isinstance(value, Integral) or not isinstance(value, Real):
         return str(value)
-    return (
-        probability(float(value)) if is_probability else f"{value:.0f}" if is_whole else number(float(value))
-    )
+    return probability(float(value)) if is_p else f"{value:.0f}" if is_whole else number(float(value))
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """A table rounded for reading. Columns called `p` or `p_...` are written as p-values."""
+    """A table rounded for reading. Columns called `p`, `p_...` or `..._p` are written as p-values."""
     columns = {}
     for name, column in table.items():
-        is_probability = str(name) == "p" or str(name).startswith("p_")
-        is_whole = column.dtype.kind == "f" and bool((column.dropna() == column.dropna().round()).all())
-        columns[str(name)] = [_cell(value, is_probability, is_whole) for value in column]
+        values, is_whole = column.tolist(), False
+        if column.dtype.kind == "f":
+            numbers = column.to_numpy(float, na_value=np.nan)
+            sizes = np.abs(numbers[np.isfinite(numbers)])
+            is_whole = bool((sizes == sizes.round()).all())
+            # Beside the column's other values, these are what rounding leaves of a zero.
+            values = np.where(np.abs(numbers) < 1e-12 * sizes.max(initial=0), 0, numbers).tolist()
+        columns[str(name)] = [_cell(value, is_probability(str(name)), is_whole) for value in values]
     return pd.DataFrame(columns, dtype=object)

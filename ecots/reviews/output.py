@@ -11,6 +11,7 @@ from ecots.reports.folder import write_folder
 from ecots.reports.html import html_page
 from ecots.reports.provenance import provenance_table
 from ecots.results.document import Document, Section, safe_names
+from ecots.results.table import Table
 from ecots.reviews import tables
 from ecots.reviews.drivers import DriverResult
 from ecots.reviews.front_page import closing_sections, opening_sections
@@ -81,7 +82,7 @@ def _one_page(
         )
     if review.studies:
         sections.append(Section("Drivers", list(drawn), new_page=True))
-    document = Document(review.title, _subtitle(review), sections + closing_sections(review))
+    document = Document(review.title, _subtitle(review), [], sections + closing_sections(review))
     return [partial(_page_files, "report", document, [each]) for each in ("word", "html") if each in formats]
 
 
@@ -91,7 +92,7 @@ def _linked_pages(
     names = {site: f"sites/{name}" for site, name in zip(sites, safe_names(list(sites)), strict=True)}
     sections = opening_sections(review, {site: f"{name}.html" for site, name in names.items()})
     subtitle = f'{_subtitle(review)}. Each site has its own report in the folder "sites".'
-    front = Document(review.title, subtitle, sections + closing_sections(review))
+    front = Document(review.title, subtitle, [], sections + closing_sections(review))
     tasks: list[Callable[[], Files]] = [partial(_page_files, "report", front, formats)]
     for site, at_site in sites.items():
         studies = [study for study in review.studies if study.record.site == site]
@@ -111,7 +112,7 @@ def _site_files(
     sections += [series_section(series, kinds) for series in at_site]
     sections += [study_section(study, "", kinds) for study in studies]
     return _page_files(
-        name, Document(at_site[0].record.site_label, title, sections, "../report.html"), formats
+        name, Document(at_site[0].record.site_label, title, [], sections, "../report.html"), formats
     )
 
 
@@ -148,5 +149,7 @@ def _table_files(review: Review, formats: Collection[str]) -> Files:
     if "excel" in formats:
         from ecots.reports.excel import excel_file
 
-        files.append(("report.xlsx", excel_file(sheets)))
+        files.append(
+            ("report.xlsx", excel_file(review.title, [Table("", *sheet) for sheet in sheets.items()]))
+        )
     return files

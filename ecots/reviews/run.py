@@ -10,7 +10,7 @@ import pandas as pd
 
 from ecots.errors import EcotsError
 from ecots.options import check_choice, check_whole
-from ecots.reports.folder import check_writable
+from ecots.reports.folder import check_destination
 from ecots.reports.provenance import provenance
 from ecots.results.result import Progress, no_progress
 from ecots.reviews.changes import compared_with
@@ -81,6 +81,8 @@ def review(
     earlier = None if previous is None else load_results(Path(previous))
     progress("Reading the data", 0, 1)
     inputs = read_inputs(settings, path.parent, year)
+    if out is not None:
+        check_destination(Path(out), inputs.year)
     if earlier and earlier.year > inputs.year:
         raise EcotsError(
             f"{previous} is a review of {earlier.year}, so it cannot come before one of {inputs.year}."
@@ -135,8 +137,6 @@ def _check_options(
         check_whole("workers", workers, 1, _MOST_WORKERS)
     if workers is not None and scheduler is not None:
         raise EcotsError("Give workers or a scheduler, not both: a cluster sets its own number of workers.")
-    if out is not None:
-        check_writable(Path(out))
 
 
 def _columns_used(config: Config, inputs: ReviewData) -> set[str]:

@@ -8,7 +8,7 @@ import pandas as pd
 from ecots.phrases import number, probability
 from ecots.results.chart import Chart
 from ecots.results.document import Block, Bullets, Paragraph, Section
-from ecots.results.figure import render
+from ecots.results.images import render
 from ecots.results.table import Table
 from ecots.reviews.drivers import DriverResult
 from ecots.reviews.series import ReviewedSeries

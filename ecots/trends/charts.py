@@ -214,6 +214,3 @@ def _visible(values: np.ndarray, log: bool) -> np.ndarray:
 def _scale(axes: "Axes", log: bool) -> None:
     if log:
         log_axis(axes)
-    # Fixed places for the labels spare matplotlib from measuring every tick, a tenth of the time.
-    axes.yaxis.set_label_coords(-0.48 * axes.figure.dpi / axes.bbox.width, 0.5)
-    axes.xaxis.set_label_coords(0.5, -0.2)

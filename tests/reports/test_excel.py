@@ -6,10 +6,13 @@ import openpyxl
 import pandas as pd
 
 from ecots.reports import excel
+from ecots.results.table import Table
 
 
 def opened(tables):
-    return openpyxl.load_workbook(io.BytesIO(excel.excel_file(tables)))
+    return openpyxl.load_workbook(
+        io.BytesIO(excel.excel_file("Title", [Table("", *each) for each in tables.items()]))
+    )
 
 
 def test_text_stays_text_and_numbers_stay_numbers():
@@ -32,10 +35,10 @@ def test_text_stays_text_and_numbers_stay_numbers():
 def test_sheet_names_are_legal_and_distinct():
     titles = ["a/b: [c]?", "x" * 40, "X" * 41, "History", "'"]
     names = opened(dict.fromkeys(titles, pd.DataFrame())).sheetnames
-    assert names == ["a b c", "x" * 31, "X" * 29 + " 2", "History 2", "Sheet"]
+    assert names == ["Contents", "a b c", "x" * 31, "X" * 29 + " 2", "History 2", "Sheet"]
 
 
 def test_a_long_table_carries_on_in_another_sheet(monkeypatch):
     monkeypatch.setattr(excel, "ROWS_A_SHEET", 2)
     workbook = opened({"T": pd.DataFrame({"n": [1, 2, 3]})})
-    assert [[cell.value for cell in sheet["A"]] for sheet in workbook] == [["n", 1, 2], ["n", 3]]
+    assert [[cell.value for cell in sheet["A"]] for sheet in workbook][1:] == [["N", 1, 2], ["N", 3]]

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from ecots import EcotsError
-from ecots.reports.folder import check_writable, write_folder
+from ecots.reports.folder import check_destination, write_folder
 
 FIRST = {"report.html": b"one", "tables/a.csv": b"a", "tables/b.csv": b"b"}
 SECOND = {"report.html": b"two", "tables/a.csv": b"aa"}
@@ -62,4 +62,4 @@ def test_a_failed_swap_is_undone(folder):
 
 def test_a_file_is_no_folder(folder):
     with pytest.raises(EcotsError, match="Cannot write"):
-        check_writable(folder / "report.html" / "inside")
+        check_destination(folder / "report.html" / "inside")

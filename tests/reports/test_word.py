@@ -12,7 +12,7 @@ from ecots.results.table import Table
 
 def opened(*blocks, title="Title"):
     return docx.Document(
-        io.BytesIO(word_file(Document(title, "Sub", [Section("Top", blocks, new_page=True)])))
+        io.BytesIO(word_file(Document(title, "Sub", [], [Section("Top", blocks, new_page=True)])))
     )
 
 
@@ -21,13 +21,16 @@ def test_headings_lists_and_text_are_real_word_structures():
     assert [(paragraph.style.name, paragraph.text) for paragraph in file.paragraphs] == [
         ("Title", "Title"),
         ("Subtitle", "Sub"),
+        ("TOC Heading", "Contents"),
+        ("toc 1", "Top\t"),
+        ("toc 2", "Inner\t"),
         ("Heading 1", "Top"),
         ("Normal", "Words."),
         ("Heading 2", "Inner"),
         ("List Bullet", "one"),
         ("Note", "small"),
     ]
-    assert file.paragraphs[2].paragraph_format.page_break_before
+    assert file.paragraphs[5].paragraph_format.page_break_before
 
 
 def test_a_table_keeps_its_text_rounds_its_numbers_and_shades_its_tones():
@@ -50,4 +53,5 @@ def test_narrow_figures_share_a_row_and_have_descriptions():
     wide, left, right = file.inline_shapes
     assert abs(wide.width - left.width - right.width) < 5
     assert file.element.xpath("//wp:docPr/@descr") == ["W", "A", "B"]
-    assert file.paragraphs[-1].text == "Left: A. Right: B."
+    captions = [each.xpath("string(.)") for each in file.element.xpath("//w:p[.//w:pStyle/@w:val='Caption']")]
+    assert captions == ["Figure 1. W", "Figure 2. A (left)", "Figure 3. B (right)"]

@@ -16,4 +16,4 @@ def test_a_supplement_reaches_every_view_of_a_result(tmp_path):
     assert list(result.tables()) == [*trend.tables(), "More rows"]
     assert "One sounding." in result.summary() and result.methods()[-1] == "By line."
     page = ecots.write_report(result, tmp_path / "page.html").read_text("utf-8")
-    assert page.index("<h2>Depths") < page.index("12.5</td>") < page.index("<h2>Methods")
+    assert page.index("<h2>Depths") < page.index("12.5</td>") < page.index("<summary><h2>Methods")

@@ -22,8 +22,8 @@ def files_in(folder):
 def test_every_format_is_written_and_tells_the_same_story(configure, samples, tmp_path):
     samples.loc[samples["site"] == "South", "chl (µg/l)"] *= -1
     path, out = configure(VARIABLES.replace("Chlorophyll", "$a_b$ <i>")), tmp_path / "out"
-    review(path, year=2010, out=out, formats=[])
-    result = review(path, previous=out, out=out)
+    review(path, year=2010, out=tmp_path / "2010", formats=[])
+    result = review(path, previous=tmp_path / "2010", out=out)
     page, stored = (out / "report.html").read_text(), json.loads((out / "results.json").read_text())
     headings = re.findall("<h2>(.*)</h2>", page)
     assert headings[:5] == ["Findings", "At a glance", "Since the 2010 review", "North", "South"]
@@ -64,7 +64,7 @@ def test_awkward_site_names_stay_text_and_inside_the_folder(configure, tmp_path,
 
 def test_an_interrupted_run_leaves_the_earlier_output_whole(configure, tmp_path):
     path, out = configure(), tmp_path / "out"
-    review(path, year=2009, out=out, formats="csv")
+    review(path, out=out, formats="csv")
     before = files_in(out)
 
     def interrupt(task, done, total):
@@ -78,7 +78,7 @@ def test_an_interrupted_run_leaves_the_earlier_output_whole(configure, tmp_path)
 
 def test_no_file_of_the_users_is_lost(configure, tmp_path):
     path = configure()
-    review(path, year=2009, out=tmp_path, formats="csv")
+    review(path, out=tmp_path, formats="csv")
     (tmp_path / "tables/status.csv").write_text("my edits")
     before = files_in(tmp_path)
     review(path, out=tmp_path, formats="csv")

@@ -1,0 +1,110 @@
+"""Charts as the image files of a report. matplotlib is loaded only for a PNG, or a chart that needs it."""
+
+import re
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from ecots.results.chart import PANEL_WIDTH, Chart, ImageKind
+from ecots.results.layout import Picture, laid_out
+from ecots.results.sketch import MARKERS, Shape, Sketch, Words
+
+_ANCHORS = {"left": "start", "center": "middle", "right": "end"}
+_MANY_POINTS = 3000
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def xml_safe(text: str) -> str:
+    """The text with a space for each character that XML cannot hold.
+
+    >>> xml_safe("North\\x0bBasin")
+    'North Basin'
+    """
+    return _FORBIDDEN.sub(" ", text)
+
+
+def sketched(chart: Chart) -> Sketch | None:
+    """None if the chart needs more of matplotlib than a sketch offers."""
+    sketch: Any = Sketch(chart.x_label, chart.y_label)
+    try:
+        chart.draw(sketch, chart.table)
+    except (AttributeError, KeyError, TypeError, ValueError):  # a real fault is raised again by matplotlib
+        return None
+    return None if chart.projection else sketch
+
+
+def render(chart: Chart, kinds: Sequence[ImageKind]) -> None:
+    """Fill `chart.images` with an image file of each kind that it lacks."""
+    if not (missing := [kind for kind in kinds if kind not in chart.images]):
+        return
+    if (sketch := sketched(chart)) is None:
+        from ecots.results.figure import images_of
+
+        chart.images.update(images_of([chart], missing))
+        return
+    picture = laid_out(chart, sketch, PANEL_WIDTH * (1 + chart.wide))
+    if "svg" in missing:
+        chart.images["svg"] = _svg_file(picture)
+    if "phone" in missing:
+        chart.images["phone"] = _svg_file(laid_out(chart, sketch, PANEL_WIDTH))
+    if "png" in missing:
+        from ecots.results.raster import png_file
+
+        chart.images["png"] = png_file(picture)
+
+
+def _svg_file(picture: Picture) -> bytes:
+    """Coordinates are whole tenths of a point, from the top."""
+    width, height = picture.width, picture.height
+    left, bottom, right, top = (round(10 * edge) for edge in picture.plot)
+    box = f'x="{left}" y="{10 * height - top:.0f}" width="{right - left}" height="{top - bottom}"'
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}pt" height="{height:.0f}pt" '
+        f'viewBox="0 0 {10 * width:.0f} {10 * height:.0f}" stroke-linejoin="round" '
+        f'font-family="DejaVu Sans,Verdana,sans-serif"><clipPath id="plot"><rect {box}/></clipPath>',
+        *(_svg_shape(shape, height) for shape in picture.shapes),
+        *(_svg_words(words, height) for words in picture.words),
+        "</svg>",
+    ]
+    return "".join(parts).encode()
+
+
+def _svg_shape(shape: Shape, height: float) -> str:
+    known = np.isfinite(shape.x + shape.y)
+    points = np.rint(10 * np.column_stack([shape.x, height - shape.y])[known]).astype(int)
+    fill, width, extra = shape.fill or "none", shape.width, ' clip-path="url(#plot)"' * shape.clip
+    if not shape.marker:
+        starts = ~np.r_[False, known[:-1]][known]
+        pattern = "".join(
+            [("z" * bool(shape.fill) + "M%d %d") if new else " %d %d" for new in starts.tolist()]
+        )
+        pattern = pattern.lstrip("z") + "z" * bool(shape.fill and pattern)
+    else:
+        points = np.unique(points // 5, axis=0) * 5 if len(points) > _MANY_POINTS else points
+        radius = 5 * shape.size
+        if corners := MARKERS[shape.marker]:
+            moves = np.diff([(0, 0), *corners], axis=0) * (2 * radius, -2 * radius)
+            outline = f"m{' '.join(f'{move:.0f}' for move in moves.ravel())}z"
+        elif shape.fill == shape.stroke:  # a dot is a line of no length with round ends
+            outline, width, extra = "h0", shape.size + width, extra + ' stroke-linecap="round"'
+        else:
+            arc = f"a{radius:.0f} {radius:.0f} 0 1 0 {{}}{2 * round(radius)} 0"
+            outline = f"m-{radius:.0f} 0{arc.format('')}{arc.format('-')}"
+        pattern = f"M%d %d{outline}" * len(points)
+    if shape.stroke and width:
+        extra += f' stroke="{shape.stroke}" stroke-width="{10 * width:g}"'
+    if shape.dashes:
+        extra += f' stroke-dasharray="{" ".join(f"{10 * length:.0f}" for length in shape.dashes)}"'
+    extra += f' opacity="{shape.alpha:g}"' * (shape.alpha < 1)
+    return f'<path d="{pattern % tuple(points.ravel().tolist())}" fill="{fill}"{extra}/>'
+
+
+def _svg_words(words: Words, height: float) -> str:
+    x, y = round(10 * words.x), round(10 * (height - words.y))
+    extra = f' transform="rotate(-90 {x} {y})"' * words.upright + ' font-weight="bold"' * words.bold
+    return (
+        f'<text x="{x}" y="{y}" font-size="{10 * words.size:.0f}" fill="{words.colour}" xml:space="preserve" '
+        f'text-anchor="{_ANCHORS[words.ha]}"{extra}>{escape(xml_safe(words.text))}</text>'
+    )
