@@ -49,3 +49,13 @@ def test_df_is_lowered_to_what_few_values_can_carry(distinct, period):
 
 def test_the_rank_does_not_grow_with_the_rows():
     assert kernel_smoother(np.random.default_rng(0).normal(size=5000)).basis.shape[1] <= 160
+
+
+@pytest.mark.parametrize("wild", [1e4, 1.5e7, 3e12, -1e15, 1e29])
+@pytest.mark.parametrize("rho", [None, 0.4])
+def test_a_wild_value_costs_one_degree_of_freedom_and_leaves_the_rest_alone(wild, rho):
+    x = np.random.default_rng(0).lognormal(size=140)
+    errors = None if rho is None else ErrorModel.evenly_spaced(141, rho)
+    smoother = kernel_smoother(np.append(x, wild), errors=errors)
+    assert smoother.trace == pytest.approx(5)
+    assert smoother.bandwidth == pytest.approx(kernel_smoother(x, df=3).bandwidth, rel=0.1 if rho else 1e-4)

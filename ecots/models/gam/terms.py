@@ -100,8 +100,8 @@ def smoother_of(term: Term, x: Floats, months: Ints, errors: ErrorModel | None =
     smoother = kernel_smoother(along, df=df, h=term.h, period=period, errors=errors)
     if smoother.trace - 1 > MOST_DF + 0.01:
         raise EcotsError(
-            f"{term.label}: h = {term.h:g} gives {smoother.trace - 1:.0f} degrees of freedom, and "
-            f"the limit is {MOST_DF}. Use a wider bandwidth."
+            f"{term.label}: h = {smoother.bandwidth:g} gives {smoother.trace - 1:.0f} degrees of freedom, "
+            f"and the limit is {MOST_DF}. Use a wider bandwidth."
         )
     return smoother
 

@@ -18,6 +18,7 @@ MOST_DF = 50
 _NODES = 40
 _MOST_NODES = 1200
 _CHECKS = 5
+_FAR = 10
 _TOLERANCE = 1e-6
 _ANGLES = np.pi * np.arange(_NODES) / (_NODES - 1)
 _CHEBYSHEV = (1 - np.cos(_ANGLES)) / 2
@@ -93,12 +94,14 @@ def kernel_smoother(
     >>> round(kernel_smoother(np.arange(100.0), df=4).trace, 6)
     5.0
     """
-    x = x - x.min() if period is None else x % period
+    x = x - np.median(x) if period is None else x % period
     kernel = Kernel(x, period, errors)
     values, positions = np.unique(x, return_inverse=True)
-    panels = [values]
+    # One polynomial cannot span the bulk and a wild value, and the search for h would follow its errors.
+    bulk = float(np.ptp(values[len(values) // 10 : len(values) - len(values) // 10]))
+    panels = np.split(values, np.flatnonzero(np.diff(values) > _FAR * bulk) + 1)
     # For evenly spread values, the trace is about 1 + range / (h sqrt(2 pi)).
-    bandwidth = h or (1 / df if period else 0.45 * float(values[-1]) / df)
+    bandwidth = h or (1 / df if period else 0.45 * min(float(np.ptp(values)), _FAR * bulk) / df)
     target = min(df + 1, len(values) - 0.05)
     while True:
         pieces = [_interpolation(panel) for panel in panels]
@@ -107,7 +110,7 @@ def kernel_smoother(
             raise EcotsError(f"The bandwidth {bandwidth:g} is too narrow for the data: use a wider one.")
         basis = (pieces[0][1] if len(pieces) == 1 else block_diag(*(piece[1] for piece in pieces)))[positions]
         if h is None and period is None and target <= 2:
-            bandwidth = 1e4 * float(values[-1])
+            bandwidth = 1e4 * float(np.ptp(values))
         elif h is None:
             bandwidth = _bandwidth(kernel, nodes, basis, target, bandwidth)
         weights = kernel.weights(nodes, bandwidth)
