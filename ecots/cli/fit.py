@@ -14,6 +14,7 @@ from ecots.errors import EcotsError
 from ecots.models import supplements
 from ecots.models.families import FAMILIES, ModelOptions, likely_family, model_of, options_of
 from ecots.models.gam.nested import compare_nested
+from ecots.models.scenarios import parse_scenario
 from ecots.options import check_range, check_whole
 from ecots.reading.options import ReadOptions
 from ecots.results.result import Supplement
@@ -35,8 +36,12 @@ class FollowUps:
         The formula of a smaller model to test the fit against, with the same options.
     against_model
         That model's family, if it differs.
+    what_if
+        Lasting changes to work out, each a scenario such as "temp +2", "tp -30%" or "temp +2, tp = 25".
+    what_if_months
+        The calendar months that the scenarios are judged on. All by default.
     predict
-        A file of drivers to predict from.
+        A file of drivers to predict from. Rows with one date, or a column "scenario", are kept apart.
     forecast
         Transfer: a file of drivers dated after the last response, to forecast from.
     ahead
@@ -53,6 +58,8 @@ class FollowUps:
 
     against: str | None = None
     against_model: Family | None = None
+    what_if: list[str] | None = None
+    what_if_months: list[int] | None = None
     predict: Path | None = None
     forecast: Path | None = None
     ahead: int | None = None
@@ -73,6 +80,10 @@ def _check(then: FollowUps, family: str) -> None:
         raise EcotsError("--against-model needs --against, the smaller model's formula.")
     if then.against and "transfer" in (family, then.against_model):
         raise EcotsError("--against cannot test a transfer function. Its drivers' p-values are in the fit.")
+    if then.what_if_months and not then.what_if:
+        raise EcotsError('--what-if-months needs --what-if, as in --what-if "tp -30%".')
+    for scenario in then.what_if or ():
+        parse_scenario(scenario)
     if then.draws is not None:
         check_whole("--draws", then.draws, 1, 1000)
     elif then.seed is not None:
@@ -80,6 +91,8 @@ def _check(then: FollowUps, family: str) -> None:
 
 
 def _follow_up(result: Any, then: FollowUps, reading: ReadOptions) -> Iterator[Supplement]:
+    if then.what_if:
+        yield result.what_if(*then.what_if, months=then.what_if_months).supplement()
     if then.predict:
         yield supplements.predictions(result, load(then.predict, reading))
     if then.forecast or then.ahead is not None:

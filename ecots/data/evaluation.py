@@ -24,6 +24,8 @@ from ecots.phrases import counted, number
 from ecots.results.notes import Note
 
 Zeros = Literal["half", "missing"]
+# Gridded files write a missing value as 1e30 or more.
+_BEYOND_MEASURE = 1e30
 _LOGS = ("log", "log10", "log2")
 _OPERATIONS: dict[type, Any] = {
     ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide, ast.Pow: np.power,
@@ -69,7 +71,9 @@ class Evaluator:
         if isinstance(node, ast.Name):
             values = self.read(node.id)
             self._refuse(
-                np.isinf(values), f'Column "{node.id}" is infinite', "Correct or blank those values."
+                np.abs(values) >= _BEYOND_MEASURE,
+                f'Column "{node.id}" is infinite, or 1e30 and over,',
+                "Correct or blank those values.",
             )
             return Evaluated(values)
         if isinstance(node, ast.Call):

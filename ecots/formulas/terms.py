@@ -12,7 +12,7 @@ from ecots.data.record import Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import Term, is_trend
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.bases import Basis, Harmonics, Line, natural_spline
+from ecots.numerics.bases import Basis, Harmonics, Line, NaturalSpline, natural_spline
 from ecots.phrases import listing
 
 INTERCEPT = "intercept"
@@ -200,6 +200,19 @@ class Design:
             for term in terms
         ]
         return cls(tuple(fitted), intercept)
+
+    def running_on(self) -> "Design":
+        """The same design with each trend continued in a straight line past the times that were fitted."""
+
+        def continued(factor: Factor) -> Factor:
+            if not isinstance(factor, Curve) or not is_trend(factor.expression):
+                return factor
+            if isinstance(factor.basis, NaturalSpline):
+                return replace(factor, basis=replace(factor.basis, runs_on=True))
+            return replace(factor, basis=Line()) if isinstance(factor.basis, Line) else factor
+
+        terms = (replace(term, factors=tuple(map(continued, term.factors))) for term in self.terms)
+        return replace(self, terms=tuple(terms))
 
     def with_terms(self, *terms: FittedTerm) -> "Design":
         """This design followed by more terms."""

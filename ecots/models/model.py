@@ -1,9 +1,9 @@
 """The interface of a model and of its fit, which is all that `compare` knows of any family."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import Formula, parse
 from ecots.models import diagnostics
+from ecots.models.scenarios import Change, Effect, WhatIf, sampled_effect, what_if
 from ecots.models.sizes import NaturalScale
 from ecots.numerics.arrays import Bools, Floats
 from ecots.options import check_choice, check_whole
@@ -90,6 +91,39 @@ class ModelResult(Result):
     def _is_measured(self, driver: str) -> bool:
         read = [split_lag(text)[0] for text in self.formula.expressions]
         return driver in read and not self.record.is_factor(driver)
+
+    def what_if(
+        self, *scenarios: str, months: Sequence[int] | None = None, years: tuple[int, int] | None = None
+    ) -> WhatIf:
+        """The response in its own units under lasting changes such as "temp +2", "tp -30%" or "tp = 25".
+
+        Changes joined by commas happen together. Each scenario is set against the chosen `months` of the
+        chosen `years`: by default, all months of the last five years. With f the fitted mean on the formula's
+        scale, the effect is the average of f(changed drivers) - f(drivers) over those rows.
+
+        >>> import ecots
+        >>> model = ecots.Regression("log(chl) ~ cyclic(month) + lag(log(srp), 1)")
+        >>> fit = model.fit(ecots.simulate.lake().samples)
+        >>> bool(fit.what_if("srp -30%").table["percent_upper"][0] < 0)
+        True
+        """
+        return what_if(self, scenarios, months, years)
+
+    def scenario_effect(self, changes: Sequence[Change], rows: Bools) -> tuple[list[Change], Effect]:
+        """The changes, with the data's own names and units, and their effect on some of the fitted rows."""
+        return sampled_effect(self, changes, rows)
+
+    def mean_change(self, before: Record, after: Record, rows: Bools) -> tuple[float, float, float]:
+        """The rows' mean change in the response from one record's drivers to another's, and its interval."""
+        raise EcotsError("This model cannot give scenarios.")
+
+    def scenario_cautions(self, *, is_outside: bool) -> list[str]:
+        """What limits this family's scenarios."""
+        return []
+
+    def typical_level(self, rows: Bools) -> float:
+        """The mean response in some of the fitted rows, on the formula's scale."""
+        return float(self.record.response(self.formula.responses[0])[rows].mean())
 
     def likelihood(self) -> Likelihood | None:
         """None where there is no likelihood that could be set beside another family's."""
@@ -181,19 +215,20 @@ class SeriesModel(Model[Fit]):
         return self.fit_rows(record, self.usable(record))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class SeriesFit(ModelResult):
-    """A fitted `SeriesModel`."""
-
-    model: SeriesModel[Any]
-
-    @property
-    def title(self) -> str:
-        return f"{self.model.label}: {self.formula.text}"
-
-
 def is_constant(values: Floats) -> bool:
     return bool(np.ptp(values) <= 1e-12 * np.abs(values).max())
+
+
+def refuse_yes_or_no(record: Record, rows: Bools, response: str) -> None:
+    """Normal errors cannot describe a response of two values, nor months that average a few 0s and 1s."""
+    values = record.response(response)[rows]
+    is_coded = np.isin(values, (0, 1)).mean() > 0.5 and record.column_called(response.strip("`"))
+    if len(np.unique(values)) == 2 or (is_coded and np.isin(record.visits(is_coded).values, (0, 1)).all()):
+        raise EcotsError(
+            f"{response} takes only two values, and this model is for measured amounts: it would predict "
+            "values that cannot occur. Model the measurement itself, or for yes-or-no data use WindowSearch "
+            'with family="binomial".'
+        )
 
 
 def check_rows(record: Record, rows: Bools, formula: Formula, fewest: int) -> None:
@@ -215,6 +250,8 @@ def check_rows(record: Record, rows: Bools, formula: Formula, fewest: int) -> No
         )
     if not formula.pair and is_constant(record.response(formula.response)[rows]):
         raise EcotsError(f"The response {formula.response} is constant, so there is nothing to explain.")
+    if record.is_regular:
+        refuse_yes_or_no(record, rows, formula.response)
     for text in dict.fromkeys(factor for term in formula.terms for factor in term.factors):
         values = pd.factorize(record.labels(text))[0] if record.is_factor(text) else record.values(text)
         known = values[rows & np.isfinite(values)]
@@ -238,17 +275,3 @@ def data_notes(
     if lost := int((incomplete & ~rows).sum()):
         notes.append(f"Left out {counted(lost, noun)} in which a driver was missing.")
     return notes + record.changes(formula.responses, drivers, rows, left_out=unanswered | incomplete)
-
-
-def prediction_notes(
-    record: Record,
-    wanted: Bools,
-    rows: Bools,
-    drivers: Iterable[str],
-    cause: str = "a missing driver or an unsampled month",
-) -> list[str]:
-    """Count what was filled or substituted in the predicted `rows`, and the `wanted` ones left blank."""
-    notes = record.changes([], drivers, rows)
-    if blank := int((wanted & ~rows).sum()):
-        notes.append(f"Left {counted(blank, record.step if record.is_regular else 'row')} blank for {cause}.")
-    return notes

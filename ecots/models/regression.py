@@ -16,6 +16,7 @@ from ecots.models.gam.backfit import SumOfTerms
 from ecots.models.gam.fit import TermsFit, TermsModel, centred_rows
 from ecots.models.gam.terms import GamTerm, monthly_waves
 from ecots.models.model import Likelihood, check_rows
+from ecots.models.sizes import NaturalScale
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import independent_columns
 from ecots.numerics.gls import fit_gls
@@ -68,7 +69,11 @@ class RegressionFit(TermsFit):
         table = self.coefficients()
         names = [name for own in self.inference.terms if own.x is None for name in own.generous.names]
         table = table[table["term"].isin(names)].head(40)
-        height, x_label = 1.2 + 0.2 * len(table), f"Effect on {self.formula.response}, with 95% interval"
+        scale = NaturalScale(self.formula.response, "", self.own_units.unit)
+        table = table.drop(columns="se").assign(
+            **{c: scale.sizes(table[c]) for c in ("estimate", "lower", "upper")}
+        )
+        height, x_label = 1.2 + 0.2 * len(table), f"{scale.axis_label()}, with 95% interval"
         title = "Factors and interactions"
         chart = Chart(
             "coefficients", title, table, draw_intervals, x_label, wide=True, height=height, left=2.2

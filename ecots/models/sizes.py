@@ -2,17 +2,23 @@
 
 import ast
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
+
+import numpy as np
 
 from ecots.data.expressions import called, expression_tree, split_lag, text_of
 from ecots.errors import EcotsError
+from ecots.numerics.arrays import Floats
 from ecots.phrases import amount, number
 from ecots.results.labels import axis_label, label
 
 _BASES = {"log": math.e, "log10": 10.0, "log2": 2.0}
 
 
+@lru_cache(maxsize=1024)
 def without_log(expression: str) -> tuple[str, float | None]:
     """What stands inside an outer logarithm, and its base; or the expression itself and None."""
     try:
@@ -50,6 +56,8 @@ class NaturalScale:
 
     >>> NaturalScale("log(chl)", "log(srp)").phrase(0.5, 0.2, 0.8)
     '+41% per doubling (95% interval +15% to +74%)'
+    >>> NaturalScale("log(chl)", "time", "", "year").phrase(-9)
+    'a fall of over 99% per year'
     >>> NaturalScale("secchi", "temp", "m", "°C").phrase(-0.1)
     '-0.10 m per °C'
     """
@@ -64,6 +72,20 @@ class NaturalScale:
         change = slope * (math.log(2, driver_base) if driver_base else 1)
         return 100 * math.expm1(min(change * math.log(response_base), 700)) if response_base else change
 
+    def sizes(self, slopes: Iterable[float]) -> Floats:
+        return np.array([self.size(slope) for slope in slopes])
+
+    def axis_label(self, step: float | None = None) -> str:
+        """For `sizes`, of a doubling or of a `step` in the driver.
+
+        >>> NaturalScale("log(chl)", "temp", "µg/l", "°C").axis_label(10)
+        'Change (%) per 10 °C'
+        """
+        text = "Change" + f" ({self.suffix.strip()})" * bool(self.suffix)
+        if step is None or step == 1 or without_log(self.driver)[1]:
+            return text if step is None else f"{text} {self.per}"
+        return f"{text} per {step:g} {self.driver_unit}".strip()
+
     @property
     def per(self) -> str:
         return "per doubling" if without_log(self.driver)[1] else f"per {self.driver_unit or 'unit'}"
@@ -73,6 +95,8 @@ class NaturalScale:
         return "%" if without_log(self.response)[1] else f" {self.response_unit}".rstrip()
 
     def signed(self, slope: float) -> str:
+        if self.suffix == "%" and self.size(slope) < -99:
+            return "a fall of over 99%"
         return f"{'+' if slope > 0 else ''}{number(self.size(slope), 2)}{self.suffix}"
 
     def sentence(self, slope: float, when: str = "", step: float = 1) -> str:

@@ -1,6 +1,7 @@
 """What can be asked of a fit afterwards, each as a section for `fit.extended(...)`."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,47 +15,75 @@ from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
 from ecots.models.imputation import can_impute, impute
 from ecots.models.model import ModelResult
+from ecots.models.series import SeriesFit
 from ecots.models.transfer import TransferResult
 from ecots.models.transfer.drawing import draw_forecast
-from ecots.phrases import MONTHS, counted, listing, number
-from ecots.results.chart import Chart
+from ecots.phrases import MONTHS, amount, counted, listing
+from ecots.results.chart import SERIES, Chart
+from ecots.results.labels import capitalised
 from ecots.results.result import Progress, Supplement, no_progress
 from ecots.results.table import Table
 
 _YEARS_BEFORE_A_FORECAST = 4
+_MOST_SENTENCES = 4
 _FIRM_SHARE = 0.8
 
 
-def predictions(fit: ModelResult, data: Data) -> Supplement:
-    table = fit.predict(data)
-    count, step = int(table["fitted"].notna().sum()), fit.record.step
-    finding = f"Predicted {count:,} of {counted(len(table), step)} from the drivers alone."
-    notes = [f"In the predictions: {note}" for note in table.attrs.get("notes", ())]
-    return Supplement(
-        "Predictions", [finding], [Table("predictions", "Predictions, with 95% intervals", table)], (), notes
+def _as_shown(name: str, title: str, fit: SeriesFit, table: pd.DataFrame) -> Table:
+    """A page gives the variable's own units alone; the files hold the formula's scale too."""
+    units = fit.own_units
+    shown = table.drop(columns=["fitted", "lower", "upper"]).rename(
+        columns=lambda c: c.removeprefix("natural_")
     )
+    caption = f"{capitalised(units.name)}{f', in {units.unit}' * bool(units.unit)}."
+    return Table(name, f"{title}, with 95% intervals", table, caption, shown)
+
+
+def _sentences(fit: SeriesFit, rows: pd.DataFrame, verb: str) -> list[str]:
+    units, sentences = fit.own_units, []
+    for row in rows.to_dict("records"):
+        date, named = row["date"], f" under scenario {row['scenario']}" if "scenario" in row else ""
+        when = (
+            f"in {MONTHS[date.month - 1]} {date.year}" if fit.record.step == "month" else f"on {date.date()}"
+        )
+        low, median, high = (
+            amount(row[key], digits=3) for key in ("natural_lower", "median", "natural_upper")
+        )
+        size = f"about {median} {units.unit}".strip()
+        sentences.append(
+            f"{capitalised(units.name)} {when} is {verb} to be {size}{named} (between {low} and {high})."
+        )
+    return sentences
+
+
+def predictions(fit: SeriesFit, data: Data) -> Supplement:
+    table = fit.predict(data)
+    known, noun = table.dropna(subset="fitted"), "row" if "scenario" in table else fit.record.step
+    finding = f"Predicted {len(known):,} of {counted(len(table), noun)} from the drivers alone."
+    each = _sentences(fit, known, "predicted") if len(known) <= _MOST_SENTENCES else []
+    notes = [f"In the predictions: {note}" for note in table.attrs["notes"]]
+    shown = _as_shown("predictions", "Predictions", fit, table)
+    return Supplement("Predictions", [*each, finding], [shown], (), notes, (), each)
 
 
 def forecast(fit: TransferResult, future: Data | None, steps: int | None) -> Supplement:
-    table, response = fit.forecast(future, steps=steps), fit.formula.response
-    first = table.dropna().iloc[0]
-    date = first["date"]
-    when = f"{MONTHS[date.month - 1]} {date.year}" if fit.record.step == "month" else date.date()
-    finding = (
-        f"The forecast of {response} for {when} is "
-        f"{number(first['fitted'])} (95% interval {number(first['lower'])} to {number(first['upper'])})."
+    table, units = fit.forecast(future, steps=steps), fit.own_units
+    known = table.dropna(subset="fitted")
+    ends = known["date"].iloc[[-1] if "scenario" in table else [0, -1]]
+    findings = _sentences(fit, known[known["date"].isin(ends)].head(_MOST_SENTENCES), "forecast")
+    past = fit.fit_chart().table[["date", "time", "observed"]]
+    ahead = table.drop(columns=["fitted", "lower", "upper"]).assign(
+        time=decimal_years(dates_of(table), fit.record.step), scenario=table.get("scenario", "Forecast")
     )
-    past = fit.observations()[["date", "time", "observed"]]
-    recent = past[past["time"] > past["time"].max() - _YEARS_BEFORE_A_FORECAST]
-    plotted = pd.concat(
-        [recent, table.assign(time=decimal_years(dates_of(table), fit.record.step))], ignore_index=True
-    )
+    years = max(_YEARS_BEFORE_A_FORECAST, np.ptp(ahead["time"].to_numpy()))
+    plotted = pd.concat([past[past["time"] > past["time"].max() - years], ahead], ignore_index=True)
     caption = "Bars are 95% intervals. They take the structure and the future drivers as known."
-    chart = Chart("forecast", "Forecast", plotted, draw_forecast, "", response, caption, wide=True)
+    caption += f" The first {len(SERIES)} scenarios are drawn." * (ahead["scenario"].nunique() > len(SERIES))
+    draw = partial(draw_forecast, log=units.is_log)
+    chart = Chart("forecast", "Forecast", plotted, draw, "", units.axis_label, caption, wide=True)
     notes = [f"In the forecast: {note}" for note in table.attrs["notes"]]
-    return Supplement(
-        "Forecast", [finding], [Table("forecast", "Forecast, with 95% intervals", table)], [chart], notes
-    )
+    shown = _as_shown("forecast", "Forecast", fit, table)
+    return Supplement("Forecast", findings, [shown], [chart], notes, (), findings)
 
 
 def imputations(

@@ -40,6 +40,7 @@ class NaturalSpline:
     """
 
     knots: Floats
+    runs_on: bool = False
 
     @property
     def n_columns(self) -> int:
@@ -47,20 +48,26 @@ class NaturalSpline:
         return len(self.knots) - 1
 
     def columns(self, x: Floats) -> Floats:
-        """The basis at ``x``, held flat beyond the outer knots."""
+        """The basis at ``x``, held flat beyond the outer knots, or straight if it `runs_on`."""
         if self.n_columns == 0:
             return np.empty((len(x), 0))
         widths = np.diff(self.knots)
-        x = np.clip(x, self.knots[0], self.knots[-1])
+        x = x if self.runs_on else np.clip(x, self.knots[0], self.knots[-1])
         piece = np.clip(np.searchsorted(self.knots, x) - 1, 0, len(widths) - 1)
         right = ((x - self.knots[piece]) / widths[piece])[:, None]
         left = 1 - right
         heights = np.eye(len(self.knots))
         curvatures = _curvatures(widths)
-        bend = (left**3 - left) * curvatures[piece] + (right**3 - right) * curvatures[piece + 1]
+        bend = _cubic(left) * curvatures[piece] + _cubic(right) * curvatures[piece + 1]
         straight = left * heights[piece] + right * heights[piece + 1]
         basis: Floats = straight + widths[piece, None] ** 2 / 6 * bend
         return basis[:, 1:]
+
+
+def _cubic(share: Floats) -> Floats:
+    """u^3 - u from 0 to 1, and its tangents outside."""
+    inside = np.clip(share, 0, 1)
+    return np.asarray(inside**3 - inside + (3 * inside**2 - 1) * (share - inside))
 
 
 def _curvatures(widths: Floats) -> Floats:

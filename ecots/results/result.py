@@ -89,7 +89,7 @@ class Result(ABC):
         return [
             Section("Findings in full", [Bullets(self.findings())]),
             Section("Figures", self.charts()),
-            Section("Tables", _for_a_page(self.keyed_tables())),
+            Section("Tables", for_a_page(self.keyed_tables())),
             Section("Notes on the data", [Bullets(self.notes)], appendix=True),
             Section("Methods", [Paragraph(text) for text in self.methods()], appendix=True),
         ]
@@ -134,7 +134,7 @@ class Result(ABC):
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def _for_a_page(tables: Sequence[Table]) -> list[Table]:
+def for_a_page(tables: Sequence[Table]) -> list[Table]:
     """No empty table, and only the first rows of a long one."""
     return [
         replace(table, most_rows=min(table.most_rows, 10)) if len(table.data) > table.most_rows else table
@@ -153,10 +153,12 @@ class Supplement:
     charts: Sequence[Chart] = ()
     notes: Sequence[str] = ()
     methods: Sequence[str] = ()
+    # Plain sentences that lead the first page, because they answer what was asked.
+    headlines: Sequence[str] = ()
 
     def section(self) -> Section:
         words = [*self.notes, *self.methods]
-        shown: list[Block] = [*self.charts, *_for_a_page(self.tables)]
+        shown: list[Block] = [*self.charts, *for_a_page(self.tables)]
         return Section(self.heading, [Bullets(self.findings, "findings"), *shown, Bullets(words, "notes")])
 
 
@@ -193,7 +195,9 @@ class ExtendedResult(Result):
         return [*self.main.methods(), *(text for each in self.supplements for text in each.methods)]
 
     def first_page(self) -> FirstPage:
-        return self.main.first_page()
+        page = self.main.first_page()
+        headlines = [text for each in self.supplements for text in each.headlines]
+        return replace(page, findings=[*headlines, *page.findings][:6])
 
     def sections(self) -> list[Section]:
         return [*self.main.sections(), *(each.section() for each in self.supplements)]

@@ -132,3 +132,14 @@ def test_bad_input_gets_one_message_and_no_report(fit, tmp_path, formula, flags,
     assert (outcome.code, outcome.out) == (2, "")
     assert message in outcome.err
     assert not (tmp_path / "fit").exists()
+
+
+def test_scenarios_reach_the_first_page_and_stay_apart(fit, tmp_path):
+    drivers = tmp_path / "drivers.csv"
+    drivers.write_text("date,srp,daphnia\n2024-07-15,5,2\n2024-07-15,40,2\n")
+    flags = "--what-if", "srp -30%", "daphnia +50%", "--what-if-months", 6, 7, "--predict", drivers
+    outcome = fit(DRIVERS, *flags, "--out", tmp_path / "fit")
+    assert outcome.code == 0 and "Predicted 2 of 2 rows" in outcome.out
+    page = (tmp_path / "fit/report.html").read_text(encoding="utf-8")
+    first = page[: page.index("What to be careful of")]
+    assert "With Daphnia up by 50%" in first and "under scenario 2" in first

@@ -1,60 +1,93 @@
 """Charts of smooth components, monthly coefficients and month-by-driver surfaces."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from ecots.data.expressions import split_lag
 from ecots.models.gam.terms import GamTerm
-from ecots.models.model import ModelResult
+from ecots.models.gam.wording import scale_of
+from ecots.models.links import round_step
+from ecots.models.natural import OwnUnits
+from ecots.models.series import SeriesFit
 from ecots.numerics.arrays import Floats
-from ecots.phrases import MONTHS
+from ecots.phrases import MONTHS, counted
 from ecots.results.chart import BLUE, GREY, PALE, SKY, Chart
-from ecots.results.drawing import month_axis, whole_numbers, zero_line
+from ecots.results.drawing import log_axis, month_axis, whole_numbers, zero_line
+from ecots.results.labels import capitalised
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _BANDS = (("simultaneous_lower", "simultaneous_upper", 0.1), ("lower", "upper", 0.2))
+_EDGES = ["estimate", "lower", "upper", "simultaneous_lower", "simultaneous_upper"]
+_CALENDAR_AXES = {"time": "Year", "year": "Year", "month": "Month", "doy": "Day of the year"}
 _MOST_VECTOR_POINTS = 2000
 _CALIBRATED_BANDS = "The darker band is a 95% interval for one point; the paler one holds for all at once."
 _PUBLISHED_BANDS = "The band is the published one, two standard errors either side, which ignores bias."
-
-
-def axis_label(fit: ModelResult, expression: str) -> str:
-    unit = fit.record.unit(expression)
-    names = {"time": "Year", "year": "Year", "month": "Month", "doy": "Day of the year"}
-    return names.get(expression) or (f"{expression}, {unit}" if unit else expression)
 
 
 def _bands(band: pd.DataFrame) -> str:
     return _CALIBRATED_BANDS if band["simultaneous_lower"].notna().any() else _PUBLISHED_BANDS
 
 
-def monthly_chart(title: str, band: pd.DataFrame, y_label: str, *, is_slope: bool = True) -> Chart:
+def _converted(band: pd.DataFrame, convert: Callable[[Any], Floats]) -> pd.DataFrame:
+    """A band on another scale, on which its standard error has no meaning."""
+    return band.drop(columns="se").assign(**{edge: convert(band[edge].to_numpy()) for edge in _EDGES})
+
+
+def _monthly_chart(
+    title: str, band: pd.DataFrame, y_label: str, *, is_slope: bool, log: bool = False
+) -> Chart:
     caption = f"Only sampled months are shown. {_bands(band)}"
-    return Chart("coefficients", title, band, partial(draw_monthly, zero=is_slope), "Month", y_label, caption)
+    return Chart(
+        "coefficients", title, band, partial(draw_monthly, zero=is_slope, log=log), "Month", y_label, caption
+    )
 
 
-def term_chart(fit: ModelResult, own: GamTerm, band: pd.DataFrame, partial_residuals: Floats) -> Chart:
-    """A curve among its partial residuals, or a slope through the year."""
-    expression, response = own.term.expression, fit.formula.response
+def season_chart(fit: SeriesFit, band: pd.DataFrame) -> Chart:
+    """An intercept for each month, in the response's own units."""
+    units = fit.own_units
+    title = f"{capitalised(units.name)} through the year"
+    return _monthly_chart(
+        title, _converted(band, units.of), units.axis_label, is_slope=False, log=units.is_log
+    )
+
+
+def term_chart(fit: SeriesFit, own: GamTerm, band: pd.DataFrame, partial_residuals: Floats) -> Chart:
+    """A curve among its partial residuals, or a slope through the year, in natural units."""
+    expression, units = own.term.expression, fit.own_units
+    driver, lag = OwnUnits.learn(expression, fit.record), split_lag(expression)[1]
+    name = driver.name + f" {counted(lag, fit.record.step)} earlier" * bool(lag)
     if own.kind == "by_month":
-        title = f"Slope on {expression} through the year"
-        return monthly_chart(title, band, f"Change in {response} per unit")
-    points = pd.DataFrame({"term": own.label, "x": own.axis, "partial_residual": partial_residuals})
+        scale, step = scale_of(fit, expression), round_step(expression, np.asarray(own.x))
+        sizes = _converted(band, lambda slopes: scale.sizes(step * slopes))
+        return _monthly_chart(
+            f"The link with {name} through the year", sizes, scale.axis_label(step), is_slope=True
+        )
+    level = fit.typical_level(fit.rows)
+    curve = _converted(band, lambda effect: units.of(level + effect))
+    points = {"term": own.label, "x": own.axis, "partial_residual": units.of(level + partial_residuals)}
+    table = pd.concat([curve, pd.DataFrame(points)], ignore_index=True)
     is_month = expression == "month"
     # The line breaks over unsampled months, and over more than a year and a half with no samples.
     widest = 1.5 if is_month or expression in ("time", "year") else np.inf
+    is_cycle = own.kind == "cyclic"
+    logs = driver.is_log and not is_cycle, units.is_log
+    along = (
+        "through the year" if own.term.is_season else "over the years" if own.term.is_trend else f"and {name}"
+    )
     return Chart(
         "components",
-        own.label,
-        pd.concat([band, points], ignore_index=True),
-        partial(draw_component, widest_gap=widest, is_month=is_month, is_year=own.term.is_trend),
-        axis_label(fit, expression),
-        f"Effect on {response}",
-        f"Points are the observations less all the other terms. {_bands(band)}",
+        f"{capitalised(units.name)} {along}",
+        table if is_cycle else table.assign(x=driver.of(table["x"])),
+        partial(draw_component, widest_gap=widest, is_month=is_month, is_year=own.term.is_trend, logs=logs),
+        _CALENDAR_AXES.get(expression) or (expression if is_cycle else driver.axis_label),
+        units.axis_label,
+        f"Points are the observations with all else set to its average. {_bands(band)}",
     )
 
 
@@ -71,12 +104,16 @@ def _draw_curve(axes: "Axes", table: pd.DataFrame, widest_gap: float) -> None:
 
 
 def draw_component(
-    axes: "Axes", table: pd.DataFrame, widest_gap: float, is_month: bool, is_year: bool
+    axes: "Axes",
+    table: pd.DataFrame,
+    widest_gap: float,
+    is_month: bool,
+    is_year: bool,
+    logs: tuple[bool, bool],
 ) -> None:
     """Rows with an `estimate` make the curve; rows with a `partial_residual` are points behind it."""
     points = table[table["partial_residual"].notna()]
     many = len(points) > _MOST_VECTOR_POINTS
-    zero_line(axes)
     style: dict[str, Any] = {"markersize": 1 if many else 2.4, "markeredgewidth": 0, "rasterized": many}
     axes.plot(points["x"], points["partial_residual"], "o", color=GREY, alpha=0.7, zorder=0.5, **style)
     curve = table[table["partial_residual"].isna()]
@@ -86,15 +123,21 @@ def draw_component(
         month_axis(axes)
     elif is_year:
         whole_numbers(axes)
+    if logs[0]:
+        log_axis(axes, "x")
+    if logs[1]:
+        log_axis(axes)
 
 
-def draw_monthly(axes: "Axes", table: pd.DataFrame, zero: bool) -> None:
+def draw_monthly(axes: "Axes", table: pd.DataFrame, zero: bool, log: bool) -> None:
     """A coefficient in each sampled month `x`."""
     if zero:
         zero_line(axes)
     _draw_curve(axes, table, widest_gap=1.5)
     axes.plot(table["x"], table["estimate"], "o", color=BLUE, markersize=3.5)
     month_axis(axes)
+    if log:
+        log_axis(axes)
 
 
 def draw_surface(axes: Any, table: pd.DataFrame, z_label: str) -> None:

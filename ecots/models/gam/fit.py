@@ -7,16 +7,17 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from ecots.data.expressions import split_lag
-from ecots.data.record import Data, Record
-from ecots.data.tables import with_notes
-from ecots.models.gam import drawing, wording
+from ecots.data.record import Record
+from ecots.models.gam import drawing, plain, wording
 from ecots.models.gam.backfit import SumOfTerms
 from ecots.models.gam.inference import Inference, concurvity_table
 from ecots.models.gam.terms import GamTerm
-from ecots.models.model import DRIVER_COLUMNS, Fit, SeriesFit, SeriesModel, data_notes, prediction_notes
+from ecots.models.links import LEVEL, Link
+from ecots.models.model import DRIVER_COLUMNS, Fit, SeriesModel, data_notes
+from ecots.models.prediction import Expected
+from ecots.models.series import SeriesFit
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.errors import LARGEST_RHO, ErrorModel
 from ecots.numerics.gls import GlsFit
@@ -157,24 +158,63 @@ class TermsFit(SeriesFit):
     def predict_rows(self, record: Record, rows: Bools) -> Floats:
         return self.estimate.columns(record, rows) @ self.estimate.solution.coefficients
 
-    def predict(self, data: Data) -> pd.DataFrame:
-        """`date, fitted, lower, upper` for each step in the data, with a 95% prediction interval.
+    def error_variances(self, record: Record, rows: Bools) -> Floats:
+        """The variance of a new response about its mean, on each of these rows."""
+        return np.full(int(rows.sum()), self.estimate.solution.variance)
 
-        The values are NaN where a driver is missing, and in calendar months that a seasonal model never saw.
-        """
-        record = self.record.like(data)
-        rows = record.present & record.known(self.formula.expressions)
-        if self.inference.is_seasonal:
-            rows &= np.isin(record.months, self.months)
-        fitted, margin = np.full((2, len(record)), np.nan)
-        if rows.any():
-            solution, columns = self.estimate.solution, self.estimate.columns(record, rows)
-            spread = np.sqrt(solution.variance + solution.standard_errors(columns) ** 2)
-            fitted[rows] = columns @ solution.coefficients
-            margin[rows] = stdtrit(solution.residual_df, 0.975) * spread
-        table = {"date": record.dates, "fitted": fitted, "lower": fitted - margin, "upper": fitted + margin}
-        notes = prediction_notes(record, record.present, rows, self.formula.expressions)
-        return with_notes(pd.DataFrame(table)[record.present].reset_index(drop=True), *notes)
+    @property
+    def _predictors(self) -> list[str]:
+        return self.formula.expressions
+
+    @property
+    def _has_trend(self) -> bool:
+        return any(own.term.is_trend for own in self.inference.terms)
+
+    def _predictable(self, record: Record, wanted: Bools) -> Bools:
+        rows = wanted & record.known(self.formula.expressions)
+        return rows & np.isin(record.months, self.months) if self.inference.is_seasonal else rows
+
+    def _expected(self, record: Record, rows: Bools) -> Expected:
+        solution, columns = self.estimate.solution, self.estimate.columns(record, rows)
+        variances = self.error_variances(record, rows), solution.standard_errors(columns) ** 2
+        return Expected(columns @ solution.coefficients, *variances, solution.residual_df)
+
+    def mean_change(self, before: Record, after: Record, rows: Bools) -> tuple[float, float, float]:
+        """Measured in the generous regression, which has little smoothing bias and gives the tests."""
+        rows = rows & before.known(self.formula.expressions) & after.known(self.formula.expressions)
+        if not rows.any():
+            return np.nan, np.nan, np.nan
+        parts = {
+            own.label: np.mean(
+                own.generous.columns(after, rows) - own.generous.columns(before, rows), axis=0
+            )[None]
+            for own in self.inference.terms
+        }
+        found, _ = self.inference.estimates(parts)
+        return float(found.estimate[0]), float(found.low[0]), float(found.high[0])
+
+    def scenario_cautions(self, *, is_outside: bool) -> list[str]:
+        is_curved = any(own.kind == "s" and own.term.is_driver for own in self.inference.terms)
+        flat = "Curves are held flat beyond the data, which understates a change that goes past them."
+        return [*[flat] * (is_outside and is_curved), *self._plain_cautions()]
+
+    def links(self) -> list[Link]:
+        return [plain.link(self, self.inference, own) for own in self.tested if own.term.is_driver]
+
+    def _calendar_sentences(self) -> list[str]:
+        return plain.calendar_sentences(self, self.inference, self.components())
+
+    def _plain_cautions(self) -> list[str]:
+        return [*plain.cautions(self, self.inference), *super()._plain_cautions()]
+
+    def _lead_charts(self) -> list[Chart]:
+        """That of the clearest driver or, failing one, of the trend."""
+        tests = self.inference.term_tests
+        clear = [
+            own for own in self.tested if tests[own.label].no_effect.p < LEVEL and not own.term.is_season
+        ]
+        clear.sort(key=lambda own: (not own.term.is_driver, tests[own.label].no_effect.p))
+        return self._charts_of(clear)[:1]
 
     @property
     def notes(self) -> list[str]:
@@ -185,11 +225,14 @@ class TermsFit(SeriesFit):
         ]
 
     def findings(self) -> list[str]:
-        by_term = (wording.finding(self, self.inference, own) for own in self.tested)
+        by_term = (
+            wording.finding(self, self.inference, own) + self.doubts.get(own.label, "") for own in self.tested
+        )
         return [*by_term, wording.overview(self, self.inference, self.neighbour_correlation)]
 
     def keyed_tables(self) -> list[Table]:
         return [
+            *self._sizes_table(),
             Table("tests", "Tests", self.tests()),
             *self._coefficient_tables(),
             Table("concurvity", "Overlap between terms", self.concurvity()),
@@ -207,8 +250,11 @@ class TermsFit(SeriesFit):
         return [*self._term_charts(), self.fit_chart(), *self.residual_charts()]
 
     def _term_charts(self) -> list[Chart]:
+        return self._charts_of(self.tested)
+
+    def _charts_of(self, terms: list[GamTerm]) -> list[Chart]:
         components, residuals, charts = self.components(), self.estimate.solution.residuals, []
-        for own in self.tested:
+        for own in terms:
             band = self._effects[self._effects["term"] == own.label].reset_index(drop=True)
             if not band.empty:
                 effect = components[own.label]

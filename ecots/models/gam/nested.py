@@ -7,11 +7,11 @@ import pandas as pd
 
 from ecots.errors import EcotsError
 from ecots.formulas.terms import INTERCEPT
-from ecots.models.gam import wording
 from ecots.models.gam.additive import AdditiveFit
 from ecots.models.gam.fit import TermsFit
 from ecots.models.gam.inference import TermTest, side_by_side
 from ecots.models.gam.terms import GamTerm
+from ecots.models.links import LEVEL
 from ecots.numerics.bases import independent_columns
 from ecots.numerics.gls import NestedTest
 from ecots.numerics.smoothing.quadratic_forms import SmootherTest, smoother_test
@@ -69,7 +69,7 @@ class NestedComparison(Result):
         return pd.DataFrame([row]).drop(columns="noise_share")
 
     def findings(self) -> list[str]:
-        evidence, added = "evidence" if self.p < wording.LEVEL else "no clear evidence", listing(self.added)
+        evidence, added = "evidence" if self.p < LEVEL else "no clear evidence", listing(self.added)
         return [f"There is {evidence} that {added} improves on the reduced model ({p_phrase(self.p)})."]
 
     def keyed_tables(self) -> list[Table]:

@@ -13,7 +13,7 @@ from ecots.formulas.formula import Term
 from ecots.formulas.terms import INTERCEPT
 from ecots.models.gam.additive import AdditiveFit, SmoothingModel
 from ecots.models.gam.backfit import MonthlyColumns
-from ecots.models.gam.drawing import axis_label, draw_surface, monthly_chart
+from ecots.models.gam.drawing import draw_surface, season_chart
 from ecots.models.gam.fit import BAND_COLUMNS
 from ecots.models.gam.terms import GamTerm
 from ecots.numerics.arrays import Bools
@@ -101,9 +101,7 @@ class VaryingFit(AdditiveFit):
         charts, surface = super()._term_charts(), self.surface()
         if self._season is not None:
             band = self._intercept().rename(columns={"month": "x"})[["term", "x", *BAND_COLUMNS]]
-            charts.append(
-                monthly_chart("Intercept through the year", band, self.formula.response, is_slope=False)
-            )
+            charts.append(season_chart(self, band))
         for own in self._varying:
             charts.append(
                 Chart(
@@ -112,7 +110,7 @@ class VaryingFit(AdditiveFit):
                     surface[surface["term"] == own.label].reset_index(drop=True),
                     partial(draw_surface, z_label="Effect"),
                     "Month",
-                    axis_label(self, own.term.expression),
+                    own.term.expression,
                     "Height is the effect on the response. Bold lines span each month's observed values.",
                     height=3.2,
                     left=0.1,

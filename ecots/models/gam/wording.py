@@ -9,12 +9,12 @@ from ecots.data.calendar import STEPS_A_YEAR
 from ecots.data.expressions import split_lag
 from ecots.models.gam.inference import Inference
 from ecots.models.gam.terms import GamTerm
+from ecots.models.links import LEVEL
 from ecots.models.model import ModelResult
-from ecots.models.sizes import NaturalScale, without_log
+from ecots.models.sizes import NaturalScale, plain_name
 from ecots.numerics.bases import seasonal_share
 from ecots.phrases import MONTHS, counted, listing, number, p_phrase
 
-LEVEL = 0.05
 _SHORT_YEARS = 8
 _LONG_GAP_YEARS = 1.5
 _SMOOTHERS = {
@@ -28,7 +28,7 @@ def month_names(months: Iterable[float]) -> str:
     return listing(MONTHS[int(month) - 1] for month in months)
 
 
-def _scale(fit: ModelResult, driver: str) -> NaturalScale:
+def scale_of(fit: ModelResult, driver: str) -> NaturalScale:
     response = fit.formula.response
     unit = "year" if driver in ("time", "year") else fit.record.unit(driver)
     return NaturalScale(response, driver, fit.record.unit(response), unit)
@@ -38,11 +38,11 @@ def _name(fit: ModelResult, own: GamTerm) -> str:
     if own.x is None:
         return own.label
     lag = split_lag(own.term.expression)[1]
-    name = without_log(own.term.expression)[0]
+    name = plain_name(own.term.expression)
     return f"{name} {counted(lag, fit.record.step)} earlier" if lag else name
 
 
-def _band(fit: ModelResult, own: GamTerm) -> pd.DataFrame:
+def band_of(fit: ModelResult, own: GamTerm) -> pd.DataFrame:
     effects = fit.effects()
     return effects[effects["term"] == own.label]
 
@@ -50,7 +50,7 @@ def _band(fit: ModelResult, own: GamTerm) -> pd.DataFrame:
 def finding(fit: ModelResult, inference: Inference, own: GamTerm) -> str:
     """What the calibrated tests say about one term."""
     test = inference.term_tests[own.label]
-    response, p = without_log(fit.formula.response)[0], test.no_effect.p
+    response, p = plain_name(fit.formula.response), test.no_effect.p
     if np.isnan(p):
         return f"{own.label} cannot be told apart from the other terms, so it has no test."
     if own.term.is_trend and own.kind != "by_month":
@@ -64,25 +64,35 @@ def finding(fit: ModelResult, inference: Inference, own: GamTerm) -> str:
     if own.x is not None and np.isfinite(test.slope[0]):
         overall = {"linear": "The slope is", "s": "Taken as a straight line, the slope is"}
         start = overall.get(own.kind, "Taken as the same all year, the slope is")
-        text += f" {start} {_scale(fit, own.term.expression).phrase(*test.slope)}."
+        text += f" {start} {scale_of(fit, own.term.expression).phrase(*test.slope)}."
     return f"{text} {_shape(fit, inference, own)}".strip() if p < LEVEL else text
 
 
-def _shape(fit: ModelResult, inference: Inference, own: GamTerm) -> str:
+def season_extremes(fit: ModelResult, inference: Inference, own: GamTerm) -> list[str]:
+    """The months in which a seasonal term is highest and lowest, if that has a meaning."""
     # Beside a varying slope, the cycle is that at a driver value of zero, which is seldom of interest.
     has_slopes = any(other.kind == "by_month" for other in inference.terms)
-    if own.term.is_season and own.term.expression == "month" and not has_slopes:
-        band = _band(fit, own)
-        ends = band["x"].to_numpy()[[band["estimate"].argmax(), band["estimate"].argmin()]]
-        peak, trough = (MONTHS[(round(month) - 1) % 12] for month in ends)
-        return f"The fitted cycle is highest in {peak} and lowest in {trough}."
+    if (
+        not own.term.is_season
+        or own.term.expression != "month"
+        or has_slopes
+        or (band := band_of(fit, own)).empty
+    ):
+        return []
+    ends = band["x"].to_numpy()[[band["estimate"].argmax(), band["estimate"].argmin()]]
+    return [MONTHS[(round(month) - 1) % 12] for month in ends]
+
+
+def _shape(fit: ModelResult, inference: Inference, own: GamTerm) -> str:
+    if extremes := season_extremes(fit, inference, own):
+        return f"The fitted cycle is highest in {extremes[0]} and lowest in {extremes[1]}."
     p = inference.term_tests[own.label].no_bends.p
     if own.kind not in ("s", "by_month") or np.isnan(p):
         return ""
     if own.kind == "s":
         verdict = "The curve bends, so a line is only a summary" if p < LEVEL else "There is no clear bend"
         return f"{verdict} ({p_phrase(p)})."
-    band = _band(fit, own)
+    band = band_of(fit, own)
     signs = {"positive": band["simultaneous_lower"] > 0, "negative": band["simultaneous_upper"] < 0}
     named = [f"{sign} in {month_names(band['x'][clear])}" for sign, clear in signs.items() if clear.any()]
     text = f"It {'changes' if p < LEVEL else 'does not clearly change'} through the year ({p_phrase(p)})."

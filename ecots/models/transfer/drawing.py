@@ -4,15 +4,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ecots.results.chart import BLUE, GREY, INK, VERMILION
-from ecots.results.drawing import draw_band, whole_numbers, zero_line
+from ecots.results.chart import BLUE, GREY, INK, SERIES, VERMILION
+from ecots.results.drawing import draw_samples, legend_above, log_axis, whole_numbers, zero_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-
-def _legend_above(axes: "Axes") -> None:
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.96), ncols=2, handletextpad=0.3, columnspacing=0.8)
 
 
 def draw_lag_profile(axes: "Axes", table: pd.DataFrame) -> None:
@@ -29,23 +25,29 @@ def draw_lag_profile(axes: "Axes", table: pd.DataFrame) -> None:
 def draw_response(axes: "Axes", table: pd.DataFrame) -> None:
     """The `impulse` response as bars, and the `step` response as a line with its band."""
     zero_line(axes)
-    step = table.rename(columns={"step": "estimate", "step_lower": "lower", "step_upper": "upper"})
-    draw_band(axes, step, "lag")
-    axes.lines[-1].set_label("Lasting rise")
+    axes.fill_between(
+        table["lag"], table["step_lower"], table["step_upper"], color=BLUE, alpha=0.18, linewidth=0
+    )
+    axes.plot(table["lag"], table["step"], color=BLUE, label="Lasting rise")
     axes.bar(table["lag"], table["impulse"], width=0.4, color=VERMILION, label="Brief rise", zorder=3)
-    axes.use_sticky_edges = False
-    axes.margins(y=0.2)
-    axes.legend(loc="upper right", ncols=2, borderaxespad=0)
+    legend_above(axes)
     whole_numbers(axes)
 
 
-def draw_forecast(axes: "Axes", table: pd.DataFrame) -> None:
-    """Recent `observed` values, then `fitted` from `lower` to `upper`."""
-    axes.plot(table["time"], table["observed"], "o", color=INK, markersize=2.5, label="Observed")
-    axes.vlines(table["time"], table["lower"], table["upper"], color=BLUE, alpha=0.35, linewidth=3)
-    axes.plot(table["time"], table["fitted"], ".-", color=BLUE, label="Forecast")
-    _legend_above(axes)
+def draw_forecast(axes: "Axes", table: pd.DataFrame, log: bool) -> None:
+    """Recent `observed` values, then each `scenario`'s `median` from `natural_lower` to `natural_upper`."""
+    draw_samples(axes, table["time"], table["observed"])
+    for (name, own), colour, marker in zip(
+        table.groupby("scenario", sort=False), SERIES, "os^Dv", strict=False
+    ):
+        axes.vlines(
+            own["time"], own["natural_lower"], own["natural_upper"], color=colour, alpha=0.3, linewidth=3
+        )
+        axes.plot(own["time"], own["median"], f"{marker}-", color=colour, markersize=2.5, label=str(name))
+    legend_above(axes, len(SERIES))
     whole_numbers(axes)
+    if log:
+        log_axis(axes)
 
 
 def draw_imputed(axes: "Axes", table: pd.DataFrame) -> None:
@@ -55,5 +57,5 @@ def draw_imputed(axes: "Axes", table: pd.DataFrame) -> None:
     )
     axes.vlines(table["time"], table["lower"], table["upper"], color=VERMILION, linewidth=0.8, alpha=0.6)
     axes.plot(table["time"], table["imputed"], "D", color=VERMILION, markersize=3, label="Imputed")
-    _legend_above(axes)
+    legend_above(axes)
     whole_numbers(axes)

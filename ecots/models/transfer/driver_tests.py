@@ -13,7 +13,7 @@ from ecots.data.record import Record
 from ecots.models.transfer.fitting import Fitter
 from ecots.models.transfer.inputs import Lags, background
 from ecots.models.transfer.regressors import shifted
-from ecots.numerics.arrays import Bools
+from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.gls import AveragedGls
 
 
@@ -23,6 +23,14 @@ class DriverTests:
 
     totals: pd.DataFrame
     by_lag: pd.DataFrame
+    whole: AveragedGls | None
+
+    def interval(self, weights: Floats) -> tuple[float, float, float]:
+        """A weighted sum of all the lags' coefficients, with its 95% interval."""
+        if self.whole is None or np.isnan(weights).any():
+            return np.nan, np.nan, np.nan
+        found = self.whole.contrasts(np.pad(weights, (len(self.whole.kept) - len(weights), 0)))
+        return float(found.estimate[0]), float(found.low[0]), float(found.high[0])
 
 
 def all_lags_tests(fitter: Fitter, lags: Lags, record: Record, rows: Bools) -> DriverTests:
@@ -35,7 +43,7 @@ def all_lags_tests(fitter: Fitter, lags: Lags, record: Record, rows: Bools) -> D
         block = np.column_stack([shifted(regressors.drivers[driver], lag)[rows] for lag in wanted])
         blocks[driver] = block - block.mean(axis=0)
 
-    totals, by_lag = [], []
+    totals, by_lag, model = [], [], None
     for driver, block in blocks.items():
         null = np.column_stack([calendar, *(other for name, other in blocks.items() if name != driver)])
         model = AveragedGls([null, block], response - response.mean(), record.errors(rows))
@@ -50,4 +58,5 @@ def all_lags_tests(fitter: Fitter, lags: Lags, record: Record, rows: Bools) -> D
     return DriverTests(
         pd.DataFrame(totals, columns=["term", *interval, "p", "f", "q", "residual_df", "rho"]),
         pd.DataFrame(by_lag, columns=["term", "lag", *interval]),
+        model,
     )

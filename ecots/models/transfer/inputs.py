@@ -91,7 +91,8 @@ class Inputs:
         """The fixed columns are built for `rows` only. The trend is flat beyond the data unless extended."""
         names = tuple(self.fixed.names[self.intercept :])
         fixed = np.full((len(record), len(names)), np.nan)
-        fixed[rows] = self.fixed.matrix(record, rows)[:, int(self.intercept) :]
+        design = self.fixed.running_on() if extend_trend else self.fixed
+        fixed[rows] = design.matrix(record, rows)[:, int(self.intercept) :]
         time = record.time if extend_trend else np.clip(record.time, *self.span)
         return Regressors(
             drivers={driver: record.values(driver) for driver in drivers},

@@ -5,14 +5,12 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from ecots.data import calendar
-from ecots.data.expressions import lagged
 from ecots.data.record import Data, Record
-from ecots.data.tables import dates_of, with_notes
+from ecots.data.tables import dates_of
 from ecots.errors import EcotsError
-from ecots.models.model import prediction_notes
+from ecots.models.prediction import Expected, continued
 from ecots.models.transfer.equation import Equation
 from ecots.models.transfer.fitting import Fitter
 from ecots.models.transfer.inputs import Inputs, background, known_at
@@ -95,28 +93,22 @@ class Predictor:
             mean + weights[0] + basis.columns(record.time[rows], record.months[rows]) @ weights[1:]
         )
 
-    def predict(self, data: Data) -> pd.DataFrame:
-        frame = _sampled_rows(data, self.record.step)
-        steps = calendar.step_numbers(dates_of(frame), self.record.step)
-        # Data that carry on from the fitted rows take their first lags from them.
-        carries_on = steps[0] > self.record.steps[self.rows][-1]
-        record = self._continued(frame) if carries_on else self.record.like(frame)
-        wanted = np.isin(record.steps, steps)
-        rows = self._predictable(record, wanted)
+    def prediction(self, record: Record, rows: Bools) -> Expected:
         equation, noise = self.equation, self.equation.structure.noise
         polynomials = noise.polynomials(equation.noise_values(equation.estimates.values))
         if noise.differences or polynomials is None:
-            variances = np.full(rows.sum(), self._level[2])
+            variance, estimates = self._level[2], np.zeros(rows.sum())
         else:
             regressors = self.inputs.regressors(record, rows, self._drivers)
             slopes = equation.slopes(lambda values: equation.mean(regressors, values)[rows])
-            variances = self._variance * covariances(*polynomials)[0][0] + equation.variances(slopes)
-        return self._table(record, wanted, rows, self.expected(record, rows), variances)
+            variance, estimates = self._variance * covariances(*polynomials)[0][0], equation.variances(slopes)
+        return Expected(self.expected(record, rows), np.full(rows.sum(), variance), estimates, self._spare)
 
-    def forecast(self, future: Data | None, steps: int | None) -> pd.DataFrame:
+    def forecast(self, future: Data | None, steps: int | None) -> tuple[Record, Bools, Bools, Expected]:
+        """The record carried on, the steps asked for, those that can be forecast, and their values."""
         record, last = self._through(future, steps), self.record.steps[self.rows][-1]
         wanted = (record.steps > last) & (record.steps <= last + (steps or MOST_STEPS_AHEAD))
-        ahead = self._predictable(record, wanted)
+        ahead = self.predictable(record, wanted)
         fitted = np.isin(record.steps, self.record.steps[self.rows])
         regressors = self.inputs.regressors(record, ahead | fitted, self._drivers, extend_trend=True)
         equation, width = self.equation, self.equation.width
@@ -134,9 +126,8 @@ class Predictor:
         values = equation.estimates.values
         surprises, _, variances = errors(values)
         slopes = np.column_stack([surprises, equation.slopes(mean, first=width)])
-        return self._table(
-            record, wanted, ahead, mean(values), self._variance * variances + equation.variances(slopes)
-        )
+        expected = Expected(mean(values), self._variance * variances, equation.variances(slopes), self._spare)
+        return record, wanted, ahead, expected
 
     def _filtered(self, record: Record, fitted: Bools, values: Floats) -> tuple[Floats, Floats]:
         """The noise model's predictions of [columns, response] from their fitted rows."""
@@ -166,20 +157,9 @@ class Predictor:
             raise EcotsError(
                 f"The future drivers run over {MOST_STEPS_AHEAD:,} {step}s ahead: check their dates."
             )
-        return self._continued(frame)
+        return continued(self.record, frame, calendar.step_numbers(dates_of(frame), step)[0])
 
-    def _continued(self, frame: pd.DataFrame) -> Record:
-        first = calendar.step_numbers(dates_of(frame), self.record.step)[0]
-        past = self.record.frame[self.record.steps < first]
-        spelling = {name.casefold(): name for name in past.columns}
-        frame = frame.rename(
-            columns=lambda name: name if name in past else spelling.get(name.casefold(), name)
-        )
-        joined = pd.concat([past, frame.dropna(axis="columns", how="all")], ignore_index=True)
-        # Both are one series already, and future drivers need not name the site.
-        return self.record.like(joined.drop(columns=[name for name in joined if name.casefold() == "site"]))
-
-    def _predictable(self, record: Record, wanted: Bools) -> Bools:
+    def predictable(self, record: Record, wanted: Bools) -> Bools:
         """The wanted rows that have their drivers and lie in a calendar month that was sampled."""
         known = {
             driver: known_at(record, driver, self.equation.structure.lags(driver)) for driver in self._drivers
@@ -196,14 +176,3 @@ class Predictor:
             )
             raise EcotsError(f"No {record.step} can be predicted: {why}.")
         return np.asarray(rows)
-
-    def _table(
-        self, record: Record, wanted: Bools, rows: Bools, mean: Floats, variances: Floats
-    ) -> pd.DataFrame:
-        margin = stdtrit(self._spare, 0.975) * np.sqrt(variances)
-        numbers = np.full((len(record), 3), np.nan)
-        numbers[rows] = np.column_stack([mean, mean - margin, mean + margin])
-        table = pd.DataFrame(numbers[wanted], columns=["fitted", "lower", "upper"])
-        table.insert(0, "date", record.dates[wanted])
-        used = [lagged(name, lag) for name in self._drivers for lag in self.equation.structure.lags(name)]
-        return with_notes(table, *prediction_notes(record, wanted, rows, used))

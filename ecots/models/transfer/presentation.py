@@ -1,17 +1,20 @@
 """A fitted transfer function in sentences, tables and charts."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from ecots.models.links import Link, round_step, sizes_table
 from ecots.models.model import data_notes
-from ecots.models.sizes import without_log
+from ecots.models.sizes import plain_name
 from ecots.models.transfer.drawing import draw_lag_profile, draw_response
 from ecots.models.transfer.search import NEAR_BEST
-from ecots.phrases import counted, lag_label, lag_lengths, listing, p_phrase
+from ecots.phrases import counted, lag_label, lag_lengths, lag_words, listing, p_phrase
 from ecots.results.chart import Chart
 from ecots.results.drawing import draw_autocorrelation
+from ecots.results.labels import capitalised
 from ecots.results.table import Table
 
 if TYPE_CHECKING:
@@ -29,10 +32,29 @@ def when(fit: "TransferResult", driver: str) -> str:
     return f"{words}, then decaying" if driver in dict(fit.equation.structure.denominators) else words
 
 
+def links(fit: "TransferResult") -> list[Link]:
+    found, step = [], fit.record.step
+    for driver, _, estimate, lower, upper, p in fit.drivers().itertuples(index=False):
+        offered, chosen, shape = fit.offered_lags[driver], fit.lags[driver], ""
+        timing = f"within {counted(offered[-1], step)}" if offered[1:] else lag_words(offered[0], step)
+        if offered[1:] and chosen:
+            later = (
+                lag_words(chosen[0], step) if len(chosen) == 1 else f"at lags of {lag_lengths(chosen, step)}"
+            )
+            shape = f"The link shows most {later.replace('next', 'in the next')}."
+        size = round_step(driver, fit.driver_values(driver))
+        found.append(
+            Link(
+                driver, fit.driver_scale(driver), estimate, lower, upper, p, size, timing, shape, 0 in chosen
+            )
+        )
+    return found
+
+
 def _driver_finding(
     fit: "TransferResult", driver: str, estimate: float, lower: float, upper: float, p: float
 ) -> str:
-    response, name, step = fit.formula.response, without_log(driver)[0], fit.record.step
+    response, name, step = plain_name(fit.formula.response), plain_name(driver), fit.record.step
     if np.isnan(p):
         return f"The effect of {name} cannot be told from the trend, the season and the other drivers."
     scale = fit.driver_scale(driver)
@@ -43,7 +65,7 @@ def _driver_finding(
     place = "in the" if lags == [0] else "at lags of" if lags[1:] else "at a lag of"
     choice = f" BIC keeps it {place} {when(fit, driver)}" if lags else " BIC keeps none of its lags"
     if p < 0.05:
-        related = f"{without_log(response)[0]} is related to {name} ({p_phrase(p)}).{size}"
+        related = f"{capitalised(response)} is related to {name} ({p_phrase(p)}).{size}"
         return related if fit.model.structure else f"{related}{choice}."
     doubts = " That total is only a hint, as the lags together do not pass the test." * (lower * upper > 0)
     if lags and not fit.model.structure:
@@ -53,7 +75,9 @@ def _driver_finding(
 
 def findings(fit: "TransferResult") -> list[str]:
     drivers = fit.drivers().sort_values("p", kind="stable").drop(columns="lag")
-    sentences = [_driver_finding(fit, *row) for row in drivers.itertuples(index=False)]
+    sentences = [
+        _driver_finding(fit, *row) + fit.doubts.get(row.driver, "") for row in drivers.itertuples(index=False)
+    ]
     rows = counted(int(fit.rows.sum()), fit.record.step)
     if fit.model.structure:
         return [
@@ -113,6 +137,7 @@ def notes(fit: "TransferResult") -> list[str]:
 
 def tables(fit: "TransferResult") -> list[Table]:
     found = [
+        *sizes_table(fit.links()),
         Table("drivers", "Drivers: total effect over all candidate lags", fit.drivers()),
         Table("coefficients", "Coefficients, given the structure", fit.coefficients().drop(columns="part")),
         Table("gains", "Long-run gains, given the structure", fit.gains()),
@@ -129,40 +154,43 @@ def _lag_profile(fit: "TransferResult") -> pd.DataFrame:
     return fit.effects().rename(columns={"x": "lag"}).merge(fit.lag_weights(), on=["term", "lag"])
 
 
+def _in_natural_units(table: pd.DataFrame, link: Link, columns: Iterable[str]) -> pd.DataFrame:
+    own = table[table["term"] == link.term].reset_index(drop=True)
+    return own.assign(**{name: link.scale.sizes(link.step * own[name]) for name in columns})
+
+
+def lag_chart(fit: "TransferResult", link: Link) -> Chart:
+    table = _in_natural_units(_lag_profile(fit), link, ("estimate", "lower", "upper"))
+    title = f"{capitalised(fit.own_units.name)} after a change in {link.name}"
+    caption = (
+        "Every lag fitted at once, with 95% intervals. Solid points are those that best explain the record."
+    )
+    later = f"{fit.record.step.capitalize()}s later"
+    return Chart("lags", title, table, draw_lag_profile, later, link.scale.axis_label(link.step), caption)
+
+
 def charts(fit: "TransferResult") -> list[Chart]:
-    lag_axis, effect = f"Lag ({fit.record.step}s)", f"Effect on {fit.formula.response}"
-    kinds = [
-        (
-            "lags",
-            "Lag profile",
-            _lag_profile(fit),
-            draw_lag_profile,
-            effect,
-            "Every candidate lag fitted at once, with 95% intervals. Solid points are in the chosen model.",
-        ),
-        (
-            "responses",
-            "Impulse and step response",
-            fit.responses(),
-            draw_response,
-            effect,
-            "The effect of a rise of one unit in the chosen model. The band takes that model as given.",
-        ),
-        (
-            "cross-correlations",
-            "Cross-correlation",
-            fit.cross_correlations(),
-            draw_autocorrelation,
-            "Prewhitened correlation",
-            "Shading shows what chance would give. A bar at a negative lag means that the response leads.",
-        ),
-    ]
-    found = [
-        Chart(name, f"{title}: {driver}", part.reset_index(drop=True), draw, lag_axis, y_label, caption)
-        for name, title, table, draw, y_label, caption in kinds
-        for driver, part in table.groupby("term", sort=False)
-    ]
-    return [*found, fit.fit_chart(), *fit.residual_charts()]
+    later, responses, correlations = (
+        f"{fit.record.step.capitalize()}s later",
+        fit.responses(),
+        fit.cross_correlations(),
+    )
+    found = [lag_chart(fit, link) for link in fit.links()]
+    for link in fit.links():
+        title = f"A brief and a lasting rise in {link.name}"
+        caption = "In the chosen model. The band takes that model as given."
+        table = _in_natural_units(responses, link, responses.columns[2:])
+        found.append(
+            Chart("responses", title, table, draw_response, later, link.scale.axis_label(link.step), caption)
+        )
+    for link in fit.links():
+        title, y_label = f"Cross-correlation with {link.name}", "Prewhitened correlation"
+        caption = (
+            "Shading shows what chance would give. A bar at a negative lag means that the response leads."
+        )
+        table = _in_natural_units(correlations, link, ())
+        found.append(Chart("cross-correlations", title, table, draw_autocorrelation, later, y_label, caption))
+    return [*(chart for chart in found if len(chart.table)), fit.fit_chart(), *fit.residual_charts()]
 
 
 def _search_method(fit: "TransferResult") -> str:

@@ -7,10 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from ecots.data.expressions import lagged
 from ecots.data.gaps import METHODS, Method
 from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
-from ecots.models.model import DRIVER_COLUMNS, TEST_COLUMNS, Likelihood, SeriesFit
+from ecots.models.links import Link
+from ecots.models.model import DRIVER_COLUMNS, TEST_COLUMNS, Likelihood
+from ecots.models.prediction import Expected, by_scenario
+from ecots.models.series import SeriesFit
 from ecots.models.transfer import identification, presentation
 from ecots.models.transfer.driver_tests import DriverTests, all_lags_tests
 from ecots.models.transfer.equation import Equation
@@ -18,8 +22,10 @@ from ecots.models.transfer.fitting import Fitter, Trial
 from ecots.models.transfer.inputs import Inputs, Lags
 from ecots.models.transfer.prediction import Predictor
 from ecots.models.transfer.selection import Selection
+from ecots.models.transfer.structure import TREND
 from ecots.numerics.arrays import Bools, Floats
 from ecots.options import check_choice, check_whole
+from ecots.phrases import counted
 from ecots.results.chart import Chart
 from ecots.results.result import Progress, no_progress
 from ecots.results.table import Table
@@ -196,21 +202,54 @@ class TransferResult(SeriesFit):
             self.offered_lags, chosen, np.full(draws, 1 / draws), self.equation.structure
         )
 
-    def predict(self, data: Data) -> pd.DataFrame:
-        """`date, fitted, lower, upper` from the drivers alone, with a 95% prediction interval.
+    @property
+    def _predictors(self) -> list[str]:
+        return [lagged(driver, lag) for driver, lags in self.lags.items() for lag in lags]
 
-        A step is blank if a driver is missing or its calendar month was never sampled.
-        """
-        return self._predictor.predict(data)
+    @property
+    def _has_trend(self) -> bool:
+        structure = self.equation.structure
+        in_formula = any(term.is_trend for term in self.formula.terms)
+        return in_formula or TREND in structure.blocks or bool(structure.noise.differences)
+
+    def _predictable(self, record: Record, wanted: Bools) -> Bools:
+        return self._predictor.predictable(record, wanted)
+
+    def _expected(self, record: Record, rows: Bools) -> Expected:
+        return self._predictor.prediction(record, rows)
 
     def forecast(self, future: Data | None = None, *, steps: int | None = None) -> pd.DataFrame:
-        """`date, fitted, lower, upper` for the steps after the last response, given the drivers in `future`.
+        """The columns of `predict` for the steps after the last response, given the drivers in `future`.
 
         Unlike `predict`, it carries the latest residuals forward and lets a fitted trend run on. `future`
         can be left out as far ahead as the lags reach. The 95% interval allows for the noise and the
         estimates, but not for the choice of structure or for error in the future drivers.
         """
-        return self._predictor.forecast(future, steps)
+
+        def series(drivers: Data | None) -> pd.DataFrame:
+            return self._prediction_table(*self._predictor.forecast(drivers, steps))
+
+        return series(None) if future is None else by_scenario(future, self.formula, series)
+
+    def mean_change(self, before: Record, after: Record, rows: Bools) -> tuple[float, float, float]:
+        """Summed over every candidate lag, in the model that holds them all, so no search can flatter it."""
+        texts = self.model.inputs(self.record)
+        shifts = pd.DataFrame([(after.values(text) - before.values(text))[rows] for text in texts])
+        return self._tests.interval(shifts.mean(axis=1).to_numpy())
+
+    def scenario_cautions(self, *, is_outside: bool) -> list[str]:
+        longest = counted(max(map(max, self.offered_lags.values())), self.record.step)
+        return [
+            f"Effects that take longer than {longest} to arrive are not counted.",
+            *self._plain_cautions(),
+        ]
+
+    def links(self) -> list[Link]:
+        return presentation.links(self)
+
+    def _lead_charts(self) -> list[Chart]:
+        clear = sorted((link for link in self.links() if link.is_clear), key=lambda link: link.p)
+        return [presentation.lag_chart(self, link) for link in clear[:1]]
 
     def predict_rows(self, record: Record, rows: Bools) -> Floats:
         return self._predictor.expected(record, rows)

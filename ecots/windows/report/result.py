@@ -13,7 +13,8 @@ from ecots.data.sites import site_and_step
 from ecots.data.tables import with_notes
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
-from ecots.models.model import DRIVER_COLUMNS, ModelResult, prediction_notes
+from ecots.models.model import DRIVER_COLUMNS, ModelResult
+from ecots.models.prediction import prediction_notes
 from ecots.models.sizes import NaturalScale
 from ecots.numerics.arrays import Bools, Floats
 from ecots.options import check_between

@@ -1,0 +1,135 @@
+"""What every family's predictions share: scenarios, lags carried on from the record, and the table."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from ecots.data.expressions import columns_in
+from ecots.data.record import Data, Record
+from ecots.data.tables import with_notes
+from ecots.errors import EcotsError
+from ecots.formulas.formula import Formula
+from ecots.models.natural import OwnUnits
+from ecots.numerics.arrays import Bools, Floats
+from ecots.phrases import counted
+
+MOST_SCENARIOS = 1000
+_MOST_SHAPES = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Expected:
+    """New responses on the formula's scale: their mean, and the variance of the errors and of that mean."""
+
+    mean: Floats
+    error_variances: Floats
+    estimate_variances: Floats
+    df: float
+
+
+def in_own_units(table: pd.DataFrame, units: OwnUnits, errors: Floats | float) -> pd.DataFrame:
+    """Add `median, mean, natural_lower, natural_upper` to `fitted, lower, upper`.
+
+    The mean is Duan's smearing estimate: the average over the `errors`, with a row of them for each
+    prediction or one for all, of the fitted value plus that error in the variable's own units.
+    """
+    fitted = table["fitted"].to_numpy()
+    return table.assign(
+        median=units.of(fitted),
+        mean=units.of(fitted[:, None] + errors).mean(axis=1),
+        natural_lower=units.of(table["lower"].to_numpy()),
+        natural_upper=units.of(table["upper"].to_numpy()),
+    )
+
+
+def error_shapes(residuals: Floats) -> Floats:
+    """Residuals with mean 0 and variance 1; of very many, the means of sorted groups."""
+    groups = np.array_split(np.sort(residuals), min(len(residuals), _MOST_SHAPES))
+    shapes = np.array([group.mean() for group in groups])
+    return np.asarray((shapes - shapes.mean()) / (shapes.std() or 1))
+
+
+def prediction_table(
+    record: Record, wanted: Bools, rows: Bools, expected: Expected, units: OwnUnits, shapes: Floats
+) -> pd.DataFrame:
+    """A row for each `wanted` step, blank unless it is among the predicted `rows`."""
+    fitted, error_sd, sd = numbers = np.full((3, int(wanted.sum())), np.nan)
+    variances = [expected.error_variances, expected.error_variances + expected.estimate_variances]
+    numbers[:, rows[wanted]] = [expected.mean, *np.sqrt(variances)]
+    margin = stdtrit(expected.df, 0.975) * sd
+    table = {
+        "date": record.dates[wanted],
+        "fitted": fitted,
+        "lower": fitted - margin,
+        "upper": fitted + margin,
+    }
+    return in_own_units(pd.DataFrame(table), units, error_sd[:, None] * shapes)
+
+
+def prediction_notes(
+    record: Record,
+    wanted: Bools,
+    rows: Bools,
+    drivers: Iterable[str],
+    cause: str = "a missing driver or an unsampled month",
+) -> list[str]:
+    """Count what was filled or substituted in the predicted `rows`, and the `wanted` ones left blank."""
+    notes = record.changes([], drivers, rows)
+    if blank := int((wanted & ~rows).sum()):
+        notes.append(f"Left {counted(blank, record.step if record.is_regular else 'row')} blank for {cause}.")
+    return notes
+
+
+def continued(past: Record, frame: pd.DataFrame, first_step: int) -> Record:
+    """A fitted record up to a step, and then other rows, which take their first lags from it."""
+    earlier = past.frame[past.steps < first_step]
+    frame = frame.rename(columns=lambda name: past.column_called(name) or name)
+    joined = pd.concat([earlier, frame.dropna(axis="columns", how="all")], ignore_index=True)
+    # Both are one series already, and future drivers need not name the site.
+    return past.like(joined.drop(columns=[name for name in joined if name.casefold() == "site"]))
+
+
+def _are_repeat_samples(record: Record, formula: Formula) -> bool:
+    """Whether rows of one date differ in their depth or their response, as scenarios do not."""
+    names = [record.column_called(name) for name in ("depth", "layer", *columns_in(formula.response))]
+    distinct = record.frame[["date", *dict.fromkeys(filter(None, names))]].drop_duplicates()
+    return bool(distinct["date"].duplicated().any())
+
+
+def _scenario_labels(record: Record, formula: Formula) -> pd.Series | None:
+    """Each row's scenario, blank for a row that all of them share. None if there is only one series."""
+    frame = record.frame
+    if name := record.column_called("scenario"):
+        return frame[name].convert_dtypes() if frame[name].notna().any() else None
+    repeats = frame["date"].duplicated(keep=False)
+    if record.sites.any() or not repeats.any() or _are_repeat_samples(record, formula):
+        return None
+    for name in frame.select_dtypes(exclude=["number", "bool", "datetime"]):
+        tells_apart = frame[name][repeats].notna().all() and not frame.duplicated(["date", name]).any()
+        if tells_apart and frame[name][repeats].nunique() == frame["date"].value_counts().max():
+            return frame[name].where(repeats | frame[name].isin(frame[name][repeats]))
+    return (frame.groupby("date").cumcount() + 1).astype("Int64").where(repeats)
+
+
+def by_scenario(data: Data, formula: Formula, predict: Callable[[Data], pd.DataFrame]) -> pd.DataFrame:
+    """Predict each scenario in the data as a series of its own.
+
+    A column called `scenario` names them. Without one, the rows of a repeated date are told apart by a text
+    column, or numbered in their order.
+    """
+    record = Record.as_given(data)
+    if (labels := _scenario_labels(record, formula)) is None:
+        return predict(data)
+    names = labels.dropna().unique()
+    if len(names) > MOST_SCENARIOS:
+        raise EcotsError(f"The data hold {len(names):,} scenarios, and the limit is {MOST_SCENARIOS:,}.")
+    tables, notes = [], []
+    for name in names:
+        table = predict(record.take((labels == name).fillna(False).to_numpy(bool) | labels.isna().to_numpy()))
+        notes += [f"Scenario {name}: {note}" for note in table.attrs.pop("notes")]
+        table.insert(1, "scenario", name)
+        tables.append(table)
+    return with_notes(pd.concat(tables).sort_values("date", kind="stable", ignore_index=True), *notes)
