@@ -1,7 +1,7 @@
 """What the fits of one site's series share: predictions, the first page and the layout of the report."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -233,7 +233,7 @@ class SeriesFit(ModelResult):
         if years[-1] - years[0] + 1 < _SHORT_YEARS:
             cautions.append("The record is short, so only strong links can show.")
         title = titled(record.place, f"what drives {name}?" if links else f"how has {name} varied?")
-        charts = [*self._lead_charts(), self.fit_chart()]
+        charts = [*(replace(chart, wide=True) for chart in self._lead_charts()), self.fit_chart()]
         return FirstPage(
             title,
             span(years[0], years[-1]),

@@ -111,7 +111,8 @@ class TransferResult(SeriesFit):
     def differencing(self) -> pd.DataFrame:
         """The best structure found for each order of differencing, with its BIC on the shared rows."""
         rows = [
-            (str(trial.structure), self.selection.shared_rows, bic) for trial, bic in self.selection.orders
+            (str(trial.structure), self.selection.shared_rows, bic)
+            for trial, bic in self.selection.finished_orders()
         ]
         table = pd.DataFrame(rows, columns=["structure", "rows", "bic"])
         return table.assign(delta_bic=table["bic"] - table["bic"].min())

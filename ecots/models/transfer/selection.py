@@ -23,6 +23,10 @@ from ecots.phrases import listing
 
 _SPARE_ROWS = 12
 _CANCELS = -0.95
+# Beside white or AR(1) noise the starting values of a seasonal difference are good, so one this
+# far behind cannot win.
+_OUT_OF_REACH = 7.0
+_MILD_RHO = 0.75
 SEASONAL_SHARE = 0.1
 
 
@@ -30,13 +34,24 @@ SEASONAL_SHARE = 0.1
 class Selection:
     """The search that won, and each order's best trial with its BIC on the `shared_rows`.
 
-    `repeat` makes the same choice again on other data.
+    An order that was plainly behind at its starting values is not yet `fitted`. `repeat` makes the same
+    choice again on other data.
     """
 
     search: Search
     orders: Sequence[tuple[Trial, float]]
     shared_rows: int
     repeat: Callable[[Fitter], "Selection"]
+
+    def finished_orders(self) -> list[tuple[Trial, float]]:
+        fitter = self.search.fitter
+        if all(trial.fitted for trial, _ in self.orders):
+            return list(self.orders)
+        starting = starting_rows(
+            fitter.rows, max((t.structure.noise.differences for t, _ in self.orders), key=sum)
+        )
+        trials = [trial if trial.fitted else fitter.fit(trial) for trial, _ in self.orders]
+        return [(trial, fitter.conditional_bic(trial, starting)) for trial in trials]
 
 
 def _rough_noise(fitter: Fitter, structure: Structure) -> dict[Parameter, float]:
@@ -127,26 +142,36 @@ def select(fitter: Fitter, space: Space, period: int, orders: Sequence[tuple[int
 
     plain = stationary.best
     starting = starting_rows(fitter.rows, max(orders, key=sum))
-    scored = [(stationary, fitter.conditional_bic(plain, starting))]
+    scored = [(stationary, plain, fitter.conditional_bic(plain, starting))]
+    rho = plain.values.get(("ar", 1), 0.0)
+    is_mild = (
+        set(plain.structure.noise.terms) <= {("ar", 1)} and rho < _MILD_RHO and space.effort != "exhaustive"
+    )
     for differences in orders:
         blocks = tuple(block for block in space.blocks if not absorbed(block, differences))
         required = tuple(block for block in space.required if block in blocks)
         search = Search(fitter, replace(space, blocks=blocks, required=required))
         structure = plain.structure.with_blocks(block for block in plain.structure.blocks if block in blocks)
-        for values in _starts(differences, min(plain.values.get(("ar", 1), 0.0), 0.8)):
+        starts, lowest = [], min(bic for _, _, bic in scored)
+        for values in _starts(differences, min(rho, 0.8)):
             terms = [term for term in values if term in space.noise_terms]
             noise = Noise(differences=differences, period=period).with_terms(terms)
-            search.attempt(replace(structure, noise=noise), {**plain.values, **values}, reach=0)
+            starts.append(Trial(replace(structure, noise=noise), {**plain.values, **values}, math.inf, False))
+        if is_mild and period in differences:
+            score = fitter.conditional_bic(starts[0], starting)
+            if score > lowest + _OUT_OF_REACH:
+                scored.append((search, starts[0], score))
+                continue
+        for start in starts:
+            search.attempt(start.structure, start.values, reach=0)
         score = fitter.conditional_bic(search.best, starting)
         # An MA term that cancels the difference leaves a stationary model, which has been searched already.
         cancelled = 1 in differences and search.best.values.get(("ma", 1), 0.0) < _CANCELS
         reach = 0.0 if cancelled else NEAR_BEST
-        if space.effort == "exhaustive" or score < min(bic for _, bic in scored) + reach:
+        if space.effort == "exhaustive" or score < lowest + reach:
             search.run()
             search.polish()
             score = fitter.conditional_bic(search.best, starting)
-        scored.append((search, score))
-    winner = min(scored, key=lambda pair: pair[1])[0]
-    return Selection(
-        winner, [(search.best, bic) for search, bic in scored], len(fitter.rows) - len(starting), repeat
-    )
+        scored.append((search, search.best, score))
+    winner = min(scored, key=lambda each: each[2])[0]
+    return Selection(winner, [each[1:] for each in scored], len(fitter.rows) - len(starting), repeat)
