@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import Formula, parse
 from ecots.models import diagnostics
+from ecots.models.natural import OwnUnits
 from ecots.models.scenarios import Change, Effect, WhatIf, sampled_effect, what_if
 from ecots.models.sizes import NaturalScale
 from ecots.numerics.arrays import Bools, Floats
@@ -120,6 +122,11 @@ class ModelResult(Result):
     def scenario_cautions(self, *, is_outside: bool) -> list[str]:
         """What limits this family's scenarios."""
         return []
+
+    @cached_property
+    def own_units(self) -> OwnUnits:
+        """From the scale of the fit to the response's own units."""
+        return OwnUnits.learn(self.formula.responses[0], self.record)
 
     def typical_level(self, rows: Bools) -> float:
         """The mean response in some of the fitted rows, on the formula's scale."""

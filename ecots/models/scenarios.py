@@ -13,7 +13,7 @@ from ecots.data.record import Record
 from ecots.errors import EcotsError, suggest
 from ecots.formulas.formula import is_calendar
 from ecots.models.links import percentage
-from ecots.models.natural import OwnUnits, is_amount
+from ecots.models.natural import is_amount
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.options import check_range, check_whole
 from ecots.phrases import MONTHS, amount, counted, listing, span
@@ -162,10 +162,6 @@ class WhatIf(Result):
     effects: Sequence[Effect]
 
     @property
-    def _units(self) -> OwnUnits:
-        return OwnUnits.learn(self.fit.formula.response, self.fit.record)
-
-    @property
     def _period(self) -> str:
         record = self.fit.record
         years, months = record.years[self.rows], np.unique(record.months[self.rows])
@@ -175,7 +171,7 @@ class WhatIf(Result):
 
     @property
     def table(self) -> pd.DataFrame:
-        units, effects = self._units, np.array(self.effects)
+        units, effects = self.fit.own_units, np.array(self.effects)
         level = self.fit.typical_level(self.rows)
         now, then = float(units.of(level)), units.of(level + effects[:, :3])
         table = pd.DataFrame({"scenario": self.names, "now": now, "then": then[:, 0]})
@@ -187,16 +183,16 @@ class WhatIf(Result):
 
     @property
     def title(self) -> str:
-        return titled(self.fit.record.place, f"what if? Scenarios for {self._units.name}")
+        return titled(self.fit.record.place, f"what if? Scenarios for {self.fit.own_units.name}")
 
     def findings(self) -> list[str]:
         return [self._finding(row) for _, row in self.table.iterrows()]
 
     def _finding(self, row: pd.Series) -> str:
-        name, unit = self._units.name, self._units.unit
+        name, unit = self.fit.own_units.name, self.fit.own_units.unit
         if np.isnan(row["lower"]):
-            return f"There is too little data to say what {name} would be with {row['scenario']}."
-        in_percent = self._units.is_log and np.isfinite(row["percent"])
+            return f"There is too little evidence to say what {name} would be with {row['scenario']}."
+        in_percent = self.fit.own_units.is_log and np.isfinite(row["percent"])
         keys = ["percent", "percent_lower", "percent_upper"] if in_percent else ["change", "lower", "upper"]
         sizes = [percentage(row[key]) if in_percent else amount(abs(row[key]), unit) for key in keys]
         best, low, high = (
@@ -234,14 +230,14 @@ class WhatIf(Result):
         return [*self._cautions, *self.fit.notes]
 
     def keyed_tables(self) -> list[Table]:
-        unit = self._units.unit
+        unit = self.fit.own_units.unit
         caption = (
             f"Against {self._period}, with 95% intervals.{f' Levels and changes are in {unit}.' * bool(unit)}"
         )
         return [Table("what_if", "What if", self.table.dropna(axis=1, how="all"), caption)]
 
     def charts(self) -> list[Chart]:
-        table, units = self.table.dropna(subset="lower"), self._units
+        table, units = self.table.dropna(subset="lower"), self.fit.own_units
         caption = f"Bars are 95% intervals. The dashed line is the typical level in {self._period}."
         x_label, height = axis_label(units.variable, units.unit), 1.1 + 0.5 * len(table)
         title = f"{capitalised(units.name)} under each scenario"

@@ -16,7 +16,7 @@ from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
 from ecots.models.links import Link, doubt, sizes_table, unclear_sentence
 from ecots.models.model import ModelResult, SeriesModel
-from ecots.models.natural import OwnUnits, is_temperature
+from ecots.models.natural import is_temperature
 from ecots.models.prediction import (
     Expected,
     by_scenario,
@@ -107,11 +107,6 @@ class SeriesFit(ModelResult):
     @property
     def title(self) -> str:
         return f"{self.model.label}: {self.formula.text}"
-
-    @cached_property
-    def own_units(self) -> OwnUnits:
-        """From the response's scale to its variable's own units."""
-        return OwnUnits.learn(self.formula.response, self.record)
 
     def predict(self, data: Data) -> pd.DataFrame:
         """Each step in the data, from the drivers alone, with a 95% prediction interval.

@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ecots import Additive, EcotsError, Regression, Spline, Transfer, Varying
+from ecots import Additive, EcotsError, Regression, Spline, Transfer, Varying, WindowSearch
+from ecots.simulate import autoregressive
 from tests.models.transfer.records import record
 
 
@@ -98,3 +100,27 @@ def test_a_scenario_that_means_nothing_is_refused(fit, scenario, message):
 def test_a_period_with_no_rows_is_too_little_data(fit):
     with pytest.raises(EcotsError, match="Too little data"):
         fit.what_if("temp +1", years=(1950, 1960))
+
+
+@pytest.mark.parametrize(
+    ("statistic", "family"), [("mean", "gaussian"), ("sum", "gaussian"), ("mean", "poisson")]
+)
+def test_a_window_search_answers_for_the_weather(statistic, family):
+    rng = np.random.default_rng(0)
+    weather = pd.DataFrame({"date": pd.date_range("1980-01-01", "2019-12-31")})
+    weather["air_temp"], weather["wind"] = (
+        10 + autoregressive(rng, len(weather), 0.9, 3),
+        rng.normal(size=len(weather)),
+    )
+    spell = weather.set_index("date")["air_temp"].rolling(20).mean().shift(10)
+    dates = pd.to_datetime([f"{year}-06-01" for year in range(1980, 2020)])
+    mean = np.exp(3 + 0.2 * spell[dates].to_numpy())
+    rows = pd.DataFrame({"date": dates, "n": rng.poisson(mean)})
+    response = "log(n)" if family == "gaussian" else "n"
+    options = {"lags": (0, 40), "randomisations": 99, "statistic": statistic, "family": family}
+    search = WindowSearch(f"{response} ~ 1", weather, **options).fit(rows)
+    found = search.what_if("air_temp +2", "wind +1")
+    assert found.table["percent_lower"][0] < 100 * np.expm1(0.4) < found.table["percent_upper"][0] < 65
+    assert found.table["now"][0] == pytest.approx(mean[-5:].mean(), rel=0.2)
+    assert found.findings()[1].startswith("There is too little evidence")
+    np.testing.assert_allclose(search.predict(rows)[["median", "mean"]], np.c_[mean, mean], rtol=0.15)

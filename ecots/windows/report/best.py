@@ -94,7 +94,7 @@ class BestModel:
         response = self.design.options.parsed.response
         return f"<{response} on {self.combination.variable} at lags {self.close} to {self.open}>"
 
-    def _predictors(self, record: Record, rows: Bools) -> BaselineData:
+    def predictors(self, record: Record, rows: Bools) -> BaselineData:
         scan, centre = self.design.elsewhere(record, rows), self.design.options.centre
         if centre:
             means = (
@@ -114,11 +114,11 @@ class BestModel:
 
     def expected(self, record: Record, rows: Bools) -> Floats:
         """Means, or probabilities (binomial), or hazards relative to the average row's (Cox)."""
-        return self.fit.predict(self._predictors(record, rows))
+        return self.fit.predict(self.predictors(record, rows))
 
     def prediction(self, record: Record, rows: Bools) -> tuple[Floats, Floats, Floats]:
         """The expectation and a 95% interval: for a new value, or for a probability or a relative hazard."""
-        data, family = self._predictors(record, rows), self.fit.data.family
+        data, family = self.predictors(record, rows), self.fit.data.family
         columns = data.design - self.fit.data.design.mean(axis=0) if family == "cox" else data.design
         variance = np.einsum("np,pq,nq->n", columns, np.nan_to_num(self.fit.covariance), columns).clip(0)
         for number, (labels, fitted) in enumerate(zip(data.groups, self.fit.data.groups, strict=True)):

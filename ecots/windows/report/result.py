@@ -1,5 +1,6 @@
 """What every search of the weather gives, whatever the form of its windows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -14,7 +15,9 @@ from ecots.data.tables import with_notes
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
 from ecots.models.model import DRIVER_COLUMNS, ModelResult
-from ecots.models.prediction import prediction_notes
+from ecots.models.natural import OwnUnits
+from ecots.models.prediction import error_shapes, in_own_units, prediction_notes
+from ecots.models.scenarios import Change, Effect
 from ecots.models.sizes import NaturalScale
 from ecots.numerics.arrays import Bools, Floats
 from ecots.options import check_between
@@ -25,6 +28,7 @@ from ecots.windows.design.model import WindowModel
 from ecots.windows.design.shapes import Combination
 from ecots.windows.report.best import BestModel
 from ecots.windows.report.notes import left_out
+from ecots.windows.report.scenarios import weather_effect
 from ecots.windows.report.table import ranking
 from ecots.windows.scan import evidence, validation
 from ecots.windows.scan.arrays import Scan, SearchDesign
@@ -136,7 +140,7 @@ class SearchResult(ModelResult):
     def in_words(self, best: BestModel) -> str:
         return window_in_words(best.open, best.close, best.combination.reference, self.options.step)
 
-    def _p_of(self, combination: Combination) -> float:
+    def p_of(self, combination: Combination) -> float:
         return (
             float(self.test.p_values[list(self.scan.exposures).index(combination)]) if self.test else np.nan
         )
@@ -192,7 +196,7 @@ class SearchResult(ModelResult):
                     lag,
                     self.slope(combination),
                     *interval,
-                    self._p_of(combination),
+                    self.p_of(combination),
                 )
         ordinary = self.best.coefficients().set_index("term")
         for text in (term.label for term in self.formula.terms if len(term.factors) == 1):
@@ -233,8 +237,30 @@ class SearchResult(ModelResult):
             columns[:, rows] = self.best.prediction(record, rows)
         table = record.frame[[name for name in ("date", "site") if name in record.frame]]
         table = table.assign(fitted=columns[0], lower=columns[1], upper=columns[2])[record.present]
+        table = in_own_units(table, *self._natural_scale())
         cause = "incomplete weather or a missing covariate"
         return with_notes(table, *prediction_notes(record, record.present, rows, needs, cause))
+
+    def _natural_scale(self) -> tuple[OwnUnits, Floats | float]:
+        """Only a Gaussian response is predicted on the formula's scale."""
+        if self.scan.data.family != "gaussian":
+            return OwnUnits("prediction"), 0.0
+        residuals = self.scan.data.response - self.best.fit.fitted
+        return self.own_units, error_shapes(residuals) * residuals.std()
+
+    @cached_property
+    def own_units(self) -> OwnUnits:
+        response = self.formula.responses[0]
+        return OwnUnits.learn(
+            response if self.scan.data.family == "gaussian" else f"log({response})", self.record
+        )
+
+    def typical_level(self, rows: Bools) -> float:
+        level = super().typical_level(rows)
+        return level if self.scan.data.family == "gaussian" else float(np.log(max(level, 1e-12)))
+
+    def scenario_effect(self, changes: Sequence[Change], rows: Bools) -> tuple[list[Change], Effect]:
+        return weather_effect(self, changes, rows)
 
     def predict_rows(self, record: Record, rows: Bools) -> Floats:
         return self.best.expected(record, rows)

@@ -72,7 +72,7 @@ class WindowResult(SearchResult):
                 "delta_aicc": self.fits[combination].delta_aicc[best.window],
                 "weight": weights[combination],
                 "slope": self.fits[combination].coefficients[0, best.window],
-                "p": self._p_of(combination),
+                "p": self.p_of(combination),
             }
             for combination, best in self.winners.items()
         )
