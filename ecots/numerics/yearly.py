@@ -1,0 +1,387 @@
+"""Yearly levels of a monthly series, and their regression when good and bad years come in runs.
+
+The errors of the levels are AR(1) plus noise, with more noise in a year that was sampled less:
+
+    V[i, k] = (1 - w) rho^|year_i - year_k| + (w + extra_i) [i = k]
+
+A few decades say little about rho and w. So every answer is a mixture over a grid of them, weighted by the
+restricted likelihood and a prior.
+"""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Literal
+
+import numpy as np
+from scipy.special import fdtrc, gammaln, stdtr
+
+from ecots.errors import EcotsError
+from ecots.numerics.arrays import Floats, Ints
+from ecots.numerics.distributions import t_mixture_quantile
+
+Persistence = Literal["brief", "moderate", "any"]
+_RHOS = (0.0, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97)
+_NOISE_SHARES = (0.0, 0.25, 0.5, 0.75)
+# "moderate" is the prior that a test of trend needs, since a trend looks like extreme persistence. It was
+# chosen by simulation to hold the error rate at rho = 0.5. "any" is flat, and takes in a random walk.
+# "brief" is for a mean of a few years: a shift that lasts for decades is the state of the lake, not an error.
+_PRIORS: dict[Persistence, tuple[tuple[float, ...], tuple[float, ...]]] = {
+    "brief": ((0.3, 0.2, 0.17, 0.17, 0.16), (0.7, 0.3)),
+    "moderate": ((0.34, 0.205, 0.15, 0.125, 0.098, 0.052, 0.023, 0.007), (0.64, 0.27, 0.08, 0.01)),
+    "any": ((0.1, 0.175, 0.15, 0.15, 0.15, 0.125, 0.085, 0.065), (0.14, 0.29, 0.29, 0.28)),
+}
+# Years that differ only through the noise of their months: the prior odds of that, and their correlation.
+_PLAIN_ODDS, _PLAIN_RHO = 0.7, 0.05
+# With fewer months a year, the correlation between months cannot be told from the effect of the year.
+FEWEST_MONTHS_FOR_PLAIN = 8
+
+
+@dataclass(frozen=True, eq=False)
+class YearlyLevels:
+    """Each year's mean anomaly from the monthly means, so that uneven sampling cancels.
+
+    `table` has a row a year from `first_year` and a column a month, with NaN where there is no sample.
+    `precisions` says how well each cell is known, beside a single measured visit. `emphasis` weights months.
+
+    >>> YearlyLevels(np.array([[1.0, 5], [np.nan, 8], [3, 8]]), 2000).values.tolist()
+    [-1.5, 1.0, 1.0]
+    """
+
+    table: Floats
+    first_year: int
+    precisions: Floats | None = None
+    emphasis: Floats | None = None
+
+    @classmethod
+    def from_rows(cls, values: Floats, years: Ints, months: Ints) -> "YearlyLevels":
+        """From one value a month, with months numbered from 1."""
+        table = np.full((np.ptp(years) + 1, 12), np.nan)
+        table[years - years.min(), months - 1] = values
+        return cls(table, int(years.min()))
+
+    @cached_property
+    def _weights(self) -> Floats:
+        """A month that was sampled in only one year has no anomaly to give."""
+        seen = ~np.isnan(self.table)
+        seen &= seen.sum(axis=0) > 1
+        return np.where(seen, 1.0 if self.precisions is None else self.precisions, 0.0)
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The rows of the table that have a level."""
+        return np.flatnonzero(self._weights.any(axis=1))
+
+    @property
+    def years(self) -> Ints:
+        return self.first_year + self.rows
+
+    @cached_property
+    def _shares(self) -> Floats:
+        """Each month's share of its year's level. More visits earn no more, or a busy season would rule."""
+        weights = np.minimum(self._weights[self.rows], 1) * (1 if self.emphasis is None else self.emphasis)
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+    def month_means(self, cells: Floats) -> Floats:
+        """The means from which anomalies are taken, of columns laid out as years by months by columns."""
+        weights = np.minimum(self._weights, 1)
+        totals = np.einsum("ym,ymk->mk", weights, np.where(weights[:, :, None] > 0, cells, 0.0))
+        return np.asarray(totals / np.maximum(weights.sum(axis=0), 1e-300)[:, None])
+
+    def _anomalies(self, cells: Floats) -> Floats:
+        return np.where(self._weights[:, :, None] > 0, cells - self.month_means(cells), 0.0)
+
+    def of(self, columns: Floats) -> Floats:
+        """Regressors, as years by months by columns, averaged exactly as the values were."""
+        levels = np.einsum("ym,ymk->yk", self._shares, self._anomalies(columns)[self.rows])
+        # What rounding leaves of a constant would pass for a real column.
+        size = np.fmax.reduce(np.abs(columns), axis=(0, 1), initial=0.0)
+        return np.where(np.abs(levels) > 1e-12 * size, levels, 0.0)
+
+    @cached_property
+    def values(self) -> Floats:
+        return self.of(self.table[:, :, None])[:, 0]
+
+    @cached_property
+    def _residuals(self) -> Floats:
+        """Each month's anomaly less its year's level, and NaN where there is none."""
+        anomalies = self._anomalies(self.table[:, :, None])[self.rows, :, 0]
+        return np.where(self._shares > 0, anomalies - self.values[:, None], np.nan)
+
+    @cached_property
+    def month_spreads(self) -> Floats:
+        """The standard deviation of each calendar month, as a multiple of the usual one."""
+        squares, counts = np.nansum(self._residuals**2, axis=0), (self._shares > 0).sum(axis=0)
+        if not squares.any():
+            return np.ones(len(counts))
+        # Shrunk as if each month had four more values of the usual size.
+        return np.asarray(np.sqrt((squares / squares.sum() * counts.sum() + 4) / (counts + 4)))
+
+    @cached_property
+    def sampling_variance(self) -> Floats:
+        """The variance of each level that comes from its own months, by their variogram within years."""
+        residuals, lags = self._residuals, np.arange(self.table.shape[1])
+        apart = np.abs(lags[:, None] - lags)
+        halves = (residuals[:, :, None] - residuals[:, None, :]) ** 2 / 2
+        totals, pairs = np.nansum(halves, axis=0), (~np.isnan(halves)).sum(axis=0)
+        far = (apart >= 4) & (apart <= 8)
+        far = far if pairs[far].sum() >= len(residuals) else apart > 0
+        if not totals[far].any():
+            return np.zeros(len(residuals))
+        sill, near = totals[far].sum() / pairs[far].sum(), apart == 1
+        rho = np.clip(1 - totals[near].sum() / pairs[near].sum() / sill, 0, 0.9) if pairs[near].any() else 0.0
+        loadings = self._shares * self.month_spreads * np.sqrt(self._cell_variances())
+        return np.asarray(sill * np.einsum("ym,mn,yn->y", loadings, rho**apart, loadings))
+
+    def _cell_variances(self) -> Floats:
+        """Relative to their mean. The data say how much of a month's variance more visits take away."""
+        weights, seen = self._weights[self.rows], self._shares > 0
+        noise = 1 / np.clip(weights, 1, None)
+        squares, centred = (self._residuals / self.month_spreads)[seen] ** 2, noise[seen] - noise[seen].mean()
+        gain = centred @ squares / (centred @ centred + 1) / squares.mean()
+        relative = 1 + np.clip(gain, 0, 1 / noise[seen].mean()) * (noise - noise[seen].mean())
+        return np.asarray(relative / np.where(seen, np.minimum(weights, 1), 1))
+
+    def regression(self, columns: Floats, persistence: Persistence = "moderate") -> "YearlyRegression":
+        """The levels on an intercept and on `columns`, which have a row for each of `years`."""
+        if len(self.rows) < 2:
+            raise EcotsError("No month was measured in two years, so there are no years to compare.")
+        complete = 2 * ((self._shares > 0).sum(axis=1) >= FEWEST_MONTHS_FOR_PLAIN).sum() >= len(self.rows)
+        design = np.column_stack([np.ones(len(self.rows)), columns])
+        return YearlyRegression(
+            design, self.values, self.years, self.sampling_variance, persistence, may_be_plain=bool(complete)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TMixture:
+    """What is known of some quantities: a row of t distributions for each weight, a column a quantity."""
+
+    centres: Floats
+    scales: Floats
+    weights: Floats
+    df: Floats
+
+    @property
+    def mean(self) -> Floats:
+        return self.weights @ self.centres
+
+    def below(self, value: Floats | float) -> Floats:
+        """The probability that each quantity lies below `value`."""
+        chances = self.weights @ stdtr(self.df[:, None], (value - self.centres) / self.scales)
+        return np.asarray(np.minimum(chances, 1))
+
+    def above(self, value: Floats | float) -> Floats:
+        return self._negated().below(-value)
+
+    def p_value(self, value: Floats | float = 0.0) -> Floats:
+        """Two-sided: it is under 1 - level just when `interval(level)` leaves out `value`."""
+        # The far tail is the one that keeps its digits.
+        sides = np.where(self.mean < value, -1, 1)
+        tails = self.weights @ stdtr(self.df[:, None], sides * (value - self.centres) / self.scales)
+        return np.asarray(2 * np.minimum(tails, 1 - tails))
+
+    def interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
+        centres, scales = np.hstack([self.centres, -self.centres]), np.hstack([self.scales, self.scales])
+        ends = t_mixture_quantile(centres, scales, self.weights, self.df[:, None], (1 - level) / 2)
+        return ends[: len(ends) // 2], -ends[len(ends) // 2 :]
+
+    def _negated(self) -> "TMixture":
+        return TMixture(-self.centres, self.scales, self.weights, self.df)
+
+
+class YearlyRegression:
+    """Generalised least squares of yearly `levels` on `design`, averaged over the error model.
+
+    `sampling_variance` is the part of each level's variance that its own months explain. If `may_be_plain`,
+    one more error model says that this is all there is, so that a record with no year effect keeps its power.
+
+    >>> years = np.arange(2000, 2020)
+    >>> fit = YearlyRegression(np.vander(years - 2000.0, 2), 0.5 * years + np.cos(years**2), years)
+    >>> low, high = fit.contrasts(np.array([1.0, 0])).interval()
+    >>> bool(low[0] < 0.5 < high[0])
+    True
+    """
+
+    def __init__(
+        self,
+        design: Floats,
+        levels: Floats,
+        years: Ints,
+        sampling_variance: Floats | None = None,
+        persistence: Persistence = "moderate",
+        *,
+        may_be_plain: bool = False,
+    ) -> None:
+        self.years = years
+        self._lengths = np.where(design.any(axis=0), np.linalg.norm(design, axis=0), 1.0)
+        left, singular, right = np.linalg.svd(design / self._lengths, full_matrices=False)
+        rank = int((singular > 1e-8 * singular.max(initial=0)).sum())
+        self.residual_df = len(levels) - rank
+        if self.residual_df < 1:
+            raise EcotsError(f"{len(levels)} years are too few to fit {rank} coefficients. Use fewer terms.")
+        # Orthonormal columns and a unit residual keep every Gram matrix well conditioned.
+        self._basis, self._singular, self._right = left[:, :rank], singular[:rank], right[:rank]
+        self._ordinary = self._basis.T @ levels
+        residual = levels - self._basis @ self._ordinary
+        least = max(1e-9 * float(np.linalg.norm(levels)), 1e-100)
+        self._scale = max(float(np.linalg.norm(residual)), least)
+        self.is_exact = self._scale == least
+        self.scatter = self._scale**2 / self.residual_df
+
+        self.rhos, self.noise_shares, self.log_prior = _error_models(persistence)
+        sampling = np.zeros(len(years)) if sampling_variance is None else sampling_variance
+        self._usual_sampling = float(np.sort(sampling)[len(sampling) // 4])
+        usual = self._usual_sampling / self._scale**2
+        self._yardsticks = np.full(len(self.rhos), max(1 / self.residual_df, usual))
+        self._known_df = np.zeros(len(self.rhos))
+        if may_be_plain and usual > 1e-6:
+            self.rhos, self.noise_shares = np.append(self.rhos, _PLAIN_RHO), np.append(self.noise_shares, 0)
+            self.log_prior = np.append(self.log_prior, np.log(_PLAIN_ODDS))
+            self._yardsticks = np.append(self._yardsticks, usual)
+            self._known_df = np.append(self._known_df, 2 * len(years))
+        self._known_squares = self._known_df * usual
+        self._start_filter(self._noise(sampling))
+
+        self._whitened, self._states = self._filtered(np.column_stack([self._basis, residual / self._scale]))
+        grams = self._whitened.transpose(0, 2, 1) @ self._whitened
+        self._inverse, self._coefficients, self._squares, log_weights = self._solved(grams, len(years))
+        self.df = self.residual_df + self._known_df
+        self.log_weights, self.weights = log_weights, _normalised(log_weights)
+
+    def _noise(self, sampling_variance: Floats) -> Floats:
+        """w + extra, for each error model and year."""
+        excess = np.maximum(sampling_variance - self._usual_sampling, 0) / self._scale**2
+        return np.asarray(self.noise_shares[:, None] + excess / self._yardsticks[:, None])
+
+    def _start_filter(self, noise: Floats) -> None:
+        """The Kalman filter's gains, which do not depend on the values."""
+        self._carried = self.rhos ** np.diff(self.years, prepend=-np.inf)[:, None]
+        kept = self._carried**2
+        renewed = (1 - self.noise_shares) * (1 - kept)
+        predicted, self._noises = np.empty_like(kept), noise.T
+        self._state_variance = np.zeros(len(self.rhos))
+        for row, own in enumerate(self._noises):
+            predicted[row] = before = kept[row] * self._state_variance + renewed[row]
+            self._state_variance = before * own / (before + own)
+        self._variances = predicted + self._noises
+        self._gains = predicted / self._variances
+
+    def _filtered(self, columns: Floats) -> tuple[Floats, Floats]:
+        """The standardised surprises, as error models by years by columns, and the last year's signal."""
+        surprises = np.empty((len(columns), len(self.rhos), columns.shape[1]))
+        signal = np.zeros(surprises.shape[1:])
+        steps = zip(columns, surprises, self._carried[:, :, None], self._gains[:, :, None], strict=True)
+        for values, surprise, carried, gain in steps:
+            signal *= carried
+            np.subtract(values, signal, out=surprise)
+            signal += gain * surprise
+        surprises /= np.sqrt(self._variances)[:, :, None]
+        return surprises.transpose(1, 0, 2), signal
+
+    def _solved(self, grams: Floats, rows: int) -> tuple[Floats, Floats, Floats, Floats]:
+        """Inverse information, coefficients, residual squares and log weights, from the first `rows`."""
+        inverse = np.linalg.inv(grams[:, :-1, :-1])
+        coefficients = np.einsum("gpq,gq->gp", inverse, grams[:, :-1, -1])
+        squares = grams[:, -1, -1] - np.einsum("gp,gp->g", coefficients, grams[:, :-1, -1])
+        squares = np.maximum(squares, 1e-6) + self._known_squares
+        df, known = rows - inverse.shape[1] + self._known_df, self._known_df
+        of_known = known / 2 * np.log(self._known_squares + (known == 0)) - gammaln(np.maximum(known / 2, 1))
+        logdets = np.log(self._variances[:rows]).sum(axis=0) - np.linalg.slogdet(inverse)[1]
+        log_weights = self.log_prior + of_known + gammaln(df / 2) - (df * np.log(squares) + logdets) / 2
+        return inverse, coefficients, squares, log_weights
+
+    @property
+    def rho(self) -> float:
+        """The mean correlation of one year's error with the next."""
+        return float(self.weights @ (self.rhos * (1 - self.noise_shares)))
+
+    @property
+    def sigmas(self) -> Floats:
+        """The standard deviation of a well sampled year's error, under each error model."""
+        return np.asarray(self._scale * np.sqrt(self._squares / self.df))
+
+    def _orthonormal(self, rows: Floats) -> Floats:
+        """Rows of the design, restated for the orthonormal columns; NaN where the data cannot tell."""
+        rows = np.atleast_2d(rows) / self._lengths
+        inside = rows @ self._right.T
+        known = np.abs(rows - inside @ self._right).max(axis=1) <= 1e-6 * np.abs(rows).max(axis=1)
+        return np.where(known[:, None], inside / self._singular, np.nan)
+
+    def _mixture(self, centres: Floats, variances: Floats) -> TMixture:
+        """The lightest error models cannot move an answer, and the t distribution is slow to evaluate."""
+        heavy = self.weights > 1e-4
+        scales = np.maximum(self.sigmas[:, None] * np.sqrt(variances), 1e-150)
+        weights = self.weights[heavy]
+        return TMixture(centres[heavy], scales[heavy], weights / weights.sum(), self.df[heavy])
+
+    def contrasts(self, matrix: Floats) -> TMixture:
+        """Each row of `matrix` times the coefficients."""
+        rows = self._orthonormal(matrix)
+        centres = (self._ordinary + self._scale * self._coefficients) @ rows.T
+        return self._mixture(centres, ((rows @ self._inverse) * rows).sum(axis=2))
+
+    def estimates(self, matrix: Floats) -> Floats:
+        """The mean of each of the `contrasts`, at less cost."""
+        return self._orthonormal(matrix) @ (
+            self._ordinary + self._scale * (self.weights @ self._coefficients)
+        )
+
+    def p_value(self, matrix: Floats) -> float:
+        """The averaged F test that every row of `matrix` times the coefficients is zero."""
+        rows = self._orthonormal(matrix)
+        estimates = (self._ordinary / self._scale + self._coefficients) @ rows.T
+        solved = np.linalg.solve(rows @ self._inverse @ rows.T, estimates[:, :, None])[:, :, 0]
+        ratios = (estimates * solved).sum(axis=1) / len(rows) / (self._squares / self.df)
+        return min(float(self.weights @ fdtrc(len(rows), self.df, ratios)), 1.0)
+
+    def remainders(self, columns: Floats) -> tuple[Floats, Floats, Floats]:
+        """What the design leaves of further columns, for trying many of them without a new fit.
+
+        For each error model: their Gram matrix, their products with the residuals, and the residual squares,
+        all whitened. The last two share an arbitrary unit.
+        """
+        whitened = self._filtered(columns)[0]
+        shared = self._whitened.transpose(0, 2, 1) @ whitened
+        basis = shared[:, :-1]
+        grams = whitened.transpose(0, 2, 1) @ whitened - basis.transpose(0, 2, 1) @ self._inverse @ basis
+        return grams, shared[:, -1] - np.einsum("gp,gpk->gk", self._coefficients, basis), self._squares
+
+    def curve_length(self, matrix: Floats) -> float:
+        """The total angle between the estimates of successive rows, which a simultaneous band needs."""
+        covariance = np.einsum("g,gpq->pq", self.weights, self._inverse)
+        loadings = self._orthonormal(matrix) @ np.linalg.cholesky(covariance)
+        directions = loadings / np.maximum(np.linalg.norm(loadings, axis=1, keepdims=True), 1e-150)
+        cosines = np.abs((directions[1:] * directions[:-1]).sum(axis=1))
+        return float(np.arccos(np.minimum(cosines, 1)).sum())
+
+    def error_of(self, shares: Floats, years: Ints, sampling_variance: Floats) -> TMixture:
+        """The error of a weighted sum of the levels of any `years`, such as a mean or a departure."""
+        spaced = np.bincount(years - years.min(), shares)
+        products = np.correlate(spaced, spaced, "full")
+        lags = np.abs(np.arange(len(products)) - len(spaced) + 1)
+        signal = (1 - self.noise_shares) * (self.rhos[:, None] ** lags @ products)
+        variances = (signal + self._noise(sampling_variance) @ shares**2)[:, None]
+        return self._mixture(np.zeros_like(variances), variances)
+
+    def forecast(self, design: Floats, years: Ints) -> TMixture:
+        """The levels of later years, each sampled as well as the better ones were."""
+        rows = self._orthonormal(design)
+        carried = self.rhos[:, None] ** (years - self.years[-1])
+        unexplained = rows - carried[:, :, None] * self._states[:, None, :-1]
+        departures = carried * self._states[:, -1:] + np.einsum("ghp,gp->gh", unexplained, self._coefficients)
+        variances = 1 - carried**2 * (1 - self.noise_shares - self._state_variance)[:, None]
+        variances += ((unexplained @ self._inverse) * unexplained).sum(axis=2)
+        return self._mixture(rows @ self._ordinary + self._scale * departures, variances)
+
+
+@cache
+def _error_models(persistence: Persistence) -> tuple[Floats, Floats, Floats]:
+    """Each model's rho, share of noise and log prior."""
+    rho_prior, noise_prior = _PRIORS[persistence]
+    rhos, noise_shares = np.meshgrid(_RHOS[: len(rho_prior)], _NOISE_SHARES[: len(noise_prior)])
+    return rhos.ravel(), noise_shares.ravel(), np.log(np.outer(noise_prior, rho_prior).ravel())
+
+
+def _normalised(log_weights: Floats) -> Floats:
+    weights = np.exp(log_weights - log_weights.max())
+    return np.asarray(weights / weights.sum())
