@@ -6,7 +6,7 @@ import statsmodels.api as sm
 from ecots.numerics.errors import ErrorModel
 from ecots.simulate import autoregressive
 from ecots.windows.design.baseline import trend_basis
-from ecots.windows.scan.null import every_score
+from ecots.windows.scan.maxima import every_score
 from ecots.windows.scan.permutations import persistence, persistent_orderings, rearrangements
 from tests.windows.cases import WEATHER, monthly, says, search, window_values, yearly
 

@@ -168,8 +168,26 @@ class Baseline:
 
     def project(self, columns: Floats) -> Floats:
         """Whiten columns and take the baseline out. With z = project(x), x has the score z'residual."""
-        whitened = self._linearisation.whiten(columns.reshape(len(columns), -1))
+        whitened = self.whiten(columns.reshape(len(columns), -1))
         return self._without_design(whitened).reshape(-1, *columns.shape[1:])
+
+    def whiten(self, columns: Floats) -> Floats:
+        return self._linearisation.whiten(columns)
+
+    @cached_property
+    def whitened_rows(self) -> Ints | None:
+        """The row behind each whitened row; None if random effects or risk sets mix them."""
+        return None if self.data.groups or self.data.family == "cox" else self._unpooled.rows
+
+    @cached_property
+    def whitened_weight(self) -> float:
+        """About the sum of squares of a whitened column whose values have variance one."""
+        return float(np.square(self.whiten(np.resize([1.0, -1.0], (len(self.data.response), 1)))).sum())
+
+    @cached_property
+    def directions(self) -> Floats:
+        """Orthonormal rows that span the whitened design, and then the residual."""
+        return np.vstack([self._whitened_basis.T, self.residual])
 
     def predict(self, data: BaselineData) -> Floats:
         """Means, probabilities or relative hazards. A group not seen in the fit gets no random effect."""
@@ -281,10 +299,13 @@ class Baseline:
         return sorted((np.unique(labels) for labels in self.data.groups), key=len)
 
     @cached_property
+    def _unpooled(self) -> CellLikelihood:
+        return _likelihood(self._scaled, np.arange(len(self.data.response)), self._rho)
+
+    @cached_property
     def _linearisation(self) -> Linearisation:
-        unpooled = _likelihood(self._scaled, np.arange(len(self.data.response)), self._rho)
         with np.errstate(all="ignore"):
-            return unpooled.linearise(self._parameters)
+            return self._unpooled.linearise(self._parameters)
 
     @cached_property
     def _whitened_basis(self) -> Floats:

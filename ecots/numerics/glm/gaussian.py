@@ -169,8 +169,16 @@ class Gaussian:
         residual, effects = split(
             (self._shared[-1] - self._design @ (parameters[:width] - self._first_fit))[None]
         )
+
+        def whiten(columns: Floats) -> Floats:
+            if scales.size:
+                return split(columns[self.rows].T.astype(float))[0]
+            whitened = self._errors.whiten(columns[self.rows])
+            whitened /= sigma
+            return whitened
+
         return Linearisation(
-            lambda columns: split(columns[self.rows].T)[0],
+            whiten,
             residual[:, 0],
             self._groupings.by_grouping(effects[0]),
         )

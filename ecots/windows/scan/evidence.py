@@ -12,7 +12,8 @@ from ecots.windows.design.grid import Grid
 from ecots.windows.design.shapes import Combination
 from ecots.windows.scan.arrays import Scan
 from ecots.windows.scan.fits import CACHE_ROOM, Fits, refit
-from ecots.windows.scan.null import NullTest, every_score
+from ecots.windows.scan.maxima import every_score
+from ecots.windows.scan.null import NullTest
 from ecots.windows.scan.permutations import draw_orderings, rearrangements
 
 _MIXTURE_PARTS = 1000

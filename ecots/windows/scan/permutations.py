@@ -170,13 +170,21 @@ class Rearrangements:
     """In rearrangement r, pattern i takes the anomalies of row `donors[r, i]` of `lags`; r = 0 is observed.
 
     `patterns` gives each row's pattern. Without `bases` nothing is systematic, and whole values move.
+    `shifted` has the years moved round by 0, 1, 2 and so on, if the `orderings` can be assembled from those.
     """
 
     lags: Lags
     patterns: Ints
     donors: Ints
+    orderings: Ints
     bases: Floats | None = None
     seams: Seams | None = None
+    shifted: "Rearrangements | None" = None
+
+    @property
+    def is_permutation(self) -> bool:
+        """Whether the patterns only ever swap the same anomalies among them."""
+        return self.bases is None or self.bases.shape[:2] == (1, self.donors.shape[1])
 
     def split(self, values: Floats) -> tuple[Floats, Floats]:
         """Anything computed for each row of `lags`, as the patterns' systematic parts and all the anomalies.
@@ -242,22 +250,33 @@ def rearrangements(scan: Scan, combination: Combination, null: str, orderings: O
     exposure, table = scan.exposures[combination], orderings.table
     if null == "shuffle":
         donors = exposure.index.astype(np.int32)[table]
-        return Rearrangements(exposure.lags, np.arange(len(exposure.index)), donors)
+        return Rearrangements(exposure.lags, np.arange(len(exposure.index)), donors, table)
     patterns = scan.patterns(combination)
     first_rows = np.unique(patterns, return_index=True)[1]
-    keys, is_complete = exposure.keys[first_rows], exposure.pool >= 0
-    donors = table.astype(np.int32)[:, exposure.years[first_rows]]
-    # A year that lacks the date passes it on to its own donor, which permutes the years that have it.
-    ordering, pattern = np.nonzero(~is_complete[keys, donors])
-    while len(pattern):
-        donors[ordering, pattern] = table[ordering, donors[ordering, pattern]]
-        is_lacking = ~is_complete[keys[pattern], donors[ordering, pattern]]
-        ordering, pattern = ordering[is_lacking], pattern[is_lacking]
+    years, bases = np.arange(len(scan.years)), _trend_bases(exposure.pool >= 0, scan.years)
+    firsts = (exposure.keys[first_rows] * len(years)).astype(np.int32)
+    shifted, shifts = None, (years[:, None] + years) % len(years)
+    if scan.baseline.whitened_rows is not None:
+        cells = firsts + _donor_years(exposure, first_rows, shifts)
+        shifted = Rearrangements(exposure.pooled_lags, patterns, cells, shifts, bases)
+    donors = _donor_years(exposure, first_rows, table)
     seams = _seams(scan, exposure, first_rows, donors)
-    donors += (keys * len(scan.years)).astype(np.int32)
-    return Rearrangements(
-        exposure.pooled_lags, patterns, donors, _trend_bases(is_complete, scan.years), seams
-    )
+    donors += firsts
+    return Rearrangements(exposure.pooled_lags, patterns, donors, table, bases, seams, shifted)
+
+
+def _donor_years(exposure: Exposure, rows: Ints, table: Ints) -> Ints:
+    """A year that lacks a row's date passes it on to its own donor, which permutes the years that have it."""
+    keys, is_complete = exposure.keys[rows], exposure.pool >= 0
+    donors = table.astype(np.int32)[:, exposure.years[rows]]
+    exposed = np.flatnonzero(~is_complete.all(axis=1)[keys])
+    ordering, row = np.nonzero(~is_complete[keys[exposed], donors[:, exposed]])
+    row = exposed[row]
+    while len(row):
+        donors[ordering, row] = table[ordering, donors[ordering, row]]
+        is_lacking = ~is_complete[keys[row], donors[ordering, row]]
+        ordering, row = ordering[is_lacking], row[is_lacking]
+    return donors
 
 
 def _seams(scan: Scan, exposure: Exposure, first_rows: Ints, donor_years: Ints) -> Seams | None:

@@ -28,8 +28,8 @@ def _unchanging_basis(baseline: Baseline, patterns: Ints) -> Floats:
     return np.linalg.qr(by_pattern[:, (by_pattern[patterns] == design).all(axis=0)])[0]
 
 
-def _projected(baseline: Baseline, patterns: Ints, columns: Floats) -> Floats:
-    return baseline.project(columns[patterns].astype(float))
+def _whitened(baseline: Baseline, patterns: Ints, columns: Floats) -> Floats:
+    return baseline.whiten(columns[patterns])
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +51,13 @@ class Information:
     @classmethod
     def of(cls, baseline: Baseline, patterns: Ints) -> "Information":
         unchanging, count = _unchanging_basis(baseline, patterns), int(patterns.max()) + 1
-        if baseline.data.family == "gaussian" and not baseline.data.groups:
+        is_least_squares = baseline.data.family == "gaussian" and not baseline.data.groups
+        if is_least_squares:
             return cls._of_least_squares(baseline, patterns, unchanging)
         if count <= _MOST_DENSE_PATTERNS:
             root = baseline.project(np.eye(count)[patterns])
             return cls((baseline.residual @ root)[None], unchanging, root.T @ root)
-        return cls(baseline.residual[None], unchanging, root=partial(_projected, baseline, patterns))
+        return cls(baseline.directions, unchanging, root=partial(_whitened, baseline, patterns))
 
     @classmethod
     def _of_least_squares(cls, baseline: Baseline, patterns: Ints, unchanging: Floats) -> "Information":
@@ -80,6 +81,10 @@ class Information:
         if self.root is not None:
             return float(np.square(self.root(np.resize([1.0, -1.0], (len(self.unchanging), 1)))).sum())
         return float(len(self.unchanging) if self.matrix is None else self.matrix.diagonal().sum())
+
+    @property
+    def is_identity(self) -> bool:
+        return self.matrix is None and self.root is None
 
     @property
     def absorbs_constant(self) -> bool:
@@ -125,6 +130,13 @@ class Products:
     information: Floats
     scores: Floats
     sizes: Floats
+
+    @classmethod
+    def of(cls, squares: Floats, along: Floats) -> "Products":
+        """From stacks of X'MX (terms by terms by windows) and E (terms by directions by windows)."""
+        explained = np.einsum("ripw,rjpw->ijrw", along[:, :, :-1], along[:, :, :-1])
+        information = squares.transpose(1, 2, 0, 3) - explained
+        return cls(information, along[:, :, -1].swapaxes(0, 1), np.einsum("riiw->irw", squares))
 
     def eliminate(self, floors: Floats) -> tuple[Floats, Floats, Floats, Bools]:
         """Make each term orthogonal to those before it: X'PX = U D U'.

@@ -1,0 +1,269 @@
+"""The largest score statistic over all windows, for each rearrangement of the weather.
+
+Every rearrangement gets its own scores and its own sums of squares. The observed weather goes through the
+same arithmetic as the rest, so rounding favours neither.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+from scipy import sparse
+
+from ecots.numerics.arrays import Floats, Ints
+from ecots.numerics.glm.likelihood import chunks
+from ecots.numerics.glm.random_effects import summing_matrix
+from ecots.windows.design.shapes import CENTRED, Combination, curve
+from ecots.windows.scan.arrays import Scan
+from ecots.windows.scan.fits import products_of_sums, rounding_floor
+from ecots.windows.scan.permutations import Rearrangements
+from ecots.windows.scan.scores import Products
+
+_CACHE_ROOM, _TABLE_ROOM = 120_000, 80_000_000
+_STRIP_WIDTH = 48
+# Single precision keeps three digits of a sum of squares that is this share of the largest.
+_SINGLE_PRECISION_REACH = 1e-4
+_FEWEST_PATTERNS_FOR_SINGLE = 10
+_FEWEST_ROWS_A_YEAR = 3
+
+
+def largest_scores(
+    scan: Scan, combination: Combination, moves: Rearrangements, advance: Callable[[float], None]
+) -> Floats:
+    """`advance` is told what share of the work is done."""
+    largest, done = np.zeros(len(moves.donors)), 0
+    if scan.has_running_sums(combination):
+        for run, scores in _RunningSums(scan, moves).largest():
+            largest[run] = scores
+            advance(run.start / len(largest))
+        return largest
+    for scores in every_score(scan, combination, moves):
+        np.maximum(largest, scores.max(axis=1), out=largest)
+        done += scores.shape[1]
+        advance(done / len(scan.grid))
+    return largest
+
+
+@dataclass(frozen=True, eq=False)
+class _YearTables:
+    """Cross-products for every pairing of a year's rows with a donor year's whitened weather.
+
+    Whitened rows contribute to every cross-product separately, so a rearrangement is a sum of one entry for
+    each year, and costs the same however many rows there are. Moving the years round in a circle gives all the
+    pairings, and lets whitening see each donor's own past.
+    """
+
+    scan: Scan
+    moves: Rearrangements
+
+    @classmethod
+    def of(cls, scan: Scan, moves: Rearrangements, size: int) -> "_YearTables | None":
+        """None unless they apply, pay, and have room at `size` numbers a pairing."""
+        years = len(scan.years)
+        pays = len(moves.patterns) >= _FEWEST_ROWS_A_YEAR * years and years**2 * size <= _TABLE_ROOM
+        return cls(scan, moves) if pays and moves.shifted is not None else None
+
+    @cached_property
+    def _rows_by_year(self) -> list[Ints]:
+        years = self.scan.year_of_row[self.scan.baseline.whitened_rows]
+        return [np.flatnonzero(years == year) for year in range(len(self.scan.years))]
+
+    @cached_property
+    def _choices(self) -> sparse.csr_array:
+        table, years = self.moves.orderings, np.arange(len(self.scan.years))
+        pairings = (table - years) % len(years) * len(years) + years
+        return sparse.csr_array(summing_matrix(pairings.T, len(years) ** 2).T, dtype=np.float32)
+
+    def tabulate(
+        self,
+        parts: list[tuple[Floats, Floats]],
+        spread: Callable[[list[Floats]], list[Floats]],
+        squares_of: Callable[[Floats], Floats],
+        kind: type[np.floating],
+    ) -> tuple[Floats, Floats]:
+        """For each pairing, the `squares_of` its terms, and their products with the baseline's directions.
+
+        `squares_of` takes shifts by terms by rows by columns.
+        """
+        assert self.moves.shifted is not None
+        baseline, years, width = self.scan.baseline, len(self.scan.years), parts[0][0].shape[1]
+        directions = [baseline.directions[:, rows].astype(kind) for rows in self._rows_by_year]
+        tables: list[Floats] = []
+        for run in chunks(years, len(self.moves.patterns) * width, _CACHE_ROOM // 2):
+            terms = spread([self.moves.shifted.joined(*part, run) for part in parts])
+            whitened = np.array([baseline.whiten(term[self.moves.patterns]) for term in terms], dtype=kind)
+            by_shift = whitened.reshape(*whitened.shape[:2], -1, width).transpose(2, 0, 1, 3)
+            for year, rows in enumerate(self._rows_by_year):
+                own = by_shift[:, :, rows]
+                found = squares_of(own), directions[year] @ own
+                tables = tables or [np.empty((years, years, *each.shape[1:]), kind) for each in found]
+                tables[0][run, year], tables[1][run, year] = found
+        return tables[0], tables[1]
+
+    def summed(self, table: Floats, run: slice) -> Floats:
+        total = self._choices[run] @ table.reshape(len(table) ** 2, -1)
+        return np.asarray(total.reshape(-1, *table.shape[2:]))
+
+
+class _RunningSums:
+    """For sums over lags a:b, which are differences of running sums at the edges a and b.
+
+    With E the running sums of some directions, each with a sign, a window's sum of squares is a part that is
+    known beforehand plus the sum of ±(E[b] - E[a])². That, and the squared score, are each one matrix product
+    for a whole strip of windows.
+    """
+
+    def __init__(self, scan: Scan, moves: Rearrangements) -> None:
+        self.scan, self.moves, grid = scan, moves, scan.grid
+        self.information = information = scan.information(moves.patterns)
+        systematic, anomalies = moves.split(moves.lags.running_sums(about_mean=information.absorbs_constant))
+        systematic = information.reduced(systematic)
+        observed = products_of_sums(information, systematic + anomalies[moves.donors[0]], grid.near, grid.far)
+        size, level = float(observed.sizes.max()), rounding_floor(information, moves.lags)
+        is_single = observed.information.min() > _SINGLE_PRECISION_REACH * size > level
+        self.kind = np.float32 if is_single and len(systematic) >= _FEWEST_PATTERNS_FOR_SINGLE else np.float64
+        unit = size**-0.5 if self.kind == np.float32 else 1.0
+        anomalies *= unit
+        self.parts = systematic * unit, anomalies
+        # A constant window must score zero, not one rounding error over another.
+        floor = ((1e-8 if self.kind == np.float32 else 1e-12) * size + level) * unit**2 + np.finfo(float).tiny
+        floors = np.full((grid.depth + 1, grid.depth + 1), np.inf, self.kind)
+        floors[grid.far, grid.near] = floor
+        # The triangle of windows is cut into strips of far by near edges, whose cells are laid end to end.
+        self.strips, edges = [], np.unique(grid.far)
+        for part in np.array_split(edges, -(-len(edges) // _STRIP_WIDTH)):
+            far = slice(part[0], part[-1] + 1, grid.start_step)
+            near = np.flatnonzero(np.isfinite(floors[far]).any(axis=0))
+            self.strips.append((far, slice(near[0], near[-1] + 1)))
+        self.floors = self._cells(floors)
+        self.batch = max(_CACHE_ROOM * len(self.strips) // (2 * len(self.floors)), 1)
+
+    def _cells(self, matrices: Floats) -> Floats:
+        strips = [matrices[..., far, near].reshape(*matrices.shape[:-2], -1) for far, near in self.strips]
+        return np.concatenate(strips, axis=-1)
+
+    def _squares(self, sums: Floats) -> Floats:
+        """Each cell's sum of squares, from running sums that are rows by edges."""
+        gram = sums.swapaxes(-1, -2) @ sums
+        diagonal = np.einsum("...ee->...e", gram).copy()
+        gram *= -2
+        gram += diagonal[..., None]
+        gram += diagonal[..., None, :]
+        return self._cells(gram)
+
+    def largest(self) -> Iterator[tuple[slice, Floats]]:
+        tables = _YearTables.of(self.scan, self.moves, len(self.floors))
+        if self.information.is_identity and self.moves.is_permutation:
+            return self._of_permutations()
+        return self._from_tables(tables) if tables else self._directly()
+
+    def _of_permutations(self) -> Iterator[tuple[slice, Floats]]:
+        """Anomalies that only change places keep their sum of squares. Just the trends' part is new."""
+        (systematic, anomalies), donors, given = self.parts, self.moves.donors, self.information.directions
+        trends = np.ones((len(systematic), 1)) if self.moves.bases is None else self.moves.bases[0, donors[0]]
+        axes, sizes, _ = np.linalg.svd(trends - given[:-1].T @ (given[:-1] @ trends), full_matrices=False)
+        omitted = axes[:, sizes > 1e-7].T
+        directions, moved = (
+            np.vstack([given[:-1], omitted, omitted, given[-1:]]),
+            anomalies[np.sort(donors[0])],
+        )
+        taken = len(given) - 1 + len(omitted)
+        staying = np.vstack([0 * systematic[:1].repeat(taken, axis=0), directions[taken:] @ systematic])
+        signs = np.where(np.arange(len(directions) - 1) < taken, -1, 1).astype(self.kind)[:, None]
+        known = (self._squares(moved) + self.floors).astype(self.kind)
+        directions, moved, staying = (each.astype(self.kind) for each in (directions, moved, staying))
+        for run in chunks(len(donors), 1, self.batch):
+            along = directions[:, np.argsort(donors[run], axis=1)].swapaxes(0, 1) @ moved + staying
+            yield run, self._best(known, along[:, :-1], signs * along[:, :-1], along[:, -1])
+
+    def _from_tables(self, tables: _YearTables) -> Iterator[tuple[slice, Floats]]:
+        squares, sums = tables.tabulate([self.parts], list, lambda own: self._squares(own[:, 0]), self.kind)
+        squares[:, 0] += self.floors
+        for run in chunks(len(self.moves.donors), 1, self.batch):
+            along = tables.summed(sums, run)[:, 0]
+            yield run, self._best(tables.summed(squares, run), along[:, :-1], -along[:, :-1], along[:, -1])
+
+    def _directly(self) -> Iterator[tuple[slice, Floats]]:
+        systematic, anomalies = (part.astype(self.kind, copy=False) for part in self.parts)
+        for run in chunks(len(self.moves.donors), 1, min(self.batch, _CACHE_ROOM // systematic.size)):
+            left, right, along = (
+                factor.reshape(len(factor), -1, systematic.shape[1]).swapaxes(0, 1)
+                for factor in self.information.factors(self.moves.joined(systematic, anomalies, run))
+            )
+            left, right = np.hstack([left, along[:, :-1]]), np.hstack([right, -along[:, :-1]])
+            yield run, self._best(self.floors, left, right, along[:, -1])
+
+    def _best(self, known: Floats, left: Floats, right: Floats, scores: Floats) -> Floats:
+        """Each rearrangement's largest ratio. `left` and `right` are E and ±E, in stacks of rows by edges."""
+        scores = scores[:, None] - scores.mean(axis=1)[:, None, None]
+        denominators, numerators = _squared_differences(left, right), _squared_differences(scores, scores)
+        best, done = np.zeros(len(scores)), 0
+        for far, near in self.strips:
+            squares, ratios = (
+                (first[:, far] @ second[:, :, near]).reshape(len(best), -1)
+                for first, second in (denominators, numerators)
+            )
+            squares += known[..., done : done + squares.shape[1]]
+            ratios /= squares
+            best, done = np.maximum(best, ratios.max(axis=1)), done + squares.shape[1]
+        return best
+
+
+def _squared_differences(left: Floats, right: Floats) -> tuple[Floats, Floats]:
+    """Factors whose product at [a, b] is the sum over rows of (left[b] - left[a]) (right[b] - right[a])."""
+    diagonal = np.einsum("rke,rke->re", left, right)[:, None]
+    ones = np.ones_like(diagonal)
+    return np.hstack([left, diagonal, ones]).swapaxes(1, 2), np.hstack([-2 * right, ones, diagonal])
+
+
+def _without_mean(columns: Floats) -> Floats:
+    return np.asarray(columns - columns.mean(axis=0))
+
+
+def _split_term(
+    term: Floats, moves: Rearrangements, reduce: Callable[[Floats], Floats], kind: type[np.floating]
+) -> tuple[Floats, Floats]:
+    """The systematic part and the anomalies, scaled so that together they have a mean square near one."""
+    term[:, ~np.isfinite(term.sum(axis=0))] = 0
+    level = np.einsum("rw,rw->w", term, term) / len(term)
+    systematic, anomalies = moves.split(term)
+    systematic = reduce(systematic)
+    variance = np.square(systematic).mean(axis=0) + np.square(anomalies[moves.donors[0]]).mean(axis=0)
+    unit = np.where(variance > 1e-20 * level, variance, np.inf) ** -0.5
+    anomalies *= unit
+    return (systematic * unit).astype(kind), anomalies.astype(kind)
+
+
+def every_score(scan: Scan, combination: Combination, moves: Rearrangements) -> Iterator[Floats]:
+    """Rearrangements by windows, block by block, for any statistic and shape.
+
+    The split is made on the terms themselves. A window that is undefined in any year scores zero in all.
+    """
+    information, patterns = scan.information(moves.patterns), moves.donors.shape[1]
+    kind = np.float32 if patterns >= _FEWEST_PATTERNS_FOR_SINGLE else np.float64
+    modifiers, shape = scan.modifiers.about_mean(), combination.shape
+    # What the baseline absorbs can be dropped beforehand, unless a covariate or a group mean comes between.
+    reduce = _without_mean if modifiers.apply_to(shape) else information.reduced
+    width, spread = int(np.clip(_CACHE_ROOM // (2 * patterns), 32, 256)), partial(modifiers.spread, shape)
+    size = width * len(scan.terms(combination)) * (len(scan.terms(combination)) + scan.data.design.shape[1])
+    tables = None if shape in CENTRED else _YearTables.of(scan, moves, size)
+    weight = scan.baseline.whitened_weight if tables else information.weight
+    for values in scan.grid.blocks(
+        moves.lags, combination.statistic, min(width * len(moves.lags.starts), 8_000_000)
+    ):
+        with np.errstate(invalid="ignore", over="ignore"):
+            parts = [_split_term(term, moves, reduce, kind) for term in curve(shape, values, about_mean=True)]
+        scores = np.empty((len(moves.donors), values.shape[1]))
+        if tables:
+            squares, sums = tables.tabulate(
+                parts, spread, lambda own: np.einsum("sirw,sjrw->sijw", own, own), kind
+            )
+        for run in chunks(len(scores), size // 4 if tables else 2 * patterns * values.shape[1], _CACHE_ROOM):
+            if tables:
+                products = Products.of(tables.summed(squares, run), tables.summed(sums, run))
+            else:
+                products = information.products(spread([moves.joined(*part, run) for part in parts]))
+            floors = 200 * np.finfo(kind).eps * (products.sizes + 1e-3 * weight)
+            scores[run] = products.statistics(floors).reshape(-1, values.shape[1])
+        yield scores
