@@ -6,15 +6,17 @@ import statsmodels.api as sm
 from ecots.numerics.errors import ErrorModel
 from ecots.simulate import autoregressive
 from ecots.windows.design.baseline import trend_basis
-from ecots.windows.scan.maxima import every_score
-from ecots.windows.scan.permutations import persistence, persistent_orderings, rearrangements
+from ecots.windows.scan.maxima import _YearTables, every_score
+from ecots.windows.scan.permutations import Rearrangements, persistence, persistent_orderings
 from tests.windows.cases import WEATHER, monthly, says, search, window_values, yearly
 
 YEARLY, MONTHLY = yearly(effect=0.15), monthly(effect=0.05)
 
 
 def moves_of(fit):
-    return rearrangements(fit.scan, fit.best.combination, fit.options.null, fit.test.orderings)
+    return Rearrangements(
+        fit.scan, fit.best.combination, fit.test.orderings.table, fit.options.null == "shuffle"
+    )
 
 
 def matrices(moves):
@@ -23,12 +25,21 @@ def matrices(moves):
     return [moves.joined(*parts, slice(number, number + 1)) for number in range(len(moves.donors))]
 
 
-def slow_best_score(fit, moves, lags):
-    """The largest score statistic, one window at a time, through the baseline's own projection."""
+def slow_best_scores(fit, moves, *, by_year=False):
+    """The largest score statistics, one window at a time, through the baseline's own whitening.
+
+    `by_year` gives each year's rows the whitened values that they have when all years move round together.
+    """
     baseline, grid = fit.scan.baseline, fit.scan.grid
-    sums = np.column_stack([lags[:, a:b].sum(axis=1) for a, b in zip(grid.near, grid.far, strict=True)])
-    projected = baseline.project(sums[moves.patterns])
-    return ((baseline.residual @ projected) ** 2 / (projected**2).sum(axis=0)).max()
+    windows = (np.arange(grid.depth)[:, None] >= grid.near) & (np.arange(grid.depth)[:, None] < grid.far)
+    source = moves.shifted if by_year else moves
+    whitened = np.array([baseline.whiten((lags @ windows)[moves.patterns]) for lags in matrices(source)])
+    if by_year:
+        years = fit.scan.year_of_row[baseline.whitened_rows]
+        whitened = whitened[(moves.orderings[:, years] - years) % len(whitened), np.arange(len(years))]
+    design = baseline.whiten(baseline.data.design[:, np.isfinite(baseline.coefficients)])
+    left = whitened - design @ (np.linalg.pinv(design) @ whitened)
+    return ((baseline.residual @ left) ** 2 / (left**2).sum(axis=1)).max(axis=1)
 
 
 COUNTS = MONTHLY.assign(y=np.random.default_rng(2).poisson(np.exp(MONTHLY["y"])))
@@ -60,7 +71,7 @@ REPLICATED = pd.concat([MONTHLY, MONTHLY[::7].assign(y=lambda rows: rows["y"] + 
 def test_both_fast_paths_match_one_window_at_a_time(formula, rows, options):
     fit = search(formula, randomisations=5, **options).fit(rows)
     moves = moves_of(fit)
-    expected = [slow_best_score(fit, moves, lags) for lags in matrices(moves)]
+    expected = slow_best_scores(fit, moves, by_year=_YearTables.of(fit.scan, moves, 1) is not None)
     assert len(set(np.round(expected, 6))) == 6
     assert fit.test.scores[0] == pytest.approx(expected, rel=1e-3)
     general = np.hstack(list(every_score(fit.scan, fit.best.combination, moves))).max(axis=1)
@@ -73,9 +84,7 @@ def test_many_rows_of_counts_need_no_dense_matrix():
     fit = search("y", family="poisson", randomisations=3, lags=(0, 5)).fit(rows)
     moves = moves_of(fit)
     assert fit.scan.information(moves.patterns).root is not None
-    assert fit.test.scores[0] == pytest.approx(
-        [slow_best_score(fit, moves, m) for m in matrices(moves)], rel=1e-3
-    )
+    assert fit.test.scores[0] == pytest.approx(slow_best_scores(fit, moves), rel=1e-3)
 
 
 def test_rearranged_scores_are_those_of_refits_on_trend_plus_another_years_anomalies():

@@ -180,11 +180,6 @@ class Baseline:
         return None if self.data.groups or self.data.family == "cox" else self._unpooled.rows
 
     @cached_property
-    def whitened_weight(self) -> float:
-        """About the sum of squares of a whitened column whose values have variance one."""
-        return float(np.square(self.whiten(np.resize([1.0, -1.0], (len(self.data.response), 1)))).sum())
-
-    @cached_property
     def directions(self) -> Floats:
         """Orthonormal rows that span the whitened design, and then the residual."""
         return np.vstack([self._whitened_basis.T, self.residual])

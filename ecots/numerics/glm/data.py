@@ -36,6 +36,7 @@ class BaselineData:
         steps: Gaussian only. The time of each row, in any order, which turns on AR(1) errors
             with correlation rho ** (steps apart). No time may repeat within a series.
         series: Integer labels of the independent AR(1) series; one series if absent.
+        times: As `steps`, for rows whose correlation in time is not modelled. No fit reads them.
     """
 
     response: Floats
@@ -48,10 +49,11 @@ class BaselineData:
     groups: tuple[Ints, ...] = ()
     steps: Floats | None = None
     series: Ints | None = None
+    times: Floats | None = None
 
     def take(self, rows: Ints | Bools) -> Self:
         """The same model on some of the rows."""
-        optional = ("weights", "offset", "trials", "events", "steps", "series")
+        optional = ("weights", "offset", "trials", "events", "steps", "series", "times")
         present = {name: getattr(self, name) for name in optional}
         return replace(
             self,

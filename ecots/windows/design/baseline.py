@@ -154,7 +154,7 @@ class BaselineTerms:
         """The fitted record's rows, with their responses."""
         record, options, formula = self.record, self.options, self.options.parsed
         first, *second = (record.response(text)[rows] for text in formula.responses)
-        steps, series, _ = _error_times(record, rows, cohort_years(record, options.cohort))
+        steps, series, unit = _error_times(record, rows, cohort_years(record, options.cohort))
         data = replace(
             self.predictors(record, rows),
             response=first,
@@ -162,7 +162,9 @@ class BaselineTerms:
             trials=first + second[0] if formula.pair == "cbind" else None,
             events=second[0] if formula.pair == "Surv" else None,
         )
-        return replace(data, steps=steps, series=series) if self.has_ar1 else data
+        if self.has_ar1:
+            return replace(data, steps=steps, series=series)
+        return replace(data, times=steps, series=series) if unit == "month" else data
 
     def modifiers(self, record: Record, rows: Bools) -> Modifiers:
         centre, covariate = self.options.centre, _interaction_term(self.options)

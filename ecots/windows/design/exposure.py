@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.glm.likelihood import chunks
 from ecots.windows.design.statistics import Statistic
 
 
@@ -35,15 +36,20 @@ class Lags:
         width = (far or self.depth) - near
         return np.asarray(sliding_window_view(self.strip, width)[self.starts + near])
 
-    def running_sums(self, *, about_mean: bool) -> Floats:
+    def running_sums(self, *, about_mean: bool, kind: type[np.floating] = np.float64) -> Floats:
         """C such that C[:, far] - C[:, near] is a window's sum, of the values or of those less their mean.
 
         Rows overlap, so one running sum serves them all. Each is roughly centred, to keep C small.
         """
         totals = np.append(0, np.cumsum(self.strip - about_mean * self.strip.mean()))
-        sums = sliding_window_view(totals, self.depth + 1)[self.starts]
-        sums -= sums[:, :: max(self.depth // 16, 1)].mean(axis=1, keepdims=True)
-        return np.asarray(sums)
+        stretches, sums = (
+            sliding_window_view(totals, self.depth + 1),
+            np.empty((len(self.starts), self.depth + 1), kind),
+        )
+        for run in chunks(len(sums), self.depth):
+            own = stretches[self.starts[run]]
+            np.subtract(own, own[:, :: max(self.depth // 16, 1)].mean(axis=1, keepdims=True), out=sums[run])
+        return sums
 
     def values(self, statistic: Statistic, near: Ints, far: Ints) -> Floats:
         """Rows by chosen windows, each computed directly."""

@@ -14,6 +14,8 @@ from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.criteria import aicc_penalty
 from ecots.numerics.glm.baseline import Baseline, fit_baseline
 from ecots.numerics.glm.data import BaselineData
+from ecots.numerics.glm.gaussian import estimate_rho
+from ecots.numerics.glm.predictive import Predictive
 from ecots.phrases import counted
 from ecots.windows.design import limits
 from ecots.windows.design.baseline import BaselineTerms
@@ -22,6 +24,8 @@ from ecots.windows.design.grid import Grid
 from ecots.windows.design.model import FEWEST_ROWS, WindowModel
 from ecots.windows.design.shapes import Combination, Modifiers, curve
 from ecots.windows.scan.scores import Information
+
+_SLIGHT_CORRELATION = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +51,16 @@ class Scan:
     def year_of_row(self) -> Ints:
         """A place in `years`."""
         return next(iter(self.exposures.values())).years
+
+    @cached_property
+    def persistence(self) -> tuple[float, BaselineData]:
+        """The errors' correlation over one step, modelled or not, and the rows with their times."""
+        if self.data.steps is not None or self.data.times is None:
+            return self.baseline.spread.get("rho", 0.0), self.data
+        residuals, steps, series = Predictive(self.baseline).residuals(), self.data.times, self.data.series
+        timed = BaselineData(residuals, np.ones((len(steps), 1)), steps=steps, series=series)
+        rho = estimate_rho(timed)
+        return rho * (rho > _SLIGHT_CORRELATION), timed
 
     def take(self, rows: Bools) -> "Scan":
         """The same search on some of the rows."""
@@ -168,8 +182,13 @@ def search_design(options: WindowModel[Any], record: Record, rows: Bools) -> Sea
     """Check the rows and the size of the search, then fit the baseline."""
     options.check_coverage(record, rows)
     check_rows(record, rows, options.parsed, FEWEST_ROWS)
-    model = BaselineTerms.learn(options, record, rows)
     exposures, years = options.exposures_of(record, rows)
+    limits.check("rows times randomisations", int(rows.sum()) * options.randomisations)
+    for each in exposures.values():
+        limits.check("rows times lags", len(each.first_rows) * each.depth)
+        if options.randomisations and options.null != "shuffle":
+            limits.check("weather values to exchange", each.pool.size * each.depth)
+    model = BaselineTerms.learn(options, record, rows)
     scan = Scan(model.data(rows), options.grid, exposures, years, model.modifiers(record, rows))
     _check_size(scan, options.randomisations)
     check_enough_rows(scan)

@@ -14,7 +14,7 @@ from ecots.windows.scan.arrays import Scan
 from ecots.windows.scan.fits import CACHE_ROOM, Fits, refit
 from ecots.windows.scan.maxima import every_score
 from ecots.windows.scan.null import NullTest
-from ecots.windows.scan.permutations import draw_orderings, rearrangements
+from ecots.windows.scan.permutations import Rearrangements, draw_orderings
 
 _MIXTURE_PARTS = 1000
 _SHUFFLES_FOR_C = 25
@@ -146,7 +146,7 @@ def concentration(
 ) -> Concentration:
     orderings = draw_orderings(scan, "shuffle", _SHUFFLES_FOR_C, seed)
     scores = np.hstack(
-        list(every_score(scan, combination, rearrangements(scan, combination, "shuffle", orderings)))
+        list(every_score(scan, combination, Rearrangements(scan, combination, orderings.table, True)))
     )[1:]
     terms = len(scan.terms(combination))
     shares = [_share_in_set(scan.delta_aicc(row, terms)) for row in scores]

@@ -113,10 +113,7 @@ def all_products(scan: Scan, combination: Combination) -> Products:
         with np.errstate(invalid="ignore", over="ignore"):
             return joined(list(_products_by_block(scan, combination, information)), -1)
     lags = scan.exposures[combination].lags
-    sums = lags.running_sums(about_mean=information.absorbs_constant)
-    # Taking out a mean alone would save few digits for a third more time.
-    if information.unchanging.shape[1] > 1:
-        sums = information.reduced(sums)
+    sums = information.reduced(lags.running_sums(about_mean=information.absorbs_constant))
     products = products_of_sums(information, sums, grid.near, grid.far)
     sizes = products.sizes + rounding_floor(information, lags) / _CANCELLATION
     return Products(products.information, products.scores, sizes)

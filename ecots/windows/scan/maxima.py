@@ -5,7 +5,7 @@ same arithmetic as the rest, so rounding favours neither.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -16,7 +16,7 @@ from ecots.numerics.glm.likelihood import chunks
 from ecots.numerics.glm.random_effects import summing_matrix
 from ecots.windows.design.shapes import CENTRED, Combination, curve
 from ecots.windows.scan.arrays import Scan
-from ecots.windows.scan.fits import products_of_sums, rounding_floor
+from ecots.windows.scan.fits import all_products, rounding_floor
 from ecots.windows.scan.permutations import Rearrangements
 from ecots.windows.scan.scores import Products
 
@@ -26,15 +26,18 @@ _STRIP_WIDTH = 48
 _SINGLE_PRECISION_REACH = 1e-4
 _FEWEST_PATTERNS_FOR_SINGLE = 10
 _FEWEST_ROWS_A_YEAR = 3
+# Each term's systematic part and anomalies, and what makes the model's columns of the terms.
+Parts = list[tuple[Floats, Floats]]
+Spread = Callable[[list[Floats]], list[Floats]]
 
 
 def largest_scores(
     scan: Scan, combination: Combination, moves: Rearrangements, advance: Callable[[float], None]
 ) -> Floats:
     """`advance` is told what share of the work is done."""
-    largest, done = np.zeros(len(moves.donors)), 0
+    largest, done = np.zeros(len(moves.orderings)), 0
     if scan.has_running_sums(combination):
-        for run, scores in _RunningSums(scan, moves).largest():
+        for run, scores in _RunningSums(moves).largest():
             largest[run] = scores
             advance(run.start / len(largest))
         return largest
@@ -50,8 +53,8 @@ class _YearTables:
     """Cross-products for every pairing of a year's rows with a donor year's whitened weather.
 
     Whitened rows contribute to every cross-product separately, so a rearrangement is a sum of one entry for
-    each year, and costs the same however many rows there are. Moving the years round in a circle gives all the
-    pairings, and lets whitening see each donor's own past.
+    each year, and costs the same however many rows there are. Moving the years round in a circle gives all
+    the pairings, and lets whitening see each donor's own past.
     """
 
     scan: Scan
@@ -62,7 +65,9 @@ class _YearTables:
         """None unless they apply, pay, and have room at `size` numbers a pairing."""
         years = len(scan.years)
         pays = len(moves.patterns) >= _FEWEST_ROWS_A_YEAR * years and years**2 * size <= _TABLE_ROOM
-        return cls(scan, moves) if pays and moves.shifted is not None else None
+        is_whitened = scan.data.steps is not None or not scan.persistence[0]
+        applies = not moves.is_shuffle and scan.baseline.whitened_rows is not None
+        return cls(scan, moves) if pays and applies and is_whitened else None
 
     @cached_property
     def _rows_by_year(self) -> list[Ints]:
@@ -77,8 +82,8 @@ class _YearTables:
 
     def tabulate(
         self,
-        parts: list[tuple[Floats, Floats]],
-        spread: Callable[[list[Floats]], list[Floats]],
+        parts: Parts,
+        spread: Spread,
         squares_of: Callable[[Floats], Floats],
         kind: type[np.floating],
     ) -> tuple[Floats, Floats]:
@@ -86,20 +91,30 @@ class _YearTables:
 
         `squares_of` takes shifts by terms by rows by columns.
         """
-        assert self.moves.shifted is not None
         baseline, years, width = self.scan.baseline, len(self.scan.years), parts[0][0].shape[1]
         directions = [baseline.directions[:, rows].astype(kind) for rows in self._rows_by_year]
         tables: list[Floats] = []
         for run in chunks(years, len(self.moves.patterns) * width, _CACHE_ROOM // 2):
-            terms = spread([self.moves.shifted.joined(*part, run) for part in parts])
-            whitened = np.array([baseline.whiten(term[self.moves.patterns]) for term in terms], dtype=kind)
-            by_shift = whitened.reshape(*whitened.shape[:2], -1, width).transpose(2, 0, 1, 3)
+            by_shift = self._whitened(parts, spread, run, kind).transpose(2, 0, 1, 3)
             for year, rows in enumerate(self._rows_by_year):
                 own = by_shift[:, :, rows]
                 found = squares_of(own), directions[year] @ own
                 tables = tables or [np.empty((years, years, *each.shape[1:]), kind) for each in found]
                 tables[0][run, year], tables[1][run, year] = found
         return tables[0], tables[1]
+
+    def _whitened(self, parts: Parts, spread: Spread, run: slice, kind: type[np.floating]) -> Floats:
+        """Terms by rows by shifts by columns. Many rows are whitened a few columns at a time."""
+        patterns, terms = (
+            self.moves.patterns,
+            spread([self.moves.shifted.joined(*part, run) for part in parts]),
+        )
+        found = np.empty((len(terms), len(patterns), terms[0].shape[1]), kind)
+        for own in chunks(terms[0].shape[1], len(patterns), max(_CACHE_ROOM, 16 * len(patterns))):
+            for term, whitened in zip(terms, found, strict=True):
+                whitened[:, own] = self.scan.baseline.whiten(term[:, own][patterns])
+        found *= self.scan.information(patterns).scale
+        return found.reshape(*found.shape[:2], -1, parts[0][0].shape[1])
 
     def summed(self, table: Floats, run: slice) -> Floats:
         total = self._choices[run] @ table.reshape(len(table) ** 2, -1)
@@ -114,18 +129,26 @@ class _RunningSums:
     for a whole strip of windows.
     """
 
-    def __init__(self, scan: Scan, moves: Rearrangements) -> None:
-        self.scan, self.moves, grid = scan, moves, scan.grid
+    def __init__(self, moves: Rearrangements) -> None:
+        scan, grid = moves.scan, moves.scan.grid
+        self.scan, self.moves = scan, moves
         self.information = information = scan.information(moves.patterns)
-        systematic, anomalies = moves.split(moves.lags.running_sums(about_mean=information.absorbs_constant))
-        systematic = information.reduced(systematic)
-        observed = products_of_sums(information, systematic + anomalies[moves.donors[0]], grid.near, grid.far)
-        size, level = float(observed.sizes.max()), rounding_floor(information, moves.lags)
-        is_single = observed.information.min() > _SINGLE_PRECISION_REACH * size > level
-        self.kind = np.float32 if is_single and len(systematic) >= _FEWEST_PATTERNS_FOR_SINGLE else np.float64
+        observed, level = all_products(scan, moves.combination), rounding_floor(information, moves.lags)
+        size, least = float(observed.sizes.max()), float(observed.information.min())
+        # Single precision must hold the seasonal cycle too, before the split takes it out.
+        swing = information.weight * (1e-4 * moves.lags.strip.std() * grid.depth) ** 2
+        is_single = (
+            least > max(_SINGLE_PRECISION_REACH * size, swing, 1e4 * level) and information.absorbs_constant
+        )
+        self.kind: type[np.floating] = (
+            np.float32 if is_single and len(moves.observed) >= _FEWEST_PATTERNS_FOR_SINGLE else np.float64
+        )
         unit = size**-0.5 if self.kind == np.float32 else 1.0
-        anomalies *= unit
-        self.parts = systematic * unit, anomalies
+        lags = replace(moves.lags, strip=moves.lags.strip * unit)
+        systematic, anomalies = moves.split(
+            lags.running_sums(about_mean=information.absorbs_constant, kind=self.kind)
+        )
+        self.parts = information.reduced(systematic).astype(self.kind), anomalies
         # A constant window must score zero, not one rounding error over another.
         floor = ((1e-8 if self.kind == np.float32 else 1e-12) * size + level) * unit**2 + np.finfo(float).tiny
         floors = np.full((grid.depth + 1, grid.depth + 1), np.inf, self.kind)
@@ -171,7 +194,7 @@ class _RunningSums:
         taken = len(given) - 1 + len(omitted)
         staying = np.vstack([0 * systematic[:1].repeat(taken, axis=0), directions[taken:] @ systematic])
         signs = np.where(np.arange(len(directions) - 1) < taken, -1, 1).astype(self.kind)[:, None]
-        known = (self._squares(moved) + self.floors).astype(self.kind)
+        known = (self._squares(moved.astype(float)) + self.floors).astype(self.kind)
         directions, moved, staying = (each.astype(self.kind) for each in (directions, moved, staying))
         for run in chunks(len(donors), 1, self.batch):
             along = directions[:, np.argsort(donors[run], axis=1)].swapaxes(0, 1) @ moved + staying
@@ -180,13 +203,13 @@ class _RunningSums:
     def _from_tables(self, tables: _YearTables) -> Iterator[tuple[slice, Floats]]:
         squares, sums = tables.tabulate([self.parts], list, lambda own: self._squares(own[:, 0]), self.kind)
         squares[:, 0] += self.floors
-        for run in chunks(len(self.moves.donors), 1, self.batch):
+        for run in chunks(len(self.moves.orderings), 1, self.batch):
             along = tables.summed(sums, run)[:, 0]
             yield run, self._best(tables.summed(squares, run), along[:, :-1], -along[:, :-1], along[:, -1])
 
     def _directly(self) -> Iterator[tuple[slice, Floats]]:
-        systematic, anomalies = (part.astype(self.kind, copy=False) for part in self.parts)
-        for run in chunks(len(self.moves.donors), 1, min(self.batch, _CACHE_ROOM // systematic.size)):
+        systematic, anomalies = self.parts
+        for run in chunks(len(self.moves.orderings), 1, min(self.batch, _CACHE_ROOM // systematic.size)):
             left, right, along = (
                 factor.reshape(len(factor), -1, systematic.shape[1]).swapaxes(0, 1)
                 for factor in self.information.factors(self.moves.joined(systematic, anomalies, run))
@@ -229,7 +252,7 @@ def _split_term(
     level = np.einsum("rw,rw->w", term, term) / len(term)
     systematic, anomalies = moves.split(term)
     systematic = reduce(systematic)
-    variance = np.square(systematic).mean(axis=0) + np.square(anomalies[moves.donors[0]]).mean(axis=0)
+    variance = np.square(systematic).mean(axis=0) + np.square(anomalies[moves.observed]).mean(axis=0)
     unit = np.where(variance > 1e-20 * level, variance, np.inf) ** -0.5
     anomalies *= unit
     return (systematic * unit).astype(kind), anomalies.astype(kind)
@@ -240,7 +263,7 @@ def every_score(scan: Scan, combination: Combination, moves: Rearrangements) -> 
 
     The split is made on the terms themselves. A window that is undefined in any year scores zero in all.
     """
-    information, patterns = scan.information(moves.patterns), moves.donors.shape[1]
+    information, patterns = scan.information(moves.patterns), len(moves.observed)
     kind = np.float32 if patterns >= _FEWEST_PATTERNS_FOR_SINGLE else np.float64
     modifiers, shape = scan.modifiers.about_mean(), combination.shape
     # What the baseline absorbs can be dropped beforehand, unless a covariate or a group mean comes between.
@@ -248,13 +271,12 @@ def every_score(scan: Scan, combination: Combination, moves: Rearrangements) -> 
     width, spread = int(np.clip(_CACHE_ROOM // (2 * patterns), 32, 256)), partial(modifiers.spread, shape)
     size = width * len(scan.terms(combination)) * (len(scan.terms(combination)) + scan.data.design.shape[1])
     tables = None if shape in CENTRED else _YearTables.of(scan, moves, size)
-    weight = scan.baseline.whitened_weight if tables else information.weight
     for values in scan.grid.blocks(
         moves.lags, combination.statistic, min(width * len(moves.lags.starts), 8_000_000)
     ):
         with np.errstate(invalid="ignore", over="ignore"):
             parts = [_split_term(term, moves, reduce, kind) for term in curve(shape, values, about_mean=True)]
-        scores = np.empty((len(moves.donors), values.shape[1]))
+        scores = np.empty((len(moves.orderings), values.shape[1]))
         if tables:
             squares, sums = tables.tabulate(
                 parts, spread, lambda own: np.einsum("sirw,sjrw->sijw", own, own), kind
@@ -264,6 +286,6 @@ def every_score(scan: Scan, combination: Combination, moves: Rearrangements) -> 
                 products = Products.of(tables.summed(squares, run), tables.summed(sums, run))
             else:
                 products = information.products(spread([moves.joined(*part, run) for part in parts]))
-            floors = 200 * np.finfo(kind).eps * (products.sizes + 1e-3 * weight)
+            floors = 200 * np.finfo(kind).eps * (products.sizes + 1e-3 * information.weight)
             scores[run] = products.statistics(floors).reshape(-1, values.shape[1])
         yield scores

@@ -9,7 +9,7 @@ from ecots.numerics.arrays import Floats
 from ecots.results.result import Progress, no_progress
 from ecots.windows.scan.arrays import Scan
 from ecots.windows.scan.maxima import largest_scores
-from ecots.windows.scan.permutations import Orderings, draw_orderings, rearrangements
+from ecots.windows.scan.permutations import Orderings, Rearrangements, draw_orderings
 
 # Scores this close are the same score, computed in another order.
 _TIE = 1e-4
@@ -50,7 +50,7 @@ def null_test(
 
     scores, deltas = [], []
     for done, combination in enumerate(combinations):
-        moves = rearrangements(scan, combination, null, orderings)
+        moves = Rearrangements(scan, combination, orderings.table, null == "shuffle")
         scores.append(largest_scores(scan, combination, moves, partial(advance, done)))
         deltas.append(scan.delta_aicc(scores[-1], len(scan.terms(combination))))
     advance(len(combinations), 0)

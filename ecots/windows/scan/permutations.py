@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import permutations
 
 import numpy as np
 from scipy import sparse
 
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.windows.design import limits
 from ecots.windows.design.baseline import trend_basis
 from ecots.windows.design.exposure import Exposure, Lags
 from ecots.windows.design.shapes import Combination
@@ -61,23 +61,23 @@ def shifted_orderings(count: int, randomisations: int, rng: np.random.Generator)
 
 def persistence(anomalies: Floats, table: Ints, basis: Floats) -> Floats:
     """Series by orderings: the lag-1 autocorrelation of each reordered yearly series, less its trend."""
-    series = anomalies.take(table, axis=1).reshape(-1, table.shape[1])
-    series -= series @ basis @ basis.T
-    lagged = np.einsum("ry,ry->r", series[:, 1:], series[:, :-1])
-    return np.reshape(
-        lagged / np.maximum(np.einsum("ry,ry->r", series, series), 1e-300), (len(anomalies), -1)
-    )
+    series, basis = anomalies.astype(np.float32).take(table.T, axis=1), basis.astype(np.float32)
+    series -= basis @ (basis.T @ series)
+    lagged = np.einsum("syr,syr->sr", series[:, 1:], series[:, :-1])
+    return np.asarray(lagged / np.maximum(np.einsum("syr,syr->sr", series, series), 1e-30))
 
 
 def _wander(table: Ints, persists: Callable[[Ints], Bools], rng: np.random.Generator) -> Ints:
     """Reverse random runs of years, refusing any reversal that loses the persistence."""
-    chains, count = table.shape
-    place, firsts = np.arange(count), count * np.arange(chains)[:, None]
+    (chains, count), years = table.shape, np.array(table.T, dtype=np.int16, order="C")
+    place, cells = np.arange(count, dtype=np.int16)[:, None], np.arange(table.size).reshape(count, chains)
     for _ in range(_MOVES_A_YEAR * count):
-        low, high = np.sort(rng.integers(count, size=(2, chains, 1)), axis=0)
-        proposed = table.take(np.where((place >= low) & (place <= high), low + high - place, place) + firsts)
-        np.copyto(table, proposed, where=persists(proposed)[:, None])
-    return table
+        ends = rng.integers(count, size=(2, chains)).astype(np.int16)
+        low, high = np.minimum(*ends), np.maximum(*ends)
+        moves = (low + high - 2 * place) * ((place >= low) & (place <= high))
+        proposed = years.take(cells + moves * np.int32(chains))
+        years += (proposed - years) * persists(proposed.T)
+    return years.T
 
 
 def _sift(count: int, wanted: int, persists: Callable[[Ints], Bools], rng: np.random.Generator) -> Ints:
@@ -105,6 +105,7 @@ def persistent_orderings(
     if free.is_complete or len(years) < _FEWEST_YEARS_FOR_PERSISTENCE:
         return free
     anomalies, basis, as_observed = np.vstack(list(yearly.values())), trend_basis(years), free.table[:1]
+    anomalies = anomalies / np.maximum(np.abs(anomalies).max(axis=1, keepdims=True), 1e-300)
     names = [name for name, series in yearly.items() for _ in series]
     bars = np.concatenate([[_BAR, *[_SEASONAL_BAR] * (len(series) - 1)] for series in yearly.values()])
     observed = persistence(anomalies, as_observed, basis)
@@ -122,7 +123,7 @@ def persistent_orderings(
     if persists(sample).mean() >= _RARE:
         table = _sift(len(years), randomisations, persists, rng)
     else:
-        hub = _wander(as_observed.copy(), persists, rng)
+        hub = _wander(as_observed, persists, rng)
         table = _wander(np.repeat(hub, randomisations, axis=0), persists, rng)
     kept = {names[place]: float(observed[place, 0]) for place in chosen[np.argsort(observed[chosen, 0])]}
     return Orderings(np.vstack([as_observed, table]), kept=tuple(kept.items()))
@@ -144,7 +145,7 @@ def _trend_bases(is_complete: Bools, years: Ints) -> Floats:
 def _take_out_trends(values: Floats, bases: Floats) -> None:
     """Leave only the anomalies in pooled values, which run key by key and then year by year."""
     by_key = values.reshape(*bases.shape[:2], -1)
-    size = max(1_000_000 // by_key[0].size, 1)
+    size = max(100_000 // by_key[0].size, 1)
     for first in range(0, len(bases), size):
         part, basis = by_key[first : first + size], bases[first : first + size]
         part -= basis @ (basis.transpose(0, 2, 1) @ part)
@@ -152,7 +153,7 @@ def _take_out_trends(values: Floats, bases: Floats) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Seams:
-    """Where one year's rows end and the next year's begin, in a baseline with AR(1) errors.
+    """Where one year's rows end and the next year's begin, where the errors persist from row to row.
 
     Whitening takes rho times the row before from each row. At a seam that row has weather from an unrelated
     year, and the jump would be common to all windows, which makes the search look smaller than it is. So the
@@ -169,34 +170,79 @@ class Seams:
 class Rearrangements:
     """In rearrangement r, pattern i takes the anomalies of row `donors[r, i]` of `lags`; r = 0 is observed.
 
-    `patterns` gives each row's pattern. Without `bases` nothing is systematic, and whole values move.
-    `shifted` has the years moved round by 0, 1, 2 and so on, if the `orderings` can be assembled from those.
+    The `orderings` are of the years or, in a shuffle, of the rows. Then nothing is systematic.
     """
 
-    lags: Lags
-    patterns: Ints
-    donors: Ints
+    scan: Scan
+    combination: Combination
     orderings: Ints
-    bases: Floats | None = None
-    seams: Seams | None = None
-    shifted: "Rearrangements | None" = None
+    is_shuffle: bool = False
+    has_seams: bool = True
+
+    @property
+    def _exposure(self) -> Exposure:
+        return self.scan.exposures[self.combination]
+
+    @property
+    def lags(self) -> Lags:
+        return self._exposure.lags if self.is_shuffle else self._exposure.pooled_lags
+
+    @cached_property
+    def patterns(self) -> Ints:
+        """Each row's pattern."""
+        return (
+            np.arange(len(self._exposure.index)) if self.is_shuffle else self.scan.patterns(self.combination)
+        )
+
+    @cached_property
+    def _first_rows(self) -> Ints:
+        return np.unique(self.patterns, return_index=True)[1]
+
+    @cached_property
+    def bases(self) -> Floats | None:
+        return None if self.is_shuffle else _trend_bases(self._exposure.pool >= 0, self.scan.years)
+
+    @cached_property
+    def observed(self) -> Ints:
+        """`donors[0]`, without the cost of the rest."""
+        return np.asarray(replace(self, orderings=self.orderings[:1]).donors[0])
+
+    @cached_property
+    def donors(self) -> Ints:
+        if self.is_shuffle:
+            return self._exposure.index.astype(np.int32)[self.orderings]
+        donors = _donor_years(self._exposure, self._first_rows, self.orderings)
+        donors += (self._exposure.keys[self._first_rows] * len(self.scan.years)).astype(np.int32)
+        return donors
+
+    @cached_property
+    def seams(self) -> Seams | None:
+        if self.is_shuffle or not self.has_seams or not self.scan.persistence[0]:
+            return None
+        return _seams(self.scan, self._exposure, self._first_rows, self.donors % len(self.scan.years))
+
+    @cached_property
+    def shifted(self) -> "Rearrangements":
+        """The years moved round by 0, 1, 2 and so on."""
+        years = np.arange(len(self.scan.years))
+        return replace(self, orderings=(years[:, None] + years) % len(years), has_seams=False)
 
     @property
     def is_permutation(self) -> bool:
         """Whether the patterns only ever swap the same anomalies among them."""
-        return self.bases is None or self.bases.shape[:2] == (1, self.donors.shape[1])
+        return self.is_shuffle or self._exposure.pool.shape == (1, len(self._first_rows))
 
     def split(self, values: Floats) -> tuple[Floats, Floats]:
         """Anything computed for each row of `lags`, as the patterns' systematic parts and all the anomalies.
 
         The anomalies take the place of `values`.
         """
-        systematic = values[self.donors[0]]
+        systematic = values[self.observed]
         if self.bases is None:
             values -= systematic.mean(axis=0)
         else:
-            _take_out_trends(values, self.bases)
-        systematic -= values[self.donors[0]]
+            _take_out_trends(values, self.bases.astype(values.dtype))
+        systematic -= values[self.observed]
         return systematic, values
 
     def joined(self, systematic: Floats, anomalies: Floats, numbers: slice) -> Floats:
@@ -224,9 +270,6 @@ def _yearly_anomalies(exposure: Exposure, years: Ints) -> Floats:
 
 def draw_orderings(scan: Scan, null: str, randomisations: int, seed: int) -> Orderings:
     """Orderings of the years, or for "shuffle" of the rows. Every variable and site follows the same ones."""
-    pooled = 0 if null == "shuffle" else max(each.pool.size * each.depth for each in scan.exposures.values())
-    limits.check("rows times randomisations", len(scan.data.response) * randomisations)
-    limits.check("weather values to exchange", pooled)
     rng = np.random.default_rng(seed)
     if null == "shuffle":
         return free_orderings(len(scan.data.response), randomisations, rng)
@@ -246,30 +289,11 @@ def draw_orderings(scan: Scan, null: str, randomisations: int, seed: int) -> Ord
     return persistent_orderings(yearly, scan.years, randomisations, rng)
 
 
-def rearrangements(scan: Scan, combination: Combination, null: str, orderings: Orderings) -> Rearrangements:
-    exposure, table = scan.exposures[combination], orderings.table
-    if null == "shuffle":
-        donors = exposure.index.astype(np.int32)[table]
-        return Rearrangements(exposure.lags, np.arange(len(exposure.index)), donors, table)
-    patterns = scan.patterns(combination)
-    first_rows = np.unique(patterns, return_index=True)[1]
-    years, bases = np.arange(len(scan.years)), _trend_bases(exposure.pool >= 0, scan.years)
-    firsts = (exposure.keys[first_rows] * len(years)).astype(np.int32)
-    shifted, shifts = None, (years[:, None] + years) % len(years)
-    if scan.baseline.whitened_rows is not None:
-        cells = firsts + _donor_years(exposure, first_rows, shifts)
-        shifted = Rearrangements(exposure.pooled_lags, patterns, cells, shifts, bases)
-    donors = _donor_years(exposure, first_rows, table)
-    seams = _seams(scan, exposure, first_rows, donors)
-    donors += firsts
-    return Rearrangements(exposure.pooled_lags, patterns, donors, table, bases, seams, shifted)
-
-
 def _donor_years(exposure: Exposure, rows: Ints, table: Ints) -> Ints:
     """A year that lacks a row's date passes it on to its own donor, which permutes the years that have it."""
     keys, is_complete = exposure.keys[rows], exposure.pool >= 0
     donors = table.astype(np.int32)[:, exposure.years[rows]]
-    exposed = np.flatnonzero(~is_complete.all(axis=1)[keys])
+    exposed = np.flatnonzero((~is_complete).sum(axis=1)[keys])
     ordering, row = np.nonzero(~is_complete[keys[exposed], donors[:, exposed]])
     row = exposed[row]
     while len(row):
@@ -280,11 +304,10 @@ def _donor_years(exposure: Exposure, rows: Ints, table: Ints) -> Ints:
 
 
 def _seams(scan: Scan, exposure: Exposure, first_rows: Ints, donor_years: Ints) -> Seams | None:
-    if scan.data.steps is None:
-        return None
-    order, errors = scan.data.take(first_rows).errors()
+    rho, timed = scan.persistence
+    order, errors = timed.take(first_rows).errors()
     keys, places = exposure.keys[first_rows], exposure.years[first_rows]
-    correlations, years = scan.baseline.spread["rho"] ** errors.gaps, scan.years
+    correlations, years = rho**errors.gaps, scan.years
     ends = np.flatnonzero((np.diff(places[order]) != 0) & (np.abs(correlations) > _FADED))
     if not ends.size:
         return None
