@@ -13,7 +13,7 @@ from scipy.special import expit
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.errors import ErrorModel
-from ecots.numerics.glm.bases import ALIASED, design_transform, window_basis
+from ecots.numerics.glm.bases import ALIASED, design_transform, shared_part, window_basis
 from ecots.numerics.glm.cox import Cox, pooled
 from ecots.numerics.glm.data import BaselineData, check_data, or_default
 from ecots.numerics.glm.gaussian import Gaussian, estimate_rho
@@ -214,9 +214,16 @@ class Baseline:
         design = self._scaled.design[model.rows]
         if self.data.family == "cox":
             design = np.column_stack([design, np.ones(len(design))])
-        basis = window_basis(columns, picks, design)
-        start = np.concatenate([self._parameters[:width], np.zeros(added), self._parameters[width:]])
-        found = model.maximise(basis.columns, np.tile(start, (count, 1)))
+        start = np.tile(np.insert(self._parameters, width, np.zeros(added)), (count, 1))
+        if isinstance(model, GeneralisedLinear) and (shared := shared_part(design, picks)) is not None:
+            # Cells come in the order of their weather, which is expanded only as each fit needs it.
+            picks, first, repeats = np.unique(picks, return_index=True, return_counts=True)
+            basis = window_basis(columns, picks, design[first] @ shared)
+            basis = replace(basis, loadings=basis.loadings @ shared.T)
+            found = model.maximise(basis.columns, start, repeats if len(picks) < len(design) else None)
+        else:
+            basis = window_basis(columns, picks, design)
+            found = model.maximise(basis.columns, start)
 
         covariance = np.where(basis.kept[:, None] & basis.kept[:, :, None], found.covariance[:, own, own], 0)
         variances = np.einsum("wii->wi", covariance)

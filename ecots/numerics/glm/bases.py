@@ -13,6 +13,7 @@ from ecots.numerics.glm.likelihood import chunks
 
 # A column is dropped when no more than this share of its length is new.
 ALIASED = 1e-10
+_CLEARLY_VARYING = 0.01
 
 
 def design_transform(design: Floats, *, without_constant: bool) -> tuple[Floats, Bools]:
@@ -70,6 +71,18 @@ def window_basis(raw: Floats, picks: Ints, design: Floats) -> WindowBasis:
             triangle[run, number, number] = np.where(kept[run, number], np.sqrt(left), 1.0)
             column *= (kept[run, number] / triangle[run, number, number])[:, None]
     return WindowBasis(columns, loadings, triangle, kept, undefined)
+
+
+def shared_part(design: Floats, picks: Ints) -> Floats | None:
+    """The combinations of the design that are the same wherever `picks` is. Only those can alias a window.
+
+    None if some other combination comes close.
+    """
+    _, first, pattern = np.unique(picks, return_index=True, return_inverse=True)
+    changes = design - design[first][pattern]
+    sizes, axes = np.linalg.eigh(changes.T @ changes / len(design))
+    shared = axes[:, sizes < _CLEARLY_VARYING]
+    return shared if np.abs(changes @ shared).max(initial=0) < ALIASED / 100 else None
 
 
 def _mean_product(first: Floats, second: Floats) -> Floats:

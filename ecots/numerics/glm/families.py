@@ -25,6 +25,7 @@ class Distribution:
         self.trials = or_default(data.trials, 1.0, data)
         self.total: Floats = np.bincount(cell, self.weights * self.response).astype(float)
         self.size: Floats = np.bincount(cell, self.weights * self.trials).astype(float)
+        self._is_pooled = bool((self.size != 1).any())
 
     def in_single_precision(self) -> Self:
         """A copy for rough first steps, which are about three times as fast."""
@@ -82,12 +83,13 @@ class Poisson(Distribution):
 
     def slopes(self, predictor: Floats, nuisance: Floats) -> tuple[Floats, Floats]:
         mean = np.exp(predictor)
-        mean *= self.size
+        if self._is_pooled:
+            mean *= self.size
         return self.total - mean, mean
 
     def value_and_slopes(self, predictor: Floats, nuisance: Floats) -> tuple[Floats, Floats, Floats]:
         residual, mean = self.slopes(predictor, nuisance)
-        return predictor @ self.total - mean.sum(axis=1), residual, mean
+        return predictor @ self.total - mean @ np.ones(mean.shape[1]), residual, mean
 
     def skew(self, predictor: Floats) -> Floats:
         return np.ones_like(predictor)
@@ -117,9 +119,11 @@ class Binomial(Distribution):
         return value, *self._slopes(odds, one_plus_odds)
 
     def _slopes(self, odds: Floats, one_plus_odds: Floats) -> tuple[Floats, Floats]:
-        mean = odds / one_plus_odds
-        mean *= self.size
-        return self.total - mean, mean / one_plus_odds
+        """Both arguments are overwritten."""
+        mean = np.divide(odds, one_plus_odds, out=odds)
+        if self._is_pooled:
+            mean *= self.size
+        return self.total - mean, np.divide(mean, one_plus_odds, out=one_plus_odds)
 
     def skew(self, predictor: Floats) -> Floats:
         return -np.tanh(predictor / 2)

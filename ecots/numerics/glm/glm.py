@@ -17,13 +17,17 @@ from ecots.numerics.glm.likelihood import (
 )
 
 
+def _on_cells(columns: Floats, repeats: Ints | None) -> Floats:
+    return columns if repeats is None else columns.repeat(repeats, axis=2)
+
+
 class GeneralisedLinear:
     """Rows with the same design, offset and weather are pooled, which leaves the likelihood as it is."""
 
     def __init__(self, data: BaselineData, index: Ints) -> None:
         offset = or_default(data.offset, 0.0, data)
         self.rows, cell = find_cells(index, offset, data.design, *data.groups)
-        self.design, self.offset = data.design[self.rows], offset[self.rows]
+        self.design, self.offset = np.asfortranarray(data.design[self.rows]), offset[self.rows]
         self.distribution = DISTRIBUTIONS[data.family](data, cell)
 
     @cached_property
@@ -31,17 +35,22 @@ class GeneralisedLinear:
         """Cross-products with the design."""
         return WeightedProducts(self.design)
 
+    @cached_property
+    def _rough_products(self) -> WeightedProducts:
+        return WeightedProducts(self.design.astype(np.float32))
+
     def starts(self) -> Floats:
         guess = self.distribution.first_guess() - self.offset
         coefficients = np.linalg.lstsq(self.design, guess, rcond=None)[0]
         return np.concatenate([coefficients, self.distribution.nuisance_start])[None]
 
-    def maximise(self, columns: Floats, start: Floats) -> Maximum:
+    def maximise(self, columns: Floats, start: Floats, repeats: Ints | None = None) -> Maximum:
+        """With `repeats`, each value of a column stands for that many cells in a row."""
         fixed = self.design.shape[1] + columns.shape[1]
         distribution = self.distribution
 
         def objective(parameters: Floats, windows: Ints) -> newton.Derivatives:
-            own = columns[windows]
+            own = _on_cells(columns[windows], repeats)
             predictor = linear_predictor(self.design, self.offset, own, parameters)
             nuisance = distribution.from_working(parameters[:, fixed:])
             value, residual, weight = distribution.value_and_slopes(predictor, nuisance)
@@ -57,7 +66,9 @@ class GeneralisedLinear:
             information[:, fixed:, fixed:] = curvature
             return value, np.hstack([gradient, slope]), information
 
-        near = self._approach(columns, start[:, :fixed], start[:1, fixed:]) if columns.size else start
+        near = (
+            self._approach(columns, repeats, start[:, :fixed], start[:1, fixed:]) if columns.size else start
+        )
         working = np.hstack([near[:, :fixed], distribution.to_working(start[:, fixed:])])
         peak = newton.maximise(newton.in_chunks(objective, len(self.rows)), working)
         return Maximum(
@@ -67,17 +78,15 @@ class GeneralisedLinear:
             peak.converged,
         )
 
-    def _approach(self, columns: Floats, start: Floats, nuisance: Floats) -> Floats:
+    def _approach(self, columns: Floats, repeats: Ints | None, start: Floats, nuisance: Floats) -> Floats:
         """All but the last Newton step, in single precision."""
         distribution = self.distribution.in_single_precision()
-        design, offset, columns, nuisance = (
-            values.astype(np.float32) for values in (self.design, self.offset, columns, nuisance)
-        )
-        products = WeightedProducts(design)
+        offset, columns, nuisance = (values.astype(np.float32) for values in (self.offset, columns, nuisance))
+        products = self._rough_products
 
         def objective(parameters: Floats, windows: Ints) -> newton.Derivatives:
-            own = columns[windows]
-            predictor = linear_predictor(design, offset, own, parameters.astype(np.float32))
+            own = _on_cells(columns[windows], repeats)
+            predictor = linear_predictor(products.design, offset, own, parameters.astype(np.float32))
             residual, weight = distribution.slopes(predictor, nuisance)
             return np.zeros(len(own)), products.score(own, residual), products.information(own, weight)
 

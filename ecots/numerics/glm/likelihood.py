@@ -84,7 +84,8 @@ def linear_predictor(design: Floats, offset: Floats, columns: Floats, parameters
     """Windows by cells."""
     width = design.shape[1]
     predictor = np.dot(parameters[:, :width], design.T)
-    predictor += offset
+    if offset.any():
+        predictor += offset
     for number in range(columns.shape[1]):
         predictor += parameters[:, width + number, None] * columns[:, number]
     return np.asarray(predictor)
@@ -101,13 +102,14 @@ class WeightedProducts:
 
     def __init__(self, design: Floats) -> None:
         self.design = design
-        self._upper = np.triu_indices(design.shape[1])
+        self._upper, self._columns = np.triu_indices(design.shape[1]), np.ascontiguousarray(design.T)
         is_small = len(self._upper[0]) * len(design) <= 256 * CACHE_SIZE
-        self._pairs = design[:, self._upper[0]] * design[:, self._upper[1]] if is_small else None
+        self._pairs = self._columns[self._upper[0]] * self._columns[self._upper[1]] if is_small else None
 
     def score(self, columns: Floats, residual: Floats) -> Floats:
         """Windows by fixed effects."""
-        return np.concatenate([residual @ self.design, (columns @ residual[..., None])[..., 0]], axis=1)
+        own = (columns @ residual[..., None])[..., 0]
+        return np.concatenate([_products(residual, self._columns), own], axis=1)
 
     def information(self, columns: Floats, weight: Floats) -> Floats:
         """Windows by fixed effects by fixed effects."""
@@ -117,8 +119,13 @@ class WeightedProducts:
             matrix[:, :width, :width] = [(self.design.T * row) @ self.design for row in weight]
         else:
             first, second = self._upper
-            matrix[:, first, second] = matrix[:, second, first] = weight @ self._pairs
+            matrix[:, first, second] = matrix[:, second, first] = _products(weight, self._pairs)
         for number in range(added):
             row = self.score(columns, weight * columns[:, number])
             matrix[:, width + number] = matrix[:, :, width + number] = row
         return matrix
+
+
+def _products(rows: Floats, vectors: Floats) -> Floats:
+    """rows @ vectors'. For a few vectors, BLAS is quicker if it takes them one at a time."""
+    return np.asarray((rows @ vectors[..., None])[..., 0].T if len(vectors) <= 3 else rows @ vectors.T)
