@@ -32,8 +32,10 @@ MONTHS = {
     for length in (3, 4, None)
     if name[:length] != "jui"
 }
-_ZONE = r"(?:\s*(?:Z|[A-Z]{3,4})?\s*(?:[+-]\d\d?(?::?\d\d)?)?)"
-_CLOCK = re.compile(rf"(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?m\.?)?{_ZONE}", re.IGNORECASE)
+_ZONE = r"(?:\s*(?:Z|[A-Z]{3,4}|hs?)?\s*(?:[+-]\d\d?(?::?\d\d)?)?)"
+_CLOCK = re.compile(
+    rf"(\d\d?)(?:[:h]|(?=\d\d UTC))(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?m\.?)?{_ZONE}", re.IGNORECASE
+)
 _CLOCK_START = re.compile(r"(?:T|,?\s)(?=\d\d?:\d\d)")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+", re.IGNORECASE)
 _FIELD = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d_]+)")
@@ -42,6 +44,7 @@ _NUMBER = re.compile(r"(\d+)(?:[.,](\d+))?")
 _THREE_NUMBERS = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d\d|\d{4})")
 # YYYYMMDD after a spreadsheet has taken it for a number.
 _FORMATTED_AS_NUMBER = re.compile(r"\d\d([,. ])\d{3}\1\d{3}|\d\.\d{6,9}[eE]\+?0?7")
+_DAY_AND_CLOCK = re.compile(r"\d{8}(?:[/ T_]\d{4}(?:\d\d)?|\d\d:\d\d)")
 _EXCEL_EPOCH = date(1899, 12, 30)
 
 
@@ -100,6 +103,8 @@ def spell_out(text: str) -> Spelt:
         return NO_DATE
     if _FORMATTED_AS_NUMBER.fullmatch(text):
         text = f"{float(text):.0f}" if "e" in text.lower() else re.sub(r"\D", "", text)
+    if _DAY_AND_CLOCK.fullmatch(text):
+        text = re.sub(r"\D", "", text)
     if number := _NUMBER.fullmatch(text):
         return _from_number(number[1], number[2] or "0")
     text = _WEEKDAY.sub("", text.lower()).replace(" of ", " ")
@@ -137,6 +142,13 @@ def clock_seconds(text: str) -> int:
         return -1
     hours = int(clock[1]) % 12 + 12 * (clock[4].lower() == "p") if clock[4] else int(clock[1])
     return 3600 * hours + 60 * int(clock[2]) + int(clock[3] or 0)
+
+
+def has_impossible_year(text: str) -> bool:
+    """Whether the text is a date in all but its year, as 05/12/1290 is."""
+    first, _, third, style, _ = spell_out(split_clock(text)[0].strip())
+    year = third if style == OPEN_ORDER else first
+    return bool(style) and year >= 100 and not EARLIEST_YEAR <= year <= LATEST_YEAR
 
 
 def date_style(text: str) -> str | None:

@@ -154,6 +154,33 @@ def _refuse_half_converted(converted: Ints, as_text: Ints) -> None:
         )
 
 
+def stray_dates(days: Dates) -> Bools:
+    """Rows on one or two dates that lie so far from a dozen others that their year is probably mistyped.
+
+    That is twenty years and half the span of the others; or five years, for a row that also breaks the
+    order of an otherwise ordered file.
+
+    >>> days = np.arange("2004-01", "2006-01", dtype="datetime64[M]").astype("datetime64[D]")
+    >>> np.flatnonzero(stray_dates(np.append(days, np.datetime64("1912-08-15")))).tolist()
+    [24]
+    """
+    numbers = days.view(np.int64)
+    earliest = numbers.min(initial=np.iinfo(np.int64).max)
+    distinct = earliest + np.flatnonzero(np.bincount(numbers - earliest))
+    stray, gaps = np.zeros(len(days), bool), np.diff(distinct)
+    if len(distinct) < 14 or gaps.max() < 5 * 365:
+        return stray
+    steps, span = np.sign(np.diff(numbers)), distinct[-3] - distinct[2]
+    for place in (0, 1, -2, -1):
+        beyond = numbers <= distinct[place] if place >= 0 else numbers >= distinct[place]
+        inside = np.flatnonzero(~beyond)
+        is_ordered = abs(steps.sum()) >= 0.9 * np.abs(steps).sum()
+        breaks_order = is_ordered and not beyond[: inside[0]].any() and not beyond[inside[-1] :].any()
+        if gaps[place] >= (5 * 365 if breaks_order else max(20 * 365, span / 2)):
+            stray |= beyond
+    return stray
+
+
 def read_dates(texts: Sequence[str], order: str | None = None, months: Ints | None = None) -> ReadDates:
     """Read one column's dates. `months`, from a month column beside it, is evidence on the order.
 

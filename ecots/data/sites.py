@@ -29,19 +29,28 @@ def suffixed(stems: str, suffixes: str) -> str:
 
 
 # Column names, best first. LIKELY_SITE is a pattern for the key of a name that is none of those.
-WATER_BODY_NAMES = suffixed("lake|waterbody|reservoir|loch|river|gewässer", "|name|id|code")
+WATER_BODY_NAMES = suffixed(
+    "lake|waterbody|reservoir|loch|river|gewässer|lac|lago|sjö|järvi", "|name|id|code"
+)
 SITE_NAMES = "|".join(
     [
         suffixed(
             "site|station|stn|sta|location|monitoring location|monitoring site|monitoring station"
             "|sampling point|sample point|sampling site|sample site|sampling location|sample location"
-            "|sampling station|monitoring point|messstelle|messstellen",
-            "|id|code|no|nr|number|identifier|ref|name",
+            "|sampling station|monitoring point|messstelle|messstellen|stations|stasjon|meetpunt|locatie"
+            "|paikka|havaintopaikka|asema|provplats|vannlokalitet|estación|estacion|estação|stazione|poste|sitio|sitios|sites",
+            "|id|code|no|nr|number|identifier|ref|name|namn|navn|naam|nimi|identificatie|omschrijving",
         ),
         WATER_BODY_NAMES,
     ]
 )
-LIKELY_SITE = r".*(?:site|station|stn|location|sampl.*point).*(?:id|code|name|no|number|identifier)"
+LIKELY_SITE = (
+    r".*(?:site|station|stn|location|sampl.*point|meetpunt|lokalitet).*"
+    r"(?:id|[ck]ode|name|navn|namn|no|nr|num|number|identifier)"
+    r"|(?:c[oó]?d|id|lb|nom|num).*(?:station|site|sitio|esta[cç]|poste).*"
+    r"|.*(?:station|estaci[oó]n|stazion|stasjon)(?:s|es|i|e[rn]?)?"
+    r"|(?:p[uo]nto|point|punkt|titik)(?:de)?(?:muestr|coleta|amostr|monitor|prel|prél|mesure|pomiar|samp).*"
+)
 NAMES_A_REPEAT = re.compile(r"rep|dup|comment|note|remark|method|lab|analyst|sampler|observer|time|status")
 _NAMES_A_DEPTH = re.compile(r"layer|depth|stratum")
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations as pairs_of
 from pathlib import PurePath
 
@@ -14,13 +14,14 @@ from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools
 from ecots.phrases import listing
 from ecots.reading.files.cells import Column, combinations, stacked
+from ecots.reading.flags import Marks, judge_unknown
 from ecots.reading.options import ReadOptions
 from ecots.reading.places import sites_of, unify
 from ecots.reading.results import MARKED_MISSING, Readout, read_results
 from ecots.reading.schema.dating import DatedTable
 from ecots.reading.schema.numbers import Kind
-from ecots.reading.selection import codes_of, per_variable, unwanted
-from ecots.reading.variables import Variable, kept_variables, name_variables, note_on
+from ecots.reading.selection import codes_of, note_on, per_variable, unwanted
+from ecots.reading.variables import Variable, kept_variables, name_variables
 from ecots.results.notes import Note
 
 
@@ -64,27 +65,44 @@ def _are_rivals(one: tuple[DatedTable, Readout], other: tuple[DatedTable, Readou
     return bool(len(records[0].merge(records[1])) < fewer / 2)
 
 
-def _name_sites(tables: Sequence[DatedTable], readouts: list[Readout]) -> tuple[list[Column], list[Note]]:
-    given = [sites_of(table) for table in tables]
-    unsited = [
-        pair for pair, sites in zip(zip(tables, readouts, strict=True), given, strict=True) if sites is None
-    ]
-    rivals = any(_are_rivals(*pair) for pair in pairs_of(unsited, 2))
-    several_files = len({table.sheet.file for table, _ in unsited}) > 1
+def _are_named_apart(one: tuple[DatedTable, Readout], other: tuple[DatedTable, Readout]) -> bool:
+    """Whether two tables hold one variable, and their headers name different places."""
+    names = [{key(each.name) for each in readout.series} for _, readout in (one, other)]
+    differ = any(a.casefold() != b.casefold() for a, b in zip(one[0].named, other[0].named, strict=False))
+    return differ and bool(names[0] & names[1])
+
+
+def _table_names(tables: Sequence[DatedTable]) -> list[str]:
+    """The shortest names that tell tables apart: from their headers, or else of their files or sheets."""
+    several_files = len({table.sheet.file for table in tables}) > 1
     names = [PurePath(t.sheet.file).stem if several_files else t.sheet.name or t.sheet.file for t in tables]
-    if rivals and len(set(names)) < len(names):
-        names = [f"{name} {number}" for number, name in enumerate(names, 1)]
+    if (
+        all(table.named for table in tables)
+        and (places := {table.named for table in tables})
+        and len(places) > 1
+    ):
+        parts = 1 if len({place[0] for place in places}) == len(places) else 2
+        return [" / ".join(table.named[:parts]) for table in tables]
+    return names if len(set(names)) == len(names) else [f"{name} {n}" for n, name in enumerate(names, 1)]
+
+
+def _name_sites(
+    tables: Sequence[DatedTable], readouts: list[Readout], options: ReadOptions
+) -> tuple[list[Column], list[Note]]:
+    given = [sites_of(table, options.site_column is not None) for table in tables]
+    unsited = [
+        (table, each) for table, each, sites in zip(tables, readouts, given, strict=True) if sites is None
+    ]
+    rivals = any(_are_named_apart(*pair) or _are_rivals(*pair) for pair in pairs_of(unsited, 2))
+    names = iter(_table_names([table for table, _ in unsited]) if rivals else [ONLY_SITE] * len(unsited))
     sites, notes = unify(
-        [
-            Column.constant(name if rivals else ONLY_SITE, len(table)) if sites is None else sites
-            for table, sites, name in zip(tables, given, names, strict=True)
-        ],
+        [each or Column.constant(next(names), len(table)) for table, each in zip(tables, given, strict=True)],
         "site",
     )
     if rivals:
         wording = (
-            "Tables with no site column give different results for the same period, so each is taken as a "
-            "site. Set site_name to average them."
+            "Tables with no site column name different places, or give different results for the same "
+            "period, so each is taken as a site. Set site_name to average them."
         )
         notes.append(Note("assumed", wording, count=len(unsited)))
     return sites, notes
@@ -125,10 +143,7 @@ def _second_choices(results: pd.DataFrame) -> Bools:
 
 
 def _supply_limits(results: pd.DataFrame) -> list[Note]:
-    """A non-detect with no limit takes the nearest one in time, or else the lowest measured value.
-
-    A bare "ND" may mean "no data", so it is a non-detect only where the variable has others.
-    """
+    """A non-detect with no limit takes the variable's nearest reported one. None is ever made up."""
     open_rows = (results["kind"] >= Kind.UNDETECTED).to_numpy()
     if not open_rows.any():
         return []
@@ -140,21 +155,17 @@ def _supply_limits(results: pd.DataFrame) -> list[Note]:
             unknown, known = unknown.sort_values("date"), known.sort_values(["date", "value"])
             asked, limits = unknown[["date", "site"]], known[["date", "site", "value"]]
             here = pd.merge_asof(asked, limits, on="date", by="site", direction="nearest")["value"]
-            values = here.fillna(
-                pd.merge_asof(asked, limits, on="date", direction="nearest")["value"]
-            ).to_numpy()
-            source = "the nearest reported limit"
-        else:
-            unknown, values = (
-                unknown[unknown["kind"] == Kind.UNDETECTED],
-                rows["value"][rows["value"] > 0].min(),
-            )
-            source = f"the lowest measured value, {values:g},"
-        if len(unknown) and np.isfinite(values).all():
-            results.loc[unknown.index, "value"] = values
+            anywhere = pd.merge_asof(asked, limits, on="date", direction="nearest")["value"]
+            results.loc[unknown.index, "value"] = here.fillna(anywhere).to_numpy()
             results.loc[unknown.index, "kind"] = np.int8(Kind.BELOW)
-            fate = f"with no limit took {source} as the limit"
+            fate = "with no limit took the nearest reported limit"
             notes.append(note_on(name, "substituted", len(unknown), fate, "non-detect"))
+        elif len(unknown) < len(rows):
+            fate = (
+                "with no limit anywhere left out, which makes means too high. Give the limit with "
+                'zero_limits, or set missing if "ND" means no data'
+            )
+            notes.append(note_on(name, "suspect", len(unknown), fate, "non-detect"))
     return notes
 
 
@@ -216,6 +227,17 @@ def _exclusions(results: pd.DataFrame, kept: list[str], options: ReadOptions) ->
     return pd.Categorical.from_codes(codes, list(reasons))
 
 
+def _marks(readouts: list[Readout], is_valued: Bools) -> list[Marks]:
+    """All the tables' unknown flags, by the rows of the results that have a value."""
+    marks, before, numbers = [], 0, np.cumsum(is_valued) - 1
+    for readout in readouts:
+        for each in readout.marks:
+            valued = is_valued[rows := before + each.rows]
+            marks.append(replace(each, rows=numbers[rows[valued]], codes=each.codes.take(valued)))
+        before += len(readout.results)
+    return marks
+
+
 def assemble(tables: Sequence[DatedTable], options: ReadOptions, *, is_cut: bool = False) -> Assembly:
     """With `is_cut`, the options may name variables that were first measured after the tables end."""
     readouts = [read_results(table, options) for table in tables]
@@ -225,11 +247,12 @@ def assemble(tables: Sequence[DatedTable], options: ReadOptions, *, is_cut: bool
         raise EcotsError(
             " ".join([f"{places}: found no results.", *map(str, _skipped_notes(tables, skipped))])
         )
-    sites, site_notes = _name_sites(tables, readouts)
+    sites, site_notes = _name_sites(tables, readouts, options)
     results, layer_notes = _gather(tables, readouts, sites)
     columns = {key(text) for table in tables for each in table.headings for text in (each.text, each.name)}
     if is_cut:
         columns |= {key(old) for olds in options.renamings.values() for old in olds}
+        columns |= {key(name) for option in ("units", "zero_limits") for name in options.declared(option)}
     series = [each for readout in readouts for each in readout.series]
     variables, naming_notes = name_variables(results, series, options, _side_by_side(tables), columns)
 
@@ -239,13 +262,19 @@ def assemble(tables: Sequence[DatedTable], options: ReadOptions, *, is_cut: bool
         for note in (*table.notes, *readout.notes)
     ]
     notes += site_notes + layer_notes + naming_notes + _supply_limits(results)
-    if len(lost := _without_limits(results)):
-        skipped, results = stacked([skipped, lost]), results.drop(index=lost.index).reset_index(drop=True)
+    is_valued = (results["kind"] < Kind.UNDETECTED).to_numpy()
+    if not is_valued.all():
+        skipped, results = (
+            stacked([skipped, _without_limits(results)]),
+            results[is_valued].reset_index(drop=True),
+        )
     notes += _skipped_notes(tables, skipped)
 
     if options.keep:
         variables = kept_variables(variables, options.keep, must_exist=not is_cut)
     reasons = _exclusions(results, [each.name for each in variables], options)
+    # The whole record has been judged already, and has more to show than its early years.
+    notes += judge_unknown(results, reasons.isna(), _marks(readouts, is_valued), may_stop=not is_cut)
     left_out = [
         Note("left out", f"Left out {{count}}: {why}.", "", count, "result")
         for why, count in reasons.value_counts().items()

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ecots.data.calendar import step_numbers
 from ecots.data.sites import key
+from ecots.data.suspects import far_from_the_rest
 from ecots.phrases import counted, listing
 from ecots.reading.assembly import Assembly
 from ecots.reading.averaging import repeats
@@ -24,7 +25,8 @@ _SHOWN_ROLES = ("site", "depth", "layer", "variable", "value", "unit", "qualifie
 class Audit:
     """An account of reading. `rows_in`, the rows below the headers, equals `rows_used + len(set_aside)`.
 
-    `files` gives each file's or sheet's format, layout, header row, dates, column roles and row counts.
+    `files` gives each file's or sheet's format, layout, header row, dates, column roles and row counts,
+    and `columns` the role of every column.
     `sites` and `variables` give results, span and coverage (the share of months in the span that have a
     result); `variables` also the unit, the range, and the numbers of non-detects, ">" results, zeros and
     suspect values. `set_aside` lists every row that gave no result, `cells` every cell that held something
@@ -32,6 +34,7 @@ class Audit:
     """
 
     files: pd.DataFrame
+    columns: pd.DataFrame
     sites: pd.DataFrame
     variables: pd.DataFrame
     set_aside: pd.DataFrame
@@ -54,6 +57,7 @@ class Audit:
         optional = ("code", "unit", "non_detects", "above", "zeros", "suspect")
         variables = self.variables.drop(columns=[name for name in optional if not any(self.variables[name])])
         for title, table in (
+            ("Other columns", _by_role(self.columns, most)),
             ("Sites", self.sites),
             ("Variables", variables),
             ("Rows set aside", _by_reason(self.set_aside, ["reason"], most)),
@@ -77,7 +81,7 @@ class Audit:
 def _describe(file: pd.Series) -> str:
     lines = [
         f"{name:<8}{file[name.lower()]}"
-        for name in ("Format", "Layout", "Dates", "Columns")
+        for name in ("Format", "Layout", "Dates", "Columns", "Place")
         if file[name.lower()]
     ]
     lines.insert(2, f"Header  row {file['header_row']}")
@@ -100,6 +104,15 @@ def _by_reason(table: pd.DataFrame, keys: list[str], most: int | None) -> pd.Dat
     return pd.DataFrame(groups, columns=["file", *keys, "count", "rows"])
 
 
+def _by_role(columns: pd.DataFrame, most: int | None) -> pd.DataFrame:
+    others = columns[~columns["role"].isin(("date", "results"))].drop_duplicates(["column", "role"])
+    groups = [
+        (role, listing((f'"{name}"' for name in names), most=8 if most else len(names)))
+        for role, names in others.groupby("role", sort=False)["column"]
+    ]
+    return pd.DataFrame(groups, columns=["role", "columns"])
+
+
 def _cell(name: str, value: object) -> str:
     if isinstance(value, pd.Timestamp):
         return str(value.date())
@@ -117,7 +130,7 @@ def _as_text(table: pd.DataFrame, most: int | None) -> str:
     for name, column in table.iloc[:most].items():
         cells = [name.replace("_", "-"), *(_cell(name, value) for value in column.tolist())]
         pad = str.rjust if pd.api.types.is_numeric_dtype(column) else str.ljust
-        width = 0 if name == "rows" else max(map(len, cells))
+        width = 0 if name in ("rows", "columns") else max(map(len, cells))
         columns.append([pad(cell, width) for cell in cells])
     lines = [("  " + "  ".join(row)).rstrip() for row in zip(*columns, strict=True)]
     if most is not None and len(table) > most:
@@ -187,18 +200,29 @@ def _understanding(table: DatedTable, decimal: str) -> dict[str, object]:
         "header_row": table.header_row,
         "dates": table.date_style,
         "columns": ", ".join(roles),
+        "place": ", ".join(table.named),
     }
+
+
+def _column_roles(table: DatedTable) -> pd.DataFrame:
+    roles = {index: role for role, indices in reversed(table.roles.items()) for index in indices}
+    for measure in table.measures:
+        roles |= {i: role for role in ("qualifier", "limit", "unit") for i in getattr(measure, role)}
+        roles |= dict.fromkeys((measure.value, measure.high or measure.value), "results")
+    named = [(each.text, roles.get(i, "not used")) for i, each in enumerate(table.headings) if each.text]
+    return pd.DataFrame([(table.sheet.place, *each) for each in named], columns=["file", "column", "role"])
 
 
 def _suspicions(assembly: Assembly) -> np.ndarray:
     """For each result, why it looks wrong, or an empty text."""
     results = assembly.results
     reasons, all_values = np.full(len(results), "", object), results["value"].to_numpy()
+    is_measured = results["kind"].to_numpy() <= Kind.ESTIMATE
     for code, rows in results.groupby(results["variable"].cat.codes.to_numpy()).indices.items():
         variable, values = assembly.variables[code], all_values[rows]
-        low, high = np.quantile(values, [0.05, 0.95])
-        if len(values) >= 10 and high > low:
-            reasons[rows[(values > high + 20 * (high - low)) | (values < low - 5 * (high - low))]] = (
+        low = np.quantile(values, 0.05)
+        for own in pd.Series(rows).groupby(results["site"].cat.codes.to_numpy()[rows]).indices.values():
+            reasons[rows[own[far_from_the_rest(values[own]) & is_measured[rows[own]]]]] = (
                 "far from the other values"
             )
         reasons[rows[runs_of_nines(values) & ((values >= 999) | (values < min(2 * low, 0)))]] = (
@@ -259,6 +283,7 @@ def build_audit(assembly: Assembly, notes: tuple[str, ...]) -> Audit:
         )
     return Audit(
         pd.DataFrame(files),
+        stacked([_column_roles(table) for table in assembly.tables]),
         _coverage(results, "site").reset_index().astype({"site": str}),
         variables.astype({"variable": str}),
         stacked(set_aside),

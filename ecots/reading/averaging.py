@@ -1,24 +1,25 @@
 """Results to wide tables: repeats, then depths, then visits, then calendar steps."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from ecots.data import nondetects
+from ecots.data.calendar import Step
 from ecots.data.record import Record
-from ecots.data.sites import NAMES_A_REPEAT, splits_repeats
-from ecots.data.tables import dates_of
+from ecots.data.tables import average_to_steps, dates_of
 from ecots.data.visits import SHARE_SUFFIXES, Visits, floor_below
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Ints
 from ecots.reading.assembly import Assembly
 from ecots.reading.files.cells import MOST_CELLS, Column, combinations
-from ecots.reading.schema.names import RESULT_NAME, USUAL
-from ecots.reading.schema.numbers import Kind, is_missing, is_numeric
-from ecots.reading.schema.roles import in_roles
-from ecots.reading.selection import codes_of, per_variable
+from ecots.reading.quantities import Statistic, mean_direction, within_days
+from ecots.reading.schema.numbers import Kind
+from ecots.reading.selection import SAMPLE, codes_of, note_on, per_variable
 from ecots.results.notes import Note, NoteKind
 
-_SAMPLE = ("point", "date", "depth", "layer", "variable")
 # What is averaged beside the value, where any result lies beyond a limit.
 _LIMITS = ("censored", "exceeds", "lower", "upper")
 
@@ -36,7 +37,7 @@ def _replicate_numbers(assembly: Assembly, results: pd.DataFrame, alike: Ints) -
 
 def repeats(assembly: Assembly, results: pd.DataFrame) -> tuple[Bools, Bools]:
     """Which results are exact copies of an earlier one, and which of the rest share a time and place."""
-    samples, _ = combinations(codes_of(results, *_SAMPLE, "seconds"))
+    samples, _ = combinations(codes_of(results, *SAMPLE, "seconds"))
     repeated = np.bincount(samples)[samples] > 1
     copies = np.zeros(len(results), bool)
     if repeated.any():
@@ -102,10 +103,7 @@ def with_nondetects_halved(results: pd.DataFrame, recensor: bool, notes: list[No
         (above, "substituted", "result", 'given as ">" taken at the stated value'),
     ]
     for marked, kind, noun, fate in fates:
-        notes += [
-            Note(kind, f"{name}: {{count}} {fate}.", name, n, noun)
-            for name, n in per_variable(results, marked)
-        ]
+        notes += [note_on(name, kind, n, fate, noun) for name, n in per_variable(results, marked)]
     # Half of a limit below zero, as for a temperature, would lie above the limit.
     values = np.where(censored & (values > 0), values / 2, values)
     results = results.assign(
@@ -120,7 +118,7 @@ def mean_by(results: pd.DataFrame, *names: str) -> pd.DataFrame:
         return results
     # Numbered groups need no hashing, and pandas' compensated sums keep equal values tied.
     labels = pd.Categorical.from_codes(groups, pd.RangeIndex(len(examples)))
-    means = results.filter(["value", *_LIMITS]).groupby(labels, observed=False).mean()
+    means = results.filter(["value", "sine", *_LIMITS]).groupby(labels, observed=False).mean()
     return results.iloc[examples].assign(**{name: mean.to_numpy() for name, mean in means.items()})
 
 
@@ -162,9 +160,16 @@ def spread(results: pd.DataFrame, rows: Ints, front: pd.DataFrame) -> Record:
     )
 
 
-def by_visit(results: pd.DataFrame, notes: list[Note], *, keep_depths: bool = False) -> Record:
+def by_visit(
+    results: pd.DataFrame, statistics: Sequence[Statistic], notes: list[Note], *, keep_depths: bool
+) -> Record:
     """One row for each site and date, or for each depth of it."""
-    samples = mean_by(results.filter([*_SAMPLE, "site", "value", *_LIMITS]), *_SAMPLE)
+    results = within_days(results, statistics, notes).filter([*SAMPLE, "site", "value", *_LIMITS])
+    is_direction = np.array(statistics) == "direction"
+    if is_direction.any():
+        angles = np.radians(results["value"].where(is_direction[results["variable"].cat.codes]))
+        results = results.assign(value=np.cos(angles).fillna(results["value"]), sine=np.sin(angles))
+    samples = mean_by(results, *SAMPLE)
     placed = [
         name
         for name, blank in (("depth", samples["depth"].isna()), ("layer", samples["layer"] == ""))
@@ -176,39 +181,24 @@ def by_visit(results: pd.DataFrame, notes: list[Note], *, keep_depths: bool = Fa
         wording = "Averaged {count} over depth, to one for each variable and visit."
         notes.append(Note("averaged", wording, count=len(samples), noun="result"))
     visits = points if points["site"].equals(points["point"]) else mean_by(points, *keys, "variable")
+    if is_direction.any():
+        directions = mean_direction(visits["sine"].to_numpy(), visits["value"].to_numpy())
+        visits = visits.assign(value=np.where(visits["sine"].isna(), visits["value"], directions))
     rows, examples = combinations(codes_of(visits, *keys))
     front = visits[["date", "site", *keys[2:]]].iloc[examples].reset_index(drop=True).sort_values(keys)
     front = front.astype({name: str for name in keys if name in ("site", "layer")})
     return spread(visits, np.argsort(front.index)[rows], front)
 
 
-def refuse_hidden_series(assembly: Assembly) -> None:
-    """Refuse to average rows of one date that a text column tells apart, as it would sites or variables."""
-    for number, table in enumerate(assembly.tables):
-        lone_value = "variable" not in table.roles and len(table.measures) == 1
-        lone_value = lone_value and bool(RESULT_NAME.search(table.measures[0].heading.key))
-        if table.layout is not USUAL or ("site" in table.roles and not lone_value):
-            continue
-        taken = in_roles(table.roles).union(*(m.columns for m in table.measures))
-        labels = [
-            index
-            for index, column in table.columns.items()
-            if index not in taken
-            and 1 < sum(not is_missing(text) for text in column.texts[:1000]) <= len(table) / 2
-            and not NAMES_A_REPEAT.search(table.headings[index].key)
-            and not is_numeric(column)
-        ]
-        if not labels:
-            continue
-        results = assembly.results[assembly.results["table"] == number]
-        samples = codes_of(results, *_SAMPLE)
-        distinct = len(combinations(samples)[1])
-        for index in labels:
-            apart = combinations([*samples, table.columns[index].codes[results["position"]]])[1]
-            if splits_repeats(len(results), distinct, len(apart)):
-                name = table.headings[index].text
-                raise EcotsError(
-                    f'{table.sheet.place}: rows of one date differ in "{name}". If it names sites, '
-                    "variables or layers, set site_column, variable_column or layer_column "
-                    f'(as in --site-column "{name}"). To average the rows, set site_name (--site-name).'
-                )
+def by_step(visits: Record, step: Step, directions: Sequence[str]) -> Record:
+    """One row for each site and step, with directions averaged on the circle."""
+    record, names = Record.averaged(visits, step), [name for name in directions if name in visits.frame]
+    if not names:
+        return record
+    angles = np.radians(visits.frame[names])
+    sines, cosines = (
+        average_to_steps(visits.frame[["date", "site"]].join(part(angles)), step)[0]
+        for part in (np.sin, np.cos)
+    )
+    frame = record.frame.assign(**{name: mean_direction(sines[name], cosines[name]) for name in names})
+    return replace(record, frame=frame, reported={k: v for k, v in record.reported.items() if k not in names})

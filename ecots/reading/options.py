@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any, Literal, get_args
 
 from ecots.errors import EcotsError, suggest
-from ecots.options import check_choice, check_whole
+from ecots.options import check_choice, check_flag, check_whole
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
+MEANINGS = ("<", ">", "ok", "estimated", "rejected")
+# The options that give something for each of several names, with an example.
+DECLARATIONS = {"flags": "3=<", "zero_limits": "tp=0.005", "units": "tp=mg/l"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +44,18 @@ class ReadOptions:
         The decimal mark, where the file does not settle it.
     missing
         More codes that mean "no result".
+    flags
+        What codes beside the results mean, each as "code=meaning" or "column:code=meaning". The
+        meanings are <, >, ok, estimated and rejected.
+    zero_limits
+        The detection limit of a variable whose non-detects are written as 0, or with no limit, as
+        "variable=limit".
+    units
+        The unit of a variable, as "variable=unit". Results in other multiples of it are converted.
+    ignore
+        Columns to pass over. Rows that differ only in them are averaged as repeats.
+    all_dates
+        Keep a date that lies decades from all the others, rather than take it for a mistyped year.
     sheet
         The name of the workbook sheet that holds the data, or "*" for all that do.
     header_row
@@ -78,6 +94,11 @@ class ReadOptions:
     date_order: DateOrder | None = None
     decimal: Literal[".", ","] | None = None
     missing: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    zero_limits: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    all_dates: bool = False
     sheet: str | None = None
     header_row: int | None = None
     separator: str | None = None
@@ -97,8 +118,8 @@ class ReadOptions:
             ends = self.depth if isinstance(self.depth, tuple | list) else ()
             if len(ends) != 2 or not all(isinstance(end, Real) for end in ends) or not ends[0] <= ends[1]:
                 raise EcotsError(f"depth takes two depths in metres, the smaller first, not {self.depth!r}.")
-        if not isinstance(self.recensor, bool):
-            raise EcotsError(f"recensor must be true or false, not {self.recensor!r}.")
+        check_flag("recensor", self.recensor)
+        check_flag("all_dates", self.all_dates)
         if self.date_order is not None:
             check_choice("date_order", self.date_order, get_args(DateOrder))
         if self.decimal not in (None, ".", ","):
@@ -112,16 +133,29 @@ class ReadOptions:
             new, _, old = rule.partition("=")
             if not new.strip() or not old.strip():
                 raise EcotsError(f'rename: write "{rule}" as "new=old", or "new=first|second".')
+        for option, example in DECLARATIONS.items():
+            for rule in getattr(self, option):
+                if not all(map(str.strip, rule.rpartition("="))):
+                    raise EcotsError(f'{option}: write "{rule}" in the form "{example}".')
+        for code, meaning in self.declared("flags").items():
+            check_choice(f'flags: the meaning of "{code}"', meaning, MEANINGS)
+        for name, limit in self.declared("zero_limits").items():
+            if not re.fullmatch(r"\d*\.?\d+(?:[eE]-?\d\d?)?", limit) or not float(limit):
+                raise EcotsError(
+                    f'zero_limits: the limit of "{name}" must be a positive number, not {limit}.'
+                )
 
     @classmethod
     def of(cls, **options: Any) -> ReadOptions:
-        """Options as Python callers write them: a mapping for `rename`, one item for a list of one."""
+        """Options as Python callers write them: a mapping for pairs, one item for a list of one."""
         types = {field.name: str(field.type) for field in fields(cls)}
         for name, value in options.items():
             if name not in types:
                 raise EcotsError(f'"{name}" is not a reading option. {suggest(name, types)}')
             if name == "rename" and isinstance(value, Mapping):
                 value = [f"{new}={'|'.join(_texts(old))}" for new, old in value.items()]
+            elif name in DECLARATIONS and isinstance(value, Mapping):
+                value = [f"{each}={'ok' if said == '=' else said}" for each, said in value.items()]
             if types[name] == "tuple[str, ...]":
                 options[name] = _texts(value)
             elif types[name] == "str | None" and value is not None:
@@ -133,6 +167,11 @@ class ReadOptions:
         """For each new name, the old names in order of preference."""
         rules = (rule.partition("=") for rule in self.rename)
         return {new.strip(): [name.strip() for name in old.split("|")] for new, _, old in rules}
+
+    def declared(self, option: str) -> dict[str, str]:
+        """One of the `DECLARATIONS` as a mapping."""
+        rules = (rule.rpartition("=") for rule in getattr(self, option))
+        return {name.strip(): said.strip() for name, _, said in rules}
 
     @property
     def named_columns(self) -> dict[str, str]:

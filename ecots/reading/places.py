@@ -7,9 +7,10 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from ecots.data.sites import BLANK_SITE
-from ecots.numerics.arrays import Floats
-from ecots.reading.files.cells import Column, joined
+from ecots.numerics.arrays import Dates, Floats
+from ecots.reading.files.cells import Column, combinations, joined
 from ecots.reading.schema.dating import DatedTable
+from ecots.reading.schema.names import USUAL, words_of
 from ecots.reading.schema.numbers import Kind, blank_if_missing, far_nines
 from ecots.reading.schema.units import parse_unit
 from ecots.reading.values import NumberReader
@@ -21,11 +22,15 @@ _RANGE = re.compile(r"(\d+(?:[.,]\d+)?) ?(?:m ?)?(?:[-–]|to) ?(\d+(?:[.,]\d+)?
 def usual_spellings(
     counts: Counter[str], noun: str, distinct: Collection[str] = ()
 ) -> tuple[dict[str, str], list[Note]]:
-    """For names that differ only in case or a final full stop, the commonest spelling; and the changes."""
+    """One spelling for names that differ only in case, a final full stop or a code's leading zeros."""
+
+    def gist(name: str) -> str:
+        return name.lstrip("0") or "0" if name.isdecimal() else name.casefold().rstrip(".")
+
     commonest: dict[str, str] = {}
-    for name in sorted(counts, key=lambda name: (-counts[name], name)):
-        commonest.setdefault(name.casefold().rstrip("."), name)
-    usual = {name: name if name in distinct else commonest[name.casefold().rstrip(".")] for name in counts}
+    for name in sorted(counts, key=lambda name: (-len(name) * name.isdecimal(), -counts[name], name)):
+        commonest.setdefault(gist(name), name)
+    usual = {name: name if name in distinct else commonest[gist(name)] for name in counts}
     return usual, [
         Note("assumed", f'The {noun} "{old}" is read as "{new}".', count=counts[old])
         for old, new in usual.items()
@@ -47,18 +52,38 @@ def _site_name(text: str) -> str:
     return re.sub(r"^(\d+)\.0$", r"\1", text) if text not in ("", "NA", "#N/A") else BLANK_SITE
 
 
-def sites_of(table: DatedTable) -> Column | None:
-    """Each row's site. Where site names recur in several lakes, the lake's name comes first."""
+def _share_dates(sites: Column, others: Column, days: Dates) -> bool:
+    """Whether a site often has several of the other column's entries on one date."""
+    visits = [sites.codes, (days - days.min()).astype(int)]
+    return len(combinations([*visits, others.codes])[1]) > 1.05 * len(combinations(visits)[1])
+
+
+def _in_several_lakes(sites: Column, lakes: Column) -> bool:
+    """Whether a site's name recurs in another lake. "Alder" and "Alder Lake 200" are one, renamed."""
+    first: dict[str, str] = {}
+    pairs = (
+        (sites[row], f"{' '.join(words_of(lakes[row]))} ")
+        for row in combinations([sites.codes, lakes.codes])[1]
+    )
+    return any(not lake.startswith(first.setdefault(site, lake)) for site, lake in sorted(pairs))
+
+
+def sites_of(table: DatedTable, is_chosen: bool) -> Column | None:
+    """Each row's site. Where a second column is needed to tell sites apart, a lake's name comes first."""
     if "site" not in table.roles:
         return None
-    sites = table.role("site")[0].map(_site_name)
-    for index in table.roles.get("water body", ())[:1]:
-        if index != table.roles["site"][0]:
-            lakes = table.columns[index].map(blank_if_missing)
-            named = lakes.each(bool)
-            pairs = joined([lakes.map(str.casefold), sites], "{} / {}".format).take(named)
-            if len(pairs.texts) > len(sites.take(named).texts):
-                return joined([lakes, sites], "{} / {}".format)
+    first, lakes = table.roles["site"][0], table.roles.get("water body", [])
+    sites = table.columns[first].map(_site_name)
+    finer = [index for index in table.roles["site"] if index not in lakes and table.layout is USUAL]
+    for index in (i for i in (*lakes[:1], *finer) if i != first):
+        others = table.columns[index].map(blank_if_missing)
+        if not (named := others.each(bool)).any():
+            continue
+        pair = sites.take(named), others.map(str.casefold).take(named)
+        if _share_dates(*pair, table.days[named]) or (
+            index in lakes and not is_chosen and _in_several_lakes(*pair)
+        ):
+            return joined([others, sites] if index in lakes else [sites, others], "{} / {}".format)
     return sites
 
 
@@ -80,7 +105,9 @@ def _metres(table: DatedTable, role: str, reader: NumberReader) -> tuple[Floats,
         if len(units) == len(indices):
             size = units[place].each(lambda unit: parse_unit(unit).size, float)
         else:
-            size = np.array(parse_unit(heading.unit or "".join(re.findall("(?:cm|ft)$", heading.key))).size)
+            size = np.array(
+                parse_unit(heading.unit or "".join(re.findall("(?:cm|ft|feet)$", heading.key))).size
+            )
         metres = np.where(np.isnan(metres), np.abs(values[column.codes]) * size, metres)
         if place == 0:
             words = Column(column.codes, np.where(np.isnan(values), texts, "").astype(object))

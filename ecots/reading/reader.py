@@ -2,14 +2,17 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
-from ecots.data.sites import key
 from ecots.data.tables import as_pandas
 from ecots.errors import EcotsError, suggest
 from ecots.phrases import listing
@@ -20,6 +23,8 @@ from ecots.reading.files.workbooks import XLS_START, ZIP_START, read_frame, read
 from ecots.reading.options import ReadOptions
 from ecots.reading.samples import Samples, Source
 from ecots.reading.schema.dating import DatedTable, date_table
+from ecots.reading.schema.roles import matching
+from ecots.reading.splitting import refuse_hidden_series
 from ecots.results.notes import Note
 
 Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -53,6 +58,10 @@ def _data_sheets(file: str, sheets: list[Sheet], options: ReadOptions) -> list[D
                 + suggest(options.sheet, (sheet.name for sheet in sheets))
             )
         sheets = chosen
+    elif hidden := [sheet.name for sheet in sheets if sheet.is_hidden]:
+        first, *rest = _data_sheets(file, [sheet for sheet in sheets if not sheet.is_hidden], options)
+        wording = f"{file}: hidden sheets are not read ({listing(map(repr, hidden))}). Name one with sheet."
+        return [replace(first, notes=(*first.notes, Note("left out", wording, count=len(hidden)))), *rest]
     if not sheets:
         raise EcotsError(f"{file} is empty.")
     tables, failures = [], []
@@ -70,7 +79,7 @@ def _data_sheets(file: str, sheets: list[Sheet], options: ReadOptions) -> list[D
     if options.sheet == "*" or len(tables) == 1:
         return tables
     main, *others = sorted(tables, key=len, reverse=True)
-    if any(5 * len(other) > len(main) or other.headings == main.headings for other in others):
+    if any(len(other) > min(len(main) / 5, 20) or other.headings == main.headings for other in others):
         raise EcotsError(
             f"{file} has data in several sheets: {listing(repr(table.sheet.name) for table in tables)}. "
             'Choose one with sheet (--sheet), or read them all with sheet="*".'
@@ -80,14 +89,32 @@ def _data_sheets(file: str, sheets: list[Sheet], options: ReadOptions) -> list[D
     return [replace(main, notes=(*main.notes, note))]
 
 
+def _text_tables(sheet: Sheet, options: ReadOptions) -> list[DatedTable]:
+    """A USGS file has a table for each site, and each starts its names with numbers of its own."""
+    is_rdb = options.header_row is None and "agency_cd" in sheet.columns[0][:20_000]
+    starts = np.flatnonzero(sheet.columns[0] == "agency_cd").tolist() if is_rdb else []
+    if len(starts) < 2:
+        return [date_table(sheet, options)]
+    tables = []
+    for start, end in pairwise([*starts, sheet.height]):
+        columns, names = [column[:end] for column in sheet.columns], sheet.row(start)
+        short = [re.sub(r"^\d+_(?=\d{5})", "", name) for name in names]
+        for column, name, shorter in zip(columns, names, short, strict=True):
+            column[start] = shorter if short.count(shorter) == 1 else name
+        with suppress(NoTableError):
+            tables.append(date_table(replace(sheet, columns=columns), replace(options, header_row=start + 1)))
+    return tables or [date_table(sheet, options)]
+
+
 def _check_named_columns(tables: list[DatedTable], options: ReadOptions) -> None:
     """With several files, a column that an option names need be in only one of them."""
     headings = [heading for table in tables for heading in table.headings if heading.text]
     places = listing((table.sheet.place for table in tables), "or")
-    for role, name in options.named_columns.items():
-        if not any(name == each.text or key(name) in (each.key, key(each.text)) for each in headings):
+    named = [(f"{role}_column", name) for role, name in options.named_columns.items()]
+    for option, name in (*named, *(("ignore", name) for name in options.ignore)):
+        if not matching(headings, name):
             raise EcotsError(
-                f'{role}_column: {places} has no column "{name}". '
+                f'{option}: {places} has no column "{name}". '
                 + suggest(name, (each.text for each in headings))
             )
 
@@ -98,7 +125,7 @@ def read(path: Input | Sequence[Input], *more: Input, **options: Any) -> Samples
     The header row, the dates, the sites and the layout (wide, long, a year-by-month grid, or that of a
     known portal) are found from the file. Where the file can be read in two ways, an `EcotsError` names
     the option that settles it. The options are the fields of `ecots.reading.options.ReadOptions`;
-    `rename` may also be a mapping such as `{"chl": ["Chl lab", "Chl probe"]}`.
+    `rename`, `flags`, `zero_limits` and `units` may also be mappings, such as `flags={"3": "<"}`.
 
     >>> sheet = pd.DataFrame({"Date": ["13/04/1998", "27/04/1998"], "SRP (ug/L)": ["<2", "5"]})
     >>> samples = read(sheet)
@@ -127,8 +154,10 @@ def read(path: Input | Sequence[Input], *more: Input, **options: Any) -> Samples
         if data.startswith((ZIP_START, XLS_START)):
             tables += _data_sheets(name, read_workbook(data, name), settings)
         else:
-            tables.append(date_table(read_delimited(data, name, settings), settings))
+            tables += _text_tables(read_delimited(data, name, settings), settings)
     _check_named_columns(tables, settings)
     if settings.sheet is not None and all(table.sheet.name is None for table in tables):
         raise EcotsError(f"sheet: {tables[0].sheet.place} is not a workbook, so it has no sheets.")
-    return Samples(assemble(tables, settings), settings, tuple(sources))
+    assembly = assemble(tables, settings)
+    refuse_hidden_series(assembly, pools_sites=settings.site_name is not None, only_unnamed=True)
+    return Samples(assembly, settings, tuple(sources))

@@ -1,30 +1,37 @@
 """One table's cells as results: a value, a sign and a unit each, or a reason why not."""
 
 import re
-from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ecots.data.sites import key
+from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.phrases import listing
+from ecots.reading.agencies import ghcn
 from ecots.reading.files.cells import Column, Texts, combinations, joined
+from ecots.reading.flags import Marks
 from ecots.reading.options import ReadOptions
 from ecots.reading.places import depths_and_layers
+from ecots.reading.quantities import statistic_of
 from ecots.reading.schema.dating import DatedTable
+from ecots.reading.schema.headers import parse_heading
 from ecots.reading.schema.measures import Measure
 from ecots.reading.schema.names import QUALITY_CONTROL
 from ecots.reading.schema.numbers import Kind, blank_if_missing, far_nines, is_missing, runs_of_nines
 from ecots.reading.schema.units import parse_unit
+from ecots.reading.selection import note_on
 from ecots.reading.values import NumberReader, Values, read_values
 from ecots.results.notes import Note
 
 MARKED_MISSING = "marked as missing"
 
-_CAN_BE_COLD = re.compile(r"temp|°|^t(?:[gnx]|air|max|min|avg|mean)?\b|air|dew|value", re.IGNORECASE)
+_CAN_BE_COLD = re.compile(r"temp|°|^t(?:[gnx]|air|max|min|avg|mean)?\b|air|dew|value|l[aä]mp", re.IGNORECASE)
+_TRACE = re.compile(r"tr?\.?|traces?|ip", re.IGNORECASE)
 _REASONS = {
     Kind.MISSING_WORD: MARKED_MISSING,
     Kind.MISSING_CODE: "missing code",
@@ -44,6 +51,7 @@ class Series(NamedTuple):
     fraction: str
     medium: str
     unit: str
+    about: str
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,7 @@ class Readout:
     layers: Column
     decimal: str
     notes: list[Note]
+    marks: list[Marks]
 
 
 def _series_of(table: DatedTable, measure: Measure, units: Column) -> tuple[Ints, list[Series]]:
@@ -76,37 +85,83 @@ def _series_of(table: DatedTable, measure: Measure, units: Column) -> tuple[Ints
         name = next((each[row] for each in names[:2] if each[row]), "") if names else measure.heading.name
         code = text("code", row) or (names[1][row] if len(names) > 1 else "")
         heading = name if names else measure.heading.text
-        medium = text("medium", row, ordinary="surfacewater")
-        series.append(
-            Series(name, heading, code, text("fraction", row), medium, blank_if_missing(units[row]))
-        )
+        medium, unit = text("medium", row, ordinary="surfacewater"), blank_if_missing(units[row])
+        if names and not unit and not table.layout.name:
+            name, unit = attrgetter("name", "unit")(parse_heading(name))
+        about = measure.heading.about or table.layout.about.get(key(name), "")
+        series.append(Series(name, heading, code, text("fraction", row), medium, unit, about))
     return numbers, series
 
 
-def _is_in_tenths(table: DatedTable, values: Floats, names: list[str]) -> bool:
-    """GHCN's newer exports have the same columns, in ordinary units with decimals or in whole °F."""
-    if table.layout.name != "GHCN-Daily":
-        return True
-    old_export = any(text.startswith("GHCND:") for column in table.role("site") for text in column.texts)
-    return not (values % 1).any() and (old_export or "prcp" in names or np.abs(values).max(initial=0) > 135)
-
-
-def _in_stored_units(table: DatedTable, results: pd.DataFrame, series: list[Series]) -> list[Note]:
-    """Apply an archive's fixed scales and units to `results` and `series`."""
-    scales = [table.layout.scales.get(key(each.name), (1, each.unit)) for each in series]
-    divisors = np.array([round(1 / size) for size, _ in scales])[results["series"]]
-    tenths = list(
-        dict.fromkeys(each.name for each, (size, _) in zip(series, scales, strict=True) if size != 1)
-    )
-    if tenths and not _is_in_tenths(
-        table, results["value"].to_numpy()[divisors != 1], list(map(key, tenths))
+def _ghcn_units(table: DatedTable, stored: pd.DataFrame, is_declared: bool) -> Mapping[str, str]:
+    """GHCN's exports have the same columns in tenths, in metric units, and in whole °F and inches."""
+    heat, water = (stored[stored["unit"] == unit] for unit in ("0.1 °C", "0.1 mm"))
+    if (heat["value"] % 1).any():
+        return ghcn.METRIC
+    if (stored["value"] % 1).any():
+        return (
+            ghcn.CUSTOMARY if len(heat) or (water["value"].round(1) != water["value"]).any() else ghcn.METRIC
+        )
+    by_day = heat.groupby("position")["value"]
+    ranges = (by_day.max() - by_day.min())[by_day.size() > 1]
+    is_plain = len(ranges) > 0
+    # No day's range is usually 45 °F, or under 3 °C.
+    if (
+        water["value"].any()
+        or not len(heat)
+        or heat["value"].abs().max() > 135
+        or (is_plain and ranges.median() >= 45)
     ):
-        wording = f"{table.sheet.place} is not in GHCN's tenths, so its values are taken as they stand."
-        return [Note("assumed", wording, count=len(results))]
-    results["value"] /= divisors
-    series[:] = [each._replace(unit=unit) for each, (_, unit) in zip(series, scales, strict=True)]
-    note = Note("converted", f"Converted from tenths: {listing(tenths)}.", count=int((divisors != 1).sum()))
-    return [note] if tenths else []
+        return {}
+    if is_declared or (is_plain and ranges.median() <= 30):
+        return ghcn.CUSTOMARY
+    name = heat["name"].iloc[0]
+    raise EcotsError(
+        f'{table.sheet.place}: "{name}" could be in °F or in tenths of °C. Set units, as in '
+        f'--units "{name}=°F" or "{name}=0.1 °C".'
+    )
+
+
+def _with_stored_units(
+    table: DatedTable, results: pd.DataFrame, series: list[Series], options: ReadOptions
+) -> list[Series]:
+    """Give each series the unit that its archive fixes. Values with decimals are no longer in tenths."""
+    declared = set(map(key, options.declared("units")))
+    units = [each.unit or table.layout.units.get(key(each.name), "") for each in series]
+    by_series = pd.DataFrame({"name": [each.name for each in series], "unit": units})
+    stored = by_series.iloc[results["series"]].assign(
+        value=results["value"].array, position=results["position"].array
+    )
+    if table.layout is ghcn.DAILY:
+        actual = _ghcn_units(table, stored, bool(declared))
+        units = [actual.get(unit, unit) for unit in units]
+    else:
+        has_decimals = set(stored.index[stored["value"] % 1 > 0])
+        units = [
+            parse_unit(unit).whole or unit if n in has_decimals else unit for n, unit in enumerate(units)
+        ]
+    return [
+        each._replace(unit="" if key(each.name) in declared else u)
+        for each, u in zip(series, units, strict=True)
+    ]
+
+
+def _zero_traces(
+    table: DatedTable, measure: Measure, read: Values, numbers: Ints, series: list[Series]
+) -> list[Note]:
+    """Too little rain to measure is none, however it is written."""
+    notes = []
+    for number, each in enumerate(series):
+        is_coded = bool(re.search(r"-1 \w+ <", each.about))
+        if not is_coded and statistic_of(each.name, each.about, each.unit) != "sum":
+            continue
+        traces = (read.kinds == Kind.BELOW) | (is_coded & (read.values == -1))
+        for index in (measure.value, *measure.qualifier):
+            traces |= table.columns[index].each(_TRACE.fullmatch) & np.isnan(read.values)
+        if (traces := traces & (numbers == number)).any():
+            read.values[traces], read.kinds[traces] = 0, Kind.NUMBER
+            notes.append(note_on(each.name, "substituted", traces.sum(), "taken as zero", "trace"))
+    return notes
 
 
 def _is_quality_control(table: DatedTable) -> Bools:
@@ -120,7 +175,7 @@ def _is_quality_control(table: DatedTable) -> Bools:
 
 def _mark_nines(read: Values, numbers: Ints, series: list[Series]) -> None:
     measured = np.where(read.kinds <= Kind.ESTIMATE, read.values, np.nan)
-    for number in np.unique(numbers[runs_of_nines(measured)]):
+    for number in np.flatnonzero(np.bincount(numbers[(measured < 0) | runs_of_nines(measured)])):
         rows = np.flatnonzero(numbers == number)
         cold = _CAN_BE_COLD.search(f"{series[number].name} {parse_unit(series[number].unit).name}")
         read.kinds[rows[far_nines(measured[rows], can_be_cold=bool(cold))]] = Kind.MISSING_CODE
@@ -151,11 +206,14 @@ def read_results(table: DatedTable, options: ReadOptions) -> Readout:
     reader, control = NumberReader(table, options), _is_quality_control(table)
     depths, layers = depths_and_layers(table, reader)
     layer_names = list(dict.fromkeys([*layers.texts, *(each.heading.layer for each in table.measures)]))
-    ignored: Counter[str] = Counter()
-    blocks, skipped, series = [], [], list[Series]()
+    blocks, skipped, series, notes = [], [], list[Series](), []
+    # By column of flags, and whether it is named as one: its unknown codes, and the results that have them.
+    unknown: dict[tuple[int, bool], tuple[Column, list[Ints]]] = {}
+    before = 0
     for measure in table.measures:
-        read = read_values(table, measure, reader, ignored)
+        read = read_values(table, measure, reader)
         numbers, found = _series_of(table, measure, read.units)
+        notes += _zero_traces(table, measure, read, numbers, found)
         _mark_nines(read, numbers, found)
         names, filled = np.array([each.name for each in found], dtype=object), read.kinds != Kind.EMPTY
         usable = filled & (read.kinds <= Kind.ND) & ~control & (names != "")[numbers]
@@ -171,15 +229,23 @@ def read_results(table: DatedTable, options: ReadOptions) -> Readout:
                 "margin": read.margins[rows],
             }
         )
+        for index, codes in read.unknown.items():
+            if any(codes.texts) and len(marked := np.flatnonzero(codes.each(bool)[rows])):
+                unknown.setdefault((index, index not in measure.beside), (codes, []))[1].append(
+                    before + marked
+                )
+        before += len(rows)
         rows = np.flatnonzero(~usable & (filled | (control & ("variable" in table.roles))))
         skipped.append(_skipped(table, measure, rows, read.kinds[rows], names[numbers[rows]], control[rows]))
         series += found
     results = _frame(blocks)
     results["layer"] = pd.Categorical.from_codes(results["layer"], pd.Index(layer_names, dtype=object))
-    notes = _in_stored_units(table, results, series) if table.layout.scales else []
-    if ignored:
-        counts = listing(f'"{text}" ({count:,})' for text, count in ignored.most_common())
-        wording = f"Qualifiers with no known meaning, whose results are used as they stand: {counts}."
-        notes.append(Note("caution", wording, count=ignored.total()))
+    marks = []
+    for (index, is_flags), (codes, parts) in unknown.items():
+        marked, name = np.concatenate(parts), table.headings[index].text
+        codes = codes.take(results["position"].to_numpy()[marked])
+        marks.append(Marks(table.sheet.place, name, is_flags, marked, codes))
+    if table.layout.units:
+        series = _with_stored_units(table, results, series, options)
     decimal = "," if "," in reader.marks_used else "."
-    return Readout(results, series, _frame(skipped), depths, layers, decimal, notes)
+    return Readout(results, series, _frame(skipped), depths, layers, decimal, notes, marks)

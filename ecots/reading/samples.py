@@ -22,6 +22,7 @@ from ecots.reading.options import ReadOptions
 from ecots.reading.rows import file_rows, is_row_for_row
 from ecots.reading.schema.numbers import Kind
 from ecots.reading.selection import unwanted
+from ecots.reading.splitting import refuse_hidden_series
 from ecots.results.notes import Note
 
 
@@ -93,6 +94,18 @@ class Samples:
         return tuple(map(str, self._assembly.notes))
 
     @property
+    def name(self) -> str:
+        """The lake's name, if the lines above the header give one; otherwise empty."""
+        names = {table.named[0] for table in self._assembly.tables if table.named}
+        return names.pop() if len(names) == 1 else ""
+
+    @property
+    def unknown_flags(self) -> list[str]:
+        """Flags with no known meaning whose results are like the others, and are used."""
+        marks = (each for readout in self._assembly.readouts for each in readout.marks if each.is_flags)
+        return sorted({text for each in marks for text in each.codes.texts})
+
+    @property
     def sites(self) -> list[str]:
         return sorted(self._assembly.results["site"].unique())
 
@@ -119,13 +132,12 @@ class Samples:
         return replace(self, _assembly=assemble(tables, self.options, is_cut=True))
 
     def _check_can_average(self) -> None:
-        if self.options.site_name is None:
-            averaging.refuse_hidden_series(self._assembly)
+        refuse_hidden_series(self._assembly, pools_sites=self.options.site_name is not None)
 
     def record(self, step: Step | None = None, choice: ReadOptions | None = None) -> Record:
         """The record that analyses take: that of `averaged`, or with no step that of `rows`."""
         choice = choice or ReadOptions(recensor=self.options.recensor)
-        results = self._assembly.results
+        results, variables = self._assembly.results, self._assembly.variables
         notes = list(self._assembly.notes)
         if step is None and all(map(is_row_for_row, self._assembly.tables)):
             results = averaging.with_nondetects_halved(results, choice.recensor, notes)
@@ -140,9 +152,12 @@ class Samples:
             results = results[~left_out] if left_out.any() else results
             results = averaging.without_copies(self._assembly, results, notes)
             results = averaging.with_nondetects_halved(results, choice.recensor, notes)
-            record = averaging.by_visit(results, notes, keep_depths=step is None)
-        record = with_suspects_noted(replace(record, units=self.units, notes=tuple(notes)))
-        return record if step is None else Record.averaged(record, step)
+            record = averaging.by_visit(
+                results, [each.statistic for each in variables], notes, keep_depths=step is None
+            )
+        record = with_suspects_noted(replace(record, units=self.units, notes=tuple(notes), name=self.name))
+        directions = [each.name for each in variables if each.statistic == "direction"]
+        return record if step is None else averaging.by_step(record, step, directions)
 
     def averaged(
         self,

@@ -1,4 +1,4 @@
-"""Choosing results by site, depth and layer."""
+"""Grouping and counting results, and choosing them by site, depth and layer."""
 
 from typing import Any
 
@@ -8,6 +8,15 @@ import pandas as pd
 from ecots.errors import EcotsError, suggest
 from ecots.numerics.arrays import Bools, Ints
 from ecots.reading.files.cells import combinations
+from ecots.results.notes import Note, NoteKind
+
+# Results that agree in all of these are repeats.
+SAMPLE = ("point", "date", "depth", "layer", "variable")
+
+
+def note_on(variable: str, kind: NoteKind, count: int, fate: str, noun: str = "result") -> Note:
+    """A note on what became of some of one variable's results."""
+    return Note(kind, f"{variable}: {{count}} {fate}.", variable, int(count), noun)
 
 
 def _codes(column: Any) -> Ints:

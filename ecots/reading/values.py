@@ -1,7 +1,6 @@
 """One measure's cells, qualifiers and limits as a value, a kind and a unit for each row."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,9 +11,11 @@ from ecots.data.visits import CENSORED_SUFFIX
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.reading.files.cells import Column, Texts, joined
+from ecots.reading.flags import interpret
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.dating import DatedTable
 from ecots.reading.schema.measures import Measure
+from ecots.reading.schema.names import USUAL
 from ecots.reading.schema.numbers import (
     Kind,
     Numbers,
@@ -22,16 +23,26 @@ from ecots.reading.schema.numbers import (
     decimal_marks,
     is_missing,
     parse_numbers,
-    qualifier_kind,
     runs_of_nines,
 )
 from ecots.reading.schema.units import parse_unit
 
-_SAYS_CENSORED = re.compile(r"cens|cen$|nondetect|bdl|below|lessthan|lt$|nd$|halved$")
-_TRUE, _FALSE = ("1", "1.0", "true", "t", "yes", "y"), ("0", "0.0", "false", "f", "no", "n")
+_UPPER_LIMIT = re.compile(r"upper|max|high|^u[dq]l|^uloq", re.IGNORECASE)
+# WQX lists standards, uncertainties and holding times among its types of limit.
+_NO_LIMIT = re.compile(r"holding|confidence|uncertainty|standard|drinking|workplan|taxonomic", re.IGNORECASE)
 _TWO_WAYS = {
     mark: re.compile(rf"^[<>= −-]*[1-9]\d{{0,2}}[{mark}]\d{{3}}(?![\d.,eE]).*", re.MULTILINE) for mark in ".,"
 }
+
+
+def _has_both_decimal_marks(texts: Texts) -> bool:
+    """Whether people typed both 1.5 and 1,5, and 1,937 is far too large a value if read as thousands."""
+    if len(texts) > 100_000 or len(decimal_marks("\n".join(texts.tolist()))) < 2:
+        return False
+    point, comma = (parse_numbers(texts, mark).values for mark in ".,")
+    plain, doubtful = point[point == comma], np.maximum(point, comma)[np.abs(point - comma) > 0]
+    is_grouped = any("," in text and "." in text for text in texts[np.isfinite(point)])
+    return not is_grouped and len(plain) >= 20 and bool((doubtful > 2 * plain.max()).all())
 
 
 class NumberReader:
@@ -77,9 +88,14 @@ class NumberReader:
         return mark
 
     def read(self, index: int) -> Numbers:
+        texts = self.table.columns[index].texts
+        if _has_both_decimal_marks(texts):
+            return parse_numbers(
+                np.array([text.replace(",", ".") for text in texts], object), ".", self.options.missing
+            )
         mark = self.options.decimal or self._mark(index)
         self.marks_used.add(mark)
-        return parse_numbers(self.table.columns[index].texts, mark, self.options.missing)
+        return parse_numbers(texts, mark, self.options.missing)
 
 
 @dataclass(frozen=True)
@@ -89,31 +105,12 @@ class Values:
     # Half the width of a result that is given as an interval, whose value is its midpoint.
     margins: Floats
     units: Column
+    # By column, each row's flag where it has no known meaning.
+    unknown: dict[int, Column]
 
 
 def _is_nondetect(kinds: Ints) -> Bools:
     return (kinds >= Kind.BELOW) & (kinds <= Kind.ND)
-
-
-def _qualifier_kinds(table: DatedTable, index: int, ignored: Counter[str]) -> Ints:
-    name, column = table.headings[index].key, table.columns[index]
-
-    def kind(text: str) -> Kind:
-        if _SAYS_CENSORED.search(name) and text.casefold() in _TRUE + _FALSE:
-            return Kind.BELOW if text.casefold() in _TRUE else Kind.EMPTY
-        if "detect" in name and text.casefold() in _TRUE + _FALSE:
-            return Kind.BELOW if text.casefold() in _FALSE else Kind.EMPTY
-        return qualifier_kind(table.layout.flags.get(text, text))
-
-    for text, count in zip(column.texts, column.counts().tolist(), strict=True):
-        if not (
-            table.layout.name
-            or kind(text)
-            or is_missing(text)
-            or text.casefold() in ("=", "i", *_TRUE, *_FALSE)
-        ):
-            ignored[text[:30]] += count
-    return column.each(kind, np.int8)
 
 
 def _unit_with_basis(unit: str, basis: str) -> str:
@@ -141,19 +138,37 @@ def _apply_range(low: Floats, high: Floats, kinds: Ints) -> tuple[Floats, Ints, 
     return values, kinds, np.where(below | above, 0, np.nan_to_num(high - low) / 2)
 
 
+def _of_limit(table: DatedTable, measure: Measure, index: int, role: str) -> Column | None:
+    """The column of units, or of types, that goes with a column of limits."""
+    indices = table.roles.get(role, [])
+    if len(indices) == len(measure.limit):
+        return table.columns[indices[measure.limit.index(index)]]
+    return table.columns[min(indices, key=lambda other: abs(other - index - 0.5))] if indices else None
+
+
+def _suits(table: DatedTable, measure: Measure, index: int, above: Bools) -> Bools:
+    """Whether each row's limit is at the end of the range that its result lies beyond."""
+    types = _of_limit(table, measure, index, "limit type") or Column.constant("", len(table))
+    is_upper = types.each(_UPPER_LIMIT.search) | bool(_UPPER_LIMIT.search(table.headings[index].name))
+    # A portal's only limit, with no type, is the one that the result lies beyond.
+    is_either = types.each(lambda text: is_missing(text) or text == "Censoring level")
+    is_either &= bool(table.layout.name) and len(measure.limit) == 1
+    return np.asarray(((is_upper == above) | is_either) & ~types.each(_NO_LIMIT.search))
+
+
 def _with_limits(table: DatedTable, measure: Measure, reader: NumberReader, read: Values) -> Values:
-    """Censored results that have no value take the first limit column that has one, in its unit."""
-    values, units, limit_units = read.values, read.units, table.role("limit unit")
-    open_rows = _is_nondetect(read.kinds) | (read.kinds == Kind.ABOVE)
-    for place, index in enumerate(measure.limit):
+    """Censored results that have no value take the first limit of their kind, in its unit."""
+    values, units, above = read.values, read.units, read.kinds == Kind.ABOVE
+    open_rows = _is_nondetect(read.kinds) | above
+    for index in measure.limit:
         limits = reader.read(index).values[table.columns[index].codes]
-        own = Column.constant(table.headings[index].unit, len(table))
-        own = limit_units[place] if len(limit_units) == len(measure.limit) else own
+        own = _of_limit(table, measure, index, "limit unit")
+        own = own or Column.constant(table.headings[index].unit, len(table))
         own = _choose(own.each(is_missing), units, own)
         limit_size, size = (each.each(lambda unit: parse_unit(unit).size, float) for each in (own, units))
         # Beside a word such as "Not detected", a value under the limit is only the instrument's noise.
         noise = (read.kinds >= Kind.UNDETECTED) & (values * size < limits * limit_size)
-        taken = open_rows & (limits > 0) & (np.isnan(values) | noise)
+        taken = open_rows & (limits > 0) & (np.isnan(values) | noise) & _suits(table, measure, index, above)
         values, units, open_rows = (
             np.where(taken, limits, values),
             _choose(taken, own, units),
@@ -200,25 +215,60 @@ def _refuse_halved(table: DatedTable, measure: Measure, index: int, values: Floa
     )
 
 
-def read_values(table: DatedTable, measure: Measure, reader: NumberReader, ignored: Counter[str]) -> Values:
-    """`ignored` collects the qualifiers that have no known meaning."""
+def _refuse_inverted(table: DatedTable, index: int, low: Floats, high: Floats) -> None:
+    if (inverted := (low > high) & ~runs_of_nines(low) & ~runs_of_nines(high) & (high != 0)).any():
+        row = int(np.argmax(inverted))
+        raise EcotsError(
+            f"{table.cell_place(row, index)}: the low end of the interval, {low[row]:g}, is above the high "
+            f"end, {high[row]:g}. Correct them or empty the cells."
+        )
+
+
+def _are_no_limits(values: Floats, flagged: Bools) -> bool:
+    """In some files U is "unchecked". Detection limits are few, and lie low among the results."""
+    marked, others = (values[rows & np.isfinite(values)] for rows in (flagged, ~flagged))
+    is_low = len(others) > 0 and len(marked) > 0 and np.median(marked) < np.quantile(others, 0.35)
+    return len(np.unique(marked)) > 8 and not is_low
+
+
+def _read_flags(
+    table: DatedTable, measure: Measure, options: ReadOptions, values: Floats, cells: Ints
+) -> tuple[Floats, Ints, dict[int, Column]]:
+    """The values, what their flags say, and the flags that have no known meaning."""
+    flags: Ints = np.zeros(len(table), np.int8)
+    declared, unknown = options.declared("flags"), {}
+    for index in measure.qualifier:
+        heading, column = table.headings[index], table.columns[index]
+        said, unknown[index] = interpret(heading, column, table.layout.flags, declared)
+        if table.layout is USUAL and "U" in column.texts and "U" not in declared:
+            letter = column.each("U".__eq__) & (said == Kind.UNDETECTED)
+            said[letter] = (
+                Kind.EMPTY if "variable" not in table.roles and _are_no_limits(values, letter) else Kind.ND
+            )
+        flags, below = np.maximum(flags, said), (said == Kind.BELOW) & (cells == Kind.NUMBER)
+        _refuse_halved(table, measure, index, values, below)
+        if heading.key.endswith("halved"):
+            values = np.where(below & (values > 0), 2 * values, values)
+    for index in {*table.roles.get("status", ()), *measure.beside} - {*measure.qualifier}:
+        heading, column = table.headings[index], table.columns[index]
+        said, unknown[index] = interpret(heading, column, table.layout.statuses, declared)
+        # Only the user can say that a code which is not named after a variable gives its sign.
+        applies = column.each(lambda text: text in declared or f"{heading.text}:{text}" in declared)  # noqa: B023
+        applies |= (said == Kind.REJECTED) & (index not in measure.beside)
+        flags = np.where(applies & ((cells > Kind.EMPTY) | (flags > 0)), np.maximum(flags, said), flags)
+    return values, flags, unknown
+
+
+def read_values(table: DatedTable, measure: Measure, reader: NumberReader) -> Values:
     column, numbers = table.columns[measure.value], reader.read(measure.value)
     values, cell_kinds = numbers.values[column.codes], numbers.kinds[column.codes]
-    flags: Ints = np.zeros(len(table), np.int8)
-    for index in measure.qualifier:
-        said = _qualifier_kinds(table, index, ignored)
-        flags, below = np.maximum(flags, said), (said == Kind.BELOW) & (cell_kinds == Kind.NUMBER)
-        _refuse_halved(table, measure, index, values, below)
-        if table.headings[index].key.endswith("halved"):
-            values = np.where(below & (values > 0), 2 * values, values)
-    for status in table.role("status"):
-        rejected = status.each(lambda text: text.casefold() in ("rejected", "invalid"))
-        flags = np.where(rejected & ((cell_kinds > Kind.EMPTY) | (flags > 0)), np.int8(Kind.REJECTED), flags)
+    values, flags, unknown = _read_flags(table, measure, reader.options, values, cell_kinds)
     # A missing code beside "Not detected" is how many files write a non-detect.
     kinds = np.where(_is_nondetect(flags) & (cell_kinds >= Kind.ND), flags, np.maximum(cell_kinds, flags))
     margins: Floats = np.zeros(len(table))
     if measure.high is not None:
         high = reader.read(measure.high).values[table.columns[measure.high].codes]
+        _refuse_inverted(table, measure.value, np.where(kinds <= Kind.ESTIMATE, values, np.nan), high)
         open_below = np.isin(kinds, (Kind.MISSING_WORD, Kind.MISSING_CODE)) & np.isfinite(high)
         values, kinds, margins = _apply_range(values, high, np.where(open_below, flags, kinds))
     values[_is_nondetect(kinds) & ((values == 0) | ((values <= -99) & runs_of_nines(values)))] = np.nan
@@ -227,7 +277,7 @@ def read_values(table: DatedTable, measure: Measure, reader: NumberReader, ignor
     in_cells = [joined([Column(column.codes, numbers.units)], str)] if any(numbers.units.tolist()) else []
     for stated in [table.columns[index] for index in measure.unit[:1]] + in_cells:
         units = _choose(stated.each(is_missing), units, stated)
-    read = _with_limits(table, measure, reader, Values(values, kinds, margins, units))
+    read = _with_limits(table, measure, reader, Values(values, kinds, margins, units, unknown))
 
     valued = np.isfinite(read.values)
     kinds[_is_nondetect(kinds) & valued] = Kind.BELOW

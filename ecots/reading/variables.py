@@ -1,5 +1,6 @@
 """Naming variables, so that fractions, media and units are never averaged together."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,12 +14,17 @@ from ecots.phrases import listing
 from ecots.reading.files.cells import combinations
 from ecots.reading.options import ReadOptions
 from ecots.reading.places import usual_spellings
+from ecots.reading.quantities import Statistic, statistic_of
 from ecots.reading.results import Series
+from ecots.reading.schema.numbers import Kind
 from ecots.reading.schema.units import Unit, parse_unit
+from ecots.reading.selection import note_on
 from ecots.results.notes import Note, NoteKind
 
 # Names that the averaged tables keep for themselves.
 _RESERVED = ("date", "site", "depth", "layer")
+_WHOLE = ("", "total", "unfiltered")
+_UNFILTERABLE = re.compile(r"ph$|temperature|specific conduct|conductivity|salinity", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -26,11 +32,7 @@ class Variable:
     name: str
     unit: str
     code: str
-
-
-def note_on(variable: str, kind: NoteKind, count: int, fate: str, noun: str = "result") -> Note:
-    """A note on what became of some of one variable's results."""
-    return Note(kind, f"{variable}: {{count}} {fate}.", variable, int(count), noun)
+    statistic: Statistic
 
 
 def _commonest(counts: Counter[str]) -> str:
@@ -74,12 +76,13 @@ def _target_units(names: list[str], series: list[Series], counts: list[int]) -> 
     used: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for name, unit, count in zip(names, units, counts, strict=True):
         if unit.name:
-            used[name][unit.family][unit.name] += count
+            used[name][unit.kin][unit.whole or unit.name] += count
     targets = []
     for name, unit in zip(names, units, strict=True):
         families = list(used[name].values())
         if unit.name:
-            unit = parse_unit(_commonest(used[name][unit.family]))
+            family = used[name][unit.kin]
+            unit = parse_unit("°C" if "°C" in family else _commonest(family))
         elif len(families) == 1 and (len(families[0]) == 1 or not parse_unit(next(iter(families[0]))).known):
             unit = parse_unit(_commonest(families[0]))
         targets.append(unit)
@@ -96,6 +99,26 @@ def _answers_to(wanted: str, aliases: Sequence[tuple[str, ...]]) -> list[int]:
 
 def _unknown(option: str, name: str, known: Iterable[str]) -> EcotsError:
     return EcotsError(f'{option}: there is no variable "{name}". {suggest(name, dict.fromkeys(known))}')
+
+
+def _without_idle_fractions(names: list[str], series: list[Series]) -> tuple[list[Series], list[Note]]:
+    """A pH that is "Total" on some rows and blank on others is one series, unlike dissolved and total P."""
+    fractions = defaultdict(set)
+    for name, each in zip(names, series, strict=True):
+        fractions[name].add(each.fraction.casefold())
+    idle = {
+        name
+        for name, found in fractions.items()
+        if len(found) > 1
+        and all(
+            part in _WHOLE or part in name.casefold() or (part == "dissolved" and _UNFILTERABLE.match(name))
+            for part in found
+        )
+    }
+    notes = [Note("assumed", f"{name}: its fractions are read as one.", name) for name in sorted(idle)]
+    return [
+        e._replace(fraction="") if name in idle else e for name, e in zip(names, series, strict=True)
+    ], notes
 
 
 def _full_names(plain: list[str], series: list[Series]) -> list[str]:
@@ -116,23 +139,59 @@ def _convert(
     results: pd.DataFrame, names: list[str], series: list[Series], targets: list[Unit], counts: list[int]
 ) -> list[Note]:
     """Put each value in its variable's unit, and count the changes."""
-    sizes = np.ones(len(series))
     changes: Counter[tuple[str, NoteKind, str]] = Counter()
+    numbers, values, margins = (results[name].to_numpy() for name in ("series", "value", "margin"))
     for number, (name, each, target) in enumerate(zip(names, series, targets, strict=True)):
         unit = parse_unit(each.unit)
         if target.name and not unit.name:
             changes[name, "assumed", f"with no unit taken to be in {target.name}"] += counts[number]
-        elif unit.size != target.size:
+        elif (unit.size, unit.family) != (target.size, target.family):
             changes[name, "converted", f"converted from {unit.name} to {target.name}"] += counts[number]
-            sizes[number] = unit.size / target.size
-    if (sizes != 1).any():
-        factors = sizes[results["series"]]
-        results["margin"] *= factors
-        scaled = (results["value"].to_numpy() * factors)[factors != 1]
-        # 0.007 mg/l must equal 7 µg/l exactly, or one detection limit would count as two.
-        distinct, where = np.unique(scaled, return_inverse=True)
-        results.loc[factors != 1, "value"] = np.array([float(f"{value:.14g}") for value in distinct])[where]
+            rows = np.flatnonzero(numbers == number)
+            # 0.007 mg/l must equal 7 µg/l exactly, or one detection limit would count as two.
+            distinct, where = np.unique(unit.converted(values[rows], target), return_inverse=True)
+            results.loc[rows, "value"] = np.array([float(f"{value:.14g}") for value in distinct])[where]
+            if margins[rows].any():
+                results.loc[rows, "margin"] = margins[rows] * unit.size / target.size
     return [note_on(name, kind, count, change) for (name, kind, change), count in changes.items()]
+
+
+def _declared(
+    option: str, options: ReadOptions, aliases: Sequence[tuple[str, ...]], known: set[str]
+) -> dict[int, str]:
+    """What an option declares for each of the series or variables that it names."""
+    declared: dict[int, str] = {}
+    for name, said in options.declared(option).items():
+        if not (found := _answers_to(name, aliases)) and key(name) not in known:
+            raise _unknown(option, name, (names[0] for names in aliases))
+        declared |= dict.fromkeys(found, said)
+    return declared
+
+
+def _with_declared_units(series: list[Series], targets: list[Unit], declared: dict[int, str]) -> None:
+    """A declared unit stands for one that is missing or not understood, and is the one to convert to."""
+    for number, text in declared.items():
+        unit, stated = parse_unit(text), parse_unit(series[number].unit)
+        if not stated.known:
+            series[number], stated = series[number]._replace(unit=text), unit
+        if stated.kin == unit.kin:
+            targets[number] = parse_unit(unit.whole or text)
+        elif all(parse_unit(series[n].unit).kin == stated.kin for n in declared if declared[n] == text):
+            raise EcotsError(
+                f'units: the file gives "{series[number].name}" in {stated.name}, which cannot be converted '
+                f"to {text}."
+            )
+
+
+def _censor_zeros(results: pd.DataFrame, variables: list[Variable], limits: dict[int, str]) -> list[Note]:
+    notes = []
+    for number, limit in limits.items():
+        is_open = (results["value"] == 0) | (results["kind"] >= Kind.UNDETECTED)
+        if (rows := is_open & (results["variable"].cat.codes == number)).any():
+            results.loc[rows, "value"], results.loc[rows, "kind"] = float(limit), np.int8(Kind.BELOW)
+            fate = f"with a zero or no limit read as <{limit}"
+            notes.append(note_on(variables[number].name, "substituted", rows.sum(), fate))
+    return notes
 
 
 def _split_notes(stems: list[str], names: list[str]) -> list[Note]:
@@ -166,6 +225,7 @@ def name_variables(
     usual, notes = usual_spellings(spellings, "variable", side_by_side)
 
     stems = [usual[each.name] for each in series]
+    series, merged = _without_idle_fractions(stems, series)
     names = _full_names(stems, series)
     as_listed = _with_units(names, _target_units(names, series, counts))
     aliases = [(name, each.heading, each.code) for name, each in zip(as_listed, series, strict=True)]
@@ -178,17 +238,28 @@ def name_variables(
             for number in found:
                 stems[number], names[number], ranks[number] = new, new, rank
     targets = _target_units(names, series, counts)
+    all_names = [(name, stem, *others) for name, stem, others in zip(names, stems, aliases, strict=True)]
+    _with_declared_units(series, targets, _declared("units", options, all_names, other_columns))
     names = [f"{name}_value" if name in _RESERVED else name for name in _with_units(names, targets)]
-    notes += _split_notes(stems, names) + _convert(results, names, series, targets, counts)
+    notes += merged + _split_notes(stems, names) + _convert(results, names, series, targets, counts)
 
     variables = {
-        name: Variable(name, target.name, each.code)
+        name: Variable(
+            name,
+            target.name,
+            each.code,
+            statistic_of(
+                name, f"{each.name} {each.about}" if each.about or name != each.name else "", target.name
+            ),
+        )
         for name, each, target in zip(names, series, targets, strict=True)
     }
     numbers, index = results.pop("series").to_numpy(), pd.Index(list(variables), dtype=object)
     results["variable"] = pd.Categorical.from_codes(index.get_indexer(names)[numbers], index)
     results["rank"] = ranks[numbers]
-    return list(variables.values()), notes
+    named = list(variables.values())
+    limits = _declared("zero_limits", options, [(each.name, each.code) for each in named], other_columns)
+    return named, notes + _censor_zeros(results, named, limits)
 
 
 def kept_variables(variables: list[Variable], keep: Sequence[str], *, must_exist: bool) -> list[Variable]:

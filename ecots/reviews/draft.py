@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from ecots.phrases import counted, listing
-from ecots.reading.options import ReadOptions
+from ecots.reading.options import DECLARATIONS, MEANINGS, ReadOptions
 from ecots.reading.samples import Samples
+from ecots.reading.schema.units import parse_unit
 from ecots.reviews.config import FORMAT_VERSION
 from ecots.reviews.inputs import ReviewData
 from ecots.reviews.jobs import takes_logs
@@ -30,7 +31,7 @@ _TEMPLATE = """\
 #     ecots review review.toml --out reviews/{last}
 # A line that starts with # is a comment, or a setting that you can switch on.
 format_version = {version}
-title = "Water quality review"
+title = {title}
 
 # Paths are taken from this file's folder. Add another [[data]] for a file that is laid out differently.
 [[data]]
@@ -93,8 +94,8 @@ non_detect_share = {rules.non_detect_share}  # the most that a mean may rest on
 """
 
 
-def draft_config(samples: Samples, paths: Sequence[str]) -> str:
-    """The text of a review file for samples that were read from `paths`."""
+def draft_config(samples: Samples, paths: Sequence[str], guessed: Collection[str] = ()) -> str:
+    """The text of a review file for samples read from `paths`, with the meanings of `guessed` flags."""
     years = samples.table["date"].dt.year
     first, last = int(years.min()), int(years.max())
     columns = ReviewData(last, [samples], samples.sites, samples.variables, []).columns
@@ -111,7 +112,7 @@ def draft_config(samples: Samples, paths: Sequence[str]) -> str:
     options = {
         name: value
         for name, value in asdict(samples.options).items()
-        if value != getattr(ReadOptions(), name)
+        if value != getattr(ReadOptions(), name) and name not in DECLARATIONS
     }
     data = [
         f"{name} = {_value(value)}"
@@ -123,7 +124,9 @@ def draft_config(samples: Samples, paths: Sequence[str]) -> str:
         data.append(
             f"# layer = {_value(layers[0])}  # without it, {listing(map(_value, layers))} are averaged"
         )
+    data += _declarations(samples, chosen, guessed)
     return _TEMPLATE.format(
+        title=_value(f"{samples.name}: water quality review" if samples.name else "Water quality review"),
         version=FORMAT_VERSION,
         first=first,
         last=last,
@@ -139,16 +142,50 @@ def draft_config(samples: Samples, paths: Sequence[str]) -> str:
     )
 
 
+def _declarations(samples: Samples, variables: Sequence[str], guessed: Collection[str]) -> list[str]:
+    """The flags, limits and units that were declared; and, switched off, those that the data leave open."""
+    results = samples.table[samples.table["variable"].isin(variables)]
+    values = results["value"].groupby(results["variable"])
+    # Zeros are often non-detects in a concentration, but real in a count or a temperature.
+    amounts = [
+        name for name in variables if parse_unit(samples.units[name]).family.startswith("concentration")
+    ]
+    amounts += [name for name in variables if not samples.units[name] and _better(name) == "lower"]
+    smallest = values.agg(lambda each: each[each > 0].min()).dropna()
+    open_ended: dict[str, tuple[Mapping[str, object], str]] = {
+        "flags": (dict.fromkeys(samples.unknown_flags[:20], "ok"), f"each is {listing(MEANINGS, 'or')}"),
+        "zero_limits": (
+            {name: float(smallest[name]) for name in amounts if name in smallest and values.min()[name] == 0},
+            "if zeros are non-detects; put the real limits for these smallest results",
+        ),
+        "units": ({name: "" for name in variables if not samples.units[name]}, "the file gives none"),
+    }
+    check = f"# CHECK: the meaning of {listing(map(_value, guessed))} is a guess from the values."
+    lines = [check] if guessed else []
+    for option, (entries, remark) in open_ended.items():
+        declared = samples.options.declared(option)
+        for name, said in declared.items():
+            lines.append(
+                f"{option}.{_key(name)} = {_value(float(said) if option == 'zero_limits' else said)}"
+            )
+        drafts = [
+            f"# {option}.{_key(name)} = {_value(example)}"
+            for name, example in entries.items()
+            if name not in declared
+        ]
+        lines += [f"{line}  # {remark}" for line in drafts[:1]] + drafts[1:]
+    return lines
+
+
+def _better(name: str) -> str:
+    words = re.sub(r"[\W_]+", " ", name.lower())
+    if _HIGHER_IS_BETTER.search(words):
+        return "higher"
+    return "lower" if _LOWER_IS_BETTER.search(words) else "neither"
+
+
 def _variable(name: str, by_site: Mapping[str, MonthlySeries]) -> str:
     unit = next(iter(by_site.values())).unit
-    words = re.sub(r"[\W_]+", " ", name.lower())
-    better = (
-        "higher"
-        if _HIGHER_IS_BETTER.search(words)
-        else "lower"
-        if _LOWER_IS_BETTER.search(words)
-        else "neither"
-    )
     values = np.concatenate([column.values for column in by_site.values()])
     extent = (
         f"{counted(len(values), 'month')} at {counted(len(by_site), 'site')}, median {np.median(values):.3g}"
@@ -159,7 +196,7 @@ def _variable(name: str, by_site: Mapping[str, MonthlySeries]) -> str:
         f"label = {_value(name)}",
         f"unit = {_value(unit)}" if unit else f'# unit = ""{wish}',
         f'transform = "{"log" if takes_logs(by_site) else "none"}"',
-        f'better = "{better}"',
+        f'better = "{_better(name)}"',
     ]
     return "\n".join(lines)
 

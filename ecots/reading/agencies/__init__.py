@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ecots.data.sites import key
-from ecots.reading.agencies import ecad, environment_agency, ghcn, usgs, water_quality_portal
+from ecots.reading.agencies import ecad, environment_agency, ghcn, knmi, usgs, water_quality_portal
 from ecots.reading.agencies.layout import Layout
 
 KNOWN = (
@@ -12,7 +12,9 @@ KNOWN = (
     water_quality_portal.WQX_3,
     environment_agency.CURRENT,
     environment_agency.ARCHIVE,
-    usgs.RDB,
+    usgs.SAMPLES,
+    usgs.SERIES,
+    knmi.DAILY,
     ecad.DAILY,
     ghcn.DAILY,
     ghcn.BY_STATION,

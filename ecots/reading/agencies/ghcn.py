@@ -1,27 +1,40 @@
-"""NOAA's Global Historical Climatology Network."""
+"""NOAA's Global Historical Climatology Network.
 
-from ecots.reading.agencies.layout import Layout, scales_of
+Elements, units and flags follow section III of https://www.ncei.noaa.gov/pub/data/ghcn/daily/readme.txt.
+"""
 
-GHCN_SCALES = (
-    scales_of(0.1, "°C", "tmax tmin tavg tobs mdtn mdtx mnpn mxpn adpt awbt")
-    | scales_of(0.1, "mm", "prcp evap mdpr mdev wesd wesf thic")
-    | scales_of(0.1, "m/s", "awnd wsf1 wsf2 wsf5 wsfg wsfi wsfm")
-    | scales_of(0.1, "hPa", "aslp astp")
-    | scales_of(1, "mm", "snow snwd")
+from ecots.reading.agencies.layout import Layout, each_of
+
+_UNITS = (
+    each_of("tmax tmin tavg tobs mdtn mdtx mnpn mxpn adpt awbt", "0.1 °C")
+    | each_of("prcp evap mdpr mdev wesd wesf thic", "0.1 mm")
+    | each_of("awnd wsf1 wsf2 wsf5 wsfg wsfi wsfm", "0.1 m/s")
+    | each_of("aslp astp", "0.1 hPa")
+    | each_of("snow snwd", "mm")
 )
+_ABOUT = each_of("wdf1 wdf2 wdf5 wdfg wdfi wdfm", "wind direction")
+# Every quality flag is a failed check.
+_FAILED = "[DGIKLMNORSTWXZ]"
+# Exports come in the archive's tenths, or in either of these.
+METRIC = {"0.1 °C": "°C", "0.1 mm": "mm", "0.1 m/s": "m/s", "0.1 hPa": "hPa"}
+CUSTOMARY = {"0.1 °C": "°F", "0.1 mm": "in", "mm": "in", "0.1 m/s": "mph", "0.1 hPa": ""}
 
 DAILY = Layout(
     "GHCN-Daily",
     ("station", "date", "prcp|tmax|tmin|tavg"),
     {"date": "DATE", "site": "STATION"},
     variables=r"(?!name|date|fmtm|pgtm)\w{4}",
-    scales=GHCN_SCALES,
+    units=_UNITS,
+    about=_ABOUT,
+    # The attributes are the measurement flag, the quality flag and the source. P is "missing, presumed zero".
+    flags={"rejected": f"[^,]*,{_FAILED}(?:,.*)?", "estimated": "P,.*", "ok": ".*"},
 )
 
 BY_STATION = Layout(
     "GHCN-Daily (by station)",
     ("id", "date", "element", "datavalue"),
     {"date": "DATE", "site": "ID", "variable": "ELEMENT", "value": "DATA_VALUE", "qualifier": "Q_FLAG"},
-    scales=GHCN_SCALES,
-    flags=dict.fromkeys("DGIKLMNORSTWXZ", "rejected"),
+    units=_UNITS,
+    about=_ABOUT,
+    flags={"rejected": _FAILED},
 )

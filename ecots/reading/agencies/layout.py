@@ -1,11 +1,10 @@
 """The form in which an agency's files are described."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ecots.data.sites import key
-
-Scale = tuple[float, str]
 
 
 @dataclass(frozen=True)
@@ -18,14 +17,21 @@ class Layout:
     roles: Mapping[str, str]
     # In a wide layout, the columns that hold results; the rest are ignored.
     variables: str = ".*"
-    # By variable: the size and unit of one stored unit.
-    scales: Mapping[str, Scale] = field(default_factory=dict)
-    # Qualifiers of this layout, in the usual words.
+    # By variable, where the files do not state it: the unit, such as "0.1 mm", and what is measured.
+    units: Mapping[str, str] = field(default_factory=dict)
+    about: Mapping[str, str] = field(default_factory=dict)
+    # By meaning, as in the option `flags` or "not detected": a pattern for the codes. The first match holds.
     flags: Mapping[str, str] = field(default_factory=dict)
+    statuses: Mapping[str, str] = field(default_factory=dict)
 
     def names(self, role: str) -> list[str]:
         return [key(name) for name in self.roles.get(role, "").split("|") if name]
 
 
-def scales_of(size: float, unit: str, names: str) -> dict[str, Scale]:
-    return dict.fromkeys(names.split(), (size, unit))
+def each_of(names: str, fact: str) -> dict[str, str]:
+    return dict.fromkeys(names.split(), fact)
+
+
+def any_of(codes: str, *phrases: str) -> str:
+    """A pattern for codes that are separated by spaces, and for phrases."""
+    return "|".join(map(re.escape, [*codes.split(), *phrases]))

@@ -1,20 +1,40 @@
-"""The US Geological Survey's RDB files."""
+"""The US Geological Survey's RDB files, with the remark and data-quality codes of its NWIS database."""
 
-from ecots.reading.agencies.layout import Layout
+from ecots.reading.agencies.layout import Layout, any_of
 
-RDB = Layout(
+SAMPLES = Layout(
     "USGS RDB",
-    ("agencycd", "siteno"),
+    ("agencycd", "siteno", "sampledt"),
     {
-        "date": "datetime|sample_dt",
+        "date": "sample_dt",
         "time": "sample_tm",
         "site": "site_no",
         "variable": "parm_cd",
         "value": "result_va",
         "qualifier": "remark_cd",
+        "status": "dqi_cd",
         "limit": "rpt_lev_va",
         "medium": "medium_cd",
         "purpose": "medium_cd",
     },
     variables=r"p?\d+",
+    flags={
+        # Present but not quantified, presumed present, a radiochemical non-detect, and not detected.
+        "not detected": any_of("M N R U"),
+        # Affected by contamination.
+        "rejected": "V",
+        "estimated": "E",
+        # An average, and a most probable value.
+        "ok": any_of("A S"),
+    },
+    statuses={"rejected": any_of("Q X"), "ok": any_of("A I O P R S")},
+)
+
+SERIES = Layout(
+    "USGS RDB",
+    ("agencycd", "siteno"),
+    {"date": "datetime", "site": "site_no"},
+    variables=r"\d+",
+    # Approved, provisional and revised.
+    flags={"estimated": "e", "ok": any_of("A P R")},
 )

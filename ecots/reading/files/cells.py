@@ -146,6 +146,9 @@ class Sheet:
     name: str | None = None
     separator: str | None = None
     encoding: str | None = None
+    is_hidden: bool = False
+    # Some workbooks count their days from 1904, not 1900.
+    counts_from_1904: bool = False
     # Rows whose cells cannot be trusted to lie in their columns, with the reason.
     doubtful: dict[int, str] = field(default_factory=dict)
 

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from itertools import islice, pairwise
 
+import numpy as np
 import pandas as pd
 from bs4.dammit import UnicodeDammit
 
@@ -75,7 +76,7 @@ def _split(text: str, separator: str, width: int, file: str) -> list[Texts]:
         skip_blank_lines=False,
         skipinitialspace=separator != " ",
     )
-    return [column.to_numpy() for _, column in frame.items()]
+    return [np.asarray(column.array) for _, column in frame.items()]
 
 
 def _split_at_separator(text: str, separator: str, file: str) -> tuple[list[Texts], dict[int, str]]:

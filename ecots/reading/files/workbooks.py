@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from python_calamine import CellError, SheetTypeEnum, load_workbook
+from python_calamine import CellError, SheetTypeEnum, SheetVisibleEnum, load_workbook
 
 from ecots.data.visits import CENSORED_SUFFIX
 from ecots.errors import EcotsError
@@ -29,6 +29,12 @@ _CELL_WITH_CONTENT = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
 _UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _MEANINGFUL_FORMAT = re.compile(rb'formatCode="[^"]*(?:&lt;|&gt;|>|%)|<xf [^>]*numFmtId="(?:9|10)"')
 _SIGN_IN_ODS_FORMAT = re.compile(rb"<number:text>\s*&[lg]t;")
+_PERCENTAGE_IN_ODS = re.compile(
+    rb'<table:table-cell (?=[^>]*office:value-type="percentage")[^>]*office:value="([^"]+)"[^>]*>'
+)
+_CONDITION = re.compile(r"\[(<[=>]?|>=?|=)(-?\d*\.?\d+)\]")
+# The record Date1904, set, and the start of the record that follows it.
+_DATE_MODE_IN_XLS = b"\x22\x00\x02\x00\x01\x00\x0e\x00"
 _SIGN_IN_XLS_FORMAT = re.compile(rb'\x1e\x04.{6}[\x00\x01]["\\]?\x00?[<>]', re.DOTALL)
 
 
@@ -49,19 +55,58 @@ def cell_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
+def _section_for(value: float, number_format: str) -> tuple[str, float]:
+    """The part of a number format that applies to a value, and the number that it shows."""
+    sections = re.findall(r'(?:"[^"]*"|\\.|[^;])+', number_format)[:3] or [""]
+    if not _CONDITION.search(number_format):
+        place = 1 if value < 0 else 2 if value == 0 else 0
+        section = sections[place if place < len(sections) else 0]
+        # A section for negative numbers shows no minus, and "<" may stand in its place.
+        return section, abs(value) if "<" in section and section != sections[0] else value
+    for section in sections:
+        condition = _CONDITION.search(section)
+        if not condition or "<=>"[int(np.sign(value - float(condition[2]))) + 1] in condition[1]:
+            return section, value
+    return "", value
+
+
 def _as_shown(cell: Any) -> str:
-    """A number's format may put "<" before it, or show it as a percentage."""
+    """A number's format may put "<" before it, put a limit in its place, or show it as a percentage."""
     if cell.data_type != "n" or cell.value is None:
         return cell_text(cell.value)
-    section = cell.number_format.split(";")[0]
-    if condition := re.search(r"\[(<=?|>=?|=)(-?\d+\.?\d*)\]", section):
-        side = "<" if cell.value < float(condition[2]) else ">" if cell.value > float(condition[2]) else "="
-        section = section if side in condition[1] else ""
+    section, value = _section_for(cell.value, cell.number_format)
     section = re.sub(r"\[[^\]]*\]", "", section)
-    sign = "".join(mark for mark in "<>" if mark in section)
-    if "%" in re.sub(r'"[^"]*"|\\.', "", section):
-        return f"{sign}{cell_text(round(100.0 * cell.value, 10))}%"
-    return sign + cell_text(cell.value)
+    sign, unquoted = "".join(mark for mark in "<>" if mark in section), re.sub(r'"[^"]*"|\\.', "", section)
+    if sign and not re.search("[0#?]|general", unquoted, re.IGNORECASE):
+        return re.sub(r'["\\]', "", section)
+    if "%" in unquoted:
+        return f"{sign}{cell_text(round(100.0 * value, 10))}%"
+    return sign + cell_text(value)
+
+
+def _with_percentages_as_text(data: bytes) -> bytes:
+    """An ods file keeps 95% as 0.95, and calamine does not say which cells those are."""
+
+    def as_text(cell: re.Match[bytes]) -> bytes:
+        shown = f'office:string-value="{cell_text(round(100 * float(cell[1]), 10))}%"'
+        return re.sub(rb'office:value="[^"]*"', shown.encode(), cell[0]).replace(b'"percentage"', b'"string"')
+
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        content, changes = _PERCENTAGE_IN_ODS.subn(as_text, archive.read("content.xml"))
+        if not changes:
+            return data
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as changed:
+            for name in archive.namelist():
+                changed.writestr(name, content if name == "content.xml" else archive.read(name))
+    return copy.getvalue()
+
+
+def _counts_from_1904(data: bytes) -> bool:
+    if data.startswith(XLS_START):
+        return _DATE_MODE_IN_XLS in data
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        settings = archive.read("xl/workbook.xml") if "xl/workbook.xml" in archive.namelist() else b""
+    return bool(re.search(rb'date1904="(?:1|true)"', settings))
 
 
 def _rows_as_shown(data: bytes) -> dict[str, list[list[str]]]:
@@ -124,9 +169,10 @@ def _sheets(data: bytes, file: str) -> list[Sheet]:
         raise _hidden_signs(file)
     shown = _rows_as_shown(data) if data.startswith(ZIP_START) and _inspect_archive(data, file) else {}
     is_ods = b"opendocument.spreadsheet" in data[:200] or b"META-INF/manifest.xml" in data[-5000:]
-    book = load_workbook(io.BytesIO(data))
-    sheets = []
-    for name in [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]:
+    book = load_workbook(io.BytesIO(_with_percentages_as_text(data) if is_ods else data))
+    sheets, from_1904 = [], _counts_from_1904(data)
+    for about in (each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet):
+        name, is_hidden = about.name, about.visible != SheetVisibleEnum.Visible
         sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
         if sheet.end is None:
             continue
@@ -147,7 +193,7 @@ def _sheets(data: bytes, file: str) -> list[Sheet]:
                 text = columns[left][top]
                 if not re.fullmatch(r"[<>]?-?\d*\.\d+", text):
                     columns[left][top : bottom + 1] = text
-        sheets.append(Sheet(file, columns, name))
+        sheets.append(Sheet(file, columns, name, is_hidden=is_hidden, counts_from_1904=from_1904))
     return sheets
 
 

@@ -1,19 +1,28 @@
 """The rows below the header, in their columns. A year-by-month grid is unfolded here."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from itertools import chain
+from string import digits
 
 import numpy as np
 
 from ecots.data.date_spellings import MONTHS, date_style
 from ecots.data.sites import key
+from ecots.errors import EcotsError
 from ecots.numerics.arrays import Ints
 from ecots.reading.files.cells import Column, NoTableError, Sheet, Texts, tidy
+from ecots.reading.schema.contents import mostly, whole_number
 from ecots.reading.schema.headers import Header, Heading
 from ecots.reading.schema.names import USUAL
 from ecots.reading.schema.numbers import is_numeric
 from ecots.results.notes import Note
 
+# For each role, its columns, best first.
+Roles = dict[str, list[int]]
+
+_YEAR = re.compile(r"([12]\d{3})(?:\.0| ?[-/–] ?\d{2,4})?")
 _GRID_ROLES = ("year", "month", "site", "depth", "layer", "variable", "unit")
 
 
@@ -33,8 +42,29 @@ class Body:
             self._columns[index] = Column.of(self.cells[index])
         return self._columns[index]
 
+    def sample(self, index: int) -> Column:
+        """A few hundred of a column's cells, from all through it."""
+        return Column.of(self.cells[index][:: max(1, len(self.row_numbers) // 300)])
+
+    def is_text(self, index: int) -> bool:
+        return not is_numeric(self.column(index))
+
     def row(self, position: int) -> list[str]:
         return [tidy(cells[position]) for cells in self.cells]
+
+
+def in_roles(roles: Roles) -> set[int]:
+    return {index for indices in roles.values() for index in indices}
+
+
+def free_columns(body: Body, roles: Roles) -> list[int]:
+    return sorted(set(range(len(body.headings))) - in_roles(roles))
+
+
+def sample_codes(body: Body, roles: Roles) -> list[Ints]:
+    """The codes of the columns that, so far as is known, tell samples apart."""
+    placing = ("date", "year", "month", "day", "day of year", "site", "depth", "variable")
+    return [body.column(index).codes for role in placing for index in roles.get(role, ())[:1]]
 
 
 def _last_filled(cells: list[Texts]) -> int:
@@ -70,35 +100,105 @@ def _distinct(headings: list[Heading]) -> tuple[list[Heading], list[Note]]:
     return distinct, notes
 
 
+def _numbered(keys: list[str], count: int) -> dict[int, str]:
+    """The columns that count from 1 to `count` and no further, behind one prefix such as "day"."""
+    for prefix in {name.rstrip(digits) for name in keys if name.endswith(str(count))}:
+        found = {i: name.removeprefix(prefix) for i, name in enumerate(keys) if name.rstrip(digits) == prefix}
+        found = {index: number for index, number in found.items() if number}
+        if sorted(map(int, found.values())) == list(range(1, count + 1)) and (count > 12 or not prefix):
+            return found
+    return {}
+
+
+def _across(headings: list[Heading]) -> tuple[str, dict[int, str]]:
+    """The part of the date that runs across a grid, with each of its columns' labels."""
+    keys = [heading.key for heading in headings]
+    has = {role for role in ("date", "year", "month", "day") if set(keys) & set(USUAL.names(role))}
+    months = _numbered(keys, 12) or {index: name for index, name in enumerate(keys) if name in MONTHS}
+    years = {index: keys[index] for index, each in enumerate(headings) if date_style(each.name) == "years"}
+    if len(months) >= 3 and not has & {"date", "month"}:
+        return "month", months
+    if years and "month" in has and "year" not in has:
+        return "year", years
+    return ("day", _numbered(keys, 31)) if has == {"year", "month"} else ("", {})
+
+
+def _without_impossible_days(body: Body) -> Body:
+    """A grid has a cell for 30 February, which holds nothing or a missing code."""
+    parts = {
+        role: index
+        for role in ("year", "month", "day")
+        for index, each in enumerate(body.headings)
+        if each.key in USUAL.names(role)
+    }
+    if len(parts) < 3:
+        return body
+    years, months, days = (body.column(index).each(whole_number, int) for index in parts.values())
+    starts = (12 * (years - 1970) + months - 1).astype("datetime64[M]")
+    lengths = ((starts + 1).astype("datetime64[D]") - starts).astype(int)
+    real = (days <= lengths) | (years < 0) | (months < 1)
+    overflowing = np.searchsorted(np.flatnonzero(real), body.overflowing)
+    return replace(
+        body,
+        cells=[cells[real] for cells in body.cells],
+        row_numbers=body.row_numbers[real],
+        overflowing=overflowing,
+    )
+
+
+def _year_column(body: Body, before: int) -> int:
+    named = (index for index, each in enumerate(body.headings) if each.key in USUAL.names("year"))
+    held = (index for index in range(before) if mostly(body.sample(index), _YEAR.fullmatch))
+    return next(chain(named, held), 0)
+
+
+def _grid_years(body: Body, index: int, labels: list[str]) -> Texts:
+    """Each cell's year. A row that runs from October to September holds parts of two."""
+    is_later = np.cumsum(np.diff([whole_number(label) for label in labels], prepend=0) < 0)
+    if is_later[-1] != 1:
+        return np.repeat(body.cells[index], len(labels))
+    column, words = body.column(index), body.headings[index].words
+    years = column.each(lambda text: int(found[1]) if (found := _YEAR.fullmatch(text)) else -1, int)
+    is_first = {"start", "from", "first"} & {*words} or mostly(column, lambda text: len(text) > 6)
+    if not is_first and not {"end", "ending"} & {*words}:
+        raise EcotsError(
+            f"{body.place}: the months of a row run across New Year, and it is not clear whether "
+            f'"{body.headings[index].text}" is the year that they start in. '
+            'Call it "start year" or "end year".'
+        )
+    texts = (years[:, None] + is_later - (not is_first)).astype(str).astype(object)
+    return np.asarray(np.where(years[:, None] < 0, body.cells[index][:, None], texts).ravel())
+
+
 def _unfold_grid(body: Body) -> Body:
-    """Years down and months across, or the other way round, as one row a month."""
-    keys = [heading.key for heading in body.headings]
-    months = [index for index, name in enumerate(keys) if name in MONTHS]
-    if sorted(int(name) for name in keys if name.isdecimal()) == list(range(1, 13)):
-        months = [index for index, name in enumerate(keys) if name.isdecimal()]
-    years = [index for index, heading in enumerate(body.headings) if date_style(heading.name) == "years"]
-    if len(months) >= 3 and not set(keys) & {*USUAL.names("date"), *USUAL.names("month")}:
-        across, part = months, "month"
-    elif years and set(keys) & set(USUAL.names("month")) and not set(keys) & set(USUAL.names("year")):
-        across, part = years, "year"
-    else:
+    """Months, years or days that run across, as one row for each."""
+    keys, (part, labelled) = [heading.key for heading in body.headings], _across(body.headings)
+    if not (across := list(labelled)):
         return body
     wanted = {name for role in (*_GRID_ROLES, "day") for name in USUAL.names(role)}
-    kept = [index for index, name in enumerate(keys) if name in wanted]
-    headings = [body.headings[index] for index in kept]
-    if part == "month" and not set(keys) & set(USUAL.names("year")):
-        kept, headings = [0, *kept], [Heading("year", "year"), *headings]
-    labels = np.array([keys[index] for index in across], dtype=object)
+    # Whatever labels the rows is kept, since it may tell sites apart.
+    kept = [
+        i for i, name in enumerate(keys) if name in wanted or (i < across[0] and name and body.is_text(i))
+    ]
+    headings, cells = [body.headings[index] for index in kept], [body.cells[index] for index in kept]
+    cells = [np.repeat(each, len(across)) for each in cells]
+    if part == "month":
+        year = _year_column(body, across[0])
+        others = [place for place, index in enumerate(kept) if index != year]
+        headings = [Heading("year", "year"), *(headings[place] for place in others)]
+        cells = [_grid_years(body, year, list(labelled.values())), *(cells[place] for place in others)]
+        kept.append(year)
+    labels = np.array(list(labelled.values()), dtype=object)
     notes = [
         Note("left out", f'The grid\'s column "{heading.text}" is not read.', count=1)
         for index, heading in enumerate(body.headings)
         if index not in kept + across and is_numeric(body.column(index))
     ]
-    return Body(
+    unfolded = Body(
         body.place,
         [*headings, Heading(part, part), Heading("value", "value", body.headings[across[0]].unit)],
         [
-            *(np.repeat(body.cells[index], len(across)) for index in kept),
+            *cells,
             np.tile(labels, len(body.row_numbers)),
             np.column_stack([body.cells[index] for index in across]).ravel(),
         ],
@@ -106,6 +206,7 @@ def _unfold_grid(body: Body) -> Body:
         body.overflowing * len(across),
         (*body.notes, *notes),
     )
+    return _without_impossible_days(unfolded)
 
 
 def body_of(sheet: Sheet, header: Header) -> Body:

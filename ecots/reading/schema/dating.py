@@ -7,25 +7,28 @@ import numpy as np
 import pandas as pd
 
 from ecots.data.calendar import years_of
-from ecots.data.date_spellings import clock_seconds
-from ecots.data.dates import DateOrderError, ReadDates, full_years, read_dates
+from ecots.data.date_spellings import clock_seconds, date_style, has_impossible_year
+from ecots.data.dates import DateOrderError, ReadDates, full_years, read_dates, stray_dates
 from ecots.data.sites import filled_down_note, is_written_once, key
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Dates, Ints
+from ecots.phrases import listing
 from ecots.reading.agencies import recognise
 from ecots.reading.agencies.layout import Layout
 from ecots.reading.files.cells import Column, NoTableError, Sheet, cell_place, joined
 from ecots.reading.files.delimited import CUT_SHORT
 from ecots.reading.options import ReadOptions
-from ecots.reading.schema.body import Body, body_of
+from ecots.reading.schema.body import Body, Roles, body_of, in_roles
+from ecots.reading.schema.contents import whole_number
 from ecots.reading.schema.headers import Header, Heading, find_header, is_comment
+from ecots.reading.schema.legend import described, place_named, rows_above
 from ecots.reading.schema.measures import Measure, find_measures
 from ecots.reading.schema.names import USUAL
-from ecots.reading.schema.numbers import is_missing
-from ecots.reading.schema.roles import Roles, assign_roles, in_roles, whole_number
+from ecots.reading.schema.numbers import is_missing, parse_numbers
+from ecots.reading.schema.roles import assign_roles
 from ecots.results.notes import Note
 
-_REMARK = "no date and no results"
+_REMARK, _STRAY = "no date and no results", "date far from all others"
 _SUMMARY = re.compile(
     r"(?:grand |sub|annual )?(?:totals?|sum|summe|mean|average|median|min|max|count)\b.*", re.I
 )
@@ -51,6 +54,8 @@ class DatedTable:
     # row, reason, content
     undated: pd.DataFrame
     notes: tuple[Note, ...]
+    # The water body and the site, if the lines above the header name them.
+    named: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.days)
@@ -129,7 +134,10 @@ def _why_undated(
     if any(_SUMMARY.fullmatch(cell) for cell in (row[0], row[dating[0]])):
         return "summary row"
     has_results = any(_RESULT_START.fullmatch(cell) for index, cell in enumerate(row) if index not in dating)
-    if is_missing(date) and has_results:
+    # Words such as "not sampled" stand for an empty cell.
+    if (
+        is_missing(date) or (" " in date and not is_footer and not any(map(str.isdigit, date)))
+    ) and has_results:
         return "no date"
     if not has_results or (is_footer and not any(map(str.isdigit, date))):
         return "footer" if is_footer else _REMARK
@@ -163,6 +171,31 @@ def _time_of_day(text: str) -> int:
     return max(clock_seconds(text), 0)
 
 
+def _seconds(within_dates: Ints, columns: dict[int, Column], roles: Roles) -> Ints:
+    if "time" not in roles or within_dates.any():
+        return within_dates
+    seconds = columns[roles["time"][0]].each(_time_of_day, int)
+    for index in roles.get("minute", ())[:1]:  # beside hours, which have been taken for minutes
+        seconds = 60 * (seconds + np.maximum(columns[index].each(whole_number, int), 0))
+    return seconds
+
+
+def _is_logged_level(depths: Column, seconds: Ints) -> bool:
+    """A moored sonde's depth creeps with the water level, minutes apart. It is a reading, not a profile."""
+    if len(depths.texts) < 100 or np.median(np.diff(seconds[:2000])) < 300:
+        return False
+    steps = np.abs(np.diff(parse_numbers(depths.texts).values[depths.codes[:2000]]))
+    return bool((steps < 0.1).mean() > 0.9)
+
+
+def _place_of(above: list[list[str]], columns: dict[int, Column], roles: Roles) -> tuple[str, ...]:
+    lakes = (columns[index].texts for index in roles.get("water body", ()))
+    return (
+        place_named(above)
+        or tuple(texts[0] for texts in lakes if len(texts) == 1 and texts[0][:1].isalpha())[:1]
+    )
+
+
 def _refuse_second_table(body: Body, reasons: dict[int, str], date_name: str, last: int) -> None:
     """Rows under other column names, or under a title of their own, are not more of the same table."""
     sited = {heading.key for heading in body.headings} & {*USUAL.names("site")}
@@ -186,6 +219,9 @@ def _set_aside(
     reasons = _remarks(body, sheet, header, dated)
     names = [key(cell) for cell in sheet.row(header.row)]
     last = np.flatnonzero(dated)[-1] if dated.any() else len(dated)
+    slips = np.flatnonzero(~dated)[texts.take(~dated).each(has_impossible_year)]
+    if len(slips) <= dated.sum() / 50:
+        reasons = dict.fromkeys(slips.tolist(), _STRAY) | reasons
     for position in np.flatnonzero(~dated).tolist():
         reason = reasons.get(position) or _why_undated(
             body.row(position), texts[position], names, position > last, dating
@@ -209,7 +245,7 @@ def _set_aside(
     return reasons
 
 
-def _refuse_stray_date(body: Body, texts: Column, index: int, days: Dates) -> None:
+def _refuse_impossible_date(body: Body, texts: Column, index: int, days: Dates) -> None:
     """A mistyped year in the future, or a spreadsheet's day zero, decades away from all other dates."""
     distinct = np.unique(days[~np.isnat(days)])
     if len(distinct) < 3:
@@ -223,6 +259,15 @@ def _refuse_stray_date(body: Body, texts: Column, index: int, days: Dates) -> No
                 f"{cell_place(body.place, body.row_numbers[position], body.headings[index].text)}: "
                 f'"{texts[position]}" is decades from every other date. Correct it or empty the cell.'
             )
+
+
+def _stray_note(body: Body, texts: Column, strays: list[int]) -> Note:
+    rows = listing((f'"{texts[at]}" in row {body.row_numbers[at]}' for at in strays), most=3)
+    wording = (
+        f"Set aside {{count}} of {body.place} whose year looks mistyped, being far from all other dates: "
+        f"{rows}. Correct the dates, or keep true ones with all_dates."
+    )
+    return Note("suspect", wording, count=len(strays), noun="row")
 
 
 def _refuse_titled_blocks(body: Body, titles: list[int], dated: Bools, days: Dates) -> None:
@@ -256,32 +301,48 @@ def _filled_down(sites: Column) -> tuple[Column, list[Note]]:
 
 def date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
     header = find_header(sheet, options)
+    above = rows_above(sheet, header.row)
+    header = replace(header, headings=described(header.headings, above))
     body = body_of(sheet, header)
     layout = recognise([heading.text for heading in body.headings]) or USUAL
     roles = assign_roles(body, layout, options)
     texts, dating = _date_texts(body, roles)
     dates = _read(body, roles, texts, dating[0], options)
     days = dates.days[texts.codes]
+    if sheet.counts_from_1904 and "Excel serials" in dates.style:
+        days = days + texts.each(lambda text: 1462 * (date_style(text) == "Excel serials"), int).astype(
+            "m8[D]"
+        )
     dated = ~np.isnat(days)
     reasons = _set_aside(body, sheet, header, texts, dating, dated)
     dated[list(reasons)] = False
+    if dates.precision == "day":
+        _refuse_impossible_date(body, texts, dating[0], np.where(dated, days, np.datetime64("NaT", "D")))
+    if dates.precision != "year" and not options.all_dates:
+        reasons |= dict.fromkeys(np.flatnonzero(dated)[stray_dates(days[dated])].tolist(), _STRAY)
+    strays = sorted(at for at, why in reasons.items() if why == _STRAY)
+    notes = [_stray_note(body, texts, strays)] if strays else []
+    dated[strays] = False
 
     needed = in_roles(roles)
     if "variable" not in roles or layout is USUAL:
         needed = set(range(len(body.headings)))
     columns = {i: body.column(i) if dated.all() else body.column(i).take(dated) for i in sorted(needed)}
-    measures, notes = find_measures(body.place, body.headings, columns, roles, layout, options)
+    seconds = _seconds(dates.seconds[texts.codes[dated]], columns, roles)
+    if (
+        "depth" in roles
+        and options.depth_column is None
+        and _is_logged_level(columns[roles["depth"][0]], seconds)
+    ):
+        del roles["depth"]
+    measures, unread = find_measures(body.place, body.headings, columns, roles, layout, options)
+    notes += unread
     if layout is USUAL and "site" in roles:
         columns[roles["site"][0]], filled = _filled_down(columns[roles["site"][0]])
         notes += filled
     told_apart = (roles[role][0] for role in ("site", "variable", "depth", "layer") if role in roles)
     if options.site_name is None and not any(columns[index].each(bool).any() for index in told_apart):
         _refuse_titled_blocks(body, [at for at, why in reasons.items() if why == _REMARK], dated, days)
-    if dates.precision == "day":
-        _refuse_stray_date(body, texts, dating[0], np.where(dated, days, np.datetime64("NaT", "D")))
-    seconds = dates.seconds[texts.codes[dated]]
-    if "time" in roles and not seconds.any():
-        seconds = columns[roles["time"][0]].each(_time_of_day, int)
     sources = ", ".join(f'"{body.headings[index].text}"' for index in dating)
     if dates.precision != "day" and "decimal" not in dates.style:
         middle = "the 15th of its month" if dates.precision == "month" else "1 July of its year"
@@ -305,4 +366,5 @@ def date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
         f"{dates.style}, in {sources}" if len(dating) == 1 else f"from {sources}",
         pd.DataFrame(undated, columns=["row", "reason", "content"]).astype({"row": int}),
         (*body.notes, *notes),
+        _place_of(above, columns, roles),
     )

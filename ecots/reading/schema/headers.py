@@ -3,16 +3,16 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 
-from ecots.data.date_spellings import MONTHS, date_style
+from ecots.data.date_spellings import MONTHS, clock_seconds, date_style
 from ecots.data.sites import key
 from ecots.reading.files.cells import NoTableError, Sheet, tidy
 from ecots.reading.options import ReadOptions
-from ecots.reading.schema.names import USUAL
+from ecots.reading.schema.names import DEPTH, USUAL, words_of
 from ecots.reading.schema.numbers import is_missing
-from ecots.reading.schema.units import looks_like_unit, parse_unit
+from ecots.reading.schema.units import looks_like_unit, parse_unit, unit_at_end
 
 # Styles that an ordinary measurement could pass for.
 NUMERIC_STYLES = ("years", "decimal years", "Excel serials", "month and year")
@@ -23,6 +23,12 @@ _BRACKET = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]")
 _DEPTH = re.compile(
     r"(?:depth |at )?(\d+(?:[.,]\d+)?)(?: ?[-–] ?(\d+(?:[.,]\d+)?))? ?m(?: tiefe| depth| deep)?"
 )
+_AT_DEPTH = re.compile(
+    r"(?:X|(?P<stem>.*?[^\d_@. -]))??[ _@.]*(?:at )?-?(?P<top>\d{1,3}(?:[.,]\d+)?)"
+    r"(?:[-–](?P<bottom>\d{1,3}(?:[.,]\d+)?))?(?P<metres>[ _]?m)?"
+)
+_PROFILED = re.compile(r"(?:water.?|w)?te?mp|do$|oxy|o2|chl|sal|cond", re.IGNORECASE)
+_ALOFT = re.compile(r"wind|wnd|air|soil|humid|dew|^(?:ws|wd|rh)", re.IGNORECASE)
 _LAYER = re.compile(r"-?[\d.,]+ ?m (?:ü\. grund|above (?:the )?(?:bed|bottom))")
 _FORMAT = re.compile(
     r"\d+[sdn]|[ymd]{2,4}[-/.][ymd]{2,3}[-/.][ymd]{2,4}.*|[(\[].*[)\]]|units?", re.IGNORECASE
@@ -39,10 +45,20 @@ class Heading:
     unit: str = ""
     depth: float | None = None
     layer: str = ""
+    # What a legend above the table says of it.
+    about: str = ""
 
-    @property
+    @cached_property
     def key(self) -> str:
         return key(self.name)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return words_of(self.name)
+
+    @property
+    def letters(self) -> str:
+        return "".join(self.words)
 
 
 @dataclass(frozen=True)
@@ -52,6 +68,10 @@ class Header:
     row: int
     headings: list[Heading]
     more: dict[int, str]
+
+
+def _middle(top: str, bottom: str | None) -> float:
+    return sum(float(end.replace(",", ".")) for end in (top, bottom or top)) / 2
 
 
 def parse_heading(text: str) -> Heading:
@@ -67,8 +87,7 @@ def parse_heading(text: str) -> Heading:
         if not rest:
             break
         if depth := _DEPTH.fullmatch(inside.lower()):
-            ends = [float(end.replace(",", ".")) for end in depth.groups() if end]
-            heading = replace(heading, name=rest, depth=sum(ends) / len(ends))
+            heading = replace(heading, name=rest, depth=_middle(*depth.groups()))
         elif _LAYER.fullmatch(inside.lower()):
             heading = replace(heading, name=rest, layer=inside)
         elif not heading.unit and (looks_like_unit(inside) or inside == "C" or bracket[0].endswith("]")):
@@ -76,7 +95,36 @@ def parse_heading(text: str) -> Heading:
     last_word = heading.name.rpartition(" ")[2]
     if not heading.unit and "/" in last_word and parse_unit(last_word).known:
         return replace(heading, unit=last_word)
-    return heading
+    return replace(heading, unit=heading.unit or unit_at_end(heading.name))
+
+
+def _are_depths(stem: str, depths: list[float], in_metres: bool) -> bool:
+    # 2 m and 80 m are heights in the air; 1, 2, 3 may number replicates or days, and 0 to 23 hours.
+    if len(depths) < 2 or _ALOFT.search(stem) or {*depths} <= {2, 10, 80, 120, 180}:
+        return False
+    if in_metres or stem.casefold() in ("wtr", "doobs"):
+        return True
+    if len(depths) < 3 or depths in (list(range(1, len(depths) + 1)), list(range(24))):
+        return False
+    if len(depths) > 4 and sum(depth % 1 > 0 for depth in depths) > 1:
+        return True
+    return bool(_PROFILED.match(stem) or DEPTH.search(stem.casefold())) or (not stem and min(depths) < 1)
+
+
+def _with_profiles(headings: list[Heading]) -> list[Heading]:
+    """Names that differ only in a last number, as wtr_0, wtr_0.5 and wtr_10 do, may give depths."""
+    groups: dict[str, dict[int, re.Match[str]]] = {}
+    for index, heading in enumerate(headings):
+        if heading.depth is None and (found := _AT_DEPTH.fullmatch(heading.name)):
+            groups.setdefault(found["stem"] or "", {})[index] = found
+    headings = list(headings)
+    for stem, members in groups.items():
+        depths = [round(_middle(found["top"], found["bottom"]), 6) for found in members.values()]
+        if _are_depths(stem, depths, all(found["metres"] for found in members.values())):
+            name = "value" if not stem or DEPTH.fullmatch(stem.casefold()) else stem
+            for index, depth in zip(members, depths, strict=True):
+                headings[index] = replace(headings[index], name=name, depth=depth)
+    return headings
 
 
 def is_comment(row: list[str]) -> bool:
@@ -142,8 +190,49 @@ def _under_groups(groups: list[str], names: list[str]) -> list[str]:
     return merged
 
 
+def _is_data(row: list[str]) -> bool:
+    cells = [cell for cell in row if cell]
+    return len(cells) > 1 and all(
+        _NUMBER.fullmatch(c) or date_style(c) or clock_seconds(c) >= 0 for c in cells
+    )
+
+
+def _without_names(sheet: Sheet, found: int | None, options: ReadOptions) -> Header | None:
+    """Dates beside one column of numbers need no names. With more columns, nothing says which is what."""
+    if found is not None and any(_names_a_date(cell, options) for cell in sheet.row(found)):
+        return None
+    rows = [sheet.row(index) for index in range(min(sheet.height, _ROWS_SEARCHED))]
+    first = next((index for index, row in enumerate(rows) if _is_data(row)), None)
+    # Names that stand well above the data, and name no date, are a line of the file's description.
+    if first is None or (found is not None and sum(map(any, rows[found:first])) <= 4):
+        return None
+    row = rows[first]
+    styles = [date_style(each[0]) for each in rows[first : first + 3]]
+    if (
+        all(map(str.isdecimal, row))
+        and len({*row}) == len(row)
+        and styles[0] != styles[-1] not in (None, *NUMERIC_STYLES)
+    ):
+        return Header(first, [Heading(name, name) for name in row], {})  # parameter codes for names
+    names = ["date", *["time"] * (clock_seconds(row[1]) >= 0), "value"]
+    if (
+        all(row[: len(names)])
+        and sum(map(bool, row)) == len(names)
+        and date_style(row[0]) not in (None, *NUMERIC_STYLES)
+    ):
+        return Header(first - 1, [Heading(name, name) for name in names + [""] * (len(row) - len(names))], {})
+    if all(is_comment(row) or not any(row) for row in rows[:first]):
+        raise NoTableError(
+            f"{sheet.place} has no column names, and a table without them is not read. Add a first line that "
+            'names them, such as "date, tp, chl", or "year, day, Jan, ..., Dec" if the months run across.'
+        )
+    return None
+
+
 def find_header(sheet: Sheet, options: ReadOptions) -> Header:
     index = _search(sheet, options) if options.header_row is None else options.header_row - 1
+    if options.header_row is None and (unnamed := _without_names(sheet, index, options)):
+        return unnamed
     if index is None:
         raise NoTableError(
             f"{sheet.place}: found no row of column names with dates below it. The table needs a date "
@@ -165,7 +254,7 @@ def find_header(sheet: Sheet, options: ReadOptions) -> Header:
         elif (
             _is_text_row(row)
             and sum(map(bool, row)) > 1
-            and any(b and not a for a, b in zip(names, row, strict=True))
+            and any(b and names.count(a) != bool(a) for a, b in zip(names, row, strict=True))
         ):
             names, more[below] = _under_groups(names, row), "second row of column names"
         else:
@@ -175,4 +264,4 @@ def find_header(sheet: Sheet, options: ReadOptions) -> Header:
         replace(heading, unit=heading.unit or (unit[1:-1] if _BRACKET.fullmatch(unit) else unit))
         for heading, unit in zip(headings, units, strict=True)
     ]
-    return Header(index, headings, more)
+    return Header(index, _with_profiles(headings), more)

@@ -1,6 +1,7 @@
 """Which columns hold results, and which columns qualify them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,16 +12,19 @@ from ecots.phrases import listing
 from ecots.reading.agencies.layout import Layout
 from ecots.reading.files.cells import Column, NoTableError
 from ecots.reading.options import ReadOptions
+from ecots.reading.schema.body import Roles, in_roles
+from ecots.reading.schema.contents import MOST_CODES, SIGNS, holds_codes, holds_signs, is_empty
 from ecots.reading.schema.headers import Heading
-from ecots.reading.schema.names import BOUNDS, COMPANIONS, USUAL
+from ecots.reading.schema.long import stem_of
+from ecots.reading.schema.names import BOUNDS, COMPANIONS, FLAG_WORD, USUAL
 from ecots.reading.schema.numbers import Kind, is_missing, is_numeric, parse_numbers
-from ecots.reading.schema.roles import SIGNS, Roles, holds_signs
 from ecots.results.notes import Note
 
 # Roles that say where, when or how a sample was taken. In a wide file, any other column may hold results.
 _DESCRIBING = (
     *("date", "time", "year", "month", "day", "day of year", "site", "depth", "top", "bottom", "layer"),
     *("label", "fraction", "medium", "purpose", "unit", "qualifier", "limit"),
+    *("minute", "ignored", "depth unit", "top unit", "bottom unit"),
 )
 
 
@@ -34,6 +38,8 @@ class Measure:
     qualifier: tuple[int, ...] = ()
     limit: tuple[int, ...] = ()
     unit: tuple[int, ...] = ()
+    # Columns of codes next to it, which may be flags under a name that says nothing.
+    beside: tuple[int, ...] = ()
 
     @property
     def columns(self) -> set[int]:
@@ -53,30 +59,35 @@ def _is_flags(column: Column, pattern: str) -> bool:
     """A column of measurements is never a qualifier, whatever its name: RP is not a remark on P."""
     if not is_numeric(column):
         return True
-    return pattern != "r{}" and all(
-        is_missing(text) or re.fullmatch(r"\d(?:\.0)?", text) for text in column.texts
-    )
+    return pattern not in ("r{}", "f{}") and holds_codes(column) and ("flag" in pattern or _is_digits(column))
 
 
-def _often_equal(one: Column, other: Column) -> bool:
-    given = ~(one.each(is_missing) & other.each(is_missing))
-    open_ended = one.each(_is_open_end) | other.each(_is_open_end)
-    return bool(((one.cells() == other.cells()) | open_ended)[given].sum() >= given.sum() / 2)
+def _is_digits(column: Column) -> bool:
+    return all(is_missing(text) or re.fullmatch(r"\d(?:\.0)?", text) for text in column.texts)
 
 
-def _is_open_end(text: str) -> bool:
-    return is_missing(text) or text in ("0", "0.0")
+def _are_bounds(lows: Column, highs: Column) -> bool:
+    """Bounds agree wherever a value was measured; a day's low and high are two variables."""
+    low, high = (parse_numbers(column.texts).values[column.codes] for column in (lows, highs))
+    given = ~(np.isnan(low) & np.isnan(high))
+    agree = (low == high) | (low == 0) | np.isnan(low + high)
+    return bool(agree[given].sum() >= given.sum() / 2 and (low > high).sum() <= max(1, given.sum() / 10))
 
 
 def _paired(headings: list[Heading], columns: dict[int, Column], free: list[int]) -> list[Measure]:
     """One measure for each column, or for each pair of low and high columns."""
     ends = {(key(end[1]), bool(end[3])): i for i in free if (end := BOUNDS.fullmatch(headings[i].name))}
-    measures = []
+    measures, names = [], {headings[index].key for index in free}
     for index in free:
         end = BOUNDS.fullmatch(headings[index].name)
         other = ends.get((key(end[1]), not end[3])) if end else None
-        # Bounds agree wherever a value was measured; a day's low and high are two variables.
-        if not end or other is None or not _often_equal(columns[index], columns[other]):
+        # Low and high cloud are not the bounds of a cloud cover that has a column of its own.
+        if (
+            not end
+            or other is None
+            or key(end[1]) in names
+            or not _are_bounds(*(columns[ends[key(end[1]), side]] for side in (False, True)))
+        ):
             measures.append(Measure(headings[index], index))
         elif end[2]:
             measures.append(Measure(replace(headings[index], name=end[1]), index, other))
@@ -101,24 +112,84 @@ def _with_companions(measure: Measure, by_key: dict[str, int], columns: dict[int
     return replace(measure, qualifier=found["qualifier"], limit=found["limit"], unit=found["unit"])
 
 
-def _attach_signs(
-    place: str, headings: list[Heading], measures: list[Measure], signs: list[int]
-) -> list[Measure]:
-    """Columns of "<" that are not named after a variable belong to their neighbours, all on one side."""
+def _with_neighbours(measures: list[Measure], flags: list[int]) -> list[Measure] | None:
+    """Flags that are not named after a variable belong to their neighbours, if all are on one side."""
     values = {measure.value for measure in measures}
-    sides = [side for side in (1, -1) if all(index + side in values for index in signs)]
+    sides = [side for side in (1, -1) if all(index + side in values for index in flags)]
     if len(sides) != 1:
-        raise EcotsError(
-            f'{place}: column {signs[0] + 1} ("{headings[signs[0]].text}") marks non-detects, but not of '
-            'which variable. Name it after the variable, as in "srp_qualifier", or set value_column '
-            "(--value-column)."
-        )
-    return [
-        replace(each, qualifier=(*each.qualifier, each.value - sides[0]))
-        if each.value - sides[0] in signs
-        else each
-        for each in measures
+        return None
+    return [_flagged(each, {each.value - sides[0]} & {*flags}) for each in measures]
+
+
+def _flagged(measure: Measure, flags: Iterable[int]) -> Measure:
+    return replace(measure, qualifier=tuple(dict.fromkeys((*measure.qualifier, *flags))))
+
+
+def _flag_columns(headings: list[Heading], columns: dict[int, Column], free: list[int]) -> list[int]:
+    """Columns of codes that are called flags, or that each repeat the name of the column before."""
+    coded = [index for index in free if holds_codes(columns[index]) and not is_empty(columns[index])]
+    named = [
+        index
+        for index in coded
+        if any(map(FLAG_WORD.fullmatch, words := headings[index].words))
+        and words != ["q"]
+        and (words[-1] != "code" or len(words) == 1 or holds_signs(columns[index]))
     ]
+    echoes = [i for i in coded if i and _echoes(headings[i], headings[i - 1]) and _is_digits(columns[i])]
+    return sorted({*named, *(echoes if len(echoes) >= 3 else ())})
+
+
+def _echoes(heading: Heading, before: Heading) -> bool:
+    return len(before.key) > 1 and before.key in (
+        heading.key[: len(before.key)],
+        heading.key[-len(before.key) :],
+    )
+
+
+def _owners(headings: list[Heading], measures: list[Measure], index: int) -> list[Measure]:
+    """Flag_TP belongs to TP_ugL; a flag whose name is spelt otherwise, to the neighbour that shares most."""
+    stem = stem_of(headings[index])
+    owners = [each for each in measures if stem and each.heading.words[: len(stem)] == stem]
+    near = [each for each in owners if abs(each.value - index) == 1]
+    if owners or len(measures) == 1:
+        return [each for each in owners if each.heading.words == stem] or near[:1] or owners or measures
+    shared = {
+        each: len({*each.heading.words} & {*stem})
+        + (each.value < index and _echoes(headings[index], each.heading))
+        for each in measures
+        if abs(each.value - index) == 1
+    }
+    return [max(shared, key=shared.__getitem__)] if any(shared.values()) else []
+
+
+def _attach_flags(
+    headings: list[Heading], columns: dict[int, Column], measures: list[Measure], flags: list[int]
+) -> tuple[list[Measure], list[int]]:
+    """The measures with their flags, and the flags that belong to none."""
+    loose, empty = [], {tuple(headings[index].words) for index in columns if is_empty(columns[index])}
+    for index in flags:
+        if tuple(stem_of(headings[index])) not in empty - {()}:
+            owners = _owners(headings, measures, index)
+            measures = [_flagged(each, [index]) if each in owners else each for each in measures]
+            loose += [] if owners else [index]
+    if len(loose) > 1 and (beside := _with_neighbours(measures, loose)):
+        return beside, []
+    return measures, loose
+
+
+def _with_codes_beside(measures: list[Measure], columns: dict[int, Column], roles: Roles) -> list[Measure]:
+    taken = in_roles(roles).union(*(each.columns for each in measures))
+
+    def beside(measure: Measure) -> tuple[int, ...]:
+        near = {measure.value - 1, measure.value + 1}
+        near |= {index + 1 for index in measure.unit if index == measure.value + 1}
+        few = (i for i in sorted(near - taken) if i in columns and 1 < len(columns[i].texts) <= MOST_CODES)
+        has_signs = any(holds_signs(columns[index]) for index in measure.qualifier)
+        if has_signs or len(columns[measure.value].texts) < 8:
+            return ()
+        return tuple(i for i in few if holds_codes(columns[i]) and max(map(len, columns[i].texts)) <= 4)
+
+    return [replace(each, beside=beside(each)) for each in measures]
 
 
 def _is_codes(column: Column) -> bool:
@@ -138,7 +209,8 @@ def find_measures(
     """The measures of a table, and notes on columns with numbers that are not read."""
     if "variable" in roles:
         value, high = (roles["value"][0], None) if "value" in roles else (roles["low"][0], roles["high"][0])
-        return [_with_roles(Measure(headings[value], value, high), roles)], []
+        measures = [_with_roles(Measure(headings[value], value, high), roles)]
+        return _with_codes_beside(measures, columns, roles) if layout is USUAL else measures, []
     describing = {index for role in _DESCRIBING for index in roles.get(role, ())}
     free = [
         i
@@ -157,7 +229,8 @@ def find_measures(
         and not _is_codes(columns[each.value])
     ]
     companions = {index for each in measures for index in each.columns - {each.value}}
-    measures = [each for each in measures if each.value not in companions]
+    flags = _flag_columns(headings, columns, sorted({*free, *roles.get("status", ())} - companions))
+    measures = [each for each in measures if each.value not in companions.union(flags)]
     if not measures and "depth" in roles:  # a record of water depth
         index = roles.pop("depth")[0]
         measures = [Measure(headings[index], index)]
@@ -165,14 +238,18 @@ def find_measures(
         raise NoTableError(
             f"{place} has dates but no column of results among {listing(h.text for h in headings if h.text)}."
         )
+    measures, loose = _attach_flags(headings, columns, measures, flags)
+    # Flags that belong to no variable are the status of the whole row, unless they give a sign.
+    signed = [index for index in loose if {"<", ">"} & {*columns[index].texts}]
+    roles["status"] = sorted({*roles.get("status", ()), *loose} - {*signed})
     claimed = {index for each in measures for index in each.columns}
     # A column of nothing but "ND" is a variable that was never detected, unless its name says otherwise.
     signs = [
         index
         for index, column in columns.items()
-        if index not in claimed
+        if index not in claimed.union(flags)
         and holds_signs(column, SIGNS if index in roles.get("qualifier", ()) else (Kind.BELOW, Kind.ABOVE))
-    ]
+    ] + signed
     main = [each for each in measures if len(measures) == 1 or each.value in roles.get("value", ())[:1]]
     if main:
         whole = _with_roles(replace(main[0], qualifier=(*main[0].qualifier, *signs)), roles)
@@ -180,9 +257,16 @@ def find_measures(
     elif signs := sorted(
         {*signs, *(roles.get("qualifier", ()) if options.qualifier_column else ())} - claimed
     ):
-        measures = _attach_signs(place, headings, measures, signs)
+        if (attached := _with_neighbours(measures, signs)) is None:
+            raise EcotsError(
+                f'{place}: column {signs[0] + 1} ("{headings[signs[0]].text}") marks non-detects, but not of '
+                'which variable. Name it after the variable, as in "srp_qualifier", or set value_column '
+                "(--value-column)."
+            )
+        measures = attached
+    measures = _with_codes_beside(measures, columns, roles) if layout is USUAL else measures
 
-    claimed = describing.union(*(each.columns for each in measures))
+    claimed = describing.union(flags, *(each.columns for each in measures))
     unread = [
         f'"{headings[index].text}"' if headings[index].text else f"column {index + 1} (no name)"
         for index, column in columns.items()

@@ -1,9 +1,25 @@
-"""What columns are usually called, in files that follow no known layout."""
+"""What columns are usually called. A name only proposes a role: the column must also hold what it needs."""
 
 import re
+import unicodedata
 
 from ecots.data.sites import LIKELY_SITE, SITE_NAMES, WATER_BODY_NAMES, suffixed
+from ecots.reading.agencies import nerrs
 from ecots.reading.agencies.layout import Layout
+
+_WORD_START = re.compile(r"(?<=[a-zA-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=[A-Z])")
+_WITHOUT_STROKES = str.maketrans({"ø": "o", "æ": "ae", "ł": "l"})
+
+
+def words_of(name: str) -> list[str]:
+    """A name's words, without case or accents.
+
+    >>> words_of("Övre provDjup_m")
+    ['ovre', 'prov', 'djup', 'm']
+    """
+    plain = unicodedata.normalize("NFKD", _WORD_START.sub(" ", name).casefold().translate(_WITHOUT_STROKES))
+    return re.findall(r"[^\W_]+", "".join(letter for letter in plain if not unicodedata.combining(letter)))
+
 
 USUAL = Layout(
     "",
@@ -12,16 +28,15 @@ USUAL = Layout(
         "date": suffixed("|sample|sampling|collection|visit|observation|obs|survey", "date|datetime")
         + "|date sampled|date collected|date taken|sampled|sampled on"
         + "|timestamp|yyyymmdd|datum|fecha|dato|pvm",
-        "year": "year|yyyy|yr|year4|sample year|jahr|année|año",
-        "month": "month|mm|mon|mo|sample month|monat|mois|mes",
-        "day": "day|dd|dy|day of month|tag|jour",
+        "year": "year|yyyy|yr|year4|sample year|jahr|année|annee|año|ano|anno|år|jaar|vuosi|rok|yy",
+        "month": "month|mm|mon|mo|sample month|monat|mois|mes|mês|mese|månad|måned|maand|kuukausi|kk",
+        "day": "day|dd|dy|da|day of month|tag|jour|dag|dia|día|giorno|päivä|pv",
         "day of year": "doy|day of year|daynum|yday|julian day",
-        "time": "time|sample time|sampling time|time of day|hour|uhrzeit|zeit",
+        "time": "time|sample time|sampling time|time of day|hour|hh|hr|uhrzeit|zeit|hora|heure|uur|stunde",
+        "minute": "minute|minutes",
         "site": SITE_NAMES,
         "water body": WATER_BODY_NAMES,
-        "depth": suffixed("depth|sample depth|sampling depth|tiefe|profondeur|djup", "|m|cm|ft"),
-        "top": suffixed("top depth|upper depth|depth top|depth from|depth upper", "|m"),
-        "bottom": suffixed("bottom depth|lower depth|depth bottom|depth to|depth lower", "|m"),
+        "depth": suffixed("depth|sample depth|sampling depth", "|m|cm|ft"),
         "layer": "layer|stratum|depth layer|depth zone|depth category|relative depth",
         "variable": suffixed(
             "variable|parameter|determinand|determinant|analyte|characteristic|constituent|substance|param"
@@ -31,7 +46,9 @@ USUAL = Layout(
         "value": "value|result|result value|measured value|numeric result|data value|measurement"
         "|concentration|conc|reading|wert|messwert|valeur|resultat|valor",
         "unit": "unit|units|result unit|result units|unit name|uom|unit of measure|einheit|unité",
-        "qualifier": suffixed("|result|value|lab|data", "qualifier|flag|sign|remark|remarkcode")
+        "qualifier": suffixed(
+            "|result|value|lab|data", "qualifier|qualifiers|flag|flags|sign|remark|remarkcode"
+        )
         + "|qual|operator|symbol|prefix|less than|condition|detection condition|detected|detect|detect flag"
         "|censored|cen|censor|nondetect|is censored|below lod|below detection|bdl|vorzeichen",
         "limit": "reporting limit|rl|mrl|detection limit|limit|lod|dl|mdl|limit of detection|loq|pql",
@@ -42,31 +59,78 @@ USUAL = Layout(
         "status": suffixed("|result|sample|qa|qc|validation|approval", "status")
         + "|validity|quality|data quality",
         "purpose": "sample type|activity type|qc type|qc|type|purpose",
-        "label": "lat|latitude|lon|long|lng|longitude|easting|northing|id|sample id|sample no|sample number"
-        "|replicate|rep|row|unnamed 0",
     },
+    flags=nerrs.FLAGS,
 )
 
-# For a role that no usual name fills: patterns for names that other agencies might choose.
+# The patterns below are for a name's words, joined by spaces or, in LIKELY, by nothing.
+_PARAMETER = (
+    "param|^dete?|determinand|analyte|characteristic|variab|grootheid|kenngro|messgro|suure|maaritys|stoff?"
+)
+_NAMING = "name|label|desc.*|code|omschrijving|naam|namn|navn|nimi|nom|nome|bezeichnung"
+# For a role that no usual name fills, in this order.
 LIKELY = {
     "site": LIKELY_SITE,
-    "depth": r".*sampl(?:e|ing)depth.?",
-    "variable": r".*(?:param|^dete?|determinand|analyte|characteristic|variable).*(?:name|label|desc.*|code)"
+    "variable": rf".*(?:{_PARAMETER}).*(?:{_NAMING})|(?:{_NAMING}|lb.*)?(?:{_PARAMETER})(?:et?r[eo]?|el|le)?"
     r"|(?:test|analysis)(?:name)?",
     "qualifier": r".*(?:below(?:lo[qd]|detect.*)|censor.*|qualifier.*|flag|remarkcode)",
-    "unit": r".*(?:unit.*|uom)",
-    "limit": r".*(?:detection|reporting|quantif.*|quantit.*)limit.*|.*lo[qd](?:value)?|bg|nwg",
+    "limit": r".*(?:detection|reporting|quantif.*|quantit.*)limit.*|.*lo[qd](?:value)?|bg|nwg"
+    r"|(?:dete[ck]|[kq]u?v?anti|rapport|bestimmung|nachweis).*(?:gren[sz]e?|grans)|limite?(?:de)?(?:dete|[qc]uant).*",
+    "fraction": r".*(?:fra[ck]ti[eo]n?|hoedanigheid)(?:name|text|code|omschrijving|ana)?",
 }
-RESULT_NAME = re.compile(r"result|value|conc|wert|amount|reading")
+RESULT_NAME = re.compile(
+    r"result|value|conc|wert|amount|reading|waarde|va?erdi|varde|arvo|tulos|valeur|valor|wynik|hodnota"
+)
+UNIT_NAME = re.compile(r"uni[td]|uom|einheit|eenheid|enhe[td]|yksikko|jedno[st]")
+DETERMINAND = re.compile(
+    r"(?i)\b(?:ph|t[pn]|do|o2|[np]o[234x]|nh[34]|srp|[dt]oc|tss)\b"
+    r"|chl|klorof|clorof|ph?osph|fosf|nitr|ammon|temp|secchi|oxyg|cond|turbid|alkal|salin"
+)
+DEPTH = re.compile(r"depth|tiefe|diepte|djup|dyp|dybde|syvyys|\bprof(?:[ou]nd\w+)?\b")
+TIME = re.compile(r"\b(?:time|hours?|hora|heure|uur|tid|zeit|klo)\b")
+DATE_PARTS = {
+    "year": re.compile(r"\b(?:year|jahr|jaar|annee|ann?o|vuosi|rok|tahun)\b"),
+    "month": re.compile(r"month|monat|maand|manad|maned|\b(?:mois|mese?|kuukausi|miesiac|bulan)\b"),
+    "day": re.compile(r"\b(?:day|tag|dag|jour|dia|giorno|paiva|dzien)\b"),
+}
+# With only such words beside it, a depth is that of the sample.
+OF_THE_SAMPLE = re.compile(
+    r"(?:sampl(?:e|ing|ed)|prob?[ev]n?|entnahme|monster|nayte|mess|sonde?|sensor|reading|measure(?:ment|d)?"
+    r"|obs|collection|activity|result|value|prelevement|muestra|of|in|de|du|la|m|cm|ft|feet|met(?:er|re)s?)*"
+)
+DEPTH_ENDS = {
+    "top": re.compile("top|upper|from|min(?:imum)?|start|ovre|yla|von|1"),
+    "bottom": re.compile("bottom|lower|to|max(?:imum)?|end|nedre|ala|bis|2"),
+}
+# Numbers that place or name a row, and measure nothing.
+_COORDINATE = (
+    r"(?:.* )?(?:lat|lon|long|lng|(?:lat|long)itud[eo]?|easting|northing|utm\w*|\w*[ck]oord\w*)(?: .*)?"
+)
+COORDINATE = re.compile(f"{_COORDINATE}|[xy]")
+LABEL = re.compile(
+    f"{_COORDINATE}|epsg"
+    r"|(?:.* )?(?:id|nr|uid|objectid)|id .*|utc ?offset|ind(?: \d+)?"
+    r"|replicate|rep|row|unnamed 0|week|(?:decimal|dec|water) ?(?:year|date)"
+    r"|(?:sample|record|bottle|lab|visit|cruise|cast|station|site) ?(?:id|no|num\w*)"
+)
+# These are labels only if they never change at a site.
+PLACE = re.compile(r"(?:.* )?(?:elev|elevation|altitude|alti?|code|number|no)(?: .*)?")
+FLAG_WORD = re.compile(
+    r"q?flags?|flagg\w*|qual|qualifiers?|quality|qualit[ae]\w*|kvalit\w+|kwaliteit\w*|calidad|q[acfn]?|qaqc"
+    r"|remarks?|status|grade|approval|code|cd|symbol|sign"
+)
 
 # In a wide file, how the columns that belong to a variable are named after it.
 COMPANIONS = {
     "qualifier": "{}qualifier|{}qual|{}flag|{}sign|{}symbol|{}remark|{}rmk|{}cd|{}censored|{}cen|{}cens|{}q"
-    "|{}halved|{}attributes|{}lt|{}nd|{}bdl|{}detected|{}condition|q{}|flag{}|qualifier{}|remark{}|r{}",
+    "|{}halved|{}attributes|{}lt|{}nd|{}bdl|{}detected|{}condition|{}qc|{}qf|q{}|flag{}|qualifier{}|remark{}"
+    "|r{}|f{}",
     "limit": "{}limit|{}detectionlimit|{}reportinglimit|{}lod|{}loq|{}dl|{}mdl|{}rl|lod{}",
     "unit": "{}unit|{}units",
 }
 BOUNDS = re.compile(r"(.+?)[ _.-](?:(lo|low|lower)|(hi|high|upper))", re.IGNORECASE)
 QUALITY_CONTROL = re.compile(
-    r"quality (?:control|assurance)|blank|spike|^(?:q[ac]|qa/qc|qc sample|oaq|w.q)$", re.IGNORECASE
+    r"quality (?:control|assurance)|(?:posi|nega)tive control|blank|spike"
+    r"|^(?:q[ac]|qa/qc|qc sample|oaq|w.q)$",
+    re.IGNORECASE,
 )

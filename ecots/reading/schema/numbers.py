@@ -31,16 +31,16 @@ class Kind(IntEnum):
 
 MISSING_WORDS = frozenset(
     {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "missing", "no data", ".", "?"}
-    | {"-", "--", "---", "–", "—"}
+    | {"-", "--", "---", "–", "—", "\\n"}
 )
 _UNDETECTED = re.compile(
     r"(?:<|below|b\.?) ?(?:lod|loq|dl|mdl|rl|mrl|pql|ql|ld|lq|bg|ng|d\.l\.)|n\.n\.|u|uj|ul"
     r"|\*?(?:not?n?[ -]?detect.*|undetected|.*(?:below|less than|<) ?[a-z ]*(?:limit|detection|ql).*"
-    r"|detected not quantified)"
+    r"|detected not quantified)|<[^\d<>=]+|[^\d<>]+ < [^\d<>]+"
 )
 _ABOVE = re.compile(r">=?|≥|gt|greater than|.*(?:above|>) ?[a-z ]*(?:limit|range|ql).*")
 _BELOW = re.compile(r"<=?|≤|lt|less than")
-_REJECTED = re.compile(r"rejected|invalid|systematic contamination|[a-z]?,[a-z],.*")
+_REJECTED = re.compile(r"reject(?:ed)?|invalid|bad|fail(?:ed)?")
 _RESULT = re.compile(
     r"(?P<sign><=?|>=?|≤|≥|less than|greater than|[E~])? ?(?P<minus>[-+−–]?) ?"
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)(?P<exponent>e[-+−]?\d+)?(?P<rest>.*)",
@@ -49,6 +49,7 @@ _RESULT = re.compile(
 _WORD_AND_LIMIT = re.compile(
     r"(?:< ?(?:lo[dq]|m?[dr]l)|n\.?d\.?|bdl|not detected) ?[(\[=]? ?<? ?(\d[\d.,]*)[)\]]?", re.IGNORECASE
 )
+_TIMES_TEN = re.compile(r"(?<=\d) ?[*x×] ?10[\^E](?=[-+]?\d)")
 _SUFFIXES = {"*": Kind.ESTIMATE, "#": Kind.NUMBER, "e": Kind.ESTIMATE, "j": Kind.ESTIMATE, "u": Kind.BELOW}
 
 
@@ -90,18 +91,17 @@ def blank_if_missing(text: str) -> str:
 def qualifier_kind(text: str) -> Kind:
     """What a qualifier, flag or condition says about the result beside it."""
     text = text[:200].casefold()
-    codes = re.split(r"[:;, ]+", text) if len(text) < 12 else []
     if _REJECTED.fullmatch(text):
         return Kind.REJECTED
-    if _BELOW.fullmatch(text) or "<" in codes:
+    if _BELOW.fullmatch(text):
         return Kind.BELOW
-    if _ABOVE.fullmatch(text) or ">" in codes:
+    if _ABOVE.fullmatch(text):
         return Kind.ABOVE
-    if _UNDETECTED.fullmatch(text) or "u" in codes:
+    if _UNDETECTED.fullmatch(text):
         return Kind.UNDETECTED
     if text in ("nd", "n.d.", "n.d", "n/d"):
         return Kind.ND
-    return Kind.ESTIMATE if {"e", "j", "estimated", "suspect"} & {*codes} else Kind.EMPTY
+    return Kind.ESTIMATE if text in ("e", "j", "estimated", "suspect") else Kind.EMPTY
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ def _parse(text: str, mark: str) -> tuple[float, Kind, str]:
         return np.nan, Kind.MISSING_WORD if text else Kind.EMPTY, ""
     if stated := _WORD_AND_LIMIT.fullmatch(text):
         text = f"<{stated[1]}"
-    if not (result := _RESULT.fullmatch(text)):
+    if not (result := _RESULT.fullmatch(_TIMES_TEN.sub("e", text))):
         kind = qualifier_kind(text)
         kind = Kind.UNDETECTED if kind == Kind.BELOW else kind
         return np.nan, kind if kind in (Kind.UNDETECTED, Kind.ND) else Kind.TEXT, ""
@@ -207,12 +207,16 @@ _NINES = np.array(
 )
 
 
+_OTHER_CODES = -np.array([88, 888, 8888, 777, 7777, 666, 6666, 6999, 7999, 998, 9998, 9990, 32767, 32768])
+
+
 def runs_of_nines(values: Floats) -> Bools:
+    """Values that are spelt like missing codes. A mean of -99 and a small reading, -99.009, is one too."""
     nines = np.zeros(len(values), bool)
     likely = np.flatnonzero((values >= 99) | (values <= -9))
-    nines[likely] = np.isin(np.abs(values[likely]), _NINES) | np.isin(
-        values[likely], (-9, -9.9, -9.99, -9.999)
-    )
+    odd = values[likely]
+    nines[likely] = np.isin(np.abs(odd), _NINES) | np.isin(odd, (-9, -9.9, -9.99, -9.999))
+    nines[likely] |= np.isin(np.trunc(odd), [*_OTHER_CODES, -99, -999, -9999])
     return nines
 
 
@@ -222,16 +226,21 @@ def far_nines(values: Floats, can_be_cold: bool) -> Bools:
     >>> far_nines(np.array([4.0, -2, -9, -99.9]), can_be_cold=True).tolist()
     [False, False, False, True]
     """
-    suspects = runs_of_nines(values)
+    suspects, measured = runs_of_nines(values), values[np.isfinite(values)]
+    negative = measured[(measured < 0) & ~suspects[np.isfinite(values)]]
+    # Readings near zero scatter. One whole number below zero, again and again, is a code.
+    is_repeated = len(negative) >= 3 and (negative == np.round(negative[0])).all() and (measured % 1).any()
+    if is_repeated and not can_be_cold and len(measured) - len(negative) >= 10:
+        suspects |= values == negative[0]
     if not suspects.any():
         return suspects
     others = values[~suspects & np.isfinite(values)]
     if not len(others):
         return np.asarray(suspects & ((values <= -99) | (values >= 9999)))
     lowest, highest = others.min(), others.max()
-    low = (values <= -99) & (values < 2 * lowest)
-    if not can_be_cold and lowest >= 0 and len(others) >= 10:
-        low = values < 0
+    low = (values <= -88) & (values < 2 * lowest)
+    if not can_be_cold and lowest >= -highest / 4 and len(others) >= 10:
+        low = values < min(5 * lowest, 0)
     # 99 is also an ordinary number, so it must stand further out than 999.
     high = (values > np.where(values < 999, 5, 3) * max(highest, 0)) & ((values >= 999) | (len(others) >= 10))
     return np.asarray(suspects & (low | high))

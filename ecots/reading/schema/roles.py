@@ -1,183 +1,281 @@
 """Giving each column its role, from the options, the layout, its name and what it holds."""
 
 import re
-from collections.abc import Callable, Collection
 
 import numpy as np
+import pandas as pd
 
-from ecots.data.date_spellings import MONTHS, clock_seconds, date_style
-from ecots.data.sites import key
+from ecots.data.date_spellings import date_style
+from ecots.data.dates import DateOrderError, read_dates
+from ecots.data.sites import key, splits_repeats
 from ecots.errors import EcotsError
 from ecots.phrases import listing
 from ecots.reading.agencies.layout import Layout
-from ecots.reading.files.cells import Column, NoTableError
+from ecots.reading.files.cells import Column, NoTableError, combinations
 from ecots.reading.options import ReadOptions
-from ecots.reading.schema.body import Body
-from ecots.reading.schema.headers import NUMERIC_STYLES
-from ecots.reading.schema.names import LIKELY, RESULT_NAME, USUAL
-from ecots.reading.schema.numbers import Kind, is_missing, is_numeric, qualifier_kind
-from ecots.reading.schema.units import looks_like_unit
-
-# For each role, its columns, best first.
-Roles = dict[str, list[int]]
-
-SIGNS = (Kind.BELOW, Kind.ABOVE, Kind.UNDETECTED, Kind.ND)
+from ecots.reading.schema import contents, long, names
+from ecots.reading.schema.body import Body, Roles, free_columns, sample_codes
+from ecots.reading.schema.contents import is_empty, mostly, whole_number
+from ecots.reading.schema.headers import NUMERIC_STYLES, Heading, parse_heading
+from ecots.reading.schema.names import USUAL
+from ecots.reading.schema.numbers import is_missing, is_numeric, parse_numbers
 
 _RANGES = {"month": 12, "day": 31, "day of year": 366}
-_SAMPLING = re.compile(r"sampl|collect|start|begin|from|visit|obs")
-_NOT_SAMPLING = re.compile(r"analy|receiv|enter|updat|report|modif|creat|export|lab|prep|end")
+_SAMPLING = re.compile(r"sampl|collect|start|begin|from|visit|obs|prov|prel|monster|muestr|entnahme|repres")
+_NOT_SAMPLING = re.compile(
+    r"analy|receiv|enter|updat|report|modif|creat|export|lab|prep|end|verif|approv|edit"
+)
 
 
-def in_roles(roles: Roles) -> set[int]:
-    return {index for indices in roles.values() for index in indices}
-
-
-def _mostly(column: Column, test: Callable[[str], object]) -> bool:
-    """Whether most cells with something in them pass the test, judged on a few hundred."""
-    step = max(1, len(column.texts) // 300)
-    votes = [
-        count if test(text) else -count
-        for text, count in zip(column.texts[::step], column.counts()[::step], strict=True)
-        if not is_missing(text)
-    ]
-    return bool(sum(votes) > 0)
-
-
-def holds_signs(column: Column, kinds: Collection[Kind] = SIGNS) -> bool:
-    """Whether a column marks non-detects, and holds no results of its own."""
-    if len(column.texts) > 12 or any(letter.isdigit() for text in column.texts for letter in text):
-        return False
-    said = [text for text in column.texts if not is_missing(text) and text != "="]
-    return 3 * sum(qualifier_kind(text) in kinds for text in said) >= max(len(said), 1)
-
-
-def whole_number(text: str) -> int:
-    """A year, month or day as a number; -1 if it is none."""
-    number = re.fullmatch(r"(\d{1,4})(?:[.,]0+)?", text)
-    return int(number[1]) if number else MONTHS.get(text.casefold().rstrip("."), -1)
-
-
-def _is_clock(column: Column) -> bool:
-    if _mostly(column, lambda text: clock_seconds(text) >= 0):
-        return True
-    times = np.array([whole_number(text) for text in column.texts[:2000] if text.isdecimal()])
-    return bool(len(times) and (times >= 0).all() and (times <= 2400).all() and (times % 100 < 60).all())
-
-
-def _fits(role: str, column: Column) -> bool:
+def _fits(role: str, body: Body, index: int) -> bool:
     """Whether a column with a role's usual name holds what that role needs."""
-    if role in ("date", "site", "variable", "layer", "depth", "year"):
-        return not all(map(is_missing, column.texts))
+    column = body.column(index)
+    if role in ("site", "water body"):
+        # A column called Lake may be the lake's level; one called Station is hardly a measurement.
+        is_water = body.headings[index].key in USUAL.names("water body")
+        return not is_empty(column) and not contents.holds_measurements(column, 12 if is_water else np.inf)
+    if role in ("date", "variable", "layer", "depth"):
+        return not is_empty(column)
+    if role == "year":
+        return mostly(column, lambda text: whole_number(text) >= 0 or date_style(text))
     if role in _RANGES:
-        return _mostly(column, lambda text: 1 <= whole_number(text) <= _RANGES[role])
-    if role in ("fraction", "medium", "purpose", "unit"):
+        return mostly(column, lambda text: 1 <= whole_number(text) <= _RANGES[role])
+    if role == "unit":
+        return not is_numeric(column) and not mostly(column, _is_name_with_unit)
+    if role in ("fraction", "medium", "purpose"):
         return not is_numeric(column)
-    return role != "time" or _is_clock(column)
+    if role == "limit":
+        return is_numeric(column) or is_empty(column)
+    return role != "time" or contents.holds_times(column)
+
+
+def _is_name_with_unit(text: str) -> bool:
+    heading = parse_heading(text)
+    return bool(heading.unit) and heading.name != text
+
+
+def _agree(body: Body, indices: list[int]) -> bool:
+    """Whether the first column of dates is nearly full, and the others repeat it or are mostly empty."""
+    try:
+        first, *others = (
+            read_dates(body.sample(i).texts.tolist()).days[body.sample(i).codes] for i in indices
+        )
+    except DateOrderError:
+        return False
+    is_full = np.isnat(first).mean() < 0.1
+    return bool(
+        is_full and all((each == first).mean() > 0.9 or np.isnat(each).mean() > 0.5 for each in others)
+    )
 
 
 def _find_dates(body: Body, roles: Roles) -> list[int]:
     """The one column that holds the sampling dates, if none has a usual name."""
-    taken = in_roles(roles)
     found = []
-    for index, heading in enumerate(body.headings):
-        named = re.search("date|datum|month$|period|^time$", heading.key)
+    for index in free_columns(body, roles):
+        name = " ".join(body.headings[index].words)
+        named = re.search("date|datum|month$|period|^time$", name) or names.DATE_PARTS["year"].search(name)
         refused = (None,) if named else (None, *NUMERIC_STYLES)
-        cells = body.cells[index]
-        sample = Column.of(cells[:: max(1, len(cells) // 300)])
-        if index not in taken and _mostly(sample, lambda text: date_style(text) not in refused):  # noqa: B023
+        if mostly(body.sample(index), lambda text: date_style(text) not in refused):  # noqa: B023
             found.append(index)
-    sampling = [index for index in found if not _NOT_SAMPLING.search(body.headings[index].key)]
-    for candidates in (sampling, [i for i in sampling if _SAMPLING.search(body.headings[i].key)]):
-        if len(candidates) == 1:
-            return candidates
-    if "year" in roles:
+    days = [i for i in found if mostly(body.sample(i), lambda text: date_style(text) != "years")]
+    sampling = [index for index in days or found if not _NOT_SAMPLING.search(body.headings[index].letters)]
+    for candidates in (sampling, [i for i in sampling if _SAMPLING.search(body.headings[i].letters)]):
+        if len(candidates) == 1 or (candidates and _agree(body, candidates)):
+            return candidates[:1] if days or "year" not in roles else []
+    # With one row a year, dates such as those of freezing and thaw are what was observed.
+    if "year" in roles and (
+        not (sampling and days)
+        or len(combinations(sample_codes(body, roles))[1]) > 0.9 * len(body.row_numbers)
+    ):
         return []
     if len(found) > 1:
-        names = listing(f'"{body.headings[index].text}"' for index in found)
-        raise EcotsError(f"{body.place} has dates in {names}. Choose one with date_column (--date-column).")
+        headings = listing(f'"{body.headings[index].text}"' for index in found)
+        raise EcotsError(
+            f"{body.place} has dates in {headings}. Choose one with date_column (--date-column)."
+        )
+    # Years under any name, or none, are told from measurements by standing first and running in order.
+    years = [text for text in body.sample(0).cells() if date_style(text) in ("years", "decimal years")]
+    if not found and len(set(years)) > 2 and years in (sorted(years), sorted(years, reverse=True)):
+        return [0]
     if not found:
-        names = listing(heading.text for heading in body.headings if heading.text)
+        headings = listing(heading.text for heading in body.headings if heading.text)
         raise NoTableError(
-            f"{body.place} has no dates in {names}. Name their column with date_column (--date-column)."
+            f"{body.place} has no dates in {headings}. Name their column with date_column (--date-column)."
         )
     return found
 
 
-def _add_likely(body: Body, roles: Roles) -> None:
-    has_results = any(RESULT_NAME.search(heading.key) for heading in body.headings)
-    for role, pattern in LIKELY.items():
-        wanted = role not in roles or role == "qualifier"
-        if not wanted or (role == "variable" and not has_results):
-            continue
-        if role in ("qualifier", "unit", "limit") and "variable" not in roles:
-            continue
-        taken = in_roles(roles)
-        for index, heading in enumerate(body.headings):
-            if index in taken or not re.fullmatch(pattern, heading.key):
-                continue
-            column = body.column(index)
-            if _mostly(column, looks_like_unit) if role == "unit" else _fits(role, column):
-                roles.setdefault(role, []).append(index)
+def _depth_role(heading: Heading) -> str | None:
+    """Whether a name is that of the sample's depth, or of one end of it. Secchi depth is neither."""
+    rest, found = names.DEPTH.subn(" ", " ".join(heading.words))
+    if not found:
+        return None
+    ends = [role for role, end in names.DEPTH_ENDS.items() if any(map(end.fullmatch, rest.split()))]
+    others = [
+        word for word in rest.split() if not any(names.DEPTH_ENDS[role].fullmatch(word) for role in ends)
+    ]
+    return next(iter(ends), "depth") if names.OF_THE_SAMPLE.fullmatch("".join(others)) else None
 
 
-def _complete_long(body: Body, roles: Roles, options: ReadOptions) -> None:
-    taken = in_roles(roles)
-    free = [index for index in range(len(body.headings)) if index not in taken]
-    if signs := [index for index in free if holds_signs(body.column(index))]:
-        roles["qualifier"] = roles.get("qualifier", []) + signs
-    if "value" in roles or {"low", "high"} <= roles.keys():
+def _add_depths(body: Body, roles: Roles) -> None:
+    found: Roles = {}
+    for index in free_columns(body, roles):
+        if (role := _depth_role(body.headings[index])) and not is_empty(body.column(index)):
+            found.setdefault(role, []).append(index)
+    # Alone, a top is where the sample was taken, but a bottom or a maximum is the depth of the lake.
+    if {"top", "bottom"} <= found.keys():
+        roles |= {"top": found["top"][:1], "bottom": found["bottom"][:1]}
+    elif "top" in found:
+        found.setdefault("depth", found["top"])
+    if "depth" in found:
+        roles.setdefault("depth", found["depth"])
+
+
+def _add_depths_by_content(body: Body, roles: Roles) -> None:
+    """Whatever else its name says, a depth that differs between the rows of a visit is the sample's."""
+    for index in free_columns(body, roles):
+        role = "layer" if body.is_text(index) else "depth"
+        if names.DEPTH.search(" ".join(body.headings[index].words)) and not {role, "top"} & roles.keys():
+            column, sample = body.column(index), sample_codes(body, {**roles, "depth": []})
+            samples, apart = (len(combinations(codes)[1]) for codes in (sample, [*sample, column.codes]))
+            if "site" in roles and splits_repeats(len(column), samples, apart):
+                roles[role] = [index]
+
+
+def _add_date_parts(body: Body, roles: Roles) -> None:
+    """Years alone may have their months and days in columns with longer names."""
+    if "date" in roles and mostly(body.sample(roles["date"][0]), lambda text: date_style(text) == "years"):
+        roles["year"] = roles.pop("date")
+    for role, pattern in names.DATE_PARTS.items():
+        if "date" in roles or (role == "day" and "month" not in roles):
+            return
+        named = (i for i in free_columns(body, roles) if pattern.search(" ".join(body.headings[i].words)))
+        if role not in roles and len(found := [i for i in named if _fits(role, body, i)]) == 1:
+            roles[role] = found
+
+
+def _add_likely(body: Body, roles: Roles, *wanted: str) -> None:
+    for role in wanted:
+        if role in roles and role not in ("qualifier", "limit"):
+            continue
+        pattern = re.compile(names.LIKELY[role])
+        found = [i for i in free_columns(body, roles) if pattern.fullmatch(body.headings[i].letters)]
+        if found := [index for index in found if _fits(role, body, index)]:
+            if role == "variable":  # names before codes, and the finest first
+                found.sort(key=lambda i: (not body.is_text(i), -len(body.column(i).texts)))
+            roles[role] = [*roles.get(role, ()), *found]
+
+
+def _add_labels(body: Body, roles: Roles) -> None:
+    sites = [body.column(index).codes for index in roles.get("site", ())[:1]]
+    places = len(combinations(sites)[1]) if sites else 1
+
+    keys = {heading.key for heading in body.headings}
+
+    def is_label(index: int) -> bool:
+        name = " ".join(body.headings[index].words)
+        if names.LABEL.fullmatch(name) and not re.search("long (?:wave|term)", name):
+            return True
+        if mostly(body.sample(index), lambda text: len(text) >= 8 and date_style(text) == "YYYYMMDD"):
+            return True
+        is_place = names.PLACE.fullmatch(name) or (name in ("x", "y", "z") and {"x", "y"} <= keys)
+        if not is_place or len(body.row_numbers) < 4 * places:
+            return False
+        return len(combinations([*sites, body.column(index).codes])[1]) <= places
+
+    roles["label"] = list(filter(is_label, free_columns(body, roles)))
+
+
+def _add_site_by_position(body: Body, roles: Roles) -> None:
+    """Under any name, the label that goes with the coordinates names the site."""
+    placing = [i for i in roles["label"] if names.COORDINATE.fullmatch(" ".join(body.headings[i].words))]
+    if "site" in roles or not placing:
         return
-    numeric = [index for index in free if is_numeric(body.column(index), options.missing)]
-    named = [index for index in numeric if RESULT_NAME.search(body.headings[index].key)]
-    if len(named or numeric) == 1:
-        roles["value"] = named or numeric
-    elif len(body.column(roles["variable"][0]).texts) == 1 or is_numeric(body.column(roles["variable"][0])):
-        del roles["variable"]
-    else:
-        raise EcotsError(
-            f'{body.place} names variables in "{body.headings[roles["variable"][0]].text}", but it is not '
-            "clear which column holds the results. Name it with value_column (--value-column)."
-        )
+    column, sample = body.column(placing[0]), sample_codes(body, roles)
+    position = pd.Series(parse_numbers(column.texts).values[column.codes])
+    spread = (position - position.median()).abs().mean()
+
+    def fixes_position(labels: Column) -> bool:
+        """A boat does not stop at the very same spot each time."""
+        strays = (position - position.groupby(labels.codes).transform("median")).abs()
+        return 1 < len(labels.texts) <= len(labels) / 2 and bool(strays.quantile(0.75) < spread / 20)
+
+    def merit(index: int) -> tuple[int, int]:
+        return len(combinations([*sample, body.column(index).codes])[1]), -len(body.column(index).texts)
+
+    labels = {*filter(body.is_text, free_columns(body, roles)), *roles["label"]} - {*placing}
+    if found := [index for index in sorted(labels) if fixes_position(body.column(index))]:
+        roles["site"] = [max(found, key=merit)]
 
 
-def matching(body: Body, name: str) -> list[int]:
+def _add_by_content(body: Body, roles: Roles, options: ReadOptions) -> None:
+    _add_likely(body, roles, "site")
+    _add_depths(body, roles)
+    if "time" not in roles:
+        clocks = (i for i in free_columns(body, roles) if contents.holds_clock(body.sample(i)))
+        named = (i for i in free_columns(body, roles) if names.TIME.match(" ".join(body.headings[i].words)))
+        roles["time"] = [
+            *clocks,
+            *(i for i in named if not body.headings[i].unit and _fits("time", body, i)),
+        ][:1]
+    if any(
+        names.RESULT_NAME.search(each.letters) or names.UNIT_NAME.search(each.letters)
+        for each in body.headings
+    ):
+        _add_likely(body, roles, "variable")
+    if "variable" in roles:
+        _add_likely(body, roles, "qualifier", "limit")
+    long.add_units(body, roles)
+    _add_labels(body, roles)
+    _add_site_by_position(body, roles)
+    if "variable" not in roles:
+        long.add_variable(body, roles, options)
+    if "variable" in roles:
+        _add_likely(body, roles, "qualifier", "limit", "fraction")
+    _add_depths_by_content(body, roles)
+
+
+def matching(headings: list[Heading], name: str) -> list[int]:
     """The column that an option names."""
-    exact = [index for index, heading in enumerate(body.headings) if heading.text == name]
-    loose = [index for index, each in enumerate(body.headings) if key(name) in (key(each.text), each.key)]
+    exact = [index for index, heading in enumerate(headings) if heading.text == name]
+    loose = [index for index, each in enumerate(headings) if key(name) in (key(each.text), each.key)]
     return (exact or (loose if key(name) else []))[:1]
+
+
+def _named_site_first(body: Body, sites: list[int]) -> list[int]:
+    """A column of codes with gaps gives way to one of names that has none."""
+    blanks = {i: body.column(i).each(is_missing).sum() for i in sites}
+    is_water = {i: body.headings[i].key in USUAL.names("water body") for i in sites}
+    return sorted(sites, key=lambda index: (is_water[index], blanks[index]))
 
 
 def assign_roles(body: Body, layout: Layout, options: ReadOptions) -> Roles:
     renamed = {
         new.casefold(): old[0] for new, old in options.renamings.items() if new.casefold() in USUAL.roles
     }
-    chosen = {role: matching(body, name) for role, name in (renamed | options.named_columns).items()}
-    chosen = {role: indices for role, indices in chosen.items() if indices}
-    taken = {indices[0] for indices in chosen.values()}
+    chosen = {role: matching(body.headings, name) for role, name in (renamed | options.named_columns).items()}
+    chosen["ignored"] = [index for name in options.ignore for index in matching(body.headings, name)]
     by_key: dict[str, list[int]] = {}
-    for index, heading in enumerate(body.headings):
-        if index not in taken:
-            by_key.setdefault(heading.key, []).append(index)
+    for index in free_columns(body, chosen):
+        by_key.setdefault(body.headings[index].key, []).append(index)
     roles: Roles = {}
     for role in layout.roles:
         found = [index for name in dict.fromkeys(layout.names(role)) for index in by_key.get(name, ())]
-        if found := [index for index in found if layout is not USUAL or _fits(role, body.column(index))]:
-            roles[role] = found
-    roles |= chosen
-    if "year" not in roles:
+        roles[role] = [index for index in found if layout is not USUAL or _fits(role, body, index)]
+    if layout is USUAL and len(roles["site"]) > 1:
+        roles["site"] = _named_site_first(body, roles["site"])
+    roles |= {role: indices for role, indices in chosen.items() if indices}
+    if not roles.get("year"):
         # Without a year beside them, "Mo" and "mm" are more likely measurements than months.
-        roles |= {
-            role: [i for i in roles[role] if len(body.headings[i].key) > 2]
-            for role in _RANGES
-            if role in roles
-        }
-    if not {"top", "bottom"} <= roles.keys():
+        roles |= {role: [i for i in roles.get(role, ()) if len(body.headings[i].key) > 2] for role in _RANGES}
+    if not (roles.get("top") and roles.get("bottom")):
         roles |= {"top": [], "bottom": []}
     roles = {role: indices for role, indices in roles.items() if indices}
     if "date" not in roles and (found := _find_dates(body, roles)):
         roles["date"] = found
     if layout is USUAL:
-        _add_likely(body, roles)
+        _add_date_parts(body, roles)
+        _add_by_content(body, roles, options)
     if "variable" in roles and (layout is USUAL or "value" not in roles):
-        _complete_long(body, roles, options)
-    return roles
+        long.complete(body, roles, options)
+    return {role: indices for role, indices in roles.items() if indices}

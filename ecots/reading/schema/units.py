@@ -4,14 +4,17 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from ecots.numerics.arrays import Floats
+
 # Each line: the usual spelling, its family, its size within the family, and other spellings.
 _TABLE: tuple[tuple[str, str, float, str], ...] = (
     ("g/l", "concentration", 1e3, "kg/m3, gram/litre"),
     ("mg/l", "concentration", 1, "g/m3, milligram/litre"),
-    ("µg/l", "concentration", 1e-3, "mg/m3, microgram/litre, mcg/l, ng/ml"),
+    ("µg/l", "concentration", 1e-3, "mg/m3, microgram/litre, microg/l, mcg/l, ng/ml"),
     ("ng/l", "concentration", 1e-6, "ug/m3, nanogram/litre"),
-    ("mmol/l", "amount", 1, "mol/m3, millimole/litre"),
-    ("µmol/l", "amount", 1e-3, "mmol/m3, micromole/litre"),
+    ("mmol/l", "amount", 1, "mol/m3, millimole/litre, mmole/l"),
+    ("µmol/l", "amount", 1e-3, "mmol/m3, micromole/litre, umole/l"),
+    ("nmol/l", "amount", 1e-6, "nanomole/litre"),
     ("meq/l", "charge", 1, "milliequivalent/litre"),
     ("µeq/l", "charge", 1e-3, "microequivalent/litre"),
     ("mg/kg", "content", 1, "ug/g, milligram/kilogram"),
@@ -22,27 +25,45 @@ _TABLE: tuple[tuple[str, str, float, str], ...] = (
     ("m", "length", 1, "metre, metres"),
     ("cm", "length", 1e-2, "centimetre, centimetres"),
     ("mm", "length", 1e-3, "millimetre, millimetres"),
+    ("km", "length", 1e3, ""),
     ("ft", "length", 0.3048, "feet, foot"),
     ("in", "length", 0.0254, "inch, inches"),
-    ("m3/s", "flow", 1, "m3/sec, cumecs, cubicmetre/second"),
+    ("m3/s", "flow", 1, "m3/sec, m3/seg, cumecs, cubicmetre/second"),
     ("l/s", "flow", 1e-3, "l/sec, litre/second"),
+    ("Ml/d", "flow", 1 / 86.4, "megalitre/day, megalitres/day"),
     ("ft3/s", "flow", 0.3048**3, "cfs, ft3/sec"),
     ("per litre", "count", 1, "/l, ind/l, ind./l, no/l, no./l, #/l, n/l, number/litre"),
     ("per ml", "count", 1e3, "/ml, ind/ml, no/ml, #/ml"),
     ("per m3", "count", 1e-3, "/m3, ind/m3, no/m3, #/m3"),
     ("cells/l", "cells", 1, ""),
     ("cells/ml", "cells", 1e3, ""),
-    ("°C", "°C", 1, "degc, deg.c, celsius, cel, degreescelsius, degreesc, oc, ℃"),
-    ("°F", "°F", 1, "degf, fahrenheit"),
-    ("%", "%", 1, "percent, percentage, pct"),
+    (
+        "°C",
+        "°C",
+        1,
+        "degc, deg.c, celsius, cel, degreescelsius, degreesc, oc, ℃, gradencelsius, gradc, "
+        "degreecelsius, degreec",
+    ),
+    ("°F", "°F", 1, "degf, fahrenheit, degreesfahrenheit, degreesf"),
+    ("%", "%", 1, "percent, percentage, pct, procenten"),
     ("pH units", "pH", 1, "phunit, stdunits, standardunits, su, s.u."),
     ("NTU", "NTU", 1, "nephelometricturbidityunits"),
     ("days", "days", 1, "day"),
-    ("hours", "hours", 1, "hrs, h"),
+    ("hours", "hours", 1, "hrs, h, hour, uur"),
     *((name, name, 1, "") for name in ("FNU", "PSU", "ppt", "ppm", "ppb", "hPa", "mV", "m/s", "W/m2", "kg")),
+    *((name, name, 1, "") for name in ("mph", "km/h", "knots", "kPa")),
 )
-_BASIS = r"N|P|C|S|Si|O2|NO3|NO2|NH3|NH4|PO4|SO4|SiO2|CaCO3|HCO3|Pt"
-_BASIS_INSIDE = re.compile(rf"(.*?(?:g|mol))[ {{-]?({_BASIS})[ }}]?([/ ].*)", re.IGNORECASE)
+# Only their case tells these from lengths.
+_MOLAR = {"mM": "mmol/l", "µM": "µmol/l", "μM": "µmol/l", "uM": "µmol/l", "nM": "nmol/l"}
+_AT_25 = re.compile(r"(?<=m) ?(?:@|at |bei |à ) ?25 ?(?:°|deg)? ?C?$", re.IGNORECASE)
+_FRACTION_OF = re.compile(r"(?:(0[.,]0?1)|1/10|tenths(?: of(?: a)?)?) ?(\D.*)", re.IGNORECASE)
+_BASIS = (
+    r"N|P|C|S|Si|O2|NO3|NO2|NH3|NH4|PO4|SO4|SiO2|CaCO3|HCO3|Pt|Ca|Mg|Na|K|Cl|Fe|Mn|Al|Cu|Zn|Cd|Cr|Ni|Pb|Hg"
+)
+_BASIS_INSIDE = re.compile(
+    rf"(.*?(?:g|mol))[ {{-]?(?:(?:NO[23x]|NH[34]|PO4)-)?({_BASIS})(?:-(?:NO[23x]|NH[34]|PO4))?[ }}]?([/ ].*)",
+    re.IGNORECASE,
+)
 _BASIS_AFTER = re.compile(rf"(.*?/\w+?)(?: ?as ?|[ -])({_BASIS})", re.IGNORECASE)
 _BASES = {basis.lower(): basis for basis in _BASIS.split("|")}
 
@@ -55,6 +76,19 @@ class Unit:
     family: str
     size: float = 1
     known: bool = True
+    # For "0.1 mm", "mm".
+    whole: str = ""
+
+    @property
+    def kin(self) -> str:
+        """Units with the same kin can be converted, though °F is no multiple of °C."""
+        return "°C" if self.family == "°F" else self.family
+
+    def converted(self, values: Floats, target: "Unit") -> Floats:
+        values = values * self.size
+        if self.family != target.family:
+            values = (values - 32) / 1.8 if self.family == "°F" else 1.8 * values + 32
+        return values / target.size
 
 
 def _spelling(text: str) -> str:
@@ -82,17 +116,46 @@ def parse_unit(text: str) -> Unit:
     """
     if len(text) > 100:
         return Unit(text, text, known=False)
-    plain, basis = text, ""
+    if (part := _FRACTION_OF.fullmatch(text)) and (whole := parse_unit(part[2])).known:
+        share = float((part[1] or "0.1").replace(",", "."))
+        return Unit(f"{share} {whole.name}", whole.family, share * whole.size, whole=whole.name)
+    plain, basis = _MOLAR.get(text) or _AT_25.sub("", text), ""
     if inside := _BASIS_INSIDE.fullmatch(text):
         plain, basis = inside[1] + inside[3], f" as {_BASES[inside[2].casefold()]}"
     elif after := _BASIS_AFTER.fullmatch(text):
         plain, basis = after[1], f" as {_BASES[after[2].casefold()]}"
-    if unit := _UNITS.get(_spelling(plain)):
+    # A millilitre a day is not a megalitre.
+    if (unit := _UNITS.get(_spelling(plain))) and not plain.startswith(("ml/d", "mL/d")):
         return Unit(unit.name + basis, unit.family + basis, unit.size)
     return Unit(text, _spelling(text), known=False)
 
 
+_ENDINGS = {
+    spelling.replace("/", ""): unit.name
+    for spelling, unit in _UNITS.items()
+    if (len(spelling) > 3 and unit.family != "days") or spelling in ("mm", "cm", "ft", "ntu", "psu", "hpa")
+}
+
+
+def unit_at_end(name: str) -> str:
+    """The unit in a name that a program has written without brackets.
+
+    >>> [unit_at_end(name) for name in ("TP_ugL", "no3_mg_l", "Temp_C", "org_C")]
+    ['µg/l', 'mg/l', '°C', '']
+    """
+    if "/" in (last := name.rpartition("_")[2]) and last != name and parse_unit(last).known:
+        return last
+    parts = re.split(r"[_. ]+", name.strip("_."))
+    for start in range(max(len(parts) - 3, 1), len(parts)):
+        ending = _spelling(" ".join(parts[start:])).replace("/", "")
+        if ending in ("c", "f") and "temp" in name.casefold():
+            return f"°{ending.upper()}"
+        if ending in _ENDINGS:
+            return _MOLAR.get(parts[-1], _ENDINGS[ending])
+    return ""
+
+
 def looks_like_unit(text: str) -> bool:
     return parse_unit(text).known or bool(
-        re.fullmatch(r"\w{1,5} ?/ ?\d* ?[a-zA-Z]{1,3}\d?|[%‰°].{0,5}", text)
+        re.fullmatch(r"(?:[mµun]g )?\w{1,5} ?/ ?\d* ?[a-zA-Z]{1,3}\d?|[%‰°].{0,5}", text)
     )

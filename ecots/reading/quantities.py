@@ -1,0 +1,106 @@
+"""What kind of quantity a variable is, and how the readings of one day become one."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ecots.numerics.arrays import Floats
+from ecots.reading.files.cells import combinations
+from ecots.reading.schema.names import words_of
+from ecots.reading.schema.units import parse_unit
+from ecots.reading.selection import SAMPLE, codes_of, note_on, per_variable
+from ecots.results.notes import Note
+
+Statistic = Literal["mean", "sum", "max", "min", "direction"]
+
+_TOTAL = re.compile(
+    r"rain\w*|precip\w*|prcp|prec|\w*niederschlag\w*|nederbord\w*|nedbor\w*|neerslag\w*|pluie|pluvio\w*|lluvia"
+    r"|chuva|pioggia|sade\w*|snowfall|evap\w*|sunshine|sun|sonnenschein\w*|rr1?|r1|showers"
+)
+_OF_A_TOTAL = re.compile(r"tot(?:al)?|sum|amount|hourly|daily|mm|in(?:ch(?:es)?)?|depth|duration|\d+|liquid")
+_NO_TOTAL = re.compile(r"rate|intensit\w+|prob\w*|\d\d? ?h(?:rs?|ours?)?|level|storage")
+_RUNNING = re.compile(r"(?:ac)?cum\w*|since|today|ytd|storm|season")
+_EXTREMES: dict[Statistic, re.Pattern[str]] = {
+    "max": re.compile(r"t?max(?:im\w+)?|tx|gusts?|peak|highest"),
+    "min": re.compile(r"tmin|minim\w+|tn(?=$)(?<!^tn)|lowest|min"),
+}
+_DIRECTION = re.compile(
+    r"w?dir|direction|wd|winddir\w*|\w*richt[iu]ng|\w*riktning|\w*retning|\w*suunta|direc[ac][ai]on?|direzione"
+)
+
+
+def statistic_of(name: str, about: str, unit: str) -> Statistic:
+    """How a day's readings combine.
+
+    >>> [statistic_of(name, "", unit) for name, unit in (("rain", "mm"), ("rain", "mm/h"), ("rain_pH", ""))]
+    ['sum', 'mean', 'mean']
+    """
+    own, family = words_of(name), parse_unit(unit).family
+    words = [*own, *words_of(about)[:8]]
+
+    def has(pattern: re.Pattern[str], among: list[str] = words) -> bool:
+        return any(map(pattern.fullmatch, among))
+
+    if has(_DIRECTION) and not parse_unit(unit).known and not {"sd", "std", "stdev", "sigma"} & {*words}:
+        return "direction"
+    # After a number, "min" means minutes.
+    named = [word for before, word in zip(["", *words], words, strict=False) if not before.isdigit()]
+    if extreme := next((statistic for statistic, pattern in _EXTREMES.items() if has(pattern, named)), None):
+        return extreme
+    is_plain = bool(about) or all(_TOTAL.fullmatch(word) or _OF_A_TOTAL.fullmatch(word) for word in own)
+    is_amount = family in ("length", "hours", "min", "s") or (not unit and is_plain)
+    if has(_TOTAL) and is_amount and not has(_NO_TOTAL, [word for word in own if word != "1h"]):
+        return "max" if has(_RUNNING, own) else "sum"
+    return "mean"
+
+
+def _as_the_readings_show(values: Floats, days: np.ndarray) -> Statistic:
+    """A day's rain may be repeated on each of its rows, or be counted up through the day."""
+    steps = np.diff(values)[(np.diff(days) == 0) & (values[:-1] > 0)]
+    if len(steps) and (steps == 0).all():
+        return "mean"
+    return "max" if len(steps) >= 20 and (steps < 0).mean() < 0.02 else "sum"
+
+
+def _part_day_notes(results: pd.DataFrame, days: np.ndarray, examples: np.ndarray) -> list[Note]:
+    readings = pd.Series(np.bincount(days))
+    usual = readings.groupby(codes_of(results.iloc[examples], "point", "variable")).transform("median")
+    is_part = (usual >= 4) & (readings < 0.75 * usual)
+    return [
+        note_on(name, "caution", count, "with under three quarters of the usual readings", "day")
+        for name, count in per_variable(results.iloc[examples], is_part.to_numpy())
+    ]
+
+
+def within_days(results: pd.DataFrame, statistics: Sequence[Statistic], notes: list[Note]) -> pd.DataFrame:
+    """Give each reading of a total or an extreme its day's figure, so that averaging keeps it."""
+    if not results["seconds"].any():
+        return results
+    days, examples = combinations(codes_of(results, *SAMPLE))
+    if len(examples) == len(results):
+        return results
+    notes += _part_day_notes(results, days, examples)
+    values, variables = results["value"].to_numpy().copy(), results["variable"].cat.codes.to_numpy()
+    for code, statistic in enumerate(statistics):
+        if statistic in ("mean", "direction"):
+            continue
+        rows = np.flatnonzero(variables == code)
+        times = pd.Series(values[rows]).groupby([days[rows], results["seconds"].to_numpy()[rows]]).mean()
+        of_day = times.index.get_level_values(0).to_numpy()
+        if statistic == "sum":
+            statistic = _as_the_readings_show(times.to_numpy(), of_day)
+        daily = times.groupby(of_day).agg(statistic).round(10)
+        if len(daily) < len(times):
+            values[rows] = daily.reindex(days[rows])
+            fate = {"sum": "summed", "mean": "averaged"}.get(statistic, f"reduced to the {statistic}imum")
+            name = results["variable"].cat.categories[code]
+            notes.append(note_on(name, "averaged", len(times), f"{fate} within each day", "reading"))
+    return results.assign(value=values)
+
+
+def mean_direction(sines: Floats, cosines: Floats) -> Floats:
+    """Degrees from north, from the means of the sine and the cosine."""
+    return np.asarray(np.degrees(np.arctan2(sines, cosines)).round(8) % 360)

@@ -1,0 +1,56 @@
+"""What the lines above a table say: what its columns hold, and where it is from."""
+
+import re
+from dataclasses import replace
+
+from ecots.data.sites import key
+from ecots.reading.files.cells import Sheet
+from ecots.reading.schema.headers import Heading
+from ecots.reading.schema.names import USUAL
+from ecots.reading.schema.numbers import is_missing
+from ecots.reading.schema.units import parse_unit
+
+_ROWS_SEARCHED = 200
+# "TG = Mean temperature", perhaps behind a comment mark or the field's position.
+_ENTRY = re.compile(r"[# ]*(?:\d+-\d+ )?([^\s:=]+)[\s:=,;-]+(.{3,300})")
+_UNIT = re.compile(r"[(\[](?:in )?([^()\[\]]+)[)\]]|\bin (0[.,]1 \S+|tenths of [\w ]+)")
+
+
+def rows_above(sheet: Sheet, header_row: int) -> list[list[str]]:
+    rows = (sheet.row(index) for index in range(max(header_row - _ROWS_SEARCHED, 0), header_row))
+    return [[cell for cell in row if cell] for row in rows]
+
+
+def described(headings: list[Heading], rows: list[list[str]]) -> list[Heading]:
+    """The headings with what a legend says of each, and any unit that it gives."""
+    entries = {entry[1]: entry[2] for row in rows if (entry := _ENTRY.fullmatch(" ".join(row)))}
+
+    def with_entry(heading: Heading) -> Heading:
+        about = entries.get(heading.name, "")
+        stated = ("".join(found) for found in _UNIT.findall(about))
+        units = ("°C" if unit == "C" else unit for unit in stated)
+        unit = heading.unit or next((unit for unit in units if parse_unit(unit).known), "")
+        return replace(heading, unit=unit, about=about)
+
+    return [with_entry(heading) for heading in headings]
+
+
+def place_named(rows: list[list[str]]) -> tuple[str, ...]:
+    """The water body and the site, as far as lines such as "Lake: Ammersee" give them."""
+    stated: dict[str, str] = {}
+    for row, below in zip(rows, [*rows[1:], []], strict=False):
+        label, *rest = re.split(r"\s*[:=][\s:]*", ":".join(row).lstrip("# "), maxsplit=1)
+        if len(row) > 2 and ":" not in row[0]:  # a small table, with the names above the entries
+            named = {
+                key(name): text for name, text in zip(row, below, strict=False) if "na" in name[-4:].lower()
+            }
+            stated = named | stated
+        elif rest:
+            stated.setdefault(key(label), rest[0].split(":")[0])
+    names = {
+        label: text for label, text in stated.items() if re.search(r"[^\W\d]", text) and not is_missing(text)
+    }
+    lakes = USUAL.names("water body")
+    sites = sorted(set(USUAL.names("site")) & set(names) - set(lakes), key=lambda n: ("nam" not in n, n))
+    found = (next((names[label] for label in labels if label in names), "") for labels in (lakes, sites))
+    return tuple(dict.fromkeys(name[:80] for name in found if name))

@@ -1,0 +1,130 @@
+"""Long files, with one result a row: which columns name the variable, and hold its value, unit and sign."""
+
+import re
+
+from ecots.errors import EcotsError
+from ecots.reading.files.cells import Column, combinations
+from ecots.reading.options import ReadOptions
+from ecots.reading.schema.body import Body, Roles, free_columns, sample_codes
+from ecots.reading.schema.contents import holds_codes, holds_signs, holds_units, is_empty, mostly
+from ecots.reading.schema.headers import Heading, parse_heading
+from ecots.reading.schema.names import DETERMINAND, FLAG_WORD, RESULT_NAME, UNIT_NAME
+from ecots.reading.schema.numbers import is_missing, is_numeric
+from ecots.reading.schema.units import parse_unit
+
+_OF_THE_RESULT = re.compile(f"{RESULT_NAME.pattern}|data|lab|measure")
+
+
+def stem_of(heading: Heading) -> list[str]:
+    """The words that say whose flag or unit a column is: "secchi depth" in secchi_depth_quality_flag."""
+    return [word for word in heading.words if not FLAG_WORD.fullmatch(word) and not UNIT_NAME.match(word)]
+
+
+def _owner(body: Body, index: int) -> int | None:
+    """The other column of numbers that this one is named after."""
+    stem = stem_of(body.headings[index])
+    if all(map(_OF_THE_RESULT.match, stem)):
+        return None
+    named = (i for i, each in enumerate(body.headings) if i != index and each.words[: len(stem)] == stem)
+    others = (i for i in named if stem_of(body.headings[i]) == body.headings[i].words)
+    return next((i for i in others if is_numeric(body.column(i)) or is_empty(body.column(i))), None)
+
+
+def add_units(body: Body, roles: Roles) -> None:
+    """A column of units belongs to the column that it is named after, or else to the results."""
+    unowned = []
+    for index in free_columns(body, roles):
+        is_named = UNIT_NAME.search(body.headings[index].letters)
+        if not body.is_text(index) or not holds_units(body.column(index)):
+            continue
+        owner = _owner(body, index) if is_named else None
+        for role in ("depth", "top", "bottom", "limit"):
+            if (index - 1 if owner is None else owner) in roles.get(role, ()) and (owner or role == "limit"):
+                roles.setdefault(f"{role} unit", []).append(index)
+                break
+        else:
+            unowned += [index] * (owner is None or owner in roles.get("variable", ()))
+    if "unit" not in roles and not unowned and "limit unit" in roles and _follows_result(body, roles):
+        roles["unit"] = roles.pop("limit unit")
+    if "unit" not in roles and (len(unowned) == 1 or (unowned and "variable" in roles)):
+        roles["unit"] = unowned[:1]
+
+
+def _follows_result(body: Body, roles: Roles) -> bool:
+    """Whether the only unit, though it stands after a limit, is not named after it."""
+    return _owner(body, roles["limit unit"][0]) is None
+
+
+def _names_variables(column: Column) -> bool:
+    return mostly(column, lambda text: parse_heading(text).unit or DETERMINAND.search(text))
+
+
+def _decides_unit(column: Column, units: Column) -> bool:
+    kin = units.map(lambda text: "" if is_missing(text) else parse_unit(text).kin)
+    stated = kin.each(bool)
+    names, kin = column.take(stated), kin.take(stated)
+    return len(kin.texts) > 1 and len(combinations([names.codes, kin.codes])[1]) <= 1.2 * len(names.texts)
+
+
+def add_variable(body: Body, roles: Roles, options: ReadOptions) -> None:
+    """With no name to go by, the variable is the label that decides the unit, or that reads as variables."""
+    free = free_columns(body, roles)
+    labels = [
+        i for i in free if body.is_text(i) and 1 < len(body.column(i).texts) <= len(body.row_numbers) / 2
+    ]
+    found = [
+        i for i in labels if "unit" in roles and _decides_unit(body.column(i), body.column(roles["unit"][0]))
+    ]
+    if not found and (labels := [i for i in labels if _names_variables(body.column(i))]):
+        numeric = [i for i in (*free, *roles.get("value", ())) if is_numeric(body.column(i), options.missing)]
+        found = labels if len(numeric) == 1 or "value" in roles else []
+    if found:
+        sample = sample_codes(body, roles)
+
+        def merit(index: int) -> tuple[int, bool, int]:
+            column = body.column(index)
+            told_apart = len(combinations([*sample, column.codes])[1])
+            return told_apart, _names_variables(column), -len(column.texts)
+
+        best = max(found, key=merit)
+        if merit(best)[0] > len(combinations(sample)[1]):
+            roles["variable"] = [best]
+
+
+def _varying(body: Body, roles: Roles, indices: list[int]) -> list[int]:
+    """Results follow from no label, as a standard does from the variable and a latitude from the site."""
+    labels = [body.column(i) for i in range(len(body.headings)) if body.is_text(i) or i in roles["variable"]]
+    labels = [label for label in labels if 4 * len(label.texts) <= len(label)]
+
+    def follows(column: Column, label: Column) -> bool:
+        return len(combinations([label.codes, column.codes])[1]) <= 1.5 * len(label.texts)
+
+    return [i for i in indices if not any(follows(body.column(i), label) for label in labels)]
+
+
+def complete(body: Body, roles: Roles, options: ReadOptions) -> None:
+    """Find the results, and the flags that are theirs."""
+    free = free_columns(body, roles)
+    coded = [i for i in free if any(map(FLAG_WORD.fullmatch, set(body.headings[i].words) - {"code", "cd"}))]
+    flags = [i for i in free if holds_signs(body.column(i)) or (i in coded and holds_codes(body.column(i)))]
+    flags = [*roles.pop("qualifier", ()), *flags]
+    chosen = {index for index in flags if body.headings[index].text == options.qualifier_column}
+    if own := [index for index in flags if index in chosen or _owner(body, index) is None]:
+        roles["qualifier"] = own
+    if "value" in roles or {"low", "high"} <= roles.keys():
+        return
+    numeric = [
+        index for index in free if index not in flags and is_numeric(body.column(index), options.missing)
+    ]
+    named = [index for index in numeric if RESULT_NAME.search(body.headings[index].letters)]
+    beside_unit = [index for index in named or numeric if index + 1 in roles.get("unit", ())]
+    found = beside_unit or named or numeric
+    if len(found := _varying(body, roles, found) if len(found) > 1 else found) == 1:
+        roles["value"] = found
+    elif len(body.column(roles["variable"][0]).texts) == 1 or is_numeric(body.column(roles["variable"][0])):
+        del roles["variable"]
+    else:
+        raise EcotsError(
+            f'{body.place} names variables in "{body.headings[roles["variable"][0]].text}", but it is not '
+            "clear which column holds the results. Name it with value_column (--value-column)."
+        )

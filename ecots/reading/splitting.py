@@ -1,0 +1,111 @@
+"""Rows of one date that a column with no role tells apart, as it would sites, depths or variables."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ecots.data.sites import NAMES_A_REPEAT, splits_repeats
+from ecots.errors import EcotsError
+from ecots.numerics.arrays import Ints
+from ecots.phrases import listing
+from ecots.reading.assembly import Assembly
+from ecots.reading.files.cells import Column, combinations
+from ecots.reading.schema.contents import holds_clock, holds_whole_numbers, mostly
+from ecots.reading.schema.dating import DatedTable
+from ecots.reading.schema.names import RESULT_NAME, USUAL
+from ecots.reading.schema.numbers import is_missing, is_numeric
+from ecots.reading.selection import SAMPLE, codes_of
+
+_NUMBERS_A_REPEAT = re.compile(r"(?:sub)?sample(?:id|no|num\w*)?$|bottle|cast|^run")
+_CALLS_A_REPEAT = re.compile(r"rep|dup|split|routine|regular|normal|primary", re.IGNORECASE)
+
+
+def _count(*codes: Ints) -> int:
+    return len(combinations(codes)[1])
+
+
+def _candidates(table: DatedTable, most_repeats: int) -> Iterator[tuple[int, Column]]:
+    """Columns of labels, or of no more numbers than a date has rows."""
+    open_roles = ("site", "water body", "label", "purpose")
+    taken = {i for role, indices in table.roles.items() if role not in open_roles for i in indices}
+    taken = taken.union(
+        table.roles.get("site", ())[:1], *(each.columns - {each.value} for each in table.measures)
+    )
+    first_date = table.roles.get("date", table.roles.get("year", [0]))[0]
+    values = {each.value for each in table.measures}
+    for index, column in table.columns.items():
+        name = table.headings[index].key
+        if (
+            index in taken
+            or values == {index}
+            or NAMES_A_REPEAT.search(name)
+            or _NUMBERS_A_REPEAT.match(name)
+        ):
+            continue
+        # What stands before the date is seldom measured.
+        is_reading = index in values and not (index < first_date and holds_whole_numbers(column))
+        most = 1.5 * most_repeats if is_reading else len(table) / 2
+        if (
+            1 < len(column.texts) <= most
+            and not holds_clock(column)
+            and not mostly(column, _CALLS_A_REPEAT.search)
+        ):
+            yield index, column
+
+
+def _splitter(table: DatedTable, results: pd.DataFrame) -> int | None:
+    if "variable" not in table.roles:
+        results = results.drop_duplicates("position")
+    samples = combinations(codes_of(results, *SAMPLE[: None if "variable" in table.roles else -1]))[0]
+    times, days = codes_of(results, "seconds", "date")
+    most_repeats = int(np.bincount(samples).max(initial=0))
+    if most_repeats > 1 and _count(times) <= 1.5 * most_repeats:  # readings to a timetable
+        samples = combinations([samples, times])[0]
+    if (distinct := _count(samples)) > 0.8 * len(results):
+        return None
+    labels, dates, readings = {}, _count(days), {each.value for each in table.measures}
+    for index, column in _candidates(table, most_repeats):
+        codes = column.codes[results["position"]]
+        # A site or a depth comes back on other dates; a sample's number, or a reading, need not.
+        if _count(codes, days) >= (3 if index in readings else min(2, dates)) * _count(codes):
+            labels[index] = codes
+    apart = {index: _count(samples, codes) for index, codes in labels.items()}
+    splitters = [index for index in apart if splits_repeats(len(results), distinct, apart[index])]
+    if splitters:
+        return max(splitters, key=lambda index: (not is_numeric(table.columns[index]), apart[index]))
+    # Readings, and notes on them, vary too. What follows is only for labels, on rows that share their time.
+    labels = {index: codes for index, codes in labels.items() if index not in readings}
+    if not labels or splits_repeats(len(results), distinct, _count(samples, times)):
+        return None
+    best = max(labels, key=apart.__getitem__)
+    # One of several that do it together, or one that leaves true replicates behind.
+    is_shared = apart[best] > 1.5 * distinct and splits_repeats(
+        len(results), distinct, _count(samples, *labels.values())
+    )
+    return best if is_shared or apart[best] > 1.9 * distinct else None
+
+
+def _is_unnamed_result(table: DatedTable) -> bool:
+    return "variable" not in table.roles and all(
+        RESULT_NAME.search(m.heading.letters) for m in table.measures
+    )
+
+
+def refuse_hidden_series(assembly: Assembly, *, pools_sites: bool, only_unnamed: bool = False) -> None:
+    """Stop rather than average such rows; with `only_unnamed`, only those of a column called "Result"."""
+    for number, table in enumerate(assembly.tables):
+        is_pooled = pools_sites and "site" not in table.roles
+        if table.layout is not USUAL or is_pooled or (only_unnamed and not _is_unnamed_result(table)):
+            continue
+        index = _splitter(table, assembly.results[assembly.results["table"] == number])
+        if index is not None:
+            name, column = table.headings[index].text, table.columns[index]
+            texts = column.texts[np.argsort(-column.counts(), kind="stable")]
+            commonest = listing((f'"{text[:30]}"' for text in texts if not is_missing(text)), most=4)
+            raise EcotsError(
+                f'{table.sheet.place}: rows of one date differ in "{name}" ({commonest}). If it names sites, '
+                "depths, layers or variables, set site_column, depth_column, layer_column or variable_column "
+                f'(as in --site-column "{name}"). To average the rows, set ignore (--ignore "{name}").'
+            )
