@@ -44,7 +44,11 @@ def statistic_of(name: str, about: str, unit: str) -> Statistic:
     def has(pattern: re.Pattern[str], among: list[str] = words) -> bool:
         return any(map(pattern.fullmatch, among))
 
-    if has(_DIRECTION) and not parse_unit(unit).known and not {"sd", "std", "stdev", "sigma"} & {*words}:
+    if (
+        has(_DIRECTION)
+        and (family == "angle" or not parse_unit(unit).known)
+        and not {"sd", "std", "stdev", "sigma"} & {*words}
+    ):
         return "direction"
     # After a number, "min" means minutes.
     named = [word for before, word in zip(["", *words], words, strict=False) if not before.isdigit()]

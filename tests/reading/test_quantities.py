@@ -58,3 +58,7 @@ def test_directions_turn_with_the_compass(turn):
     frame = pd.DataFrame({"date": pd.date_range("2020-04-01", periods=30), "Vindriktning": angles, "t": 4.0})
     months = ecots.read(frame).monthly()
     assert months[["Vindriktning", "t"]].to_numpy().tolist() == [[approx((5 + turn) % 360), 4]]
+
+
+def test_tens_of_degrees():
+    assert days("Wind Dir (10s deg)", [35, 3] * 36) == approx([10] * 3)

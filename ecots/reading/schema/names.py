@@ -57,7 +57,7 @@ USUAL = Layout(
         "fraction": "fraction|sample fraction",
         "medium": "medium|media|matrix|sample medium|sample matrix",
         "status": suffixed("|result|sample|qa|qc|validation|approval", "status")
-        + "|validity|quality|data quality",
+        + "|validity|quality|data quality|qc",
         "purpose": "sample type|activity type|qc type|qc|type|purpose",
     },
     flags=nerrs.FLAGS,

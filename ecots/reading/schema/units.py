@@ -45,6 +45,7 @@ _TABLE: tuple[tuple[str, str, float, str], ...] = (
         "degreecelsius, degreec",
     ),
     ("°F", "°F", 1, "degf, fahrenheit, degreesfahrenheit, degreesf"),
+    ("°", "angle", 1, "deg, degrees"),
     ("%", "%", 1, "percent, percentage, pct, procenten"),
     ("pH units", "pH", 1, "phunit, stdunits, standardunits, su, s.u."),
     ("NTU", "NTU", 1, "nephelometricturbidityunits"),
@@ -116,6 +117,8 @@ def parse_unit(text: str) -> Unit:
     """
     if len(text) > 100:
         return Unit(text, text, known=False)
+    if _spelling(text) in ("10sdeg", "10'sdeg", "decadegrees"):
+        return Unit("10°", "angle", 10, whole="°")
     if (part := _FRACTION_OF.fullmatch(text)) and (whole := parse_unit(part[2])).known:
         share = float((part[1] or "0.1").replace(",", "."))
         return Unit(f"{share} {whole.name}", whole.family, share * whole.size, whole=whole.name)
