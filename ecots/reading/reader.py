@@ -45,6 +45,14 @@ def _bytes_of(path: Path) -> bytes:
     )
 
 
+def _hold_different_variables(tables: list[DatedTable]) -> bool:
+    """With a sheet for each variable, reading them all can mix nothing."""
+    names = [name for table in tables for name in {each.heading.key for each in table.measures}]
+    return len(set(names)) == len(names) and all(
+        len(t.measures) <= 3 and "variable" not in t.roles for t in tables
+    )
+
+
 def _data_sheets(file: str, sheets: list[Sheet], options: ReadOptions) -> list[DatedTable]:
     if options.sheet not in (None, "*"):
         chosen = [
@@ -76,7 +84,7 @@ def _data_sheets(file: str, sheets: list[Sheet], options: ReadOptions) -> list[D
         holds_data = not isinstance(failure, NoTableError) and (5 * rows > most_rows or options.sheet)
         if holds_data or not tables:
             raise failure
-    if options.sheet == "*" or len(tables) == 1:
+    if options.sheet == "*" or len(tables) == 1 or _hold_different_variables(tables):
         return tables
     main, *others = sorted(tables, key=len, reverse=True)
     if any(len(other) > min(len(main) / 5, 20) or other.headings == main.headings for other in others):

@@ -202,9 +202,10 @@ def _without_names(sheet: Sheet, found: int | None, options: ReadOptions) -> Hea
     if found is not None and any(_names_a_date(cell, options) for cell in sheet.row(found)):
         return None
     rows = [sheet.row(index) for index in range(min(sheet.height, _ROWS_SEARCHED))]
-    first = next((index for index, row in enumerate(rows) if _is_data(row)), None)
+    is_data = [*map(_is_data, rows), True, True]
+    first = next((index for index in range(len(rows)) if all(is_data[index : index + 3])), None)
     # Names that stand well above the data, and name no date, are a line of the file's description.
-    if first is None or (found is not None and sum(map(any, rows[found:first])) <= 4):
+    if first is None or (found is not None and sum(map(_is_text_row, rows[found:first])) <= 4):
         return None
     row = rows[first]
     styles = [date_style(each[0]) for each in rows[first : first + 3]]

@@ -13,6 +13,7 @@ from ecots.reading.schema.numbers import is_missing, is_numeric
 from ecots.reading.schema.units import parse_unit
 
 _OF_THE_RESULT = re.compile(f"{RESULT_NAME.pattern}|data|lab|measure")
+_TAXON = re.compile(r"species|taxon|taxa|espece|especie")
 
 
 def stem_of(heading: Heading) -> list[str]:
@@ -75,7 +76,11 @@ def add_variable(body: Body, roles: Roles, options: ReadOptions) -> None:
     found = [
         i for i in labels if "unit" in roles and _decides_unit(body.column(i), body.column(roles["unit"][0]))
     ]
-    if not found and (labels := [i for i in labels if _names_variables(body.column(i))]):
+    if not found and (
+        labels := [
+            i for i in labels if _names_variables(body.column(i)) or _TAXON.search(body.headings[i].letters)
+        ]
+    ):
         numeric = [i for i in (*free, *roles.get("value", ())) if is_numeric(body.column(i), options.missing)]
         found = labels if len(numeric) == 1 or "value" in roles else []
     if found:

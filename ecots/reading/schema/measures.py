@@ -27,6 +27,8 @@ _DESCRIBING = (
     *("minute", "ignored", "depth unit", "top unit", "bottom unit"),
 )
 
+_SAYS_WHAT_IT_IS = re.compile(r"typ|meth?od|lab|name|season|species|sex|gear|weather|crew|observer")
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -177,8 +179,11 @@ def _attach_flags(
     return measures, loose
 
 
-def _with_codes_beside(measures: list[Measure], columns: dict[int, Column], roles: Roles) -> list[Measure]:
+def _with_codes_beside(
+    headings: list[Heading], measures: list[Measure], columns: dict[int, Column], roles: Roles
+) -> list[Measure]:
     taken = in_roles(roles).union(*(each.columns for each in measures))
+    taken |= {index for index in columns if _SAYS_WHAT_IT_IS.search(headings[index].letters)}
 
     def beside(measure: Measure) -> tuple[int, ...]:
         near = {measure.value - 1, measure.value + 1}
@@ -210,7 +215,7 @@ def find_measures(
     if "variable" in roles:
         value, high = (roles["value"][0], None) if "value" in roles else (roles["low"][0], roles["high"][0])
         measures = [_with_roles(Measure(headings[value], value, high), roles)]
-        return _with_codes_beside(measures, columns, roles) if layout is USUAL else measures, []
+        return _with_codes_beside(headings, measures, columns, roles) if layout is USUAL else measures, []
     describing = {index for role in _DESCRIBING for index in roles.get(role, ())}
     free = [
         i
@@ -264,7 +269,7 @@ def find_measures(
                 "(--value-column)."
             )
         measures = attached
-    measures = _with_codes_beside(measures, columns, roles) if layout is USUAL else measures
+    measures = _with_codes_beside(headings, measures, columns, roles) if layout is USUAL else measures
 
     claimed = describing.union(flags, *(each.columns for each in measures))
     unread = [

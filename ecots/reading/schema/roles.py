@@ -166,6 +166,13 @@ def _add_likely(body: Body, roles: Roles, *wanted: str) -> None:
             roles[role] = [*roles.get(role, ()), *found]
 
 
+def _is_one_code(body: Body, index: int) -> bool:
+    """Whether every row has the same long whole number, as a lake's entry in a register would be."""
+    texts = body.sample(index).texts
+    is_code = len(texts) == 1 and texts[0].isdecimal() and len(texts[0]) > 3 and not body.headings[index].unit
+    return bool(is_code and len(body.row_numbers) >= 20 and len(body.column(index).texts) == 1)
+
+
 def _add_labels(body: Body, roles: Roles) -> None:
     sites = [body.column(index).codes for index in roles.get("site", ())[:1]]
     places = len(combinations(sites)[1]) if sites else 1
@@ -177,6 +184,8 @@ def _add_labels(body: Body, roles: Roles) -> None:
         if names.LABEL.fullmatch(name) and not re.search("long (?:wave|term)", name):
             return True
         if mostly(body.sample(index), lambda text: len(text) >= 8 and date_style(text) == "YYYYMMDD"):
+            return True
+        if _is_one_code(body, index) and len(body.headings) > 3:
             return True
         is_place = names.PLACE.fullmatch(name) or (name in ("x", "y", "z") and {"x", "y"} <= keys)
         if not is_place or len(body.row_numbers) < 4 * places:
