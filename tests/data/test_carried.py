@@ -115,7 +115,7 @@ def test_a_table_has_the_sites_that_it_would_have_as_a_file(sites, tmp_path):
 
 
 def test_a_label_that_tells_the_rows_of_each_date_apart_is_not_averaged_over():
-    table = pd.DataFrame({"date": ["2001-01-15", "2001-02-15"] * 2, "Järvi": list("AABB"), "x": range(4)})
-    with pytest.raises(ecots.EcotsError, match="Järvi"):
+    table = pd.DataFrame({"date": ["2001-01-15", "2001-02-15"] * 2, "Becken": list("AABB"), "x": range(4)})
+    with pytest.raises(ecots.EcotsError, match="Becken"):
         Record.averaged(table)
-    assert Record.averaged(table.rename(columns={"Järvi": "replicate"})).frame["x"].tolist() == [1, 2]
+    assert Record.averaged(table.rename(columns={"Becken": "replicate"})).frame["x"].tolist() == [1, 2]
