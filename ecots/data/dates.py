@@ -154,6 +154,15 @@ def _refuse_half_converted(converted: Ints, as_text: Ints) -> None:
         )
 
 
+def distinct_days(days: Dates) -> Dates:
+    """As `np.unique`, but by counting, which is quicker for days."""
+    if not len(days):
+        return days
+    return np.asarray(
+        days.min() + np.flatnonzero(np.bincount((days - days.min()).view(np.int64))).astype("m8[D]")
+    )
+
+
 def stray_dates(days: Dates) -> Bools:
     """Rows on one or two dates that lie so far from a dozen others that their year is probably mistyped.
 
@@ -164,9 +173,7 @@ def stray_dates(days: Dates) -> Bools:
     >>> np.flatnonzero(stray_dates(np.append(days, np.datetime64("1912-08-15")))).tolist()
     [24]
     """
-    numbers = days.view(np.int64)
-    earliest = numbers.min(initial=np.iinfo(np.int64).max)
-    distinct = earliest + np.flatnonzero(np.bincount(numbers - earliest))
+    numbers, distinct = days.view(np.int64), distinct_days(days).view(np.int64)
     stray, gaps = np.zeros(len(days), bool), np.diff(distinct)
     if len(distinct) < 14 or gaps.max() < 5 * 365:
         return stray

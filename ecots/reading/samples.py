@@ -59,7 +59,7 @@ class Samples:
 
         def texts(names: Iterable[str], codes: pd.Series) -> pd.Series:
             distinct = pd.Series(list(names), dtype=str).array
-            column = distinct.repeat(len(codes)) if len(distinct) == 1 else distinct[codes.to_numpy()]
+            column = distinct.repeat(len(codes)) if len(distinct) == 1 else distinct.take(codes.to_numpy())
             return pd.Series(column, copy=False)
 
         def names(column: str) -> pd.Series:

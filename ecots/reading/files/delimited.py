@@ -66,7 +66,7 @@ def _widths(text: str, separator: str, most: int | None = None) -> list[int]:
 
 def _split(text: str, separator: str, width: int, file: str) -> list[Texts]:
     data = text.encode()
-    check_size(file, data.count(b"\n"), width, MOST_CELLS)
+    check_size(file, int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))), width, MOST_CELLS)
     frame = pd.read_csv(
         io.BytesIO(data),
         names=range(width),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ecots.data.calendar import years_of
 from ecots.data.date_spellings import clock_seconds, date_style, has_impossible_year
-from ecots.data.dates import DateOrderError, ReadDates, full_years, read_dates, stray_dates
+from ecots.data.dates import DateOrderError, ReadDates, distinct_days, full_years, read_dates, stray_dates
 from ecots.data.sites import filled_down_note, is_written_once, key
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Dates, Ints
@@ -247,7 +247,7 @@ def _set_aside(
 
 def _refuse_impossible_date(body: Body, texts: Column, index: int, days: Dates) -> None:
     """A mistyped year in the future, or a spreadsheet's day zero, decades away from all other dates."""
-    distinct = np.unique(days[~np.isnat(days)])
+    distinct = distinct_days(days[~np.isnat(days)])
     if len(distinct) < 3:
         return
     is_far = np.diff(distinct) > np.timedelta64(20 * 365, "D")

@@ -160,7 +160,7 @@ def _plain_numbers(texts: Texts, mark: str) -> Floats:
         likely &= ["_" not in text for text in texts]
     values = np.full(len(texts), np.nan)
     try:
-        values[likely] = np.fromiter(map(float, texts[likely].tolist()), float)
+        values[likely] = texts[likely].astype(float)
     except ValueError:
         values[likely] = [_float_or_nan(text) for text in texts[likely]]
     return values

@@ -49,6 +49,10 @@ def _fits(role: str, body: Body, index: int) -> bool:
     return role != "time" or contents.holds_times(column)
 
 
+def _is_year(text: str) -> bool:
+    return len(text) <= 6 and date_style(text) == "years"
+
+
 def _is_name_with_unit(text: str) -> bool:
     heading = parse_heading(text)
     return bool(heading.unit) and heading.name != text
@@ -77,7 +81,7 @@ def _find_dates(body: Body, roles: Roles) -> list[int]:
         refused = (None,) if named else (None, *NUMERIC_STYLES)
         if mostly(body.sample(index), lambda text: date_style(text) not in refused):  # noqa: B023
             found.append(index)
-    days = [i for i in found if mostly(body.sample(i), lambda text: date_style(text) != "years")]
+    days = [i for i in found if mostly(body.sample(i), lambda text: not _is_year(text))]
     sampling = [index for index in days or found if not _NOT_SAMPLING.search(body.headings[index].letters)]
     for candidates in (sampling, [i for i in sampling if _SAMPLING.search(body.headings[i].letters)]):
         if len(candidates) == 1 or (candidates and _agree(body, candidates)):
@@ -144,7 +148,7 @@ def _add_depths_by_content(body: Body, roles: Roles) -> None:
 
 def _add_date_parts(body: Body, roles: Roles) -> None:
     """Years alone may have their months and days in columns with longer names."""
-    if "date" in roles and mostly(body.sample(roles["date"][0]), lambda text: date_style(text) == "years"):
+    if "date" in roles and mostly(body.sample(roles["date"][0]), _is_year):
         roles["year"] = roles.pop("date")
     for role, pattern in names.DATE_PARTS.items():
         if "date" in roles or (role == "day" and "month" not in roles):
