@@ -11,7 +11,7 @@ from ecots.data.visits import CENSORED_SUFFIX
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.reading.files.cells import Column, Texts, joined
-from ecots.reading.flags import interpret
+from ecots.reading.flags import UnknownFlagsError, interpret
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.dating import DatedTable
 from ecots.reading.schema.measures import Measure
@@ -259,6 +259,25 @@ def _read_flags(
     return values, flags, unknown
 
 
+def _flagged_blanks(table: DatedTable, measure: Measure, unknown: dict[int, Column], blank: Bools) -> Bools:
+    """A blank with an unknown flag is no non-detect; but beside a limit it may well be one, so stop."""
+    flagged = np.zeros(len(table), bool)
+    for index in measure.qualifier:
+        rows = blank & unknown[index].each(bool)
+        flagged |= rows
+        for limit in measure.limit if rows.any() else ():
+            codes = unknown[index].take(rows & ~table.columns[limit].each(is_missing))
+            if len(codes) >= 3:
+                code = codes.texts[codes.counts().argmax()]
+                raise UnknownFlagsError(
+                    f'{table.sheet.place}: results marked "{code}" in "{table.headings[index].text}" have a '
+                    f'limit and no value. If they are non-detects, set flags (--flags "{code}=<"); if not, '
+                    f'"{code}=rejected".',
+                    {code: "<"},
+                )
+    return flagged
+
+
 def read_values(table: DatedTable, measure: Measure, reader: NumberReader) -> Values:
     column, numbers = table.columns[measure.value], reader.read(measure.value)
     values, cell_kinds = numbers.values[column.codes], numbers.kinds[column.codes]
@@ -286,6 +305,7 @@ def read_values(table: DatedTable, measure: Measure, reader: NumberReader) -> Va
     kinds[(kinds <= Kind.ESTIMATE) & ~valued] = Kind.EMPTY
     kinds[(kinds == Kind.EMPTY) & valued] = Kind.NUMBER
     _refuse_brackets(table, measure.value, kinds == Kind.TEXT)
+    kinds[_flagged_blanks(table, measure, unknown, kinds == Kind.EMPTY)] = Kind.TEXT
     for basis in table.role("basis")[:1]:
         read = replace(read, units=joined([read.units, basis], _unit_with_basis))
     return replace(read, kinds=kinds)

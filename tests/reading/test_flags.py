@@ -147,3 +147,11 @@ def test_ghcn_temperatures_that_could_be_either(read_text):
 def test_wrong_declarations(read_cells, options, message):
     with pytest.raises(EcotsError, match=message):
         read_cells(1, 2, **options)
+
+
+def test_blanks_with_an_unknown_flag_are_counted_and_beside_a_limit_they_stop():
+    frame = censored("niet aangetoond").assign(tp=lambda frame: frame["tp"].where(frame["tp_flag"] == ""))
+    assert f'({BELOW} "niet aangetoond")' in ecots.read(frame).notes[0]
+    with pytest.raises(EcotsError, match="a limit and no value"):
+        ecots.read(frame.assign(tp_lod=4.5))
+    assert signs(ecots.read(frame.assign(tp_lod=4.5), flags={"niet aangetoond": "<"})) == BELOW

@@ -26,6 +26,8 @@ _WORD = re.compile(r'"[^"]*"|(?:[<>] )?\S+(?: \d\d?:\d\d\S*| [(\[][^)\]]*[)\]])?
 
 def decoded(data: bytes) -> tuple[str, str]:
     """Bytes as text, with the name of their encoding. For data files and settings alike."""
+    if not data:
+        return "", "utf-8"
     found = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
     return found.unicode_markup or "", found.original_encoding or ""
 

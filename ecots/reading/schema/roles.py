@@ -257,7 +257,8 @@ def matching(headings: list[Heading], name: str) -> list[int]:
 
 def _named_site_first(body: Body, sites: list[int]) -> list[int]:
     """A column of codes with gaps gives way to one of names that has none."""
-    blanks = {i: body.column(i).each(is_missing).sum() for i in sites}
+    # A footer, or one forgotten code, must not change what the sites are called.
+    blanks = {i: body.column(i).each(is_missing).sum() // max(3, len(body.row_numbers) // 50) for i in sites}
     is_water = {i: body.headings[i].key in USUAL.names("water body") for i in sites}
     return sorted(sites, key=lambda index: (is_water[index], blanks[index]))
 

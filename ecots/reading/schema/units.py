@@ -128,7 +128,9 @@ def parse_unit(text: str) -> Unit:
     elif after := _BASIS_AFTER.fullmatch(text):
         plain, basis = after[1], f" as {_BASES[after[2].casefold()]}"
     # A millilitre a day is not a megalitre.
-    if (unit := _UNITS.get(_spelling(plain))) and not plain.startswith(("ml/d", "mL/d")):
+    if (
+        unit := _UNITS.get(_spelling(plain)) or _UNITS.get(_spelling(plain.rstrip(".")))
+    ) and not plain.startswith(("ml/d", "mL/d")):
         return Unit(unit.name + basis, unit.family + basis, unit.size)
     return Unit(text, _spelling(text), known=False)
 
