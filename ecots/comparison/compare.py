@@ -77,7 +77,7 @@ def compare(
     """
     named = _named(models)
     rules = [model.zeros for model in named.values() if isinstance(model, SeriesModel)]
-    zeros = zeros or _agreed("rule for zeros", rules, "half")
+    zeros = zeros or _agreed("rule for zeros", rules, "censored")
     return run_comparison(named, data, ComparisonOptions(years=years, max_gap=max_gap, zeros=zeros), progress)
 
 

@@ -32,7 +32,7 @@ class ComparisonOptions:
 
     years: tuple[int, int] | None = None
     max_gap: int = 3
-    zeros: Literal["half", "missing"] = "half"
+    zeros: Literal["censored", "half", "missing"] = "censored"
     lags: tuple[int, int] = (0, 4)
     variables: tuple[str, ...] | None = None
     windows: tuple[int, int] = (0, 180)
@@ -42,7 +42,7 @@ class ComparisonOptions:
     def __post_init__(self) -> None:
         if self.years is not None:
             check_range("years", self.years, 1, 9999)
-        check_choice("zeros", self.zeros, ("half", "missing"))
+        check_choice("zeros", self.zeros, ("censored", "half", "missing"))
         for name in ("lags", "windows"):
             check_range(name, getattr(self, name))
         for name in ("max_gap", "randomisations", "seed"):

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -18,12 +18,14 @@ from ecots.data.expressions import (
     text_of,
 )
 from ecots.data.gaps import fill_short_gaps
+from ecots.data.nondetects import limit_of_zeros
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Dates, Floats, Ints
 from ecots.phrases import counted, number
 from ecots.results.notes import Note
 
-Zeros = Literal["half", "missing"]
+Zeros = Literal["censored", "half", "missing"]
+ZERO_RULES = get_args(Zeros)
 # Gridded files write a missing value as 1e30 or more.
 _BEYOND_MEASURE = 1e30
 _LOGS = ("log", "log10", "log2")
@@ -32,6 +34,30 @@ _OPERATIONS: dict[type, Any] = {
     ast.USub: np.negative, ast.UAdd: np.positive, ast.Lt: np.less, ast.LtE: np.less_equal,
     ast.Gt: np.greater, ast.GtE: np.greater_equal, ast.Eq: np.equal, ast.NotEq: np.not_equal,
 }  # fmt: skip
+
+
+def transformed(node: ast.expr, values: Floats) -> Floats:
+    """An expression of one column and no lag, at any values of it. What cannot be computed is not finite."""
+    if (constant := literal_number(node)) is not None:
+        return np.full(len(values), constant)
+    if isinstance(node, ast.Name):
+        return values
+    if isinstance(node, ast.Call):
+        function, operands = getattr(np, str(called(node)), np.positive), node.args[:1]
+    else:
+        function, operands = _operation(node)
+    with np.errstate(all="ignore"):
+        return np.asarray(function(*(transformed(operand, values) for operand in operands)), dtype=float)
+
+
+def _operation(node: ast.expr) -> tuple[Any, list[ast.expr]]:
+    parts = list(ast.iter_child_nodes(node))
+    operator = next(part for part in parts if type(part) in _OPERATIONS)
+    return _OPERATIONS[type(operator)], [part for part in parts if isinstance(part, ast.expr)]
+
+
+def has_lag(node: ast.expr) -> bool:
+    return any(called(part) == "lag" for part in ast.walk(node) if isinstance(part, ast.Call))
 
 
 @dataclass(frozen=True)
@@ -44,9 +70,10 @@ class Evaluated:
 
 @dataclass(frozen=True, eq=False)
 class Evaluator:
-    """Evaluates each expression once. `read` gives a named column, and the rest are the record's."""
+    """Evaluates each expression once. `read` gives a named column, and `read_visits` its visits' values."""
 
     read: Callable[[str], Floats]
+    read_visits: Callable[[str], Floats]
     dates: Dates
     moments: Ints
     step: Step
@@ -64,7 +91,7 @@ class Evaluator:
 
     def _evaluate(self, node: ast.expr, *, fill: bool) -> Evaluated:
         # Gaps are filled on the scale that the model sees (after logs) but before lagging.
-        if fill and not any(called(part) == "lag" for part in ast.walk(node) if isinstance(part, ast.Call)):
+        if fill and not has_lag(node):
             return self._filled(text_of(node))
         if (constant := literal_number(node)) is not None:
             return Evaluated(np.full(len(self.dates), constant))
@@ -81,13 +108,11 @@ class Evaluator:
             if name == "lag":
                 return self._lagged(argument, lag_steps(node))
             if name in _LOGS:
-                argument = self._without_zeros(argument, text_of(node.args[0]))
+                argument = self._without_zeros(argument, node.args[0])
             plain = name in ("I", "C", "factor")
             return argument if plain else self._apply(getattr(np, name), [argument], node)
-        parts = list(ast.iter_child_nodes(node))
-        operator = next(part for part in parts if type(part) in _OPERATIONS)
-        operands = [self._evaluate(part, fill=fill) for part in parts if isinstance(part, ast.expr)]
-        return self._apply(_OPERATIONS[type(operator)], operands, node)
+        function, operands = _operation(node)
+        return self._apply(function, [self._evaluate(part, fill=fill) for part in operands], node)
 
     def _refuse(self, bad: Bools, problem: str, remedy: str) -> None:
         if bad.any():
@@ -102,15 +127,21 @@ class Evaluator:
         self._refuse(known & ~np.isfinite(values), f"{text_of(node)} cannot be computed", remedy)
         return Evaluated(values, {key: rows for operand in operands for key, rows in operand.changes.items()})
 
-    def _without_zeros(self, column: Evaluated, name: str) -> Evaluated:
-        positive, zero = column.values[column.values > 0], column.values == 0
-        if positive.size:
-            self.floors.setdefault(name, float(positive.min()) / 2)
+    def _without_zeros(self, column: Evaluated, node: ast.expr) -> Evaluated:
+        name, zero = text_of(node), column.values == 0
+        if name not in self.floors and (column.values > 0).any():
+            results = self.read_visits(node.id) if isinstance(node, ast.Name) else column.values
+            least = (
+                limit_of_zeros(results)
+                if self.zeros == "censored"
+                else column.values[column.values > 0].min()
+            )
+            self.floors[name] = float(least) / 2
         if self.zeros == "missing" or name not in self.floors:
             floor, action = np.nan, "left out"
         else:
-            floor = self.floors[name]
-            action = f"taken as a non-detect at {number(floor)}, half the smallest positive value"
+            floor, usual = self.floors[name], "usual " * (self.zeros == "censored")
+            action = f"taken as a non-detect at {number(floor)}, half the {usual}smallest positive value"
         wording = f"A zero in {name} has no logarithm and was {action}: {{count}}."
         note = Note("left out" if np.isnan(floor) else "substituted", wording, name)
         return Evaluated(np.where(zero, floor, column.values), {**column.changes, (note, 0): zero})

@@ -70,3 +70,18 @@ def recensor(values: Floats, censored: Bools, dates: Dates) -> Recensored:
         isolated = _with_their_spells(isolated, dates)
     changed = (values < limit) & ~isolated
     return Recensored(np.where(changed, limit, values), censored | changed, isolated, changed, limit)
+
+
+def limit_of_zeros(values: Floats) -> float:
+    """The limit that results written as zero lie below: the usual smallest value, never one stray.
+
+    It passes over the lowest 2% of the positive results, but no more of them than there are zeros, and over a
+    lowest one that is under a tenth of the next.
+
+    >>> limit_of_zeros(np.array([0, 0, 0.0001, 0.5, 0.5, 0.7, 2]))
+    0.5
+    """
+    positive = np.sort(values[values > 0])
+    is_stray = len(positive) > 2 and positive[0] < positive[1] / 10
+    passed = max(min((len(positive) + 25) // 50, int((values == 0).sum())), int(is_stray))
+    return float(positive[passed])

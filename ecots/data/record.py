@@ -11,9 +11,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ecots.data import calendar
+from ecots.data.bounds import bounded
 from ecots.data.calendar import Step
 from ecots.data.carried import Origin, RecordTable, carried_notes, carried_visits, origins_of
-from ecots.data.evaluation import Evaluator, Zeros
+from ecots.data.evaluation import ZERO_RULES, Evaluator, Zeros, has_lag
 from ecots.data.expressions import CALENDAR_NAMES, called, columns_in, expression_tree, text_of
 from ecots.data.sites import ONLY_SITE, site_and_step
 from ecots.data.suspects import with_suspects_noted
@@ -21,6 +22,7 @@ from ecots.data.tables import as_pandas, average_to_steps, dated_rows, dates_of
 from ecots.data.visits import CENSORED_SUFFIX, EXCEEDS_SUFFIX, SHARE_SUFFIXES, Visits
 from ecots.errors import EcotsError, suggest
 from ecots.numerics.arrays import Bools, Dates, Floats, Ints
+from ecots.numerics.censoring import Bounded
 from ecots.numerics.errors import ErrorModel
 from ecots.options import check_choice, check_range, check_whole
 from ecots.phrases import counted, listing, span
@@ -58,18 +60,19 @@ class Record:
     notes: tuple[Note, ...] = ()
     reported: Mapping[str, Visits] = field(default_factory=dict)
     is_regular: bool = False
-    zeros: Zeros = "half"
+    zeros: Zeros = "censored"
     max_gap: int = 0
     floors: dict[str, float] = field(default_factory=dict)
     is_shared: bool = False
+    has_own_limits: bool = False
     name: str = ""
 
     def __post_init__(self) -> None:
-        check_choice("zeros", self.zeros, ("half", "missing"))
+        check_choice("zeros", self.zeros, ZERO_RULES)
         check_whole("max_gap", self.max_gap)
 
     @classmethod
-    def as_given(cls, data: "Data", step: Step = "month", *, zeros: Zeros = "half") -> "Record":
+    def as_given(cls, data: "Data", step: Step = "month", *, zeros: Zeros = "censored") -> "Record":
         """The rows in their own order, from any number of sites. `step` is what `lag` counts."""
         if isinstance(data, Record):
             record = data.take(data.present)
@@ -95,7 +98,7 @@ class Record:
         told = {note.variable for note in notes}
         return record.with_notes(
             *(
-                Note("substituted", f"{name}: in {{count}} there are {what}.", name, count, "row")
+                Note("limit", f"{name}: in {{count}} there are {what}.", name, count, "row")
                 for name in record.variables
                 for suffix, what in _IN_SHARES.items()
                 if name not in told and (count := int((record._share(name, suffix) > 0).sum()))
@@ -119,7 +122,7 @@ class Record:
 
     @classmethod
     def regular(
-        cls, data: "Data", step: Step = "month", *, zeros: Zeros = "half", max_gap: int = 0
+        cls, data: "Data", step: Step = "month", *, zeros: Zeros = "censored", max_gap: int = 0
     ) -> "Record":
         """One site with a row for every step from the first to the last, sampled or not."""
         record = cls.averaged(data, step)
@@ -147,7 +150,27 @@ class Record:
     def like(self, data: "Data") -> "Record":
         """Other data under the same rules, with the same stand-ins for zeros: for prediction."""
         fresh = Record.regular(data, self.step) if self.is_regular else Record.as_given(data, self.step)
+        fresh = fresh.at_own_limits() if self.has_own_limits else fresh
         return replace(fresh, zeros=self.zeros, max_gap=self.max_gap, floors=dict(self.floors))
+
+    def at_own_limits(self) -> "Record":
+        """With any recensoring undone, which only rank tests need: a non-detect is half its own limit."""
+        reported, columns, notes = dict(self.reported), {}, self.notes
+        for name, visits in self.reported.items():
+            if np.array_equal(visits.lower, visits.upper):
+                continue
+            reported[name] = own = visits.at_own_limits()
+            if np.allclose(own.values, visits.values, rtol=1e-9, atol=0):
+                continue
+            columns[name] = own.means(own.values, len(self))
+            columns[name + CENSORED_SUFFIX] = own.means(own.is_below * 1.0, len(self))
+            wording = (
+                f"{name}: {{count}} beyond a limit, taken as half that limit or, above it, as the limit."
+            )
+            note = Note("limit", wording, name, int((own.is_below | np.isinf(own.upper)).sum()), "visit")
+            notes = (*(n for n in notes if (n.kind, n.variable) != ("limit", name)), note)
+        frame = self.frame.assign(**columns) if columns else self.frame
+        return replace(self, frame=frame, reported=reported, notes=notes, has_own_limits=True)
 
     def take(self, rows: Bools | Ints, variables: Collection[str] | None = None) -> "Record":
         """Some of the rows, by mask or by number, and if any are named only those variables."""
@@ -267,10 +290,35 @@ class Record:
         names = [self.column_called(name) for name in columns_in(expression)]
         return str(self.units.get(names[0] or "") or "") if len(names) == 1 else ""
 
-    def errors(self, rows: Bools) -> ErrorModel:
+    def _lone_column(self, expression: str) -> str | None:
+        """The one column that an expression reads on its own row."""
+        names = columns_in(expression)
+        return (
+            self.column_called(names[0])
+            if len(names) == 1 and not has_lag(expression_tree(expression))
+            else None
+        )
+
+    def bounded(self, expression: str) -> Bounded:
+        """A response on every row, with what is known of it where it was beyond a limit."""
+        values, name = self.response(expression), self._lone_column(expression)
+        if name is None:
+            return Bounded.exact(values)
+        return bounded(
+            expression_tree(expression), values, self.visits(name), censor_zeros=self.zeros == "censored"
+        )
+
+    def errors(self, rows: Bools, response: str | None = None) -> ErrorModel:
         """Independent errors on the chosen rows, which must be in order of site and time."""
         gaps = np.where(np.diff(self.sites[rows]) == 0, np.diff(self.steps[rows]), np.inf)
-        return ErrorModel(gaps, years=self.years[rows], months=self.months[rows])
+        name = (response and self._lone_column(response)) or ""
+        visits = (
+            np.maximum(self.reported[name].counts(len(self))[rows], 1.0) if name in self.reported else None
+        )
+        return ErrorModel(gaps, years=self.years[rows], months=self.months[rows], visits=visits)
+
+    def _visit_values(self, name: str) -> Floats:
+        return self.visits(name).values
 
     def values(self, expression: str) -> Floats:
         """A driver on every row, with gaps of up to `max_gap` filled and NaN where it is missing."""
@@ -347,7 +395,14 @@ class Record:
     @cached_property
     def _evaluator(self) -> Evaluator:
         return Evaluator(
-            self._read, self.dates, self.moments, self.step, self.zeros, self.max_gap, self.floors
+            self._read,
+            self._visit_values,
+            self.dates,
+            self.moments,
+            self.step,
+            self.zeros,
+            self.max_gap,
+            self.floors,
         )
 
     def _read(self, name: str) -> Floats:

@@ -1,12 +1,12 @@
 """What stands behind a table's means: each visit's result, and the bounds that it is known to lie within."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from ecots.data.sites import site_and_step
-from ecots.numerics.arrays import Dates, Floats, Ints
+from ecots.numerics.arrays import Bools, Dates, Floats, Ints
 
 # Beside a variable, these columns give each row's share of results below a limit, and above one.
 CENSORED_SUFFIX, EXCEEDS_SUFFIX = "_censored", "_exceeds"
@@ -78,6 +78,23 @@ class Visits:
             return self.picked(first, rows[first])
         means = pd.DataFrame({"v": self.values, "l": self.lower, "u": self.upper}).groupby(group).mean()
         return Visits(rows[first], self.dates[first], *means.to_numpy().T)
+
+    def at_own_limits(self) -> "Visits":
+        """With each value midway between its own bounds, or at the only one that it has."""
+        ends = np.where(
+            np.isinf([self.lower, self.upper]), [self.upper, self.lower], [self.lower, self.upper]
+        )
+        return replace(self, values=np.where(np.isfinite(ends[0]), (ends[0] + ends[1]) / 2, self.values))
+
+    @property
+    def is_below(self) -> Bools:
+        return np.asarray((self.lower < self.upper) & (self.lower == floor_below(self.upper)))
+
+    def censored_at(self, limit: float) -> "Visits":
+        """With every result under the limit, such as a zero, made a non-detect at it."""
+        under = self.upper < limit
+        parts = (limit / 2, self.values), (0.0, self.lower), (limit, self.upper)
+        return Visits(self.rows, self.dates, *(np.where(under, new, old) for new, old in parts))
 
     def counts(self, length: int) -> Ints:
         return np.bincount(self.rows, minlength=length)

@@ -72,6 +72,12 @@ class Term:
         return self.is_season or any({"month", "doy"} & set(columns_in(text)) for text in self.factors)
 
     @property
+    def lets_season_change(self) -> bool:
+        """Whether the term crosses the time of year with the passing of time."""
+        reads_time = any({"time", "year"} & set(columns_in(text)) for text in self.factors)
+        return reads_time and not self.is_season and (self.reads_season or self.kind == "by_month")
+
+    @property
     def is_trend(self) -> bool:
         return self.kind != "cyclic" and all(map(is_trend, self.factors))
 

@@ -174,7 +174,7 @@ def impute(
     draws: int = 1,
     max_gap: int | None = None,
     step: Step = "month",
-    zeros: Zeros = "half",
+    zeros: Zeros = "censored",
     seed: int = 0,
 ) -> Imputation:
     """Fill the gaps inside a record, for methods that need it complete. No ecots model does.

@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ecots.data.calendar import STEPS_A_YEAR, Step
-from ecots.data.evaluation import Zeros
-from ecots.data.expressions import split_lag
+from ecots.data.evaluation import ZERO_RULES, Zeros
+from ecots.data.expressions import columns_in, split_lag
 from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import Formula, parse
@@ -20,8 +20,9 @@ from ecots.models.natural import OwnUnits
 from ecots.models.scenarios import Change, Effect, WhatIf, sampled_effect, what_if
 from ecots.models.sizes import NaturalScale
 from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.censoring import Bounded
 from ecots.options import check_choice, check_whole
-from ecots.phrases import counted
+from ecots.phrases import counted, listing
 from ecots.results.chart import Chart
 from ecots.results.drawing import draw_fit
 from ecots.results.result import Result
@@ -201,24 +202,36 @@ class SeriesModel(Model[Fit]):
     step
         What samples are averaged to, and what lags count.
     zeros
-        A zero under a log is taken as half the smallest positive value, or as missing.
+        A zero under a log is "censored", below the usual smallest value; "half" the smallest; or "missing".
+    errors
+        "lake" lets the data choose a year effect, seasonal spread and noise, guards drivers against a sharp
+        or drifting season, and takes non-detects by likelihood. "ar1" is plain AR(1) with halved non-detects.
     max_gap
         The longest gap in a driver that is filled, in steps.
     """
 
     _: KW_ONLY
     step: Step = "month"
-    zeros: Zeros = "half"
+    zeros: Zeros = "censored"
+    errors: Literal["lake", "ar1"] = "lake"
     max_gap: int = 0
 
     def __post_init__(self) -> None:
         parse(self.formula)
         check_choice("step", self.step, STEPS_A_YEAR)
-        check_choice("zeros", self.zeros, ("half", "missing"))
+        check_choice("zeros", self.zeros, ZERO_RULES)
+        check_choice("errors", self.errors, ("lake", "ar1"))
         check_whole("max_gap", self.max_gap)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the model is the published one: AR(1) errors, and numbers put in for non-detects."""
+        return self.errors == "ar1"
+
     def fit(self, data: Data) -> Fit:
-        record = Record.regular(data, self.step, zeros=self.zeros, max_gap=self.max_gap)
+        zeros = "half" if self.is_plain and self.zeros == "censored" else self.zeros
+        record = Record.regular(data, self.step, zeros=zeros, max_gap=self.max_gap)
+        record = record if self.is_plain else record.at_own_limits()
         return self.fit_rows(record, self.usable(record))
 
 
@@ -238,8 +251,13 @@ def refuse_yes_or_no(record: Record, rows: Bools, response: str) -> None:
         )
 
 
-def check_rows(record: Record, rows: Bools, formula: Formula, fewest: int) -> None:
-    """Refuse too few rows, a constant variable, and a response that is mostly non-detects."""
+def check_rows(
+    record: Record, rows: Bools, formula: Formula, fewest: int, *, by_likelihood: bool = False
+) -> None:
+    """Refuse too few rows, a constant variable, and a response with too few measured values.
+
+    Unless non-detects are taken `by_likelihood`, most of the response must be measured.
+    """
     noun = record.step if record.is_regular else "row"
     if (count := int(rows.sum())) < fewest:
         answered = formula.answered(record)
@@ -250,7 +268,13 @@ def check_rows(record: Record, rows: Bools, formula: Formula, fewest: int) -> No
             f"Too few rows: {counted(count, noun)} can be used, and this model needs {fewest}.{blame} "
             "Use a longer record or fewer terms."
         )
-    if (share := record.censored_share(formula.responses[0])[rows].mean()) > 0.5:
+    if by_likelihood:
+        if (measured := int((~record.bounded(formula.response).is_open[rows]).sum())) < fewest:
+            raise EcotsError(
+                f"{formula.response} is beyond a limit in all but {counted(measured, noun)}, and this "
+                f"model needs {fewest} measured. Use fewer terms, or ecots trend."
+            )
+    elif (share := record.censored_share(formula.responses[0])[rows].mean()) > 0.5:
         raise EcotsError(
             f"{formula.response} is {share:.0%} non-detects, so a regression would describe the detection "
             "limit rather than the lake. Use ecots trend, whose Kendall test takes non-detects."
@@ -267,7 +291,12 @@ def check_rows(record: Record, rows: Bools, formula: Formula, fewest: int) -> No
 
 
 def data_notes(
-    record: Record, rows: Bools, formula: Formula, drivers: Iterable[str] | None = None
+    record: Record,
+    rows: Bools,
+    formula: Formula,
+    drivers: Iterable[str] | None = None,
+    *,
+    by_likelihood: bool = False,
 ) -> list[str]:
     """Count what was averaged, left out, filled and substituted on the way to the fitted rows."""
     if record.is_shared:
@@ -276,9 +305,32 @@ def data_notes(
     noun = record.step if record.is_regular else "row"
     answered = formula.answered(record)
     unanswered, incomplete = record.present & ~answered, record.present & answered & ~record.known(drivers)
-    notes = [str(note) for note in record.notes]
+    responses, known = formula.responses, record.notes
+    censored = (
+        _censoring_notes(record.bounded(formula.response)[rows], formula.response, noun)
+        if by_likelihood
+        else []
+    )
+    if censored:
+        # The numbers that stand for the response's non-detects were not used, unless a driver reads them.
+        unused = {record.column_called(name) for name in columns_in(formula.response)}
+        unused -= {record.column_called(name) for text in drivers for name in columns_in(text)}
+        known = tuple(note for note in known if note.kind != "limit" or note.variable not in unused)
+        responses = () if record.zeros == "censored" else responses
+    notes = [*map(str, known), *censored]
     if unanswered.any():
         notes.append(f"Left out {counted(int(unanswered.sum()), noun)} with no {formula.response}.")
     if lost := int((incomplete & ~rows).sum()):
         notes.append(f"Left out {counted(lost, noun)} in which a driver was missing.")
-    return notes + record.changes(formula.responses, drivers, rows, left_out=unanswered | incomplete)
+    return notes + record.changes(responses, drivers, rows, left_out=unanswered | incomplete)
+
+
+def _censoring_notes(response: Bounded, name: str, noun: str) -> list[str]:
+    below, above = np.isinf(response.lower), np.isinf(response.upper)
+    kinds = {
+        "below a limit or zero": below,
+        "above a limit": above,
+        "known only within a range": response.is_censored & ~below & ~above,
+    }
+    counts = [f"{kind} in {counted(int(rows.sum()), noun)}" for kind, rows in kinds.items() if rows.any()]
+    return [f"{name} was {listing(counts)}. Each entered the likelihood with its own bounds."] * bool(counts)

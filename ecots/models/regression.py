@@ -1,4 +1,4 @@
-"""Linear regression with AR(1) or independent errors."""
+"""Linear regression with correlated or independent errors."""
 
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -12,10 +12,10 @@ from ecots.errors import EcotsError
 from ecots.formulas.formula import Term
 from ecots.formulas.terms import INTERCEPT, Design, FittedTerm
 from ecots.models.gam import wording
-from ecots.models.gam.backfit import SumOfTerms
+from ecots.models.gam.backfit import backfit, leading_stages, projection_stage
 from ecots.models.gam.fit import TermsFit, TermsModel, centred_rows
 from ecots.models.gam.terms import GamTerm, monthly_waves
-from ecots.models.model import Likelihood, check_rows
+from ecots.models.model import Likelihood
 from ecots.models.sizes import NaturalScale
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import independent_columns
@@ -26,6 +26,7 @@ from ecots.results.chart import Chart
 from ecots.results.drawing import draw_intervals
 
 _SPARE_ROWS = 5
+_COLUMNS = ["estimate", "se", "lower", "upper", "p"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,24 +34,26 @@ class RegressionFit(TermsFit):
     """A fitted `Regression`."""
 
     def coefficients(self) -> pd.DataFrame:
-        """`term, estimate, se, lower, upper, p`. The interval and p-value are averaged over rho."""
-        trends = [own.label for own in self.inference.terms if own.term.is_trend]
-        found = []
-        for term in self.estimate.terms:
-            if term.width:
-                # The intercept of a trend is an extrapolation to the year 0, and as uncertain as the trend.
-                for_trend = term.label in trends or (term.label == INTERCEPT and bool(trends))
-                one, _ = self.inference.estimates({term.label: np.eye(term.width)}, for_trend=for_trend)
-                found.append(np.column_stack([one.se, one.low, one.high, one.p]))
-        names = [name for term in self.estimate.terms for name in term.names]
-        table = pd.DataFrame({"term": names, "estimate": self.estimate.solution.coefficients})
-        table[["se", "lower", "upper", "p"]] = np.vstack(found)
-        return table
+        """`term, estimate, se, lower, upper, p`. Intervals and p are averaged over the error model."""
+        inference, found, names = self.inference, [], list[str]()
+        trends = [own.label for own in inference.terms if own.term.is_trend]
+        ones = [FittedTerm.intercept(len(inference.response))] * inference.intercept
+        for term in (*ones, *(own.generous for own in inference.terms if own.generous.width)):
+            # The intercept of a trend is an extrapolation to the year 0, and as uncertain as the trend.
+            for_trend = term.label in trends or (term.label == INTERCEPT and bool(trends))
+            one, _ = inference.estimates({term.label: np.eye(term.width)}, for_trend=for_trend)
+            found.append(
+                np.column_stack([self._coefficients_of(term.label), one.se, one.low, one.high, one.p])
+            )
+            names += term.names
+        return pd.DataFrame(np.vstack(found), pd.Index(names, name="term"), _COLUMNS).reset_index()
+
+    def _coefficients_of(self, label: str) -> Floats:
+        return np.asarray(self.estimate.solution.coefficients[self.estimate.owned_by(label)])
 
     def _contrast(self, own: GamTerm, matrix: Floats) -> pd.DataFrame:
         band, _ = self._regression_band({own.label: matrix}, for_trend=own.term.is_trend)
-        coefficients = self.estimate.solution.coefficients[self.estimate.owned_by(own.label)]
-        return band.assign(estimate=matrix @ coefficients)
+        return band.assign(estimate=matrix @ self._coefficients_of(own.label))
 
     def _curve(self, own: GamTerm, shown: Ints) -> pd.DataFrame:
         return self._contrast(own, centred_rows(own.generous.fitted, shown))
@@ -58,9 +61,12 @@ class RegressionFit(TermsFit):
     def _slopes(self, own: GamTerm) -> pd.DataFrame:
         return self._contrast(own, np.asarray(own.monthly)[self.months - 1])
 
-    def likelihood(self) -> Likelihood:
-        """The full likelihood at its own maximum: restricted ones cannot be compared between models."""
-        matrix, response, errors = self.estimate.fitted, self.inference.response, self.inference.errors
+    def likelihood(self) -> Likelihood | None:
+        """The full likelihood with AR(1) errors, at its maximum: restricted ones cannot be compared."""
+        if self.inference.bounded.is_censored.any():
+            return None
+        matrix, response = np.hstack(list(self.inference.columns.values())), self.inference.response
+        errors = self.inference.errors
         if estimated := not self.inference.known:
             errors = estimate_errors(matrix, response, errors, restricted=False)
         return Likelihood(fit_gls(matrix, response, errors).log_likelihood, matrix.shape[1] + 1 + estimated)
@@ -109,10 +115,11 @@ def _as_tested(term: Term, fitted: FittedTerm, kept: Bools, record: Record, rows
 
 @dataclass(frozen=True)
 class Regression(TermsModel[RegressionFit]):
-    """The linear model y = X b + e, where errors k steps apart have correlation rho^k.
+    """The linear model y = X b + e, with errors that persist between months and years.
 
-    rho is estimated by REML, and p-values and intervals are averaged over it. `rho` fixes it, and 0 gives
-    ordinary least squares. `s(x, df=4)` is a natural cubic spline, `cyclic(month, df=4)` a set of harmonics
+    The errors are fitted by REML, and p-values and intervals are averaged over them. `rho` makes them a known
+    AR(1), and 0 gives ordinary least squares or, with non-detects, the Tobit model.
+    `s(x, df=4)` is a natural cubic spline, `cyclic(month, df=4)` a set of harmonics
     and `by_month(x)` a slope that follows two harmonics.
 
     >>> from ecots.simulate import lake
@@ -133,21 +140,23 @@ class Regression(TermsModel[RegressionFit]):
 
     def fit_rows(self, record: Record, rows: Bools) -> RegressionFit:
         formula = self.parsed
-        check_rows(record, rows, formula, len(formula.terms) + 1 + _SPARE_ROWS)
+        self._check_rows(record, rows, len(formula.terms) + 1 + _SPARE_ROWS)
         design = Design.learn(formula.terms, record, rows, intercept=formula.intercept)
         ones = [FittedTerm.intercept(int(rows.sum()))] * formula.intercept
         matrix = np.hstack([term.fitted for term in (*ones, *design.terms)])
-        if len(matrix) < matrix.shape[1] + _SPARE_ROWS:
-            check_rows(record, rows, formula, matrix.shape[1] + _SPARE_ROWS)
+        if (~record.bounded(formula.response).is_open[rows]).sum() < matrix.shape[1] + _SPARE_ROWS:
+            self._check_rows(record, rows, matrix.shape[1] + _SPARE_ROWS)
         kept = independent_columns(matrix)
         by_term = np.split(kept, np.cumsum([len(ones), *(term.width for term in design.terms)]))[1:-1]
         terms = [
             _as_tested(*each, record, rows) for each in zip(formula.terms, design.terms, by_term, strict=True)
         ]
         inference = self._inference(terms, record, rows)
-        response, errors = inference.response, inference.errors
-        errors = errors if inference.known else estimate_errors(matrix[:, kept], response, errors)
-        solution = fit_gls(matrix[:, kept], response, errors)
-        estimate = SumOfTerms([*ones, *(own.generous for own in terms)], solution)
+        fitted = inference.fitted_errors()
+        drivers = [own.generous for own in inference.terms if own.term.is_driver]
+        stages = leading_stages(inference, drivers, fitted.errors)
+        calendar = [*ones, *(own.generous for own in inference.terms if not own.term.is_driver)]
+        rest = [projection_stage(calendar, fitted.errors)] if calendar else []
+        estimate = backfit([*stages, *rest], fitted.response, fitted.errors, len(stages))
         notes = wording.aliased(list(compress(design.names, ~kept)))
         return RegressionFit(record, rows, formula, self, inference, estimate, notes)

@@ -1,6 +1,7 @@
 """Regression bases: lines, natural cubic splines, harmonics, trend and season, and aliased columns."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -188,6 +189,32 @@ class TrendAndSeason:
 
     def columns(self, time: Floats, months: Ints) -> Floats:
         return np.column_stack([self.trend(time), self.season(months, time)])
+
+
+def _orthonormal(x: Floats, values: Floats, weights: Ints, period: float | None = None) -> Interpolation:
+    """The columns of `values` at `x`, each less the constant and those before it, with a mean square of 1."""
+    roots = np.sqrt(weights / weights.sum())[:, None]
+    columns = roots * np.column_stack([np.ones(len(x)), values])
+    basis, triangle = np.linalg.qr(columns[:, independent_columns(columns)])
+    return Interpolation(x, (basis * np.sign(np.diag(triangle)) / roots)[:, 1:], period)
+
+
+def waves(position: Floats, slots: int = 12) -> Interpolation:
+    """Ever faster waves through the sampled parts of the year. `position` is in months, with January at 1."""
+    seen, counts = np.unique(np.round(position * slots / 12) % slots, return_counts=True)
+    return _orthonormal(seen * 12 / slots, harmonics(seen, slots // 2, slots), counts, 12)
+
+
+def bends(time: Floats, count: int) -> Interpolation:
+    """A line through time, then polynomials of rising degree. They are flat beyond the data."""
+    seen, counts = np.unique(time, return_counts=True)
+    scaled = 2 * (seen - seen[0]) / (np.ptp(seen) or 1) - 1
+    return _orthonormal(seen, np.polynomial.legendre.legvander(scaled, count)[:, 1:], counts)
+
+
+def wave_groups(count: int) -> list[slice]:
+    """The first harmonic, the second, and all the rest."""
+    return [slice(a, min(b, count)) for a, b in pairwise((0, 2, 4, max(count, 4))) if a < count]
 
 
 def monthly_means(series: Floats, months: Ints) -> Floats:

@@ -7,21 +7,28 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.linalg import solveh_banded
+from scipy.linalg.lapack import dpttrf, dtbtrs
 
 from ecots.numerics.arrays import Floats, Ints
 
 LARGEST_RHO = 0.999
 _MOST_GAP_GROUPS = 24
-_ROWS_AT_ONCE = 64
+# A longer record shares one effect among neighbouring years, which keeps the cost linear in rows.
+_MOST_YEAR_EFFECTS = 80
 
 
 @dataclass(frozen=True, eq=False)
 class ErrorModel:
-    """Errors with covariance V[i, k] = s_i s_k rho^|t_i - t_k|, up to one overall variance.
+    """Errors, up to one overall variance, of the form
+
+        year effect + scale * (AR(1) between steps + noise / sqrt(visits)) + what a censored value hides
+
+    The AR(1) has correlation `rho` a step, and variance 1 - `noise`. The year effect has standard deviation
+    `year_sd` and correlation `year_rho` a year. `scales` is 1, and the `hidden` variance 0, unless given.
 
     `gaps` holds the n - 1 elapsed steps between consecutive rows. An infinite gap starts a new, independent
-    series, such as another site. `scales` holds s, which is 1 if it is not given. `years`, `months` and
-    `visits` say when and how well each row was sampled, where that is known.
+    series, such as another site. `years`, `months` and `visits` say when and how well each row was sampled,
+    where that is known. The covariance V is banded plus low rank once the AR(1) is differenced away.
 
     >>> errors = ErrorModel(np.array([1.0, 2.0]), rho=0.5)
     >>> errors.times_covariance(np.array([1.0, 0, 0])).round(3).tolist()
@@ -34,6 +41,10 @@ class ErrorModel:
     years: Ints | None = None
     months: Ints | None = None
     visits: Floats | None = None
+    noise: float = 0.0
+    year_sd: float = 0.0
+    year_rho: float = 0.0
+    hidden: Floats | None = None
 
     @classmethod
     def evenly_spaced(cls, rows: int, rho: float = 0.0) -> "ErrorModel":
@@ -58,38 +69,139 @@ class ErrorModel:
         finite = np.sort(self.gaps[np.isfinite(self.gaps)])
         return float(finite[(len(finite) - 1) // 2]) if len(finite) else 1.0
 
+    @property
+    def neighbour_correlation(self) -> float:
+        """Of two rows of one year, a typical gap apart."""
+        within = (1 - self.noise) * self.rho**self.typical_gap
+        return float((self.year_sd**2 + within) / (self.year_sd**2 + 1))
+
     def in_typical_gaps(self) -> "ErrorModel":
         """The same rows with time counted in their usual spacing, so that quarterly rows act as monthly."""
         return replace(self, gaps=self.gaps / self.typical_gap)
 
     @cached_property
-    def _neighbours(self) -> tuple[Floats, Floats]:
-        """Each row's correlation a with the one before, and sqrt(1 - a^2)."""
-        correlation = self.rho ** np.asarray(self.gaps, dtype=float)
-        return correlation, np.sqrt(1 - correlation**2)
+    def year_numbers(self) -> Ints:
+        """Which year effect each row has, counting from 0."""
+        assert self.years is not None
+        numbers = np.append(0, np.cumsum((np.diff(self.years) != 0) | np.isinf(self.gaps)))
+        return np.asarray(numbers // (numbers[-1] // _MOST_YEAR_EFFECTS + 1))
+
+    @property
+    def year_members(self) -> Floats:
+        """An indicator column for each year effect."""
+        return np.asarray(np.eye(self.year_numbers[-1] + 1)[self.year_numbers])
+
+    def year_errors(self, year_rho: float) -> "ErrorModel":
+        """The year effects, at unit variance, as rows of their own."""
+        assert self.years is not None
+        ends = np.flatnonzero(np.diff(self.year_numbers))
+        elapsed = np.diff(self.years[np.append(0, ends + 1)]).astype(float)
+        return ErrorModel(np.where(np.isinf(self.gaps[ends]), np.inf, np.maximum(elapsed, 1)), year_rho)
+
+    @cached_property
+    def _correlations(self) -> Floats:
+        """Each row's AR(1) correlation with the one before."""
+        return np.asarray(self.rho ** np.asarray(self.gaps, dtype=float))
+
+    @cached_property
+    def _white(self) -> Floats:
+        """The variance that each row shares with no other, before it is scaled."""
+        shares = np.ones(len(self)) if self.visits is None else 1 / self.visits / np.mean(1 / self.visits)
+        hidden = 0.0 if self.hidden is None else self._standardised(self._standardised(self.hidden))
+        return np.asarray(self.noise * shares + hidden)
+
+    @property
+    def _has_white(self) -> bool:
+        return self.noise > 0 or self.hidden is not None
+
+    @cached_property
+    def _differenced(self) -> tuple[Floats, Floats]:
+        """The two bands of the covariance of e_i - a_i e_(i-1), where a is `_correlations`."""
+        a, white = self._correlations, self._white
+        diagonal = (1 - self.noise) * np.append(1.0, 1 - a**2) + white
+        diagonal[1:] += a**2 * white[:-1]
+        return diagonal, -a * white[:-1]
+
+    @cached_property
+    def _factor(self) -> tuple[Floats, Floats]:
+        """That covariance as L diag(s^2) L': s, and the band of L beneath its diagonal of ones."""
+        if not self._has_white:
+            return np.append(1.0, np.sqrt(1 - self._correlations**2)), np.zeros(len(self.gaps))
+        pivots, band, _ = dpttrf(*self._differenced)
+        return np.sqrt(pivots), band
+
+    def _through_band(self, values: Floats, trans: str) -> Floats:
+        if not self._has_white or not values.size:
+            return values
+        bands = np.vstack([np.ones(len(self)), np.append(self._factor[1], 0.0)])
+        solved, _ = dtbtrs(bands, values.reshape(len(self), -1), uplo="L", trans=trans, diag="U")
+        return np.asarray(solved.reshape(values.shape))
 
     def _standardised(self, values: Floats) -> Floats:
         return np.array(values, dtype=float) if self.scales is None else values / _down(self.scales, values)
 
-    def whiten(self, values: Floats) -> Floats:
-        """L v, where L'L is the inverse of V. Rows run along the first axis."""
-        correlation, spread = (_down(part, values) for part in self._neighbours)
+    def _within_years(self, values: Floats) -> Floats:
+        """Whiten all but the year effect."""
         whitened = self._standardised(values)
-        whitened[1:] -= correlation * whitened[:-1]
-        whitened[1:] /= spread
+        whitened[1:] -= _down(self._correlations, values) * whitened[:-1]
+        whitened = self._through_band(whitened, "N")
+        whitened /= _down(self._factor[0], values)
         return whitened
 
-    def times_precision(self, values: Floats) -> Floats:
-        """The inverse of V times `values`."""
-        correlation, spread = (_down(part, values) for part in self._neighbours)
-        product = self.whiten(values)
-        product[1:] /= spread
-        product[:-1] -= correlation * product[1:]
+    def _within_years_transposed(self, values: Floats) -> Floats:
+        product = self._through_band(values / _down(self._factor[0], values), "T")
+        product[:-1] -= _down(self._correlations, values) * product[1:]
         return product if self.scales is None else self._standardised(product)
 
     @cached_property
+    def _year_loadings(self) -> Floats:
+        """Z, such that the year effect's covariance is Z Z'."""
+        between = self.year_errors(self.year_rho)
+        return np.asarray(
+            self.year_sd * np.linalg.inv(between.whiten(np.eye(len(between))))[self.year_numbers]
+        )
+
+    @cached_property
+    def _year_directions(self) -> tuple[Floats, Floats]:
+        """Orthogonal columns W with the covariance I + W W' after `_within_years`, and sqrt(1 + |W|^2)."""
+        loadings = self._within_years(self._year_loadings)
+        squares, rotation = np.linalg.eigh(loadings.T @ loadings)
+        return loadings @ rotation, np.sqrt(1 + np.maximum(squares, 0))
+
+    def _between_years(self, values: Floats) -> Floats:
+        """Times the symmetric root of the inverse of I + W W'."""
+        if not self.year_sd:
+            return values
+        (directions, roots), flat = self._year_directions, values.reshape(len(self), -1)
+        removed = directions @ (directions.T @ flat / (roots * (1 + roots))[:, None])
+        return np.asarray(values - removed.reshape(values.shape))
+
+    def whiten(self, values: Floats) -> Floats:
+        """L v, where L'L is the inverse of V. Rows run along the first axis."""
+        return self._between_years(self._within_years(values))
+
+    def times_precision(self, values: Floats) -> Floats:
+        """The inverse of V times `values`."""
+        return self._within_years_transposed(self._between_years(self.whiten(values)))
+
+    @property
+    def precision_diagonal(self) -> Floats:
+        """The diagonal of the inverse of V: one over each row's variance given all the others."""
+        (own, beside), (roots, band), a = self._differenced, self._factor, self._correlations
+        # Pivots from both ends give the diagonal of a tridiagonal matrix's inverse.
+        inverse = 1 / (roots**2 + dpttrf(own[::-1], beside[::-1])[0][::-1] - own)
+        diagonal = inverse + np.append(a * (a + 2 * band) * inverse[1:], 0.0)
+        diagonal = self._standardised(self._standardised(diagonal))
+        if self.year_sd:
+            directions, roots = self._year_directions
+            diagonal -= (self._within_years_transposed(directions / roots) ** 2).sum(axis=1)
+        return diagonal
+
+    @cached_property
     def _precision_bands(self) -> tuple[Floats, Floats]:
-        correlation, spread = self._neighbours
+        """Of the scaled AR(1) alone, at unit variance."""
+        correlation = self._correlations
+        spread = np.sqrt(1 - correlation**2)
         diagonal, beside = np.concatenate([[1.0], spread**-2]), -correlation / spread**2
         diagonal[:-1] += (correlation / spread) ** 2
         if self.scales is None:
@@ -97,20 +209,32 @@ class ErrorModel:
         return diagonal / self.scales**2, beside / (self.scales[1:] * self.scales[:-1])
 
     @property
+    def is_ar1(self) -> bool:
+        """Whether the errors are a scaled AR(1) and no more."""
+        return not (self._has_white or self.year_sd)
+
+    @property
     def precision(self) -> Any:
-        """The inverse of V, which is tridiagonal, as a sparse matrix."""
+        """The inverse of V as a sparse matrix. It is tridiagonal, and only for errors that are `is_ar1`."""
+        assert self.is_ar1
         diagonal, beside = self._precision_bands
         return sparse.diags_array([beside, diagonal, beside], offsets=[-1, 0, 1])
 
     def times_covariance(self, values: Floats) -> Floats:
         """V times `values`."""
         diagonal, beside = self._precision_bands
-        return np.asarray(solveh_banded(np.vstack([np.append(0.0, beside), diagonal]), values))
+        product = (1 - self.noise) * solveh_banded(np.vstack([np.append(0.0, beside), diagonal]), values)
+        if self._has_white:
+            product += _down(self._white * (1 if self.scales is None else self.scales**2), values) * values
+        if self.year_sd:
+            product += self._year_loadings @ (self._year_loadings.T @ values)
+        return np.asarray(product)
 
     @property
     def logdet(self) -> float:
         """log |V|."""
-        return float(2 * np.log(self._neighbours[1]).sum()) + self._logdet_of_scales
+        of_years = np.log(self._year_directions[1]).sum() if self.year_sd else 0.0
+        return float(2 * (np.log(self._factor[0]).sum() + of_years)) + self._logdet_of_scales
 
     @property
     def _logdet_of_scales(self) -> float:
@@ -118,39 +242,7 @@ class ErrorModel:
 
     def gram(self, columns: Floats) -> "Gram":
         """Z' V^-1 Z as a function of rho."""
-        return Gram(self._standardised(columns), replace(self, scales=None), self._logdet_of_scales)
-
-    def noisy_grams(self, columns: Floats, rhos: Floats, noise_shares: Floats) -> tuple[Floats, Floats]:
-        """Z' V^-1 Z and log |V| for V = (1 - w) AR(1) + w I, stacked over pairs of rho and noise share w.
-
-        One pass of the Kalman filter serves all the pairs.
-        """
-        columns = self._standardised(columns)
-        rows, width = columns.shape
-        gaps = np.concatenate([[np.inf], self.gaps])
-        grams = np.zeros((len(rhos), width, width))
-        logdets = np.full(len(rhos), self._logdet_of_scales)
-        signal = np.zeros((len(rhos), width))
-        signal_variance = np.zeros(len(rhos))
-        for start in range(0, rows, _ROWS_AT_ONCE):
-            carried = rhos ** gaps[start : start + _ROWS_AT_ONCE, None]
-            squared = carried**2
-            renewed = (1 - noise_shares) * (1 - squared)
-            variances = np.empty_like(carried)
-            surprises = np.empty((len(carried), len(rhos), width))
-            for row, surprise in enumerate(surprises):
-                predicted_variance = squared[row] * signal_variance + renewed[row]
-                variances[row] = predicted_variance + noise_shares
-                gain = predicted_variance / variances[row]
-                signal *= carried[row, :, None]
-                np.subtract(columns[start + row], signal, out=surprise)
-                signal += gain[:, None] * surprise
-                signal_variance = gain * noise_shares
-            surprises /= np.sqrt(variances)[:, :, None]
-            by_pair = surprises.transpose(1, 0, 2)
-            grams += by_pair.transpose(0, 2, 1) @ by_pair
-            logdets += np.log(variances).sum(axis=0)
-        return grams, logdets
+        return Gram(columns, self)
 
 
 def _down(per_row: Floats, like: Floats) -> Floats:
@@ -164,19 +256,20 @@ class Gram:
     rows that lie g apart, it is z_1 z_1' + the sum over g of [A - a (C + C') + a^2 B] / (1 - a^2).
     """
 
-    def __init__(self, columns: Floats, errors: ErrorModel, logdet_of_scales: float) -> None:
-        self.columns, self.errors, self._logdet_of_scales = columns, errors, logdet_of_scales
+    def __init__(self, columns: Floats, errors: ErrorModel) -> None:
+        self.columns, self.errors = columns, errors
         self._distinct, self._counts = np.unique(np.asarray(errors.gaps, dtype=float), return_counts=True)
-        self._sums = self._sum_by_gap() if len(self._distinct) <= _MOST_GAP_GROUPS else None
+        is_quick = errors.is_ar1 and len(self._distinct) <= _MOST_GAP_GROUPS
+        self._sums = self._sum_by_gap(errors._standardised(columns)) if is_quick else None
 
-    def _sum_by_gap(self) -> Floats:
+    def _sum_by_gap(self, columns: Floats) -> Floats:
         sums = []
         for gap in self._distinct:
             pairs = np.flatnonzero(self.errors.gaps == gap)
-            later, earlier = self.columns[pairs + 1], self.columns[pairs]
+            later, earlier = columns[pairs + 1], columns[pairs]
             cross = later.T @ earlier
             sums += [later.T @ later, cross + cross.T, earlier.T @ earlier]
-        return np.reshape([*sums, np.outer(self.columns[0], self.columns[0])], (len(sums) + 1, -1))
+        return np.reshape([*sums, np.outer(columns[0], columns[0])], (len(sums) + 1, -1))
 
     def at(self, rhos: Floats) -> Floats:
         """One Gram matrix for each rho, stacked on the first axis."""
@@ -190,5 +283,7 @@ class Gram:
 
     def logdets(self, rhos: Floats) -> Floats:
         """log |V| for each rho."""
+        if not self.errors.is_ar1:
+            return np.array([self.errors.at(rho).logdet for rho in rhos])
         by_gap = np.log1p(-((rhos[:, None] ** self._distinct) ** 2))
-        return np.asarray(by_gap @ self._counts + self._logdet_of_scales)
+        return np.asarray(by_gap @ self._counts + self.errors._logdet_of_scales)

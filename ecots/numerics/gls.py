@@ -13,16 +13,26 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dtrtri
-from scipy.special import fdtrc, stdtr, stdtrit
+from scipy.special import fdtrc, softmax, stdtr, stdtrit
 
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats
 from ecots.numerics.bases import independent_columns
+from ecots.numerics.components import FittedErrors
 from ecots.numerics.distributions import t_mixture_quantile
 from ecots.numerics.errors import ErrorModel
-from ecots.numerics.reml import LeastSquares, ar1_nodes, fixed_node, noisy_nodes
+from ecots.numerics.reml import (
+    LeastSquares,
+    Nodes,
+    ar1_nodes,
+    noisy_nodes,
+    profile_likelihood,
+    whitened_factors,
+)
+from ecots.numerics.sandwich import ByYear
 
 _FEWEST_RESIDUAL_DF = 3
+_COST_OF_A_WEIGHT = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,12 +101,24 @@ class Estimates:
     p: Floats
 
 
+def _weighted_nodes(columns: Floats, fitted: FittedErrors) -> Nodes:
+    """The fitted errors' nodes, weighted by this regression's own likelihood, then the best model."""
+    models, log_weights = fitted.nodes
+    models = [*models, fitted.errors]
+    factors, logdets = whitened_factors(columns, models), np.array([model.logdet for model in models])
+    logs = profile_likelihood(factors, logdets, fitted.rows, restricted=True)[:-1] + log_weights
+    rhos, noises = np.array([(model.rho, model.noise) for model in models], dtype=float).T
+    return Nodes(rhos, noises, factors, np.append(softmax(logs), 0.0))
+
+
 class AveragedGls:
     """The regression of `response` on blocks of columns, of which the last ones can be tested.
 
     Aliased columns are dropped, the later ones first, and degrees of freedom count those that remain.
-    `noise=True` also averages over the share w of measurement noise in V = (1 - w) AR(1) + w I, which
-    trend tests need. `known=True` takes the error model as it is given, with no averaging.
+
+    With `FittedErrors`, whose `response` this must be, everything is averaged over their nodes and, unless it
+    concerns a `trend`, checked against the scatter between years. A bare `ErrorModel` stands for plain AR(1)
+    errors, averaged over rho and, for a `trend`, over the share w of noise in V = (1 - w) AR(1) + w I.
 
     >>> rng = np.random.default_rng(1)
     >>> x = rng.normal(size=(80, 1))
@@ -113,10 +135,9 @@ class AveragedGls:
         self,
         blocks: Sequence[Floats],
         response: Floats,
-        errors: ErrorModel,
+        errors: ErrorModel | FittedErrors,
         *,
-        noise: bool = False,
-        known: bool = False,
+        trend: bool = False,
     ) -> None:
         design = np.column_stack(blocks)
         self.kept = independent_columns(design)
@@ -137,14 +158,17 @@ class AveragedGls:
         self._triangle, self._scale = ordinary.triangle, ordinary.scale
         self._aliases = solve_triangular(self._triangle, ordinary.basis.T @ design[:, ~self.kept])
         self._lengths = np.linalg.norm(design, axis=0)
-        # The prior is flat in the correlation of typical neighbours.
-        self._spacing = 1.0 if known else errors.typical_gap
-        if known:
-            self._nodes = fixed_node(ordinary.columns, errors)
+        self._columns, self._trend = ordinary.columns, trend
+        self._fitted = errors if isinstance(errors, FittedErrors) else None
+        if isinstance(errors, FittedErrors):
+            self._spacing, self._df = errors.spacing, max(errors.rows - len(self._triangle), 1.0)
+            self._nodes = _weighted_nodes(self._columns, errors)
         else:
-            self._nodes = (noisy_nodes if noise else ar1_nodes)(ordinary.columns, errors.in_typical_gaps())
+            # The prior is flat in the correlation of typical neighbours.
+            self._spacing, self._df = errors.typical_gap, self.residual_df
+            self._nodes = (noisy_nodes if trend else ar1_nodes)(self._columns, errors.in_typical_gaps())
         factors = self._nodes.factors
-        self._sigmas = factors[:, -1, -1] / np.sqrt(self.residual_df)
+        self._sigmas = factors[:, -1, -1] / np.sqrt(self._df)
         # The response's coordinates along the whitened columns, each made orthogonal to those before.
         self._coordinates = factors[:, -1, :-1] + (ordinary.coordinates / self._scale) @ factors[:, :-1, :-1]
 
@@ -166,9 +190,10 @@ class AveragedGls:
                 "The term to be tested is a combination of the other terms, so it has no effect of its own. "
                 "Leave out one of the terms that overlap."
             )
-        f = (self._coordinates[:, -q:] ** 2).sum(axis=1) / q / self._sigmas**2
+        inflation, df = self._allowance(np.eye(len(self._triangle))[:, -q:], together=True)
+        f = (self._coordinates[:, -q:] ** 2).sum(axis=1) / q / self._sigmas**2 / inflation
         return NestedTest(
-            p=min(float(self._nodes.weights @ fdtrc(q, self.residual_df, f)), 1.0),
+            p=min(float(self._nodes.weights @ fdtrc(q, df, f)), 1.0),
             f=float(f[-1]),
             q=q,
             residual_df=self.residual_df,
@@ -185,9 +210,11 @@ class AveragedGls:
         matrix = np.atleast_2d(matrix)
         loadings = self._inverse_factors @ self._orthonormal(matrix)
         estimates = self._scale * np.einsum("gp,gpm->gm", self._coordinates, loadings)
-        lengths = np.sqrt(np.einsum("gpm,gpm->gm", loadings, loadings))
+        inflation, df = self._allowance(loadings[-1], together=False)
+        inflation = inflation + self._from_variance(loadings[-1])
+        lengths = np.sqrt(np.einsum("gpm,gpm->gm", loadings, loadings) * inflation)
         errors = np.maximum(self._scale * self._sigmas[:, None] * lengths, 1e-150)
-        weights, df, tail = self._nodes.weights, self.residual_df, (1 - level) / 2
+        weights, tail = self._nodes.weights, (1 - level) / 2
         # The lightest nodes cannot move a quantile, and the t distribution is slow to evaluate.
         order = np.argsort(weights)
         heavy = order[np.cumsum(weights[order]) > 0.002 * tail]
@@ -212,13 +239,54 @@ class AveragedGls:
         directions = loadings / np.maximum(np.linalg.norm(loadings, axis=0), 1e-150)
         cosines = np.abs((directions[:, 1:] * directions[:, :-1]).sum(axis=0))
         length = np.arccos(np.minimum(cosines, 1.0)).sum()
-        df = self.residual_df
+        df = float(np.min(self._allowance(loadings, together=False)[1]))
         cuts = np.linspace(
             stdtrit(df, (1 + level) / 2), stdtrit(df, (1 + level ** (1 / len(matrix))) / 2), 50
         )
         alone = 2 * stdtr(df, -cuts)
         together = alone + length / np.pi * (1 + cuts**2 / df) ** (-df / 2)
         return 1 - float(np.interp(1 - level, together[::-1], alone[::-1]))
+
+    @cached_property
+    def _whitened(self) -> Floats:
+        """Orthonormal columns that span the whitened design, then the whitened residuals at unit length."""
+        assert self._fitted
+        inverse = dtrtri(self._nodes.factors[-1], lower=True)[0]
+        return np.asarray(self._fitted.errors.whiten(self._columns) @ inverse.T)
+
+    @cached_property
+    def _by_year(self) -> ByYear | None:
+        """Years cannot check a trend, which runs through them all."""
+        fitted = self._fitted
+        if self._trend or fitted is None or fitted.posterior is None or fitted.errors.years is None:
+            return None
+        return ByYear(
+            self._whitened[:, :-1], self._whitened[:, -1] * np.sqrt(self._df), fitted.errors.year_numbers
+        )
+
+    def _allowance(self, loadings: Floats, *, together: bool) -> tuple[Floats, Floats]:
+        """What the variances of these estimates are to be multiplied by, and their degrees of freedom."""
+        # Weights that were estimated make an estimate less precise, and make it look more so.
+        weights = (
+            1 + _COST_OF_A_WEIGHT * (self._fitted.spread.df + (self._fitted.errors.noise > 0)) / self._df
+            if self._fitted
+            else 1.0
+        )
+        if self._by_year is None:
+            return np.array([weights]), np.array([self._df])
+        ratio, df = self._by_year.variance_ratio(loadings, together=together)
+        return weights * ratio, 1 / (1 / df + 1 / self._df)
+
+    def _from_variance(self, loadings: Floats) -> Floats | float:
+        """The share of variance that a censored regression's estimates owe to that of the errors."""
+        if self._fitted is None or self._fitted.completion is None:
+            return 0.0
+        moves, information = self._fitted.completion.scale_dependence()
+        shift = self._fitted.errors.whiten(moves) @ self._whitened[:, :-1] / np.sqrt(self._fitted.variance)
+        information = max(information - shift @ shift, information / 10, 1.0)
+        return np.asarray(
+            (shift @ loadings) ** 2 / information / np.maximum((loadings**2).sum(axis=0), 1e-300)
+        )
 
     def _orthonormal(self, matrix: Floats) -> Floats:
         """The contrasts, one a column, restated for the orthonormal columns."""

@@ -29,18 +29,22 @@ class Minimum:
 
 
 def derivatives(
-    function: Callable[[Floats], Any], point: Floats, value: Any, hessian: Floats | None = None
+    function: Callable[[Floats], Any],
+    point: Floats,
+    value: Any,
+    hessian: Floats | None = None,
+    nudge: float = NUDGE,
 ) -> tuple[Floats, Floats] | None:
     """Gradient and, unless given, Hessian by finite differences; None at the edge of the allowed region.
 
     A function may return an array of values, which then run along the last axis of both results.
     """
-    nudges = NUDGE * np.eye(len(point))
-    up = [function(point + nudge) for nudge in nudges]
+    nudges = nudge * np.eye(len(point))
+    up = [function(point + step) for step in nudges]
     if hessian is not None:
-        gradient = np.subtract(up, value) / NUDGE - NUDGE / 2 * np.diag(hessian)
+        gradient = np.subtract(up, value) / nudge - nudge / 2 * np.diag(hessian)
         return (gradient, hessian) if np.isfinite(gradient).all() else None
-    down = [function(point - nudge) for nudge in nudges]
+    down = [function(point - step) for step in nudges]
     hessian = np.empty(nudges.shape + np.shape(value))
     for i in range(len(point)):
         hessian[i, i] = up[i] - 2 * value + down[i]
@@ -49,7 +53,7 @@ def derivatives(
             hessian[i, j] = hessian[j, i] = both - up[i] - up[j] + value
     if not np.isfinite(hessian).all():
         return None
-    return np.subtract(up, down) / (2 * NUDGE), hessian / NUDGE**2
+    return np.subtract(up, down) / (2 * nudge), hessian / nudge**2
 
 
 def minimise(
@@ -58,6 +62,7 @@ def minimise(
     *,
     tolerance: float = 1e-4,
     must_reach: float = math.inf,
+    nudge: float = NUDGE,
 ) -> Minimum:
     """Minimise a function that is infinite outside its allowed region.
 
@@ -67,7 +72,7 @@ def minimise(
     point, value = start, function(start)
     trusted: Floats | None = None
     for _ in range(_MOST_STEPS if len(start) and math.isfinite(value) else 0):
-        slopes = derivatives(function, point, value, trusted)
+        slopes = derivatives(function, point, value, trusted, nudge)
         if slopes is None:
             break
         gradient, hessian = slopes

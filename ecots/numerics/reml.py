@@ -1,7 +1,7 @@
 """Restricted maximum likelihood for an error model: its peak, and quadrature nodes to average over."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -43,7 +43,7 @@ class LeastSquares:
         return np.column_stack([self.basis, self.residual])
 
 
-def profile_likelihood(factors: Floats, logdets: Floats, rows: int, *, restricted: bool) -> Floats:
+def profile_likelihood(factors: Floats, logdets: Floats, rows: float, *, restricted: bool) -> Floats:
     """The log-likelihood of y regressed on X, up to a constant, from Cholesky factors of [X, y]' V^-1 [X, y].
 
     REML: -1/2 [(n - p) log RSS + log |V| + log |X' V^-1 X|]. ML: -1/2 [n log RSS + log |V|].
@@ -106,11 +106,10 @@ class Nodes:
     weights: Floats
 
 
-def fixed_node(columns: Floats, errors: ErrorModel) -> Nodes:
-    """No averaging: the error model is known."""
-    whitened = errors.whiten(columns)
-    factor = np.linalg.cholesky(whitened.T @ whitened)
-    return Nodes(np.array([errors.rho], dtype=float), np.zeros(1), factor[None], np.ones(1))
+def whitened_factors(columns: Floats, models: Sequence[ErrorModel]) -> Floats:
+    """The Cholesky factor of Z' V^-1 Z under each error model."""
+    whitened = (model.whiten(columns) for model in models)
+    return np.asarray(np.linalg.cholesky(np.array([own.T @ own for own in whitened])))
 
 
 def ar1_nodes(columns: Floats, errors: ErrorModel) -> Nodes:
@@ -153,8 +152,10 @@ def noisy_nodes(columns: Floats, errors: ErrorModel) -> Nodes:
 
     def evaluate(points: Floats) -> tuple[Floats, Floats]:
         rhos, noise_shares = parameters(points)
-        grams, logdets = errors.noisy_grams(columns, rhos, noise_shares)
-        factors = np.linalg.cholesky(grams)
+        models = [
+            replace(errors, rho=rho, noise=w, visits=None) for rho, w in zip(rhos, noise_shares, strict=True)
+        ]
+        factors, logdets = whitened_factors(columns, models), np.array([model.logdet for model in models])
         jacobian = (LARGEST_RHO - points[0]) / rhos
         reml = profile_likelihood(factors, logdets, len(columns), restricted=True)
         return factors, reml + np.log(jacobian)

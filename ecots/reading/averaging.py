@@ -90,7 +90,7 @@ def with_nondetects_halved(results: pd.DataFrame, recensor: bool, notes: list[No
             else f"{limits.min():g} to {limits.max():g}, by site"
         )
         wording = f"{name}: {{count}} recensored at the highest usual detection limit ({limit})."
-        notes.append(Note("substituted", wording, name, count, "result"))
+        notes.append(Note("limit", wording, name, count, "result"))
     fates: list[tuple[Bools, NoteKind, str, str]] = [
         (isolated & censored, "left out", "non-detect", "with an isolated high limit set aside"),
         (
@@ -99,8 +99,8 @@ def with_nondetects_halved(results: pd.DataFrame, recensor: bool, notes: list[No
             "measured result",
             "set aside, from a spell with an isolated high limit",
         ),
-        (censored & ~isolated, "substituted", "non-detect", "taken as half the limit"),
-        (above, "substituted", "result", 'given as ">" taken at the stated value'),
+        (censored & ~isolated, "limit", "non-detect", "taken as half the limit"),
+        (above, "limit", "result", 'given as ">" taken at the stated value'),
     ]
     for marked, kind, noun, fate in fates:
         notes += [note_on(name, kind, n, fate, noun) for name, n in per_variable(results, marked)]

@@ -7,7 +7,7 @@ from typing import Literal
 from ecots.phrases import counted
 
 NoteKind = Literal[
-    "left out", "averaged", "filled", "substituted", "converted", "assumed", "suspect", "caution"
+    "left out", "averaged", "filled", "substituted", "limit", "converted", "assumed", "suspect", "caution"
 ]
 
 

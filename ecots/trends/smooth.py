@@ -69,7 +69,7 @@ def smooth_trend(grid: MonthlyGrid, compare: tuple[Years, Years] | None, level: 
         spline.columns(sampled.astype(float)),
     ]
     errors = ErrorModel(np.diff(sampled).astype(float))
-    fit = AveragedGls(blocks, grid.values.ravel()[sampled], errors, noise=True)
+    fit = AveragedGls(blocks, grid.values.ravel()[sampled], errors, trend=True)
 
     usual = grid.usual_months()[months]
     shape = spline.columns(cells.astype(float))

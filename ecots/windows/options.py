@@ -151,7 +151,7 @@ class RegressionOptions:
     family: Literal["gaussian", "poisson", "binomial", "negative-binomial", "gamma", "cox"] = "gaussian"
     weights: str | None = None
     ar1: bool | None = None
-    zeros: Literal["half", "missing"] = "half"
+    zeros: Literal["censored", "half", "missing"] = "censored"
     randomisations: int = 999
     null: Literal["weather-years", "shifts", "shuffle"] = "weather-years"
     seed: int = 0

@@ -42,8 +42,8 @@ def test_a_zero_under_a_log_is_a_counted_non_detect():
     record, formula = Record.regular(GAPPY), parse("log(x) ~ 1")
     assert record.response("log(x)")[1] == pytest.approx(np.log(1.0))
     assert data_notes(record, complete(record, formula), formula) == [
-        "A zero in x has no logarithm and was taken as a non-detect at 1.00, half the smallest positive "
-        "value: 1 month."
+        "A zero in x has no logarithm and was taken as a non-detect at 1.00, half the usual smallest "
+        "positive value: 1 month."
     ]
     later = record.like(table(["2001-01-01", "2001-02-01"], x=[0.0, 100.0]))
     assert later.values("log(x)")[0] == pytest.approx(np.log(1.0))

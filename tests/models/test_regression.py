@@ -10,7 +10,7 @@ from tests.models.smooth_records import band_of, dated, p_values, simulated
 
 
 def test_ar1_errors_match_nlme(r_data, r_results):
-    fit = Regression("y ~ srp + daph + temp + no3").fit(dated(r_data))
+    fit = Regression("y ~ srp + daph + temp + no3", errors="ar1").fit(dated(r_data))
     expected, table = r_results["nlme_gls"]["corAR1_REML"], fit.coefficients()
     assert fit.rho == pytest.approx(expected["rho"], abs=1e-5)
     np.testing.assert_allclose(table["estimate"], list(expected["coef"].values()), atol=1e-5)

@@ -6,6 +6,8 @@ from scipy import stats
 
 from ecots import EcotsError
 from ecots.numerics.bases import harmonics, natural_spline
+from ecots.numerics.censoring import Bounded
+from ecots.numerics.components import fit_errors
 from ecots.numerics.distributions import cauchy_combination
 from ecots.numerics.errors import ErrorModel
 from ecots.numerics.gls import AveragedGls
@@ -14,7 +16,7 @@ from ecots.simulate import autoregressive
 
 
 def nested_test(null, tested, response, gaps, noise=False):
-    return AveragedGls([null, tested], response, ErrorModel(gaps), noise=noise).test()
+    return AveragedGls([null, tested], response, ErrorModel(gaps), trend=noise).test()
 
 
 def sample(seed=0, rows=50, rho=0.5):
@@ -98,15 +100,6 @@ def test_the_average_over_noise_matches_a_dense_integral():
     assert nested_test(null, tested, y, gaps, noise=True).p == pytest.approx(weights @ p, rel=0.01)
 
 
-def test_the_kalman_gram_matches_dense_matrices():
-    null, tested, _, gaps = sample(rows=150)
-    columns, pairs = np.hstack([null, tested]), np.array([[0.8, 0.5], [0.3, 0.0], [0.99, 0.9]])
-    for pair, gram, log_v in zip(pairs, *ErrorModel(gaps).noisy_grams(columns, *pairs.T), strict=True):
-        v = correlation(gaps, *pair)
-        np.testing.assert_allclose(gram, columns.T @ np.linalg.solve(v, columns), atol=1e-9)
-        assert log_v == pytest.approx(np.linalg.slogdet(v)[1])
-
-
 def test_a_long_record_pins_down_rho_and_the_noise():
     null, tested, y, gaps = sample(rows=6000, rho=0.8)
     expected = estimate_errors(np.hstack([null, tested]), y, ErrorModel(gaps)).rho
@@ -118,7 +111,8 @@ def test_a_long_record_pins_down_rho_and_the_noise():
 def test_a_known_rho_gives_the_plain_f_test():
     null, tested, y, gaps = sample()
     p = brute_force(null, tested, y, [correlation(gaps, 0.3)])[1][0]
-    assert AveragedGls([null, tested], y, ErrorModel(gaps, 0.3), known=True).test().p == pytest.approx(p)
+    known = fit_errors(np.hstack([null, tested]), Bounded.exact(y), ErrorModel(gaps, 0.3), known=True)
+    assert AveragedGls([null, tested], y, known).test().p == pytest.approx(p)
 
 
 @given(st.floats(-6, 6), st.floats(-1e4, 1e4), st.booleans())
@@ -147,9 +141,9 @@ def test_only_contrasts_that_the_data_determine_are_estimated():
 def test_the_simultaneous_level_holds_and_is_not_wasteful():
     rng = np.random.default_rng(3)
     waves = np.column_stack([np.ones(120), harmonics(np.arange(120.0), 2)])
-    level = AveragedGls(
-        [waves], rng.normal(size=120), ErrorModel.evenly_spaced(120), known=True
-    ).simultaneous_level(waves[:12])
+    y = rng.normal(size=120)
+    known = fit_errors(waves, Bounded.exact(y), ErrorModel.evenly_spaced(120), known=True)
+    level = AveragedGls([waves], y, known).simultaneous_level(waves[:12])
     curves = waves[:12] @ np.linalg.cholesky(np.linalg.inv(waves.T @ waves))
     t = (curves / np.linalg.norm(curves, axis=1, keepdims=True)) @ rng.normal(size=(5, 40_000))
     largest = np.abs(t).max(axis=0) / np.sqrt(rng.chisquare(115, 40_000) / 115)

@@ -14,14 +14,11 @@ from ecots.errors import EcotsError
 from ecots.formulas.formula import Term
 from ecots.formulas.terms import DEFAULT_DF, INTERCEPT
 from ecots.models.gam import wording
-from ecots.models.gam.backfit import SumOfTerms, fit_calibrated
+from ecots.models.gam.backfit import fit_calibrated
 from ecots.models.gam.fit import BAND_COLUMNS, TermsFit, TermsModel, centred_rows
 from ecots.models.gam.published import HIGH_RHO, Published, fit_published
 from ecots.models.gam.terms import GamTerm, learn_terms, without_aliases
-from ecots.models.model import check_rows
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.reml import estimate_errors
-from ecots.numerics.smoothing.backfitting import Backfit
 from ecots.numerics.smoothing.smoothers import MOST_DF, Smoother
 from ecots.options import check_between, check_choice
 from ecots.phrases import counted
@@ -37,7 +34,6 @@ _COEFFICIENT_COLUMNS = ["term", "estimate", "se", "lower", "upper", "p"]
 class AdditiveFit(TermsFit):
     """A fitted `Additive`. `published` is None under the default method."""
 
-    estimate: SumOfTerms[Backfit]
     published: Published | None
 
     @property
@@ -166,12 +162,13 @@ class CurvesModel(TermsModel[Fit]):
 
     def _learn(
         self, terms: Sequence[Term], record: Record, rows: Bools, *, smoothed: bool, centre: bool = False
-    ) -> tuple[list[GamTerm], Floats, list[str]]:
+    ) -> tuple[list[GamTerm], list[str]]:
         """As `without_aliases`, if there are rows enough for the columns that the terms are tested on."""
-        check_rows(record, rows, self.parsed, max(_FEWEST_ROWS, len(terms) + _SPARE_ROWS))
+        self._check_rows(record, rows, max(_FEWEST_ROWS, len(terms) + _SPARE_ROWS))
         learnt = learn_terms(terms, record, rows, smoothed=smoothed, centre_slopes=centre)
-        if rows.sum() < (fewest := 1 + sum(own.generous.width for own in learnt) + _SPARE_ROWS):
-            check_rows(record, rows, self.parsed, fewest)
+        fewest = 1 + sum(own.generous.width for own in learnt) + _SPARE_ROWS
+        if (~record.bounded(self.parsed.response).is_open[rows]).sum() < fewest:
+            self._check_rows(record, rows, fewest)
         return without_aliases(learnt, int(rows.sum()))
 
 
@@ -192,6 +189,10 @@ class SmoothingModel(CurvesModel[Fit]):
         super().__post_init__()
         check_choice("method", self.method, ("calibrated", "published"))
 
+    @property
+    def is_plain(self) -> bool:
+        return super().is_plain or self.method == "published"
+
     def _fit(
         self,
         kind: type[Fit],
@@ -201,18 +202,14 @@ class SmoothingModel(CurvesModel[Fit]):
         *,
         monthly_intercept: bool = False,
     ) -> Fit:
-        learnt, generous, dropped = self._learn(terms, record, rows, smoothed=True, centre=monthly_intercept)
+        learnt, dropped = self._learn(terms, record, rows, smoothed=True, centre=monthly_intercept)
         inference, published = self._inference(learnt, record, rows), None
-        response, errors = inference.response, inference.errors
         if self.method == "published":
-            independent = Published(inference.terms, record, rows, response, monthly_intercept)
+            independent = Published(inference.terms, record, rows, inference.response, monthly_intercept)
             published = fit_published(independent, self.rho)
             learnt, estimate = list(published.terms), published.estimate
         else:
-            errors = errors if inference.known else estimate_errors(generous, response, errors)
-            estimate = fit_calibrated(
-                learnt, record, rows, response, generous, errors, centred=monthly_intercept
-            )
+            estimate = fit_calibrated(inference, record, rows, centred=monthly_intercept)
         notes = (*wording.aliased(dropped), *_lowered(learnt))
         return kind(record, rows, self.parsed, self, inference, estimate, notes, published)
 
@@ -231,7 +228,7 @@ def _lowered(terms: list[GamTerm]) -> list[str]:
 
 @dataclass(frozen=True)
 class Additive(SmoothingModel[AdditiveFit]):
-    """y = a + m1(x1) + ... + mk(xk) + e, with smooth curves m and AR(1) errors.
+    """y = a + m1(x1) + ... + mk(xk) + e, with smooth curves m and correlated errors.
 
     `s(x)` is a local linear smoother and `cyclic(month)` a circular one. Each has `df` degrees of freedom
     unless it sets its own `df` or bandwidth, as in `s(time, df=6)` or `s(temp, h=2.2)`. Other terms are

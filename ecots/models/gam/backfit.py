@@ -1,33 +1,32 @@
 """A fit as a sum of fitted terms, and the default way to find one: modified backfitting."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from ecots.data.record import Record
 from ecots.formulas.terms import Curve, FittedTerm, variable_of
+from ecots.models.gam.calendar import DRIFT
+from ecots.models.gam.inference import Inference
 from ecots.models.gam.terms import GamTerm
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import Interpolation, harmonics, monthly_means
 from ecots.numerics.errors import ErrorModel
-from ecots.numerics.gls import GlsFit
 from ecots.numerics.smoothing.backfitting import Backfit, beyond, monthly_regressions, projection, restrained
 from ecots.numerics.smoothing.smoothers import Smoother
 
-Solution = TypeVar("Solution", bound=GlsFit | Backfit, covariant=True)
 # A smoother, and the fitted terms whose columns make up its basis.
 Stage = tuple[Smoother, list[FittedTerm]]
 
 
 @dataclass(frozen=True, eq=False)
-class SumOfTerms(Generic[Solution]):
+class SumOfTerms:
     """Fitted terms, and a solution with a coefficient for each of their columns. Labels may repeat."""
 
     terms: Sequence[FittedTerm]
-    solution: Solution
+    solution: Backfit
 
     @cached_property
     def fitted(self) -> Floats:
@@ -48,9 +47,7 @@ class SumOfTerms(Generic[Solution]):
         return np.asarray(np.eye(self.fitted.shape[1])[self.owned_by(label)])
 
 
-def backfit(
-    stages: Sequence[Stage], response: Floats, errors: ErrorModel, ahead: int = 0
-) -> SumOfTerms[Backfit]:
+def backfit(stages: Sequence[Stage], response: Floats, errors: ErrorModel, ahead: int = 0) -> SumOfTerms:
     solution = Backfit([smoother for smoother, _ in stages], response, errors, ahead)
     return SumOfTerms([term for _, terms in stages for term in terms], solution)
 
@@ -113,29 +110,44 @@ def monthly_stages(
     return stages
 
 
-def fit_calibrated(
-    terms: Sequence[GamTerm],
-    record: Record,
-    rows: Bools,
-    response: Floats,
-    generous: Floats,
-    errors: ErrorModel,
-    *,
-    centred: bool,
-) -> SumOfTerms[Backfit]:
-    """Backfit, with all straight parts fitted together by GLS. The linear terms come last in `generous`."""
+def leading_stages(inference: Inference, terms: Sequence[FittedTerm], errors: ErrorModel) -> list[Stage]:
+    """The stage, if any, in which `terms` and any drift take their coefficients from the generous regression.
+
+    No smoothing bias can then leak into them, and they are the very estimates that are tested. The season's
+    drift may be there for a driver's sake alone, so it is shrunk by the James-Stein factor.
+    """
+    drift = inference.additions.drift
+    if not terms and not drift.width:
+        return []
+    widths = {label: columns.shape[1] for label, columns in inference.columns.items()} | {DRIFT: drift.width}
+    weights = np.split(projection(inference.design(), errors).weights, np.cumsum(list(widths.values())))
+    by_label, fitted = dict(zip(widths, weights, strict=False)), inference.fitted_errors()
+    if drift.width:
+        own = by_label[DRIFT]
+        found, covariance = own @ fitted.completed, fitted.variance * own @ errors.times_covariance(own.T)
+        squares = float(found @ np.linalg.lstsq(covariance, found, rcond=None)[0])
+        by_label[DRIFT] = own * max(1 - drift.width / (squares or 1e-300), 0)
+    led = [*terms, drift]
+    return [(Smoother(np.hstack([t.fitted for t in led]), np.vstack([by_label[t.label] for t in led])), led)]
+
+
+def fit_calibrated(inference: Inference, record: Record, rows: Bools, *, centred: bool) -> SumOfTerms:
+    """Backfit, with all straight parts fitted together by GLS.
+
+    A kernel smoother cannot weigh what a censored value says, so each stands at its mean given the data.
+    """
+    terms, additions, fitted = inference.terms, inference.additions, inference.fitted_errors()
+    response, errors = fitted.completed, replace(fitted.errors, hidden=None)
     ones = FittedTerm.intercept(len(response))
-    stages: list[Stage] = []
-    if linear := [own.generous.centred() for own in terms if own.kind == "linear"]:
-        # Linear terms take their coefficients from the generous regression. No smoothing bias can then leak
-        # into them, and they are the very estimates that are tested.
-        values = np.hstack([term.fitted for term in linear])
-        weights = projection(generous, errors).weights[generous.shape[1] - values.shape[1] :]
-        stages.append((Smoother(values, weights), linear))
+    linear = [own.generous.centred() for own in terms if own.kind == "linear"]
+    stages = leading_stages(inference, linear, errors)
     ahead, straight = len(stages), [ones]
     for own in terms:
         if own.kind in ("s", "cyclic") and own.x is not None and own.smoother is not None:
             line = own.x[:, None] if own.kind == "s" else harmonics(own.x, 1, own.term.cycle)
+            if own.label == additions.sharp.label and additions.response_is_sharp:
+                # That is more than a kernel smoother can follow, and what it left would go to the drivers.
+                line = own.generous.fitted
             line = line - line.mean(axis=0)
             line[:, np.ptp(line, axis=0) <= 1e-12 * np.abs(line).max()] = 0
             straight.append(joined_up(own, line, record))

@@ -12,16 +12,16 @@ from ecots.data.expressions import split_lag
 from ecots.data.record import Record
 from ecots.models.gam import drawing, plain, wording
 from ecots.models.gam.backfit import SumOfTerms
+from ecots.models.gam.calendar import Additions
 from ecots.models.gam.inference import Inference, concurvity_table
 from ecots.models.gam.terms import GamTerm
 from ecots.models.links import LEVEL, Link
-from ecots.models.model import DRIVER_COLUMNS, Fit, SeriesModel, data_notes
+from ecots.models.model import DRIVER_COLUMNS, Fit, SeriesModel, check_rows, data_notes
 from ecots.models.prediction import Expected
 from ecots.models.series import SeriesFit
 from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.censoring import Bounded
 from ecots.numerics.errors import LARGEST_RHO, ErrorModel
-from ecots.numerics.gls import GlsFit
-from ecots.numerics.smoothing.backfitting import Backfit
 from ecots.options import check_between
 from ecots.phrases import lag_label
 from ecots.results.chart import Chart
@@ -38,7 +38,8 @@ class TermsModel(SeriesModel[Fit]):
     Parameters
     ----------
     rho
-        Take the errors' autocorrelation as known. 0 makes them independent.
+        Take the errors as AR(1) with this correlation, and the formula as it stands. 0 makes them
+        independent.
     """
 
     _: KW_ONLY
@@ -50,9 +51,22 @@ class TermsModel(SeriesModel[Fit]):
             check_between("rho", self.rho, -LARGEST_RHO, LARGEST_RHO)
 
     def _inference(self, terms: list[GamTerm], record: Record, rows: Bools) -> Inference:
-        formula = self.parsed
-        response, errors = record.response(formula.response)[rows], record.errors(rows).at(self.rho or 0.0)
-        return Inference(tuple(terms), response, errors, self.rho is not None, formula.intercept)
+        formula, known = self.parsed, self.rho is not None
+        if self.is_plain:
+            response, errors = Bounded.exact(record.response(formula.response)[rows]), record.errors(rows)
+        else:
+            response, errors = record.bounded(formula.response)[rows], record.errors(rows, formula.response)
+        is_as_written = known or self.is_plain
+        added = (
+            Additions.none(len(errors))
+            if is_as_written
+            else Additions.find(terms, record, rows, response, errors)
+        )
+        sharpened, errors = tuple(map(added.sharpened, terms)), errors.at(self.rho or 0.0)
+        return Inference(sharpened, response, errors, added, known, self.is_plain, formula.intercept)
+
+    def _check_rows(self, record: Record, rows: Bools, fewest: int) -> None:
+        check_rows(record, rows, self.parsed, fewest, by_likelihood=not self.is_plain)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,7 +74,7 @@ class TermsFit(SeriesFit):
     """A fit that is a sum of terms. `estimate` gives its values, and `inference` its tests and intervals."""
 
     inference: Inference
-    estimate: SumOfTerms[GlsFit | Backfit]
+    estimate: SumOfTerms
     adjustments: tuple[str, ...]
 
     @abstractmethod
@@ -83,13 +97,13 @@ class TermsFit(SeriesFit):
 
     @property
     def rho(self) -> float:
-        """The correlation of errors one step apart."""
-        return self.errors.rho
+        """The correlation of errors one step apart, leaving aside any year effect and noise."""
+        return self.inference.fitted_errors().rho if self.inference.averages_in_full else self.errors.rho
 
     @property
     def neighbour_correlation(self) -> float:
-        """The correlation of errors at the record's usual spacing."""
-        return float(self.rho**self.errors.typical_gap)
+        """The correlation of the whole errors at the record's usual spacing."""
+        return self.errors.neighbour_correlation
 
     def components(self) -> dict[str, Floats]:
         """What each term adds to the fitted rows, by its label."""
@@ -110,8 +124,9 @@ class TermsFit(SeriesFit):
     def tests(self) -> pd.DataFrame:
         """For each term, "no effect" and, where it applies, "linear" or "constant".
 
-        `p` is the p-value of the nested GLS F test, averaged over rho. `f`, on `q` and `residual_df` degrees
-        of freedom, is the statistic at `rho`. `p` is NaN where the data cannot separate the two models.
+        `p` is the p-value of the nested GLS F test, averaged over the error model. `f`, on `q` and
+        `residual_df` degrees of freedom, is the statistic at `rho`. `p` is NaN where the data cannot separate
+        the two models.
         """
         return self._tests.copy()
 
@@ -160,6 +175,9 @@ class TermsFit(SeriesFit):
 
     def error_variances(self, record: Record, rows: Bools) -> Floats:
         """The variance of a new response about its mean, on each of these rows."""
+        if self.inference.averages_in_full or self.inference.bounded.is_censored.any():
+            fitted = self.inference.fitted_errors(for_trend=True)
+            return fitted.variance_in(record.months[rows], record.years[rows])
         return np.full(int(rows.sum()), self.estimate.solution.variance)
 
     @property
@@ -219,7 +237,7 @@ class TermsFit(SeriesFit):
     @property
     def notes(self) -> list[str]:
         return [
-            *data_notes(self.record, self.rows, self.formula),
+            *data_notes(self.record, self.rows, self.formula, by_likelihood=not self.inference.is_plain),
             *self.adjustments,
             *wording.cautions(self, self.inference),
         ]

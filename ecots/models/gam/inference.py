@@ -8,13 +8,17 @@ import numpy as np
 import pandas as pd
 
 from ecots.formulas.terms import INTERCEPT
+from ecots.models.gam.calendar import Additions
 from ecots.models.gam.terms import GamTerm
 from ecots.models.model import TEST_COLUMNS
 from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.bases import independent_columns, seasonal_share
+from ecots.numerics.censoring import Bounded
+from ecots.numerics.components import FittedErrors, fit_errors
 from ecots.numerics.distributions import cauchy_combination
 from ecots.numerics.errors import ErrorModel
 from ecots.numerics.gls import AveragedGls, Estimates, NestedTest
+from ecots.numerics.reml import estimate_errors
 
 _SHAPE_HYPOTHESES = {"s": "linear", "by_month": "constant"}
 _UNTESTABLE = NestedTest(p=np.nan, f=np.nan, q=0, residual_df=0, rho=np.nan, noise_share=np.nan)
@@ -26,19 +30,56 @@ def side_by_side(blocks: Sequence[Floats], rows: int) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Inference:
-    """A response, its terms, and the regressions on them. The `errors` are averaged over unless `known`."""
+    """A response, its terms, and the regressions on them.
+
+    The `errors` are fitted and averaged over unless `known`: as a plain AR(1) if `is_plain`, and else in
+    full.
+    """
 
     terms: tuple[GamTerm, ...]
-    response: Floats
+    bounded: Bounded
     errors: ErrorModel
+    additions: Additions
     known: bool = False
+    is_plain: bool = False
     intercept: bool = True
+
+    @property
+    def response(self) -> Floats:
+        return self.bounded.values
 
     @cached_property
     def columns(self) -> dict[str, Floats]:
         """Every term at its generous basis."""
         ones = np.ones((len(self.response), int(self.intercept)))
         return {INTERCEPT: ones, **{own.label: own.generous.fitted for own in self.terms}}
+
+    def _added(self, for_trend: bool) -> Floats:
+        drift = self.additions.drift.fitted
+        return drift if for_trend else np.hstack([drift, self.additions.changes])
+
+    def design(self, *, for_trend: bool = False) -> Floats:
+        """The terms' columns, then those that the data added. Changes of level are part of a trend."""
+        return np.hstack([*self.columns.values(), self._added(for_trend)])
+
+    @cached_property
+    def _fitted(self) -> dict[bool, FittedErrors]:
+        return {}
+
+    def fitted_errors(self, *, for_trend: bool = False) -> FittedErrors:
+        for_trend = for_trend and bool(self.additions.changes.size)
+        if for_trend not in self._fitted:
+            design, errors = self.design(for_trend=for_trend), self.errors
+            if self.is_plain and not self.known:
+                errors = estimate_errors(design[:, independent_columns(design)], self.response, errors)
+            self._fitted[for_trend] = fit_errors(
+                design, self.bounded, errors, known=self.known or self.is_plain
+            )
+        return self._fitted[for_trend]
+
+    @property
+    def averages_in_full(self) -> bool:
+        return not (self.known or self.is_plain)
 
     @property
     def is_independent(self) -> bool:
@@ -52,9 +93,13 @@ class Inference:
     def without(self, label: str) -> Floats:
         return np.hstack([columns for name, columns in self.columns.items() if name != label])
 
-    def regression(self, blocks: Sequence[Floats], *, for_trend: bool) -> AveragedGls:
-        """Trends allow for measurement noise, which hides the persistence of errors that mimic a trend."""
-        return AveragedGls(blocks, self.response, self.errors, noise=for_trend, known=self.known)
+    def regression(self, null: Floats, *blocks: Floats, for_trend: bool) -> AveragedGls:
+        """On the `null` columns and those that the data added, and then on `blocks`."""
+        parts = [np.hstack([null, self._added(for_trend)]), *blocks]
+        if self.is_plain and not self.known:
+            return AveragedGls(parts, self.response, self.errors, trend=for_trend)
+        fitted = self.fitted_errors(for_trend=for_trend)
+        return AveragedGls(parts, fitted.response, fitted, trend=for_trend)
 
     @cached_property
     def term_tests(self) -> dict[str, "TermTest"]:
@@ -83,10 +128,13 @@ class Inference:
         `together` raises that level so that 95% holds for all the contrast's rows at once.
         """
         if for_trend not in self._generous:
-            self._generous[for_trend] = self.regression(list(self.columns.values()), for_trend=for_trend)
+            self._generous[for_trend] = self.regression(
+                np.hstack(list(self.columns.values())), for_trend=for_trend
+            )
         regression = self._generous[for_trend]
         count = len(next(iter(parts.values())))
         matrix = np.hstack([parts.get(k, np.zeros((count, v.shape[1]))) for k, v in self.columns.items()])
+        matrix = np.pad(matrix, ((0, 0), (0, len(regression.kept) - matrix.shape[1])))
         level = regression.simultaneous_level(matrix) if together else 0.95
         return regression.contrasts(matrix, level), level
 
@@ -110,13 +158,13 @@ class TermTest:
 
     @cached_property
     def _whole(self) -> AveragedGls:
-        return self.inference.regression(self._blocks, for_trend=self._for_trend)
+        return self.inference.regression(*self._blocks, for_trend=self._for_trend)
 
     @cached_property
     def _straight(self) -> AveragedGls:
         if self._whole.added_columns() == 0:
             return self._whole
-        return self.inference.regression([*self._blocks[:2], self.null[:, :0]], for_trend=self._for_trend)
+        return self.inference.regression(*self._blocks[:2], self.null[:, :0], for_trend=self._for_trend)
 
     @property
     def no_bends(self) -> NestedTest:
@@ -125,15 +173,15 @@ class TermTest:
 
     @cached_property
     def no_effect(self) -> NestedTest:
-        """The test of all the added columns. For drivers it is combined with that of the straight part alone.
+        """The test of all the added columns. It is combined with that of the straight part alone.
 
-        Most real effects are near straight, and the 1-df test finds those more often. Trends often are not.
+        Most real effects are near straight, and the 1-df test finds those more often.
         """
         everything, bends = self._whole.added_columns(2), self._whole.added_columns()
         if everything == 0:
             return _UNTESTABLE
         test = self._whole.test(2)
-        if self._for_trend or bends in (0, everything):
+        if (self._for_trend and not self.inference.averages_in_full) or bends in (0, everything):
             return test
         return replace(test, p=cauchy_combination([test.p, self._straight.test(2).p]))
 
@@ -142,7 +190,7 @@ class TermTest:
         """The slope of one term taken as straight, with its 95% interval. NaN if it has no single slope."""
         if self._blocks[1].shape[1] != 1:
             return np.nan, np.nan, np.nan
-        position = np.arange(len(self._straight.kept)) == self.null.shape[1]
+        position = np.arange(len(self._straight.kept)) == len(self._straight.kept) - 1
         found = self._straight.contrasts(position.astype(float))
         return float(found.estimate[0]), float(found.low[0]), float(found.high[0])
 

@@ -95,7 +95,7 @@ class NestedComparison(Result):
 
 
 def compare_nested(reduced: TermsFit, full: TermsFit) -> NestedComparison:
-    """Test whether `full` explains more than `reduced`, by the F test averaged over rho.
+    """Test whether `full` explains more than `reduced`, by the F test averaged over the error model.
 
         F = [(RSS0 - RSS1) / q] / [RSS1 / (n - p)]
 
@@ -156,7 +156,7 @@ def _added_terms(reduced: TermsFit, full: TermsFit) -> TermTest:
                 "has it. Give the smaller model first, or use compare for models that are not nested."
             )
         if own.label in larger and _size(larger[own.label]) == _size(own):
-            null.append(own.generous.fitted)
+            null.append(larger[own.label].generous.fitted)
             unchanged.add(own.label)
         else:
             null += [own.straight, own.bends]

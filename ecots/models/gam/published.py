@@ -17,7 +17,6 @@ from ecots.models.gam.backfit import Stage, SumOfTerms, backfit, joined_up, mont
 from ecots.models.gam.terms import GamTerm, linear_terms, smoother_of
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.errors import ErrorModel
-from ecots.numerics.smoothing.backfitting import Backfit
 from ecots.numerics.smoothing.quadratic_forms import SmootherTest, smoother_test
 from ecots.numerics.smoothing.smoothers import Smoother
 
@@ -53,7 +52,7 @@ class Published:
         return own.kind == "by_month" or (self.monthly_intercept and own.term.is_season)
 
     @cached_property
-    def estimate(self) -> SumOfTerms[Backfit]:
+    def estimate(self) -> SumOfTerms:
         """Plain backfitting, with the intercept and the linear terms fitted by GLS."""
         errors = ErrorModel.evenly_spaced(len(self.response), self.rho)
         straight = [] if self.monthly_intercept else [FittedTerm.intercept(len(self.response))]

@@ -13,7 +13,7 @@ from ecots.errors import EcotsError
 from ecots.formulas.terms import Curve, FittedTerm, variable_of
 from ecots.models.gam import wording
 from ecots.models.gam.additive import AdditiveFit, CurvesModel
-from ecots.models.gam.backfit import backfit
+from ecots.models.gam.backfit import backfit, leading_stages
 from ecots.models.gam.terms import GamTerm
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.bases import Basis, Line
@@ -37,24 +37,23 @@ class SplineFit(AdditiveFit):
 
     def methods(self) -> list[str]:
         step = self.record.step
-        chosen = "was given as" if self.inference.known else "was estimated with them, as"
         return [
             f"The additive model {self.formula.text} was fitted to {counted(self.rows.sum(), step)} by "
             "penalised generalised least squares, on pyGAM's B-splines with second-difference penalties. "
-            "The penalties were chosen by restricted likelihood with AR(1) errors, whose correlation one "
-            f"{step} apart {chosen} {self.rho:.2f}. Curves are held flat beyond the data. Each band takes in "
-            "that of an unpenalised regression spline, so that it allows for smoothing bias.",
+            "The penalties were chosen by restricted likelihood. Curves are held flat beyond the data. Each "
+            "band takes in that of an unpenalised regression spline, so that it allows for smoothing bias. "
+            + wording.errors_sentence(self.inference, step, self.rho),
             wording.testing_paragraph(self.inference),
         ]
 
 
 @dataclass(frozen=True)
 class Spline(CurvesModel[SplineFit]):
-    """y = a + f1(x1) + ... + fk(xk) + e, with penalised splines f and AR(1) errors.
+    """y = a + f1(x1) + ... + fk(xk) + e, with penalised splines f and correlated errors.
 
     `s(x)` and `cyclic(month)` are pyGAM's terms, each of `splines` B-splines; `s(x, df=5)` makes 5 degrees
     of freedom the most that curve can have. Other terms are linear. pyGAM takes errors as independent, so
-    the penalties and `rho` (unless it is given) are chosen here, together, by restricted likelihood. With
+    the penalties are chosen here, by restricted likelihood under the fitted errors. With
     `rho=0` the fit is that of pyGAM's LinearGAM with the same penalties. Its p-values are never used.
 
     >>> from ecots.simulate import lake
@@ -84,7 +83,7 @@ class Spline(CurvesModel[SplineFit]):
                 raise EcotsError(f"{term.label}: a spline has no bandwidth. Remove h, or use Additive.")
 
     def fit_rows(self, record: Record, rows: Bools) -> SplineFit:
-        terms, _, dropped = self._learn(self.parsed.terms, record, rows, smoothed=False)
+        terms, dropped = self._learn(self.parsed.terms, record, rows, smoothed=False)
         inference = self._inference(terms, record, rows)
 
         def centred(own: GamTerm, basis: Basis) -> FittedTerm:
@@ -93,18 +92,28 @@ class Spline(CurvesModel[SplineFit]):
 
         curves = {own: _PenalisedSplines.learn(own, self.splines) for own in terms if own.kind != "linear"}
         straight = [FittedTerm.intercept(len(inference.response))]
-        straight += [own.generous.centred() for own in terms if own.kind == "linear"]
+        linear = [own.generous.centred() for own in terms if own.kind == "linear"]
+        response, errors, leading = inference.response, inference.errors, []
+        if not inference.is_plain:
+            response, errors = (found := inference.fitted_errors()).response, found.errors
+        if inference.averages_in_full:
+            leading = leading_stages(inference, linear, errors)
+        straight += [] if leading else linear
         # A curve's penalty leaves its straight part alone.
         straight += [centred(own, Line(*curves[own].ends)) for own in curves if own.kind == "s"]
         fitted = [*straight, *(centred(own, splines) for own, splines in curves.items())]
         design = np.hstack([term.fitted for term in fitted])
         penalty_of = np.repeat([*[-1] * len(straight), *range(len(curves))], [term.width for term in fitted])
 
-        fit = fit_penalised(design, penalty_of, inference.response, inference.errors, known=inference.known)
-        estimate = backfit([(Smoother(design, fit.weights), fitted)], inference.response, fit.errors)
+        left = response - sum(stage.basis @ (stage.weights @ response) for stage, _ in leading)
+        fit = fit_penalised(design, penalty_of, left, errors, known=inference.known or not inference.is_plain)
+        estimate = backfit(
+            [*leading, (Smoother(design, fit.weights), fitted)], response, fit.errors, len(leading)
+        )
+        labels = np.repeat([term.label for term in fitted], [term.width for term in fitted])
         smoothness = {
             "term": [own.label for own in curves],
-            "df": [fit.df[estimate.owned_by(own.label)].sum() for own in curves],
+            "df": [fit.df[labels == own.label].sum() for own in curves],
             "splines": [splines.size for splines in curves.values()],
             "lam": fit.penalties,
         }

@@ -167,11 +167,10 @@ def _spline(x: Floats, size: int) -> NaturalSpline:
     return natural_spline(distinct, min(size, len(distinct) - 1))
 
 
-def without_aliases(terms: Sequence[GamTerm], count: int) -> tuple[list[GamTerm], Floats, list[str]]:
+def without_aliases(terms: Sequence[GamTerm], count: int) -> tuple[list[GamTerm], list[str]]:
     """Drop linear columns that other terms account for, and refuse a curve that they do.
 
-    Returns the terms that remain, a design of full rank with the linear columns last, and the names of the
-    columns dropped.
+    Returns the terms that remain, and the names of the columns dropped.
     """
     curves = [own for own in terms if own.kind in ("s", "by_month")]
     leading = [(own, own.generous.fitted) for own in terms if own.kind == "cyclic"]
@@ -194,7 +193,7 @@ def without_aliases(terms: Sequence[GamTerm], count: int) -> tuple[list[GamTerm]
             raise _overlap(own)
         dropped += compress(own.generous.names, ~new)
         terms[terms.index(own)] = replace(own, generous=own.generous.only(new), straight=own.straight[:, new])
-    return terms, design[:, kept], dropped
+    return terms, dropped
 
 
 def _overlap(own: GamTerm) -> EcotsError:

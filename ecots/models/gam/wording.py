@@ -7,6 +7,7 @@ import pandas as pd
 
 from ecots.data.calendar import STEPS_A_YEAR
 from ecots.data.expressions import split_lag
+from ecots.models.error_wording import AVERAGING, calendar_found, errors_found
 from ecots.models.gam.inference import Inference
 from ecots.models.gam.terms import GamTerm
 from ecots.models.links import LEVEL
@@ -157,6 +158,10 @@ def cautions(fit: ModelResult, inference: Inference) -> list[str]:
 
 
 def errors_sentence(inference: Inference, step: str, rho: float) -> str:
+    if inference.averages_in_full:
+        added = inference.additions
+        parts = (added.sharp.width, added.drift.width, added.changes.shape[1])
+        return f"{errors_found(inference.fitted_errors(), step)} {calendar_found(*parts)}".strip()
     source = "restricted maximum likelihood gave" if not inference.known else "it was set to"
     return (
         f"Errors k {step}s apart have correlation ρ to the power k, so gaps are respected; "
@@ -169,6 +174,8 @@ def testing_paragraph(inference: Inference) -> str:
     text = "Each term was tested by an F test of nested generalised least squares regressions. "
     if inference.known:
         text += f"The error correlation was taken as known, at {inference.errors.rho:g}. "
+    elif inference.averages_in_full:
+        text += AVERAGING
     else:
         text += (
             "P-values and intervals were averaged over the AR(1) correlation, weighted by its restricted "
@@ -180,6 +187,10 @@ def testing_paragraph(inference: Inference) -> str:
         text += (
             "A driver's test of no effect combines the test of its whole curve with that of a single slope, "
             "by the Cauchy rule. "
+        )
+    if inference.averages_in_full and any(own.kind == "s" and own.term.is_trend for own in inference.terms):
+        text += (
+            "The trend's test combines that of its curve with that of a straight line, by the Cauchy rule. "
         )
     return text + "P-values are not adjusted for the number of terms."
 

@@ -49,9 +49,11 @@ def fit_penalised(
     gram = errors.gram(np.column_stack([columns, LeastSquares.of(columns[:, free], response).residual]))
     spare = len(response) - int(free.sum())
 
+    fixed = (gram.at(np.full(3, errors.rho)), np.zeros(3)) if known else None
+
     def criterion(point: Floats) -> tuple[float, Floats]:
         rhos = np.tanh(point[-1] + np.array([0, _NUDGE, -_NUDGE]))
-        (here, up, down), logdets = gram.at(rhos), gram.logdets(rhos)
+        (here, up, down), logdets = fixed or (gram.at(rhos), gram.logdets(rhos))
         ridge = np.append(np.exp(point[:-1]), 0)[groups]
         factor = cho_factor(here[:-1, :-1] + np.diag(ridge), check_finite=False)
         inverse = cho_solve(factor, np.eye(len(ridge)), check_finite=False)

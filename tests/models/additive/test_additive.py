@@ -45,7 +45,7 @@ def test_the_tests_find_what_is_there(fit):
 
 
 def test_the_linearity_test_matches_nlme(r_data, r_results):
-    row = Additive(SIX_TERMS).fit(dated(r_data)).tests().query("term == 's(srp)'").iloc[1]
+    row = Additive(SIX_TERMS, errors="ar1").fit(dated(r_data)).tests().query("term == 's(srp)'").iloc[1]
     expected = r_results["nlme_nested_tests"]["additive_srp_linearity"]
     assert [row["hypothesis"], row["q"], row["residual_df"]] == ["linear", *expected["df"]]
     assert (row["f"], row["rho"]) == pytest.approx((expected["F"], expected["rho"]), rel=1e-4)
@@ -54,7 +54,7 @@ def test_the_linearity_test_matches_nlme(r_data, r_results):
 def test_a_driver_combines_two_tests_and_a_trend_allows_for_noise(r_data):
     data = dated(r_data).dropna(subset="y")
     p, y, errors = (
-        p_values(Additive("y ~ s(time) + s(daph)").fit(data)),
+        p_values(Additive("y ~ s(time) + s(daph)", errors="ar1").fit(data)),
         data["y"].to_numpy(),
         ErrorModel(np.diff(data["month_index"])),
     )
@@ -66,7 +66,7 @@ def test_a_driver_combines_two_tests_and_a_trend_allows_for_noise(r_data):
     both = [AveragedGls([ns("time", 6), ns("daph", df)], y, errors).test().p for df in (4, 1)]
     assert p["s(daph)", "no effect"] == pytest.approx(cauchy_combination(both))
     assert p["s(time)", "no effect"] == pytest.approx(
-        AveragedGls([ns("daph", 6), ns("time", 4)], y, errors, noise=True).test().p
+        AveragedGls([ns("daph", 6), ns("time", 4)], y, errors, trend=True).test().p
     )
 
 

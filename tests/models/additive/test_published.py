@@ -32,7 +32,7 @@ def dense_hat(smoothers, precision):
 def test_the_whole_method_matches_a_dense_iterated_version(r_data):
     data = dated(r_data).dropna(subset="y")
     formula, y, identity = "y ~ s(srp) + s(daph)", data["y"].to_numpy(), np.eye(len(data))
-    fit, first = Additive(formula, method="published").fit(data), Additive(formula).fit(data)
+    fit, first = Additive(formula, method="published").fit(data), Additive(formula, errors="ar1").fit(data)
 
     def smoothers(bandwidths, precision):
         return [dense_smoother(data[x].to_numpy(), bandwidths[f"s({x})"], precision) for x in ("srp", "daph")]

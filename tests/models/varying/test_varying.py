@@ -40,7 +40,7 @@ def test_the_intercept_is_the_response_at_the_months_usual_values(data, fit):
 def test_the_constancy_test_matches_nlme(r_data, r_results):
     formula = "y ~ by_month(srp) + by_month(daph) + by_month(temp) + by_month(no3)"
     row, expected = (
-        Varying(formula).fit(dated(r_data)).tests().iloc[-1],
+        Varying(formula, errors="ar1").fit(dated(r_data)).tests().iloc[-1],
         r_results["nlme_nested_tests"]["varying_no3_constant"],
     )
     assert [row["hypothesis"], row["q"], row["residual_df"]] == ["constant", *expected["df"]]

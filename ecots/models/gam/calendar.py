@@ -1,0 +1,102 @@
+"""What the data add to a formula's trend and season, so that none of it is credited to a driver."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ecots.data.record import Record
+from ecots.formulas.formula import Term
+from ecots.formulas.terms import FittedTerm, variable_of
+from ecots.models.gam.terms import GamTerm
+from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.bases import independent_columns
+from ecots.numerics.censoring import Bounded
+from ecots.numerics.confounders import Season, find_confounders
+from ecots.numerics.errors import ErrorModel
+
+DRIFT = "changing season"
+_SEASON = Term("cyclic", ("month",))
+_MOST_SERIES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class _SeasonColumns:
+    season: Season
+
+    def columns(self, record: Record, rows: Bools) -> Floats:
+        return self.season.columns(_position(record)[rows], record.time[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class _SideBySide:
+    terms: tuple[FittedTerm, ...]
+
+    def columns(self, record: Record, rows: Bools) -> Floats:
+        return np.hstack([term.columns(record, rows) for term in self.terms])
+
+
+def _position(record: Record) -> Floats:
+    return record.values(variable_of(_SEASON, record))
+
+
+@dataclass(frozen=True, eq=False)
+class Additions:
+    """A `sharp` season beyond the formula's smooth one, its `drift`, and slow `changes` of level.
+
+    The first two are fitted. The changes only stand beside the drivers when those are estimated and tested,
+    since a trend is what the formula says it is.
+    """
+
+    sharp: FittedTerm
+    drift: FittedTerm
+    changes: Floats
+    response_is_sharp: bool = False
+
+    @classmethod
+    def none(cls, count: int) -> "Additions":
+        empty = FittedTerm.intercept(count).only(np.zeros(1, dtype=bool))
+        return cls(empty, replace(empty, label=DRIFT), empty.fitted)
+
+    @classmethod
+    def find(
+        cls, terms: Sequence[GamTerm], record: Record, rows: Bools, response: Bounded, errors: ErrorModel
+    ) -> "Additions":
+        """A formula with no season gets none, and one with no trend gets no changes."""
+        drivers = [own.straight for own in terms if own.term.is_driver]
+        calendar = [own for own in terms if not own.term.is_driver]
+        seasons = [own for own in calendar if own.term.reads_season]
+        has_trend, count = any(own.term.is_trend for own in calendar), len(response.values)
+        if not seasons and not (has_trend and drivers):
+            return cls.none(count)
+        base = [own.bends if own.term.is_season else own.generous.fitted for own in calendar]
+        found = find_confounders(
+            np.column_stack([np.ones(count), *base]),
+            np.column_stack([response.values, *drivers])[:, : 1 + _MOST_SERIES],
+            _position(record)[rows],
+            record.time[rows],
+            errors,
+            season=bool(seasons),
+            drift=not any(own.term.lets_season_change for own in calendar),
+            changes=has_trend and bool(drivers),
+            rows=int((~response.is_open).sum()),
+        )
+        smooth = next((own.label for own in seasons if own.term.is_season), None)
+        whole = FittedTerm.learn(DRIFT, [_SeasonColumns(found.season)], record, rows).centred()
+        is_sharp = (np.nonzero(found.season.kept)[1] == 0) & (smooth is not None)
+        names = tuple(f"{smooth}:sharp{k + 1}" for k in range(is_sharp.sum()))
+        sharp = replace(whole.only(is_sharp), label=smooth or DRIFT, names=names)
+        changes = found.changes - found.changes.mean(axis=0)
+        return cls(sharp, whole.only(~is_sharp), changes, found.response_is_sharp and bool(sharp.width))
+
+    def sharpened(self, own: GamTerm) -> GamTerm:
+        """The season, with what its generous columns lack of the sharp one. Other terms are unchanged."""
+        if own.label != self.sharp.label or not self.sharp.width:
+            return own
+        own_columns = np.column_stack([np.ones(len(own.bends)), own.generous.fitted])
+        extra = self.sharp.only(
+            independent_columns(np.hstack([own_columns, self.sharp.fitted]))[-self.sharp.width :]
+        )
+        both = own.generous, extra
+        fitted, names = np.hstack([term.fitted for term in both]), own.generous.names + extra.names
+        return replace(own, generous=FittedTerm(own.label, (_SideBySide(both),), fitted, names))

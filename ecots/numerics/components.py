@@ -1,0 +1,240 @@
+"""Fitting the whole error model to a record: how much of each part it needs, and how sure that is.
+
+The correlation between steps, the noise and the spread are well determined, and are estimated by restricted
+likelihood. A few decades say little of the year effect, so tests are averaged over its size and persistence.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg.lapack import dtrtrs
+from scipy.special import expit, logit, softmax
+
+from ecots.numerics.arrays import Floats, Ints
+from ecots.numerics.bases import independent_columns
+from ecots.numerics.censoring import Bounded, Completion, complete
+from ecots.numerics.errors import LARGEST_RHO, ErrorModel
+from ecots.numerics.optimisers import Minimum, minimise
+from ecots.numerics.reml import LeastSquares
+from ecots.numerics.spread import Spread, fit_spread
+
+# The prior: half on no year effect, and the rest on these sizes, relative to the errors within years, and
+# these correlations between years, whose weights follow 1 - rho.
+_NO_YEAR_EFFECT = 0.5
+_YEAR_SDS = np.array([0.08, 0.16, 0.28, 0.45, 0.7, 1.1, 1.9, 4.0])
+_YEAR_SD_WEIGHTS = np.array([0.1, 0.12, 0.17, 0.2, 0.17, 0.12, 0.08, 0.04])
+_YEAR_RHOS, _YEAR_RHO_WEIGHTS = np.array([0.15, 0.55, 0.88]), np.array([0.5, 0.36, 0.14])
+_FEWEST_YEARS = 3
+# Noise must raise the log-likelihood by this much to be kept, unless the visits are uneven: then there is
+# some.
+_WORTH_OF_NOISE = 1.5
+# Where the posterior is cut to give a node for each part. The persistent end decides small p-values.
+_STRATA = np.array([0, 0.12, 0.28, 0.45, 0.6, 0.73, 0.83, 0.9, 0.95, 0.98, 0.995, 1])
+
+
+@dataclass(frozen=True, eq=False)
+class FittedErrors:
+    """A regression's error model. `errors` is the single best one, with time counted in `spacing` steps.
+
+    `response` is the response, with a stand-in for each censored value if there is a `completion`. It has
+    the covariance `variance` times that of `errors`, and is worth `rows` rows. Tests are averaged over
+    `nodes`, each of which has `log_weights` before the likelihood of the regression at hand. No nodes mean
+    known errors.
+    """
+
+    response: Floats
+    errors: ErrorModel
+    variance: float
+    rows: float
+    spacing: float
+    spread: Spread
+    completion: Completion | None
+    posterior: "_Posterior | None"
+
+    @property
+    def rho(self) -> float:
+        """The correlation of the AR(1) part over one step."""
+        rho = self.errors.rho
+        return rho if self.spacing == 1 else float(max(rho, 0.0) ** (1 / self.spacing))
+
+    @property
+    def completed(self) -> Floats:
+        """The response, with each censored value at its mean given all the data."""
+        return self.response if self.completion is None else self.completion.expected
+
+    def variance_in(self, months: Ints, years: Ints) -> Floats:
+        """The variance of a new row's error, with the usual number of visits."""
+        return self.variance * (self.errors.year_sd**2 + self.spread.scales(months, years) ** 2)
+
+    @cached_property
+    def nodes(self) -> tuple[list[ErrorModel], Floats]:
+        """Error models to average over, and the logs of their weights before the likelihood."""
+        if self.posterior is None:
+            return [self.errors], np.zeros(1)
+        return self.posterior.nodes()
+
+
+class _Posterior:
+    """The restricted likelihood of one regression, summed over the prior of the year effect."""
+
+    def __init__(self, basis: Floats, response: Floats, errors: ErrorModel, rows: float) -> None:
+        self.errors, self._width, self._freedom = (
+            replace(errors, year_sd=0.0),
+            basis.shape[1],
+            rows - basis.shape[1],
+        )
+        years = 0 if errors.years is None else int(errors.year_numbers[-1]) + 1
+        members = errors.year_members if _FEWEST_YEARS <= years <= len(errors) / 1.5 else basis[:, :0]
+        residual = response - basis @ (basis.T @ response)
+        self._columns = np.column_stack([basis, members, residual / np.linalg.norm(residual)])
+        self._years, self._seen = members.shape[1], dict[tuple[float, float], Floats]()
+        self.sds, self.rhos, self.log_prior = np.zeros(1), np.zeros(1), np.zeros(1)
+        if self._years:
+            sds, rhos = np.meshgrid(_YEAR_SDS, _YEAR_RHOS)
+            weights = (1 - _NO_YEAR_EFFECT) * np.outer(_YEAR_RHO_WEIGHTS, _YEAR_SD_WEIGHTS)
+            self.sds, self.rhos = np.append(0, sds), np.append(0, rhos)
+            self.log_prior = np.log(np.append(_NO_YEAR_EFFECT, weights))
+            between = [errors.year_errors(rho) for rho in _YEAR_RHOS]
+            precisions = np.zeros((*sds.shape, years + 1, years + 1))
+            precisions[:, :, :-1, :-1] = np.array([own.times_precision(np.eye(years)) for own in between])[
+                :, None
+            ]
+            self._precisions = (precisions / sds[:, :, None, None] ** 2).reshape(-1, years + 1, years + 1)
+            self._logdets = (np.array([[own.logdet] for own in between]) + 2 * years * np.log(sds)).ravel()
+
+    def log_likelihoods(self, rho: float, noise: float) -> Floats:
+        """Under each year effect. Its columns are eliminated after the regression's, on small matrices."""
+        if (rho, noise) not in self._seen:
+            errors, width = replace(self.errors, rho=rho, noise=noise), self._width
+            whitened = errors.whiten(self._columns)
+            gram = whitened.T @ whitened
+            factor = np.linalg.cholesky(gram[:width, :width])
+            across = dtrtrs(factor, gram[:width, width:], lower=True)[0] if width else gram[:0]
+            left = gram[width:, width:] - across.T @ across
+            deviance = self._freedom * np.log(left[-1:, -1])
+            if self._years:
+                pivots = 2 * np.log(np.diagonal(np.linalg.cholesky(left + self._precisions), 0, 1, 2))
+                with_years = self._freedom * pivots[:, -1] + pivots[:, :-1].sum(axis=1) + self._logdets
+                deviance = np.append(deviance, with_years)
+            self._seen[rho, noise] = -(deviance + errors.logdet) / 2 - np.log(np.diag(factor)).sum()
+        return self._seen[rho, noise]
+
+    def deviance(self, point: Floats) -> float:
+        """At atanh(rho) and, if there is noise, logit(noise). The prior is flat in rho and in the noise."""
+        rho, noise = self._parameters(point)
+        logs = self.log_likelihoods(rho, noise) + self.log_prior
+        prior = np.log1p(-(rho**2)) + (np.log(4 * noise * (1 - noise)) / 2 if noise else 0.0)
+        beyond = (point[0] - np.arctanh(rho)) ** 2
+        return float(beyond - 2 * (prior + logs.max() + np.log(np.exp(logs - logs.max()).sum())))
+
+    def _parameters(self, point: Floats) -> tuple[float, float]:
+        has_noise = len(point) > 1
+        rho = float(np.clip(np.tanh(point[0]), 0.0 if has_noise else self._lowest_rho, LARGEST_RHO))
+        return rho, float(expit(np.clip(point[1], -9, 9))) if has_noise else 0.0
+
+    @cached_property
+    def _lowest_rho(self) -> float:
+        return self.errors.lowest_rho
+
+    def search(self) -> ErrorModel:
+        """The best rho and noise, from a start at those of `errors`, with the mean year effect."""
+        errors = self.errors
+
+        def descend(*start: float) -> Minimum:
+            return minimise(self.deviance, np.array(start), tolerance=0.1, nudge=0.02)
+
+        best = descend(np.arctanh(errors.rho * (1 - errors.noise)))
+        # Noise hides persistence, so a trial with noise keeps the correlation of neighbours as it is.
+        noise = errors.noise or 0.3
+        trial = np.arctanh(np.clip(np.tanh(best.point[0]) / (1 - noise), 0.1, 0.99)), logit(noise)
+        is_uneven = errors.visits is not None and np.ptp(errors.visits) > 0
+        if self.deviance(np.array(trial)) < best.value - (0 if is_uneven else 0.5):
+            noisy = descend(*trial)
+            best = noisy if noisy.value < best.value - (0 if is_uneven else 2 * _WORTH_OF_NOISE) else best
+        rho, noise = self._parameters(best.point)
+        self.errors = replace(errors, rho=rho, noise=noise)
+        weights = softmax(self.log_likelihoods(rho, noise) + self.log_prior)
+        if weights[0] > _NO_YEAR_EFFECT / 2:
+            return self.errors
+        year_sd, year_rho = np.array([self.sds, self.rhos]) @ weights / (1 - weights[0])
+        return replace(self.errors, year_sd=year_sd, year_rho=year_rho)
+
+    def nodes(self) -> tuple[list[ErrorModel], Floats]:
+        """A few error models that stand for the whole posterior, from the least persistent to the most."""
+        best = np.array([np.arctanh(self.errors.rho), logit(self.errors.noise)])[
+            : 1 + (self.errors.noise > 0)
+        ]
+        along = np.eye(len(best))[0]
+        near = [self.deviance(best + step * along) for step in (-0.05, 0, 0.05)]
+        sd = np.sqrt(2 / max((near[0] - 2 * near[1] + near[2]) / 0.05**2, 8))
+        pairs = [self._parameters(best + step * sd * along) for step in (-2.4, -1.2, 0, 1.2, 2.4)]
+        logs, rho = np.array([self.log_likelihoods(*pair) for pair in pairs]), np.array(pairs)[:, :1]
+        weights = softmax((logs + self.log_prior + np.log1p(-(rho**2))).ravel())
+        # The variance of a long mean, in years, orders them.
+        within = (1 + rho) / (1 - rho) * (self._years or len(self.errors)) / len(self.errors)
+        order = np.argsort((within + self.sds**2 * (1 + self.rhos) / (1 - self.rhos)).ravel(), kind="stable")
+        middles = order[np.searchsorted(np.cumsum(weights[order]), (_STRATA[1:] + _STRATA[:-1]) / 2)]
+        chosen, which = np.unique(middles, return_inverse=True)
+        models = [
+            replace(
+                self.errors, rho=pairs[k][0], noise=pairs[k][1], year_sd=self.sds[j], year_rho=self.rhos[j]
+            )
+            for k, j in zip(*np.divmod(chosen, len(self.sds)), strict=True)
+        ]
+        return models, np.log(np.bincount(which, np.diff(_STRATA))) - logs.ravel()[chosen]
+
+
+def fit_errors(design: Floats, response: Bounded, errors: ErrorModel, *, known: bool = False) -> FittedErrors:
+    """The errors of a regression on the rows of `errors`. If `known`, only their variance is fitted.
+
+    >>> rng = np.random.default_rng(0)
+    >>> years, months = np.divmod(np.arange(240), 12)
+    >>> y = rng.normal(size=240) + 2 * rng.normal(size=20)[years]
+    >>> rows = ErrorModel(np.ones(239), years=years, months=months + 1)
+    >>> round(fit_errors(np.ones((240, 1)), Bounded.exact(y), rows).errors.year_sd)
+    2
+    """
+    ordinary = LeastSquares.of(design[:, independent_columns(design)], response.values)
+    basis, values, (count, width) = ordinary.basis, response.values, ordinary.basis.shape
+    spacing, is_censored = 1.0 if known else errors.typical_gap, bool(response.is_censored.any())
+    spread, completion, posterior, rows = Spread(), None, None, float(count)
+    if ordinary.is_exact or count - width < 3:
+        return FittedErrors(values, errors, 0.0, rows, 1.0, spread, None, None)
+    if not known:
+        errors, neighbours = errors.in_typical_gaps(), ordinary.residual[1:] @ ordinary.residual[:-1]
+        errors = errors.at(float(np.clip(neighbours, errors.lowest_rho / 2, 0.95)))
+    for turn in range(0 if known else 2 + is_censored):
+        if is_censored:
+            completion = complete(basis, response, errors, completion, tolerance=0.02)
+            values, errors = completion.stand_ins, completion.within(errors)
+        if is_censored or turn:
+            residuals, leverage, squares = _residuals(basis, values, errors)
+            rows = width + squares / completion.variance if completion else rows
+        if turn:
+            spread = fit_spread(residuals, leverage, errors, spread)
+            if not (spread.df or is_censored):
+                break
+        posterior = _Posterior(basis, values, spread.applied_to(errors), rows)
+        errors = posterior.search()
+    if is_censored:
+        tolerance = 1e-8 if known else 1e-4
+        completion = complete(basis, response, errors, completion, restricted=not known, tolerance=tolerance)
+        values, errors = completion.stand_ins, completion.within(errors)
+    squares = _residuals(basis, values, errors)[2]
+    variance = completion.variance if completion else squares / (count - width)
+    rows = width + squares / variance
+    if posterior and completion:
+        posterior = _Posterior(basis, values, errors, rows)
+    return FittedErrors(values, errors, variance, rows, spacing, spread, completion, posterior)
+
+
+def _residuals(basis: Floats, response: Floats, errors: ErrorModel) -> tuple[Floats, Floats, float]:
+    """Of generalised least squares, with each row's leverage and the whitened sum of squares."""
+    response = response - basis @ (basis.T @ response)
+    whitened = errors.whiten(np.column_stack([basis, response]))
+    columns, left = whitened[:, :-1], whitened[:, -1]
+    weights = np.linalg.inv(columns.T @ columns) @ columns.T
+    coefficients = weights @ left
+    squares = float(np.sum((left - columns @ coefficients) ** 2))
+    return response - basis @ coefficients, np.einsum("ip,pi->i", columns, weights), squares

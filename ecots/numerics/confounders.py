@@ -1,0 +1,179 @@
+"""What a calendar holds beyond a model's own trend and season: a sharp or drifting season, and steps.
+
+Whatever the model misses in both the response and a driver is credited to that driver. So any such part that
+shows in either of them is kept beside the model's terms. This is double selection (Belloni, Chernozhukov and
+Hansen 2014).
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy.special import fdtrc
+
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.bases import Interpolation, bends, independent_columns, wave_groups, waves
+from ecots.numerics.errors import ErrorModel
+from ecots.numerics.spread import Spread, fit_spread
+
+# A part is kept when the product of its p-values in the response and in a driver is below these: if it is the
+# simplest of its kind, if it follows one that is kept, and otherwise. A part kept by chance costs power.
+_FIRST, _FOLLOWING, _ALONE, _STEP = 0.002, 0.15, 1e-4, 1e-3
+_YEARS_A_BEND, _MOST_BENDS = 4, 5
+_MOST_STEPS, _STEP_PLACES = 3, 60
+_ROWS_A_COLUMN = 3
+_SLOW_SHARE, _SHARP = 0.9, 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Season:
+    """Products of `waves` through the year with the constant and `bends` through time.
+
+    `kept` has a row for each wave. Its first column marks the sharp season, and the others its drift.
+    """
+
+    waves: Interpolation
+    bends: Interpolation
+    kept: Bools
+
+    def columns(self, position: Floats, time: Floats) -> Floats:
+        wave, bend = np.nonzero(self.kept)
+        slow = np.column_stack([np.ones(len(time)), self.bends.columns(time)])
+        return np.asarray(self.waves.columns(position)[:, wave] * slow[:, bend])
+
+
+@dataclass(frozen=True, eq=False)
+class Confounders:
+    """The `season` that a model lacks, and columns for the slow `changes` of level that it lacks."""
+
+    season: Season
+    changes: Floats
+    response_is_sharp: bool = False
+
+
+def find_confounders(
+    base: Floats,
+    series: Floats,
+    position: Floats,
+    time: Floats,
+    errors: ErrorModel,
+    *,
+    season: bool = True,
+    drift: bool = True,
+    changes: bool = True,
+    rows: int | None = None,
+) -> Confounders:
+    """Find what any of the `series`, the response first, holds beyond the `base` columns of trend and season.
+
+    `position` is each row's place in the year, in months, and `rows` is how many rows are informative.
+    """
+    if (is_slow := _between_years(series[:, 1:], errors) > _SLOW_SHARE).any():
+        # Such a driver is itself a change of level, and the year effect must say how telling it is.
+        base, changes = np.hstack([base, series[:, 1:][:, is_slow]]), False
+        series = series[:, np.append(True, ~is_slow)]
+    by_wave = waves(position, 12 if np.array_equal(position, np.round(position)) else 24)
+    by_bend = bends(time, min(int((np.ptp(time) + 1.5) / _YEARS_A_BEND), _MOST_BENDS))
+    cycle, slow = by_wave.columns(position), np.column_stack([np.ones(len(time)), by_bend.columns(time)])
+    groups, room = wave_groups(cycle.shape[1]) * season, (rows or len(time)) // _ROWS_A_COLUMN
+    # A part is a group of waves times one bend. Group -1 is the constant.
+    parts = [(-1, bend) for bend in range(1, slow.shape[1])]
+    parts += [(group, bend) for bend in range(slow.shape[1] if drift else 1) for group in range(len(groups))]
+    blocks = [slow[:, [bend]] * (1 if group < 0 else cycle[:, groups[group]]) for group, bend in parts]
+    fitting = np.searchsorted(np.cumsum([block.shape[1] for block in blocks]), room, "right")
+    parts, blocks = parts[:fitting], blocks[:fitting]
+    kept, levels = np.zeros((cycle.shape[1], slow.shape[1]), dtype=bool), slow[:, :0]
+    design = np.hstack([base, *blocks])
+    is_new = independent_columns(design)
+    if len(time) - is_new.sum() < 3 * _ROWS_A_COLUMN:
+        return Confounders(Season(by_wave, by_bend, kept), levels)
+    owner = np.repeat(np.arange(-1, len(blocks)), [block.shape[1] for block in (base, *blocks)])
+    response = series[:, :1] - series[:, 0].mean()
+    series, errors = _rough_fit(design[:, is_new], series, errors)
+    p = _p_values(errors.whiten(np.hstack([design[:, is_new], series, response])), owner[is_new], len(blocks))
+    chosen = _chosen(dict(zip(parts, _product(p[:, :-1]), strict=True)))
+    is_sharp = any(own < _SHARP for (_, bend), own in zip(parts, p[:, -1], strict=True) if bend == 0)
+    used = (owner < 0) | np.isin(owner, [k for k, part in enumerate(parts) if part in chosen])
+    for k, (group, bend) in enumerate(parts):
+        if (group, bend) in chosen and group >= 0:
+            kept[groups[group], bend] = is_new[owner == k]
+    if changes:
+        levels = design[:, is_new & used & np.isin(owner, [k for k, part in enumerate(parts) if part[0] < 0])]
+        levels = np.hstack([levels, _steps(design[:, is_new & used], series, errors)])
+    return Confounders(Season(by_wave, by_bend, kept), levels, is_sharp)
+
+
+def _between_years(drivers: Floats, errors: ErrorModel) -> Floats:
+    """The share of each driver's variance that lies between the means of years."""
+    members, centred = errors.year_members, drivers - drivers.mean(axis=0)
+    between = (members.T @ centred) ** 2 / members.sum(axis=0)[:, None]
+    return np.asarray(between.sum(axis=0) / np.maximum((centred**2).sum(axis=0), 1e-300))
+
+
+def _chosen(p: dict[tuple[int, int], float]) -> set[tuple[int, int]]:
+    """The parts to keep, each with the simpler ones of its kind."""
+    chosen: set[tuple[int, int]] = set()
+    for (group, bend), own in p.items():
+        before = (group, bend - 1) if bend > 1 else None
+        follows = before in chosen or (group > 0 and (group - 1, bend) in chosen)
+        is_first = group < 0 or bend == 0 or (bend == 1 and (group == 0 or (group, 0) in chosen))
+        # Some of what is unmistakable in one part spills into the next, however faintly it shows there.
+        spills = before is not None and p[before] < _ALONE
+        if spills or own < (_FOLLOWING if follows else _FIRST if is_first else _ALONE):
+            simpler = range(0 if bend and group > 0 else group, group + 1)
+            chosen |= set(product(simpler, range(min(bend, 1), bend + 1)))
+    return chosen
+
+
+def _rough_fit(design: Floats, series: Floats, errors: ErrorModel) -> tuple[Floats, ErrorModel]:
+    """From what the fullest design leaves: the series with the drivers' effects taken out of the response,
+    and errors with the response's spread and the series' usual correlation."""
+    basis = np.linalg.qr(design)[0]
+    series = (series - series.mean(axis=0)) / np.maximum(series.std(axis=0), 1e-300)
+    left = series - basis @ (basis.T @ series)
+    # The ridge serves a driver that the calendar fixes, of which nothing is left.
+    slopes = np.linalg.solve(
+        left[:, 1:].T @ left[:, 1:] + 1e-6 * np.eye(left.shape[1] - 1), left[:, 1:].T @ left[:, 0]
+    )
+    series[:, 0] -= series[:, 1:] @ slopes
+    left[:, 0] -= left[:, 1:] @ slopes
+    correlations = (left[1:] * left[:-1]).sum(axis=0) / np.maximum((left**2).sum(axis=0), 1e-300)
+    errors = errors.in_typical_gaps().at(float(np.clip(np.median(correlations) + 0.1, 0, 0.95)))
+    return series, fit_spread(left[:, 0], (basis**2).sum(axis=1), errors, Spread()).applied_to(errors)
+
+
+def _p_values(columns: Floats, owner: Ints, blocks: int) -> Floats:
+    """For each block given those before it, the p-value of its F test in each series.
+
+    The whitened series follow the design in `columns`, and `owner` gives each design column's block.
+    """
+    triangle, width = np.asarray(np.linalg.qr(columns, "r")), len(owner)
+    squares, spare = triangle[:, width:] ** 2, len(columns) - width
+    variances = np.maximum(squares[width:].sum(axis=0), 1e-12 * squares.sum(axis=0) + 1e-300) / spare
+    members = (np.arange(blocks)[:, None] == owner).astype(float)
+    df = np.maximum(members.sum(axis=1), 1)
+    return np.asarray(fdtrc(df[:, None], spare, members @ squares[:width] / variances / df[:, None]))
+
+
+def _product(p: Floats) -> Floats:
+    """The response's p-value, in the first column, times the smallest of the drivers'."""
+    return np.asarray(p[:, 0] * p[:, 1:].min(axis=1, initial=1))
+
+
+def _steps(design: Floats, series: Floats, errors: ErrorModel) -> Floats:
+    """Steps that any series takes beyond the design, the clearest first."""
+    count = len(design)
+    places = np.unique(np.linspace(0, count, _STEP_PLACES + 1).round())
+    places = places[(places >= 0.1 * count) & (places <= 0.9 * count)]
+    steps = (np.arange(count)[:, None] >= places).astype(float)
+    basis, whole = np.linalg.qr(errors.whiten(design))[0], errors.whiten(np.hstack([steps, series]))
+    left, least, taken = whole - basis @ (basis.T @ whole), 1e-9 * (whole**2).sum(axis=0) + 1e-300, []
+    for spare in count - design.shape[1] - 1 - np.arange(min(_MOST_STEPS, count // 48)):
+        sizes = np.maximum((left**2).sum(axis=0), least)
+        scaled = left / np.sqrt(sizes)
+        shares = (scaled[:, : len(places)].T @ scaled[:, len(places) :]) ** 2
+        p = _product(fdtrc(1, spare, spare * shares / np.maximum(1 - shares, 1e-12)))
+        if p[best := int(np.argmin(p))] > _STEP:
+            break
+        taken.append(best)
+        left = left - np.outer(scaled[:, best], scaled[:, best] @ left)
+    return steps[:, taken]

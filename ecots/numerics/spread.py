@@ -1,0 +1,77 @@
+"""How the spread of the errors changes through the year, and over the years."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.special import chdtrc
+
+from ecots.numerics.arrays import Floats, Ints
+from ecots.numerics.bases import bends, wave_groups, waves
+from ecots.numerics.errors import ErrorModel
+
+LEVEL = 0.01
+_FEWEST_ROWS, _ROUNDS = 36, 4
+# No one value counts for more than three standard deviations, and no scale is over 4.5 times the usual.
+_LARGEST_SQUARE, _LARGEST_LOG = 9.0, 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """log(scale) = one number for each calendar month + one for each of the `years`, held flat beyond them.
+
+    `df` is the effective number of parameters, which is 0 where one variance is enough.
+    """
+
+    by_month: Floats = field(default_factory=lambda: np.zeros(12))
+    years: Floats = field(default_factory=lambda: np.zeros(1))
+    by_year: Floats = field(default_factory=lambda: np.zeros(1))
+    df: float = 0.0
+
+    def scales(self, months: Ints, years: Ints) -> Floats:
+        logs = self.by_month[months - 1] + np.interp(years, self.years, self.by_year)
+        return np.asarray(np.exp(np.clip(logs, -_LARGEST_LOG, _LARGEST_LOG)))
+
+    def applied_to(self, errors: ErrorModel) -> ErrorModel:
+        assert errors.months is not None and errors.years is not None
+        return replace(errors, scales=self.scales(errors.months, errors.years) if self.df else None)
+
+
+def fit_spread(residuals: Floats, leverage: Floats, errors: ErrorModel, start: Spread) -> Spread:
+    """Regress the squared innovations on waves of the year and bends in time, by Fisher scoring.
+
+    A group of columns is kept only if it clearly helps, and is then shrunk by the James-Stein factor. That
+    test takes the squares' variance from the data, so heavy tails are not mistaken for a pattern.
+    """
+    months, years = errors.months, errors.years
+    if months is None or years is None or len(errors) < _FEWEST_ROWS:
+        return start
+    sampled = np.unique(years).astype(float)
+    by_month = waves(months.astype(float)).columns(np.arange(1.0, 13))
+    by_year = bends(years.astype(float), min(2, len(sampled) // 5)).columns(sampled)
+    design = np.hstack(
+        [np.ones((len(errors), 1)), by_month[months - 1], by_year[np.searchsorted(sampled, years)]]
+    )
+    width, first = design.shape[1], 1 + by_month.shape[1]
+    groups = [slice(1 + own.start, 1 + own.stop) for own in wave_groups(first - 1)]
+    groups += [slice(k, k + 1) for k in range(first, width)]
+    # A censored row says less of the spread. A slight ridge serves the months in which all rows are.
+    says = np.ones(len(errors)) if errors.hidden is None else 1 - errors.hidden * errors.precision_diagonal
+    basis, triangle = np.linalg.qr(np.vstack([says[:, None] * design, np.eye(width)[1:]]))
+    spread = start
+    for _ in range(_ROUNDS):
+        squares = spread.applied_to(errors).whiten(residuals) ** 2 / np.maximum(1 - leverage, 0.1)
+        squares = np.minimum(squares, _LARGEST_SQUARE * np.average(squares, weights=says))
+        excess = (squares / (np.average(squares, weights=says) or 1) - 1) / 2
+        found = basis[: len(errors)].T @ (says * np.log(spread.scales(months, years)) + excess)
+        kept, df = np.zeros(width), 0.0
+        for group in groups:
+            size, statistic = group.stop - group.start, found[group] @ found[group] / (np.var(excess) or 1)
+            if chdtrc(size, statistic) < LEVEL:
+                kept[group] = found[group] * (1 - size / statistic)
+                df += size * (1 - size / statistic)
+        if not df:
+            return Spread()
+        slopes = solve_triangular(triangle, kept)
+        spread = Spread(by_month @ slopes[1:first], sampled, by_year @ slopes[first:], df)
+    return spread

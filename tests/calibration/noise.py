@@ -1,0 +1,120 @@
+"""Drivers under the noise of real lakes."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import ecots
+from ecots.simulate import autoregressive
+
+SHARED = Path(__file__).parents[3] / "shared" / "data"
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """What the response and its unrelated driver have in common."""
+
+    name: str
+    years: int = 20
+    sharp: bool = False
+    spread: float = 1.0
+    shift: float = 0.0
+    visits: bool = False
+    step: float = 0.0
+    year_sd: float = 0.0
+
+
+PLAIN = Scenario("Plain noise")
+SPREAD = Scenario("Summer s.d. four times winter's", spread=4)
+SCENARIOS = [
+    PLAIN,
+    Scenario("A spring bloom and a clear-water month", sharp=True),
+    SPREAD,
+    Scenario("Seasons two months earlier by the end", shift=2),
+    Scenario("One visit a month, then four", visits=True),
+    Scenario("A step at mid-record", step=1.5),
+    Scenario("Wet and dry years in runs", year_sd=0.75),
+    Scenario("All of these together", sharp=True, spread=4, shift=2, visits=True, step=1.5, year_sd=0.75),
+]
+
+
+def _bump(month, peak, width):
+    return np.exp((np.cos(2 * np.pi * (month - peak) / 12) - 1) / (2 * np.pi * width / 12) ** 2)
+
+
+def _series(scenario, rng, size, peak, rho):
+    count = 12 * scenario.years
+    elapsed, month = np.arange(count) / count, np.arange(count) % 12 + 1
+    place = month + scenario.shift * elapsed
+    season = np.cos(2 * np.pi * (place - peak) / 12)
+    if scenario.sharp:
+        season += 3 * _bump(place, 4, 0.6) - 2 * _bump(place, 6, 0.5)
+    scales = scenario.spread ** (np.cos(2 * np.pi * (month - 7) / 12) / 2)
+    years = scenario.year_sd * np.repeat(autoregressive(rng, scenario.years, 0.5), 12)
+    return size * season + scenario.step * (elapsed >= 0.5) + years + scales * autoregressive(rng, count, rho)
+
+
+def record(scenario, rng, effect=0.0):
+    """`date, y, x` by visit: y = trend + season + AR(1) 0.4 + effect * x, with 10% of months missing."""
+    count = 12 * scenario.years
+    x = _series(scenario, rng, 1.5, 7.7, 0.5)
+    y = _series(scenario, rng, 1.0, 7.0, 0.4) + np.arange(count) / count + effect * x
+    y[rng.random(count) < 0.1] = np.nan
+    visits = np.where(scenario.visits & (np.arange(count) >= count // 2), 4, 1)
+    month = np.repeat(np.arange(count), visits)
+    day = np.arange(len(month)) - np.repeat(np.cumsum(visits) - visits, visits)
+    dates = (np.datetime64("1995-01") + month).astype("datetime64[D]") + np.where(
+        visits[month] > 1, 3 + 7 * day, 14
+    )
+    y, x = np.array([y[month], x[month]]) + 2 * scenario.visits * rng.normal(size=(2, len(month)))
+    return pd.DataFrame({"date": dates, "y": y, "x": x})
+
+
+@cache
+def real_series():
+    """{(water, site, variable): monthly means by month number}, logged where the variable is an amount."""
+    chesapeake = SHARED / "chesapeake" / "data_censored_test.csv"
+    waters = {
+        "Loch Leven": (ecots.read(SHARED / "loch_leven" / "samples.csv"), "chl tp srp secchi no3 temp"),
+        "San Francisco Bay": (ecots.read(SHARED / "sf_bay" / "sfbay.csv"), "chl spm sal temp"),
+        "Chesapeake Bay": (ecots.read(chesapeake, layer="S"), "chla tn tp secchi do"),
+    }
+    found = {}
+    for water, (samples, names) in waters.items():
+        table = samples.monthly()
+        for site, rows in table.groupby("site") if "site" in table else [("", table)]:
+            months = rows["date"].to_numpy().astype("datetime64[M]").astype(int)
+            for name in names.split():
+                values = pd.Series(rows[name].to_numpy(), months)
+                values = values if "temp" in name or "sal" in name else np.log(values.where(values > 0))
+                found[water, site, name] = values.dropna()
+    return found
+
+
+def real_null(rng, *, distant, years=30):
+    """`date, y, x` for a real response, and a real driver moved by five or more whole years.
+
+    The driver is from a `distant` water, or else from the response's own site. A distant one may also stay
+    put.
+    """
+    series = real_series()
+    keys = list(series)
+    while True:
+        response, driver = (keys[k] for k in rng.integers(len(keys), size=2))
+        if "temp" in response[2] or "sal" in response[2]:
+            continue
+        if response[0] == driver[0] if distant else response[:2] != driver[:2] or response == driver:
+            continue
+        y, x = series[response], series[driver]
+        moved = rng.integers(-8, 9) if distant else rng.choice([-1, 1]) * rng.integers(5, 12)
+        both = pd.DataFrame({"y": y, "x": x.set_axis(x.index + 12 * moved)}).sort_index()
+        known = both.dropna().index
+        if len(known) >= 120:
+            first = rng.integers(known[0], max(known[-1] - 12 * years, known[0]) + 1)
+            both = both.loc[first : min(first + 12 * years - 1, known[-1])]
+            dates = both.index.to_numpy().astype("datetime64[M]").astype("datetime64[D]") + 14
+            if len(both.dropna()) >= 100:
+                return both.reset_index(drop=True).assign(date=dates)
