@@ -15,11 +15,13 @@ if TYPE_CHECKING:  # for editors and type checkers
     from ecots.comparison.compare import compare as compare
     from ecots.comparison.standard import standard_comparison as standard_comparison
     from ecots.errors import EcotsError as EcotsError
+    from ecots.models.between_years.model import BetweenYears as BetweenYears
     from ecots.models.gam.additive import Additive as Additive
     from ecots.models.gam.nested import compare_nested as compare_nested
     from ecots.models.gam.spline import Spline as Spline
     from ecots.models.gam.varying import Varying as Varying
     from ecots.models.imputation import impute as impute
+    from ecots.models.joint.model import Joint as Joint
     from ecots.models.regression import Regression as Regression
     from ecots.models.transfer import Transfer as Transfer
     from ecots.reading.reader import read as read
@@ -37,7 +39,9 @@ __version__ = "0.1.0"
 # Each name loads on first use, so that `import ecots` and `ecots --help` need no pandas.
 _HOMES = {
     "Additive": "models.gam.additive",
+    "BetweenYears": "models.between_years.model",
     "EcotsError": "errors",
+    "Joint": "models.joint.model",
     "Regression": "models.regression",
     "Samples": "reading.samples",
     "Spline": "models.gam.spline",

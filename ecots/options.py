@@ -3,8 +3,11 @@
 import math
 from collections.abc import Iterable
 from numbers import Integral, Real
+from typing import Any
 
 from ecots.errors import EcotsError, suggest
+
+ALL_YEAR = tuple(range(1, 13))
 
 
 def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
@@ -42,3 +45,21 @@ def check_flag(option: str, value: object) -> None:
     """Refuse anything but true or false. NumPy's own pass, without loading NumPy to know them."""
     if type(value).__name__ not in ("bool", "bool_"):
         raise EcotsError(f"{option} must be true or false, not {value!r}.")
+
+
+def checked_season(months: Any) -> tuple[int, ...]:
+    """Months in the order in which they pass, within one twelvemonth.
+
+    >>> checked_season([11, 12, 1])
+    (11, 12, 1)
+    """
+    if not isinstance(months, list | tuple | range) or not months:
+        raise EcotsError(f"A season is a list of months, such as [12, 1, 2], not {months!r}.")
+    for month in months:
+        check_whole("Each month of a season", month, 1, 12)
+    places = [(month - months[0]) % 12 for month in months]
+    if places != sorted(set(places)):
+        raise EcotsError(
+            f"List a season's months once each and in order, such as [12, 1, 2], not {list(months)}."
+        )
+    return tuple(int(month) for month in months)

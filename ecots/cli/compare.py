@@ -1,5 +1,7 @@
 """ecots compare"""
 
+import os
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -20,6 +22,7 @@ def compare(
     drivers: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
     weather: Path | None = None,
     options: Annotated[ComparisonOptions, Parameter(name="*")] = ComparisonOptions(),
+    workers: int | None = None,
     out: Path = Path("ecots-comparison"),
     reading: Reading = ReadOptions(),
 ) -> None:
@@ -35,6 +38,8 @@ def compare(
         What might explain it, such as "log(srp)" temp.
     weather
         A file of daily weather, for the window search.
+    workers
+        How many processes share the held-out years. By default, one for each core on Linux.
     out
         The folder for report.html, results.json and the tables.
     """
@@ -44,9 +49,12 @@ def compare(
     samples = load(files, reading)
     daily = load(weather, ReadOptions()) if weather else None
     samples = samples.until(options.years[1]) if options.years else samples
+    if workers is None:
+        # Elsewhere a worker takes longer to start than it saves.
+        workers = min(len(os.sched_getaffinity(0)), 8) if sys.platform == "linux" else 1
     with progress_bar() as progress:
         result = standard_comparison(
-            samples, response, drivers, weather=daily, progress=progress, **asdict(options)
+            samples, response, drivers, weather=daily, workers=workers, progress=progress, **asdict(options)
         )
     settings = {"response": response, "drivers": drivers, **asdict(options), **changed_options(reading)}
     show(result, out, [*files, weather], settings)

@@ -30,7 +30,7 @@ def varying_of(response: str, drivers: list[str]) -> Varying:
 class SharedTransfer(Transfer):
     """A transfer function that keeps its latest fit, so that three models search each fold only once."""
 
-    _latest: list[TransferResult] = field(default_factory=list, compare=False, repr=False, kw_only=True)
+    _latest: list[TransferResult] = field(default_factory=list, init=False, compare=False, repr=False)
 
     def fit_rows(self, record: Record, rows: Bools) -> TransferResult:
         if not any(fit.record is record and (fit.rows == rows).all() for fit in self._latest):
@@ -47,7 +47,7 @@ class CarriedLags(Model[ModelResult]):
     label: ClassVar[str] = "Chosen lags"
 
     def fit(self, data: Data) -> ModelResult:
-        found = replace(self.search, _latest=[]).fit(data)
+        found = replace(self.search).fit(data)
         return self.fit_rows(found.record, found.rows)
 
     def inputs(self, record: Record) -> list[str]:
@@ -56,11 +56,14 @@ class CarriedLags(Model[ModelResult]):
     def needs(self, record: Record) -> dict[str, Bools]:
         return self.search.needs(record)
 
+    def without_drivers(self) -> Model[ModelResult]:
+        return (varying_of if self.by_month else additive_of)(self.parsed.response, [])
+
     def fit_rows(self, record: Record, rows: Bools) -> ModelResult:
         try:
             chosen = self.search.fit_rows(record, rows).lags
         except EcotsError:
             raise EcotsError("The transfer function, which chooses its lags, could not be fitted.") from None
         drivers = [lagged(driver, lag) for driver, lags in chosen.items() for lag in lags]
-        family = varying_of if self.by_month and drivers else additive_of
+        family = varying_of if self.by_month else additive_of
         return family(self.parsed.response, drivers).fit_rows(record, rows)

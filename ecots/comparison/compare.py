@@ -2,20 +2,22 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from ecots.comparison.carried import CarriedLags, additive_of
+from ecots.comparison.carried import additive_of
+from ecots.comparison.evidence import Evidence
 from ecots.comparison.options import ComparisonOptions
 from ecots.comparison.result import Comparison
-from ecots.comparison.rows import CommonRows, shared_record
-from ecots.comparison.scoring import BASELINE, folds_of, predict_blind
+from ecots.comparison.rows import CommonRows
+from ecots.comparison.scoring import BASELINE, Blind, CrossValidation
 from ecots.data.evaluation import Zeros
 from ecots.data.expressions import columns_in
 from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
+from ecots.models.between_years.model import BetweenYears
 from ecots.models.model import Model, ModelResult, SeriesModel
+from ecots.options import check_whole
 from ecots.phrases import listing
 from ecots.results.result import Progress, no_progress
 
@@ -56,19 +58,24 @@ def compare(
     data: Data,
     *,
     years: tuple[int, int] | None = None,
-    max_gap: int = 3,
+    months: Sequence[int] | None = None,
+    target: float | None = None,
+    max_gap: int | None = None,
     zeros: Zeros | None = None,
+    workers: int = 1,
     progress: Progress = no_progress,
 ) -> Comparison:
-    """Score models of one response against a baseline of trend + season + AR(1).
+    """Score models of one response on years that they have not seen, and weigh the evidence on each driver.
 
-    `models` is a list, or a dict that names them. All get the same rows of `years` (first, last), with
-    driver gaps of up to `max_gap` steps filled. `zeros` overrides the models' own rule for zeros under a
-    log. Each year is predicted by fits that never saw its responses, and
+    `models` is a list, or a dict that names them. All get every row of `years` and `months` that has the
+    response, with missing drivers filled from a model of the drivers together. Each year is predicted by fits
+    that never saw its responses, and
 
-        gain = 1 - (the model's squared errors) / (the baseline's squared errors).
+        gain = 1 - (the model's squared errors) / (those of the same model with no driver).
 
-    A model that cannot be fitted becomes a row with the reason.
+    A model that cannot be fitted becomes a row with the reason. The drivers are also tested by `Joint` and
+    `BetweenYears`. `zeros` overrides the models' own rule, and the other options are `ComparisonOptions`.
+    The folds are shared among `workers` processes, which changes no result.
 
     >>> import ecots
     >>> model = ecots.Regression("log(chl) ~ s(time) + cyclic(month) + lag(log(srp), 1) + log(daphnia)")
@@ -76,50 +83,51 @@ def compare(
     'Regression'
     """
     named = _named(models)
-    rules = [model.zeros for model in named.values() if isinstance(model, SeriesModel)]
-    zeros = zeros or _agreed("rule for zeros", rules, "censored")
-    return run_comparison(named, data, ComparisonOptions(years=years, max_gap=max_gap, zeros=zeros), progress)
-
-
-def run_comparison(named: Models, data: Data, options: ComparisonOptions, progress: Progress) -> Comparison:
+    series = [model for model in named.values() if isinstance(model, SeriesModel)]
     response = _agreed("response", [model.parsed.response for model in named.values()], None)
-    step = _agreed("step", [m.step for m in named.values() if isinstance(m, SeriesModel)], "month")
-    record = shared_record(data, step, options)
+    step = _agreed("step", [model.step for model in series], "month")
+    zeros = zeros or _agreed("rule for zeros", [model.zeros for model in series], ComparisonOptions.zeros)
+    given: dict[str, Any] = {"years": years, "months": months, "target": target, "max_gap": max_gap}
+    common = CommonRows.start(data, response, step, ComparisonOptions(**given, zeros=zeros))
+    return scored(fitted(named, common), workers, progress)
+
+
+def fitted(named: Models, common: CommonRows) -> Evidence:
+    """Fit the baseline and the models to all the rows."""
+    response, months = common.formula.response, common.options.months
     leak = "It uses the response as a driver, so it cannot predict a year blind."
-    failures = {name: leak for name, model in named.items() if _reads_response(model, record)}
-    entrants: Models = {BASELINE: additive_of(response, [])}
-    entrants |= {name: model for name, model in named.items() if name not in failures}
-    common = CommonRows.of(entrants.values(), record, entrants[BASELINE].parsed)
-
-    rows, fits = common.rows, {}
-    blind = {name: np.full(len(record), np.nan) for name in entrants}
-    rounds = [None, *folds_of(record, rows)]
-    for done, fold in enumerate(rounds):
-        progress("Predicting held-out years", done, len(rounds))
-        for name, model in entrants.items():
-            if name in failures:
-                continue
-            try:
-                if fold is None:
-                    fits[name] = _tested_fit(model, common)
-                else:
-                    blind[name][fold] = predict_blind(model, record, rows, fold)
-            except EcotsError as error:
-                if name == BASELINE:
-                    raise EcotsError(f"The baseline of trend and season cannot be fitted. {error}") from None
-                failures[name] = str(error)
-    return Comparison(
-        common,
-        fits,
-        failures,
-        {name: values[rows] for name, values in blind.items() if name not in failures},
-        frozenset(name for name, model in named.items() if isinstance(model, CarriedLags)),
+    leaks = {name: leak for name, model in named.items() if _reads_response(model, common.record)}
+    baseline = (
+        BetweenYears(f"{response} ~ 1", months=months) if common.is_yearly else additive_of(response, [])
     )
+    entrants = {BASELINE: baseline, **{name: model for name, model in named.items() if name not in leaks}}
+    evidence = Evidence.of(common.for_models(entrants.values()), entrants)
+    _check_baseline(evidence.failures)
+    return replace(evidence, failures={**evidence.failures, **leaks})
 
 
-def _tested_fit(model: Model[ModelResult], common: CommonRows) -> ModelResult:
-    fit = model.fit_rows(common.record, common.rows)
-    # Tests are computed on demand; one that cannot be should fail here, where it becomes a row.
-    if fit.drivers().empty and isinstance(model, CarriedLags):
-        raise EcotsError("The transfer function chose no lags to carry over.")
-    return fit
+def _check_baseline(failures: Mapping[str, str]) -> None:
+    if BASELINE in failures:
+        raise EcotsError(f"The baseline of trend and season cannot be fitted. {failures[BASELINE]}")
+
+
+def scored(evidence: Evidence, workers: int, progress: Progress) -> Comparison:
+    """Hold out each year in turn. Any other workers do that while this one makes the tests."""
+    check_whole("workers", workers, 1, 1024)
+    validation = CrossValidation(evidence.common, {name: evidence.models[name] for name in evidence.fits})
+    blind: dict[str, list[Blind]] = {name: [] for name in evidence.fits}
+    unscored: dict[str, str] = {}
+    progress("Predicting held-out years", 0, len(validation.folds))
+    with validation.running(workers) as outcomes:
+        evidence = evidence.tested()
+        _ = evidence.table
+        for done, outcome in enumerate(outcomes, 1):
+            progress("Predicting held-out years", done, len(validation.folds))
+            for name, each in outcome.items():
+                if isinstance(each, str):
+                    unscored.setdefault(name, each)
+                else:
+                    blind[name].append(each)
+    _check_baseline(failures := {**unscored, **evidence.failures})
+    predictions = {name: validation.joined(folds) for name, folds in blind.items() if name not in failures}
+    return Comparison(evidence, failures, predictions)

@@ -1,20 +1,25 @@
-"""The comparison report: verdict first, then the evidence for it."""
+"""The comparison report: after its first page, the evidence, and then an appendix."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ecots.comparison import evidence
-from ecots.comparison.scoring import BASELINE
+from ecots.comparison import charts
+from ecots.comparison.evidence import INSEPARABLE, OVERLAPPING
+from ecots.comparison.scoring import BASELINE, earning
 from ecots.errors import EcotsError
 from ecots.models.gam.additive import SmoothingModel
 from ecots.models.gam.spline import SplineFit
+from ecots.models.joint.result import JointFit
+from ecots.models.links import LEVEL
 from ecots.models.model import ModelResult
 from ecots.models.regression import RegressionFit
-from ecots.phrases import counted, probability
+from ecots.models.sizes import plain_name
+from ecots.phrases import counted, p_phrase, probability
 from ecots.results.chart import Chart
 from ecots.results.document import Block, Bullets, Paragraph, Section
+from ecots.results.labels import capitalised
 from ecots.results.table import Cell, Table, Tone
 
 if TYPE_CHECKING:
@@ -23,39 +28,36 @@ if TYPE_CHECKING:
 _RESIDUAL_CHECKS = "Residual checks"
 # The rest of a family's figures and tables are left to its own report.
 _FAMILY_CHARTS = {"components", "coefficients", "lags", "map", "randomisation", "effect", "curve"}
-_FAMILY_TABLES = {"Near-best models", "The 95% set of windows"}
+_FAMILY_TABLES = {"Near-best models", "The 95% set of windows", "Links", "Overlap with the trend"}
 _CALENDAR_CHARTS = ("s(time)", "cyclic(month)", "Intercept")
 
 
-def _named(charts: list[Chart], *names: str) -> list[Block]:
-    return [chart for chart in charts if chart.name in names]
-
-
-def _data(comparison: "Comparison", charts: list[Chart]) -> Section:
-    common = comparison.common
-    step, costs = common.record.step, common.costs()
-    lead = (
-        f"Of the {counted(common.answered.sum(), step)} with {comparison.response}, "
-        f"{common.rows.sum():,} have every driver at every lag. All the models use exactly those."
-    )
-    shown = costs.set_axis(
-        ["Driver", f"{step.capitalize()}s lacking it", "Regained by leaving it out"], axis=1
-    )
-    blocks = [
+def _data(comparison: "Comparison") -> Section:
+    common, noun = comparison.common, comparison.common.noun
+    used, answered, costs = int(common.rows.sum()), int(common.answered.sum()), common.costs()
+    which = f"all {used:,}" if used == answered else f"the {used:,} that have every driver at every lag"
+    lead = f"Of the {counted(answered, noun)} with {comparison.response}, the models are scored on {which}."
+    shown = costs.iloc[:, :4].set_axis(["Driver", "Measured", "Filled", "Still missing"], axis=1)
+    blocks: list[Block] = [
         Paragraph(lead),
-        *_named(charts, "coverage"),
-        Table("costs", "What each driver costs", costs, shown=shown),
-        Bullets(common.notes(), "notes"),
-        *_named(charts, "series"),
+        *[charts.coverage_chart(common)] * (not common.is_yearly),
+        Table("costs", "What each driver costs", costs, f"{noun.capitalize()}s with the response.", shown),
+        Section("The drivers through time", charts.driver_charts(common), appendix=True),
+        Section("Notes on the data", [Bullets(comparison.notes, "notes")], appendix=True),
     ]
     return Section("Data", blocks)
 
 
-def _scoreboard(comparison: "Comparison", charts: list[Chart]) -> Section:
+def _earners(gains: pd.DataFrame, model: str) -> str:
+    rows = earning(gains, model).itertuples()
+    return ", ".join(f"{plain_name(str(row.driver))} {100 * row.gain:.0f}" for row in rows)
+
+
+def _scoreboard(comparison: "Comparison") -> Section:
     board = comparison.scoreboard
     rivals = board["gain"].notna() & (board["model"] != BASELINE)
-    reading = pd.Series("No clear difference", board.index)
-    reading[board["upper"] < 0], reading[board["lower"] > 0] = "Worse", "Better"
+    reading = pd.Series("No clear gain", board.index)
+    reading[board["upper"] < 0], reading[board["lower"] > 0] = "Worse", "A gain"
     reading[board["model"] == comparison.winner] = "Best"
     shown = pd.DataFrame(
         {
@@ -63,9 +65,8 @@ def _scoreboard(comparison: "Comparison", charts: list[Chart]) -> Section:
             "Error (RMSE)": board["rmse"],
             "Gain (%)": (100 * board["gain"]).round().where(rivals) + 0.0,
             "± s.e.": (100 * board["se"]).round().where(rivals),
-            "AIC": board["aic"].round(),
-            "BIC": board["bic"].round(),
-            "Against the baseline": reading.where(rivals, board["reason"]),
+            "Earned by": [_earners(comparison.gains, name) for name in board["model"]],
+            "Reading": reading.where(rivals, board["reason"]),
         }
     ).dropna(axis=1, how="all")
     tones: dict[Cell, Tone] = {
@@ -75,54 +76,65 @@ def _scoreboard(comparison: "Comparison", charts: list[Chart]) -> Section:
         if name == comparison.winner or name in comparison.failures
     }
     caption = (
-        f"Error in {comparison.response} on years that the model had not seen. The gain is the share of the "
-        "baseline's squared error that a model saves."
+        f"Error in {comparison.response} on years that the model had not seen. The gain is the share of "
+        "squared error that its drivers save, beside the same model without them."
     )
-    if "AIC" in shown:
-        caption += (
-            " AIC and BIC are shown only for models with a full likelihood of the same rows, and do not "
-            "charge for a search of lags."
-        )
-    return Section(
-        "Scoreboard",
-        [Table("scoreboard", "Held-out error", board, caption, shown, tones), *_named(charts, "scoreboard")],
-    )
+    tables = [
+        Table("scoreboard", "Held-out error", board, caption, shown, tones),
+        Table("gains", "What each driver earns", comparison.gains, most_rows=0),
+    ]
+    figure = Section("The gains as a figure", charts.scoreboard_chart(board), appendix=True)
+    return Section("Scoreboard", [Paragraph(comparison.on_models()), *tables, figure])
+
+
+def _with_p(word: str, p: float) -> str:
+    words = {INSEPARABLE: "cannot be told from the trend", OVERLAPPING: "overlaps another driver"}
+    return f"{words.get(word, word)} ({p_phrase(p)})" if word else ""
 
 
 def _drivers(comparison: "Comparison") -> Section:
-    overall, methods = comparison.evidence, comparison.drivers
+    overall, step = comparison.evidence, comparison.common.record.step
     if overall.empty:
         return Section("Drivers", [Paragraph("No model with a driver could be fitted.")])
     summary = pd.DataFrame(
         {
-            "Driver": overall["driver"],
+            "Driver": [capitalised(plain_name(driver)) for driver in overall["driver"]],
             "Evidence": overall["evidence"],
-            "Combined p": overall["p"].map(probability),
             "Adjusted p": overall["p_adjusted"].map(probability),
-            "Methods that find it": overall["agreement"],
-            "Explained by season (%)": (100 * overall["seasonal_r2"]).round(),
+            "Within years": list(map(_with_p, overall["within"], overall["within_p"])),
+            "Direction": overall["direction"].replace("same step", f"same {step}"),
+            "Between years": list(map(_with_p, overall["between"], overall["between_p"])),
         }
     )
     marked: dict[Cell, Tone] = {
         (row, "Evidence"): "notable" for row, word in enumerate(overall["evidence"]) if word == "clear"
     }
     about = (
-        "The adjusted p allows for the number of drivers. The more of a driver that season explains, "
-        "the less is left from which to judge its own effect."
+        "Evidence is clear if it stands after allowing for every driver, method and time scale tried, and "
+        "weak if it does only for that driver's own. The p-values in brackets are not adjusted."
     )
-    return Section(
-        "Drivers",
-        [
-            Table("evidence", "Evidence over all methods", overall, about, summary, marked),
-            _by_method(comparison, methods),
-        ],
-    )
+    joint = comparison.joint
+    details: list[Block] = [Bullets(comparison.verdict.findings(plain=False)), _by_method(comparison)]
+    blocks: list[Block] = [
+        Table(
+            "evidence",
+            "Evidence over all methods",
+            overall,
+            about,
+            summary.loc[:, (summary != "").any()],
+            marked,
+        ),
+        *([joint.diagram(of_first=len(joint.model.variables) > 4)] if joint else []),
+        *charts.yearly_charts(comparison.tests)[:2],
+        Section("The verdict with its intervals, and each method", details, appendix=True),
+    ]
+    return Section("Drivers", blocks)
 
 
-def _by_method(comparison: "Comparison", methods: pd.DataFrame) -> Table:
-    rows, tones = [], dict[Cell, Tone]()
+def _by_method(comparison: "Comparison") -> Table:
+    methods, rows, tones = comparison.drivers, [], dict[Cell, Tone]()
     for place, row in enumerate(methods.itertuples()):
-        scale = comparison.fits[row.method].driver_scale(row.driver)
+        scale = comparison.tests.scale(row.driver)
         rows.append(
             {
                 "Driver": row.driver,
@@ -138,7 +150,7 @@ def _by_method(comparison: "Comparison", methods: pd.DataFrame) -> Table:
             rows[-1] |= {"Sign": "", "Size": "", "95% interval": ""}
         if row.chosen_first:
             tones |= {(place, column): "muted" for column in rows[-1] if column != "Driver"}
-        elif row.p < evidence.LEVEL:
+        elif row.p < LEVEL:
             tones[place, "p"] = "notable"
     shown = pd.DataFrame(rows)
     shown["Driver"] = shown["Driver"].mask(shown["Driver"].duplicated(), "")
@@ -156,15 +168,16 @@ def _by_method(comparison: "Comparison", methods: pd.DataFrame) -> Table:
 
 def _family_charts(name: str, fit: ModelResult, comparison: "Comparison") -> list[Chart]:
     """The figures that are particular to a family, with each caption given once."""
-    if isinstance(fit, RegressionFit | SplineFit) and name != comparison.winner:
+    repeats_others = isinstance(fit, RegressionFit | SplineFit) and name != comparison.winner
+    if repeats_others or isinstance(fit, JointFit):
         return []
-    charts, captions = [], set()
+    found, captions = [], set()
     for chart in fit.charts():
-        repeats_calendar = name in comparison.chosen_first and chart.title.startswith(_CALENDAR_CHARTS)
+        repeats_calendar = name in comparison.tests.chosen_first and chart.title.startswith(_CALENDAR_CHARTS)
         if chart.name in _FAMILY_CHARTS and not repeats_calendar:
-            charts.append(replace(chart, caption="") if chart.caption in captions else chart)
+            found.append(replace(chart, caption="") if chart.caption in captions else chart)
             captions.add(chart.caption)
-    return charts
+    return found
 
 
 def _tests_side_by_side(fit: ModelResult) -> tuple[pd.DataFrame, str] | None:
@@ -184,7 +197,7 @@ def _family_tables(name: str, fit: ModelResult, comparison: "Comparison") -> lis
         title: table for title, table in fit.tables().items() if title != _RESIDUAL_CHECKS and len(table)
     }
     blocks: list[Block] = []
-    if name not in comparison.chosen_first and (both := _tests_side_by_side(fit)):
+    if name not in comparison.tests.chosen_first and (both := _tests_side_by_side(fit)):
         del found["Tests"]
         tests, problem = both
         headings = {"term": "Term", "hypothesis": "Hypothesis", "p": "Calibrated p"}
@@ -204,7 +217,7 @@ def _family_tables(name: str, fit: ModelResult, comparison: "Comparison") -> lis
 
 def _family(name: str, fit: ModelResult, comparison: "Comparison") -> Section:
     blocks: list[Block] = [Paragraph(f"Formula: {fit.formula.text}")]
-    if name in comparison.chosen_first:
+    if name in comparison.tests.chosen_first:
         caution = "These lags were picked from the same data, so the p-values below are too small."
         blocks.append(Paragraph(f"{caution} The held-out score, which repeats the choice, is fair."))
     blocks += [
@@ -213,7 +226,7 @@ def _family(name: str, fit: ModelResult, comparison: "Comparison") -> Section:
         *_family_tables(name, fit, comparison),
         Bullets(fit.notes, "notes"),
     ]
-    return Section(name, blocks)
+    return Section(name, blocks, appendix=True)
 
 
 def _residuals(comparison: "Comparison") -> Section:
@@ -237,28 +250,38 @@ def _residuals(comparison: "Comparison") -> Section:
             comparison.fits[best].fit_chart(),
             *comparison.fits[best].residual_charts(),
         ],
+        appendix=True,
     )
 
 
 def _methods(comparison: "Comparison") -> Section:
     blocks: list[Block] = [Paragraph(text) for text in comparison.methods()]
     told: set[str] = set()
-    for name, fit in comparison.fits.items():
-        if name != BASELINE and (new := [text for text in fit.methods() if text not in told]):
+    for name, fit in _every_fit(comparison).items():
+        if new := [text for text in fit.methods() if text not in told]:
             told.update(new)
             blocks.append(Section(name, [Paragraph(text) for text in new]))
     return Section("Methods", blocks, appendix=True)
 
 
+def _every_fit(comparison: "Comparison") -> dict[str, ModelResult]:
+    """The models on the scoreboard, and those that only test."""
+    fits = {name: fit for name, fit in comparison.fits.items() if name != BASELINE}
+    others: dict[str, ModelResult | None] = {"Joint model": comparison.joint}
+    others |= {f"Between years, {driver}": fit for driver, fit in comparison.between_years.items()}
+    return fits | {name: fit for name, fit in others.items() if fit and fit not in fits.values()}
+
+
 def sections(comparison: "Comparison") -> list[Section]:
-    charts = comparison.charts()
-    families = [_family(name, fit, comparison) for name, fit in comparison.fits.items() if name != BASELINE]
+    own = (
+        "Each model's own figures take the filled drivers as measured, and allow for no other model's tests."
+    )
+    families = [_family(name, fit, comparison) for name, fit in _every_fit(comparison).items()]
     return [
-        Section("Verdict", [Bullets(comparison.findings(), "findings")]),
-        _data(comparison, charts),
-        _scoreboard(comparison, charts),
         _drivers(comparison),
-        Section("The models", families, new_page=True),
+        _scoreboard(comparison),
+        _data(comparison),
+        Section("The models", [Paragraph(own), *families], new_page=True, appendix=True),
         _residuals(comparison),
         _methods(comparison),
     ]

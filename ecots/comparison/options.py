@@ -1,9 +1,10 @@
 """The options of a comparison."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
-from ecots.options import check_choice, check_range, check_whole
+from ecots.options import ALL_YEAR, check_between, check_choice, check_range, check_whole, checked_season
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,10 +15,15 @@ class ComparisonOptions:
     ----------
     years
         The first and the last year to use.
+    months
+        The season to explain, from its first month to its last. Drivers still lag into the other months.
+    target
+        A level of the response, in its own units. The verdict says what a driver must be to meet it.
     max_gap
-        The longest gap in a driver that is filled, in months.
+        Fill only gaps of up to so many months, each driver alone, and leave out the months that then lack
+        one. By default every gap is filled, from a model of the drivers together.
     zeros
-        A zero under a log is taken as half the smallest positive value, or as missing.
+        A zero under a log is "censored", below the usual smallest value; "half" the smallest; or "missing".
     lags
         The closest and the furthest lag of the drivers, in months.
     variables
@@ -27,11 +33,13 @@ class ComparisonOptions:
     randomisations
         How many times the weather is rearranged to test its best window.
     seed
-        Fixes those rearrangements.
+        Fixes those rearrangements, and the draws of missing drivers.
     """
 
     years: tuple[int, int] | None = None
-    max_gap: int = 3
+    months: tuple[int, ...] | None = None
+    target: float | None = None
+    max_gap: int | None = None
     zeros: Literal["censored", "half", "missing"] = "censored"
     lags: tuple[int, int] = (0, 4)
     variables: tuple[str, ...] | None = None
@@ -42,8 +50,18 @@ class ComparisonOptions:
     def __post_init__(self) -> None:
         if self.years is not None:
             check_range("years", self.years, 1, 9999)
+        if self.months is not None:
+            object.__setattr__(self, "months", checked_season(self.months))
+        if self.target is not None:
+            check_between("target", self.target, -math.inf)
+        if self.max_gap is not None:
+            check_whole("max_gap", self.max_gap)
         check_choice("zeros", self.zeros, ("censored", "half", "missing"))
         for name in ("lags", "windows"):
             check_range(name, getattr(self, name))
-        for name in ("max_gap", "randomisations", "seed"):
+        for name in ("randomisations", "seed"):
             check_whole(name, getattr(self, name))
+
+    @property
+    def season(self) -> tuple[int, ...]:
+        return self.months or ALL_YEAR

@@ -1,130 +1,228 @@
-"""The rows that every compared model shares, and what each driver costs."""
+"""The rows that the compared models share, with their missing drivers filled."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from ecots.comparison.options import ComparisonOptions
-from ecots.data.calendar import Step
-from ecots.data.expressions import split_lag
+from ecots.data.calendar import Step, is_yearly, season_years
+from ecots.data.expressions import split_lag, unlagged_parts
 from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
-from ecots.formulas.formula import Formula, is_calendar
+from ecots.formulas.formula import Formula, is_calendar, parse
+from ecots.models.between_years.model import FEWEST_YEARS as FEWEST_YEARLY_VALUES
+from ecots.models.between_years.model import BetweenYears
+from ecots.models.between_years.presentation import season_words
+from ecots.models.joint.filling import FilledDrivers
+from ecots.models.joint.series import shortage
 from ecots.models.model import Model, ModelResult, check_rows, data_notes
-from ecots.numerics.arrays import Bools
-from ecots.phrases import counted
+from ecots.numerics.arrays import Bools, Ints
+from ecots.phrases import counted, span
+from ecots.results.notes import Note
 
 FEWEST_YEARS = 5
 FEWEST_ROWS = 36
-# Drivers are read this far before the first chosen year, so that lags cost it no rows.
+# Drivers are read this far before the first chosen year, so that lags need no filling.
 _LEAD_IN_YEARS = 2
-USED, DRIVER_MISSING, NO_RESPONSE = "used", "a driver is missing", "no response"
+MEASURED, FILLED, DRIVER_MISSING, NO_RESPONSE = "all measured", "a driver filled", "left out", "no response"
 
 
-def shared_record(data: Data, step: Step, options: ComparisonOptions) -> Record:
-    """The record of the chosen years, in which `present` marks only those years' samples."""
+def chosen_record(data: Data, step: Step, options: ComparisonOptions) -> Record:
+    """The record in which `present` marks only the samples of the chosen years and months."""
     record, years = Record.averaged(data, step), options.years
     record = record.between(years, _LEAD_IN_YEARS) if years else record
-    record = Record.regular(record, step, zeros=options.zeros, max_gap=options.max_gap)
-    first = years[0] if years else 0
-    return replace(record, present=record.present & (record.years >= first), is_shared=True)
+    record = Record.regular(record, step, zeros=options.zeros, max_gap=options.max_gap or 0).at_own_limits()
+    present = record.present & (record.years >= (years[0] if years else 0))
+    in_season, season = np.isin(record.months, options.season), season_words(options.season)
+    if not (present & in_season).any():
+        raise EcotsError(f"There are no samples in {season}: choose other months.")
+    wording = f"Left out {{count}} outside {season}, except as lagged drivers."
+    note = Note("left out", wording, count=int((present & ~in_season).sum()), noun=step)
+    return replace(record.with_notes(*[note] * bool(note.count)), present=present & in_season, is_shared=True)
 
 
 @dataclass(frozen=True, eq=False)
 class CommonRows:
-    """`answered` rows have the response; `known` says, for each driver, where it has every lag in use."""
+    """The `answered` rows of one response. `known` says, for each driver, where it has every lag in use.
+
+    `expressions` are those that the models read, and `scarce` says why a driver is too scarce for them.
+    """
 
     record: Record
     formula: Formula
-    answered: Bools
+    options: ComparisonOptions
     known: dict[str, Bools]
     expressions: list[str]
+    filled: FilledDrivers
+    scarce: dict[str, str]
 
     @classmethod
-    def of(cls, models: Iterable[Model[ModelResult]], record: Record, formula: Formula) -> "CommonRows":
-        """Find the rows, and refuse data on which no comparison could mean anything."""
-        answered = record.present & formula.answered(record)
-        known: dict[str, Bools] = {}
-        expressions: list[str] = []
-        for model in models:
-            expressions += model.inputs(record)
-            for expression, rows in model.needs(record).items():
-                is_column = expression in expressions  # and not, say, a weather variable
-                if not (is_column and is_calendar(expression)):
-                    driver = split_lag(expression)[0] if is_column else expression
-                    known[driver] = rows & known.get(driver, True)
-        common = cls(record, formula, answered, known, list(dict.fromkeys(expressions)))
+    def start(cls, data: Data, response: str, step: Step, options: ComparisonOptions) -> "CommonRows":
+        """The rows before any model has asked for its drivers. Too few of them are refused."""
+        record = chosen_record(data, step, options)
+        common = cls(record, parse(response), options, {}, [], FilledDrivers({}, {}), {})
         common._check_enough()
-        for model in models:
-            check_rows(record, common.rows, model.parsed, FEWEST_ROWS)
         return common
 
-    @property
+    def of_record(self, record: Record) -> "CommonRows":
+        """The same question of other values."""
+        return replace(self, record=replace(record, fills={}), known={})
+
+    def without_scarce(self, drivers: Iterable[str]) -> "CommonRows":
+        """Note which of these drivers have too little data to be modelled month by month."""
+        record, scarce = self.record, dict(self.scarce)
+        reached = np.isin(record.years, record.years[self.answered])
+        for text in (text for text in drivers if not record.is_factor(text)):
+            if reason := shortage(record, text, reached):
+                scarce[text] = reason
+            elif is_yearly(record.years[np.isfinite(record.response(text))]):
+                scarce[text] = "was measured only once a year"
+        return replace(self, scarce={} if self.is_yearly else scarce)
+
+    def for_models(self, models: Iterable[Model[ModelResult]]) -> "CommonRows":
+        """Fill the models' drivers, and find the rows that still lack one."""
+        models, record, options = list(models), self.record, self.options
+        inputs = dict.fromkeys(text for model in models for text in model.inputs(record))
+        expressions = [text for text in inputs if not is_calendar(text)]
+        check_rows(
+            record,
+            self.answered,
+            parse(" + ".join([f"{self.formula.response} ~ 1", *expressions])),
+            FEWEST_YEARS,
+            by_likelihood=True,
+        )
+        filled, self = self.filled, self.without_scarce(_unlagged(expressions))
+        if options.max_gap is None and not self.is_yearly:
+            reach = max((split_lag(text)[1] for text in expressions), default=0)
+            record = record.with_lead_in(max(reach - int(self.answered.argmax()), 0))
+            if not record.known(expressions)[record.present].all():
+                numeric = [text for text in _unlagged(expressions) if not record.is_factor(text)]
+                filled = FilledDrivers.of(record, [t for t in numeric if t not in self.scarce], options.seed)
+            record = replace(record, fills=filled.values)
+        known: dict[str, Bools] = {}
+        for model in (model for model in models if not self.lacks(model)):
+            for text, rows in model.needs(record).items():
+                driver = split_lag(text)[0] if text in expressions else text
+                if text in expressions or not is_calendar(text):
+                    known[driver] = rows & known.get(driver, True)
+        common = replace(self, record=record, known=known, expressions=expressions, filled=filled)
+        common._check_enough()
+        return common
+
+    def lacks(self, model: Model[ModelResult]) -> str:
+        """Why a model's drivers are too scarce for it, or "" if they are not."""
+        if not self.scarce or isinstance(model, BetweenYears):
+            return ""
+        parts = _unlagged(model.inputs(self.record))
+        return next((f"{text} {self.scarce[text]}." for text in parts if text in self.scarce), "")
+
+    @cached_property
+    def answered(self) -> Bools:
+        return self.record.present & self.formula.answered(self.record)
+
+    @cached_property
     def rows(self) -> Bools:
-        return np.asarray(np.all([self.answered, *self.known.values()], axis=0))
+        """Every row with the response; under a `max_gap`, those that also have every driver."""
+        needed = self.known.values() if self.options.max_gap is not None else ()
+        return np.asarray(np.all([self.answered, *needed], axis=0))
+
+    @cached_property
+    def years(self) -> Ints:
+        """Each row's year, which for a winter season is that of its end."""
+        return season_years(self.record.dates, self.options.season)
+
+    @cached_property
+    def is_yearly(self) -> bool:
+        return is_yearly(self.years[self.answered])
+
+    @property
+    def noun(self) -> str:
+        return "year" if self.is_yearly else self.record.step
 
     @property
     def period(self) -> str:
         first, last = self.record.years[self.answered][[0, -1]]
-        return f"{first}–{last}"
+        return ", ".join(filter(None, [span(first, last), season_words(self.options.season)]))
 
-    def caution(self) -> list[str]:
-        """A sentence for the verdict, where gaps in the drivers cost over a quarter of the rows."""
-        used, answered = self.rows.sum(), self.answered.sum()
-        if used >= 0.75 * answered:
-            return []
-        driver, _, regained = self.costs().sort_values("rows_regained_without").iloc[-1]
-        remedy = f"; leaving out {driver} would regain {regained:,}" if regained else ""
-        return [
-            f"Gaps in the drivers leave {used:,} of the {counted(answered, self.record.step)} sampled, "
-            f"which weakens every test{remedy}."
-        ]
+    @property
+    def drivers(self) -> list[str]:
+        """The measured series that the models read, without their lags."""
+        named = dict.fromkeys([*(split_lag(text)[0] for text in self.expressions), *self.scarce])
+        return [text for text in named if not self.record.is_factor(text)]
 
     def _check_enough(self) -> None:
-        count, years = int(self.rows.sum()), len(np.unique(self.record.years[self.rows]))
-        if count >= FEWEST_ROWS and years >= FEWEST_YEARS:
+        count, years = int(self.rows.sum()), len(np.unique(self.years[self.rows]))
+        fewest = (FEWEST_YEARLY_VALUES + 1,) * 2 if self.is_yearly else (FEWEST_ROWS, FEWEST_YEARS)
+        if count >= fewest[0] and years >= fewest[1]:
             return
         costs = {driver: int((self.answered & ~rows).sum()) for driver, rows in self.known.items()}
         worst = max(costs, key=costs.__getitem__, default="")
-        remedy = f", or leave out {worst}, which costs {costs[worst]:,} of them" if costs.get(worst) else ""
-        if costs.get(worst) and worst not in (split_lag(text)[0] for text in self.expressions):
-            raise EcotsError(
-                f"The weather does not cover the samples of {self.period}: {worst} is incomplete before "
-                f"{costs[worst]:,} of the {self.answered.sum():,}. Give weather that spans them, with the "
-                "furthest window before the first, or choose other years."
-            )
+        remedy = (
+            f", or leave out max_gap or {worst}, which costs {costs[worst]:,}" if costs.get(worst) else ""
+        )
         raise EcotsError(
             f"Too few rows to compare models: {count:,} of the "
-            f"{counted(self.answered.sum(), self.record.step)} with {self.formula.response} can be used, in "
-            f"{counted(years, 'year')}. It takes {FEWEST_ROWS} in {FEWEST_YEARS} years. "
+            f"{counted(self.answered.sum(), self.noun)} with {self.formula.response} can be used, in "
+            f"{counted(years, 'year')}. It takes {fewest[0]} in {fewest[1]} years. "
             f"Use a longer period{remedy}."
         )
 
     def costs(self) -> pd.DataFrame:
-        """For each driver: the rows with a response that lack it, and how many lack only it."""
+        """For each driver, the rows with a response in which it was `measured`, `filled` or still lacking.
+
+        `rows_regained_without` counts the rows that are left out for that driver alone.
+        """
         lacking = {driver: self.answered & ~rows for driver, rows in self.known.items()}
-        reasons = np.sum(list(lacking.values()), axis=0)
-        found = [
-            (name, int(rows.sum()), int((rows & (reasons == 1)).sum())) for name, rows in lacking.items()
-        ]
-        return pd.DataFrame(found, columns=["driver", "rows_lacking", "rows_regained_without"])
+        alone, found = (np.sum(list(lacking.values()), axis=0) == 1) & ~self.rows, []
+        for driver in dict.fromkeys([*self.drivers, *self.known]):
+            absent = lacking.get(driver, self.answered & False)
+            measured, filled = self._measured(driver), self._filled(driver) & self.rows
+            found.append((driver, *(int(rows.sum()) for rows in (measured, filled, absent, absent & alone))))
+        return pd.DataFrame(
+            found, columns=["driver", "measured", "filled", "rows_lacking", "rows_regained_without"]
+        )
+
+    def _measured(self, driver: str) -> Bools:
+        is_series = driver in self.drivers
+        return self.answered & (
+            np.isfinite(self.record.response(driver)) if is_series else self.known[driver]
+        )
+
+    def _filled(self, driver: str) -> Bools:
+        has_value = self.record.known([driver]) if driver in self.drivers else False
+        return self.answered & ~self._measured(driver) & has_value
 
     def coverage(self) -> pd.DataFrame:
         """`year, month, status` for every month from the first sampled year to the last."""
-        record = self.record
+        record, filled = self.record, np.any([self.rows & False, *map(self._filled, self.drivers)], axis=0)
         first, last = record.years[record.present][[0, -1]]
         rank = np.zeros((last - first + 1, 12), dtype=int)
-        for level, rows in enumerate([self.answered, self.rows], 1):
+        for level, rows in enumerate([self.answered, self.rows, self.rows & filled], 1):
             rank[record.years[rows] - first, record.months[rows] - 1] = level
         year, month = np.indices(rank.shape).reshape(2, -1)
-        status = np.array([NO_RESPONSE, DRIVER_MISSING, USED])[rank.ravel()]
+        status = np.array([NO_RESPONSE, DRIVER_MISSING, MEASURED, FILLED])[rank.ravel()]
         return pd.DataFrame({"year": year + first, "month": month + 1, "status": status})
 
     def notes(self) -> list[str]:
-        record, rows = replace(self.record, is_shared=False), self.rows
-        notes = data_notes(record, rows, self.formula, self.expressions)
-        if uncovered := int((self.answered & record.known(self.expressions) & ~rows).sum()):
-            notes.append(f"Left out {counted(uncovered, record.step)} that the weather does not cover.")
-        return notes
+        record, step = replace(self.record, is_shared=False), self.record.step
+        is_strict = self.options.max_gap is not None
+        notes = data_notes(
+            record, self.rows, self.formula, self.expressions if is_strict else [], by_likelihood=True
+        )
+        notes += record.changes([], self.expressions, self.rows)
+        notes += [
+            f"{text} is left out of the {step}ly models: it {why}." for text, why in self.scarce.items()
+        ]
+        for driver, rows in self.known.items():
+            if (count := int((self.answered & ~rows).sum())) and not (is_strict and driver in self.drivers):
+                outcome = "They were left out" if is_strict else "A model that needs it gains nothing there"
+                notes.append(f"{driver} is missing for {counted(count, self.noun)}. {outcome}.")
+        return list(dict.fromkeys(notes))
+
+
+def _unlagged(expressions: Iterable[str]) -> list[str]:
+    parts = (part for text in expressions for part in unlagged_parts(text))
+    return [part for part in dict.fromkeys(parts) if not is_calendar(part)]

@@ -4,23 +4,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from ecots.comparison.carried import CarriedLags, SharedTransfer, additive_of, baseline_formula, varying_of
-from ecots.comparison.compare import Models, run_comparison
+from ecots.comparison.compare import Models, fitted, scored
+from ecots.comparison.evidence import Evidence
 from ecots.comparison.options import ComparisonOptions
 from ecots.comparison.result import Comparison
-from ecots.data.expressions import columns_in, expression_tree, text_of
+from ecots.comparison.rows import CommonRows
+from ecots.data.expressions import as_term, columns_in, expression_tree, text_of
 from ecots.data.record import Data
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
+from ecots.models.between_years.model import BetweenYears
 from ecots.models.gam.spline import Spline
+from ecots.models.model import Model, ModelResult
 from ecots.models.regression import Regression
+from ecots.models.transfer import Transfer
 from ecots.results.result import Progress, no_progress
 from ecots.windows.search import WindowSearch
-
-
-def _as_term(text: str) -> str:
-    """One expression, wrapped if its arithmetic would otherwise be read as several terms."""
-    tree = expression_tree(text)
-    return f"I({text_of(tree)})" if hasattr(tree, "left") else text_of(tree)
 
 
 def _check_drivers(response: str, drivers: list[str]) -> None:
@@ -37,6 +36,7 @@ def standard_comparison(
     drivers: Sequence[str] = (),
     *,
     weather: Data | None = None,
+    workers: int = 1,
     progress: Progress = no_progress,
     **options: Any,
 ) -> Comparison:
@@ -45,31 +45,78 @@ def standard_comparison(
     The drivers enter a regression, an additive, a penalised-spline and a month-varying model in the same
     month, and a transfer function at `lags` months. The lags that it chooses are carried into a second
     additive and month-varying model. With `weather`, its `variables` (by default all of them) are searched
-    over `windows` days before each sample. The `options` are those of `ComparisonOptions`.
+    over `windows` days before each sample. `Joint` says which way each link runs, and `BetweenYears` whether
+    it holds from year to year; a record with one value a year has only that. The `options` are those of
+    `ComparisonOptions`, and `workers` is as in `compare`.
 
     >>> import ecots
     >>> samples = ecots.simulate.lake(years=8).samples
     >>> standard_comparison(samples, "log(chl)", ["log(srp)"]).fits["Transfer function"].lags
     {'log(srp)': [1]}
     """
-    chosen = ComparisonOptions(**options)
+    common, terms, searches = _start(data, response, drivers, weather, ComparisonOptions(**options))
+    response, models = common.formula.response, _tested_families(common, terms)
+    if Transfer.label in models:
+        models[Transfer.label] = transfer = SharedTransfer(
+            models[Transfer.label].formula, lags=common.options.lags
+        )
+        models[Spline.label] = Spline(additive_of(response, terms).formula)
+        models["Lagged additive"] = CarriedLags(transfer.formula, transfer, by_month=False)
+        models["Lagged month-varying"] = CarriedLags(transfer.formula, transfer, by_month=True)
+    return scored(fitted(models | searches, common), workers, progress)
+
+
+def standard_evidence(
+    data: Data, response: str, drivers: Sequence[str] = (), *, weather: Data | None = None, **options: Any
+) -> Evidence:
+    """The tests of `standard_comparison` alone, at a tenth of its cost: `.table` is its `.evidence`."""
+    common, terms, searches = _start(data, response, drivers, weather, ComparisonOptions(**options))
+    return fitted(_tested_families(common, terms) | searches, common).tested()
+
+
+def _start(
+    data: Data, response: str, drivers: Sequence[str], weather: Data | None, options: ComparisonOptions
+) -> tuple[CommonRows, list[str], Models]:
+    """The rows, the drivers that have data enough, and any search of the weather."""
     response = text_of(expression_tree(response))
-    terms = list(dict.fromkeys(map(_as_term, [drivers] if isinstance(drivers, str) else drivers)))
+    terms = list(dict.fromkeys(map(as_term, [drivers] if isinstance(drivers, str) else drivers)))
     _check_drivers(response, terms)
     if not terms and weather is None:
         raise EcotsError("There is nothing to compare: name some drivers, or give a weather file.")
-    if chosen.variables and weather is None:
+    if options.variables and weather is None:
         raise EcotsError("Weather variables were named, but there is no weather file: give one.")
-    models: Models = {}
-    if terms:
-        transfer = SharedTransfer(f"{response} ~ {' + '.join(terms)}", lags=chosen.lags)
-        additive = additive_of(response, terms)
-        regression = Regression(" + ".join([baseline_formula(response), *terms]))
-        families = [regression, transfer, additive, varying_of(response, terms), Spline(additive.formula)]
-        models |= {model.label: model for model in families}
-        models["Lagged additive"] = CarriedLags(transfer.formula, transfer, by_month=False)
-        models["Lagged month-varying"] = CarriedLags(transfer.formula, transfer, by_month=True)
+    searches: Models = {}
     if weather is not None:
-        shared = {name: getattr(chosen, name) for name in ("variables", "randomisations", "seed")}
-        models[WindowSearch.label] = WindowSearch(response, weather, lags=chosen.windows, **shared)
-    return run_comparison(models, data, chosen, progress)
+        shared = {name: getattr(options, name) for name in ("variables", "randomisations", "seed")}
+        searches[WindowSearch.label] = WindowSearch(response, weather, lags=options.windows, **shared)
+    common = CommonRows.start(data, response, "month", options).without_scarce(terms)
+    return common, [term for term in terms if term not in common.scarce], searches
+
+
+def _tested_families(common: CommonRows, terms: list[str]) -> Models:
+    """The families whose tests count. A transfer function's do not depend on its search, so it has little."""
+    response, options = common.formula.response, common.options
+    if common.is_yearly:
+        sets = {f"Between years, {term}": [term] for term in terms} | (
+            {"Between years, all": terms} if terms[1:] else {}
+        )
+        return {
+            name: BetweenYears(f"{response} ~ {' + '.join(each)}", months=options.months)
+            for name, each in sets.items()
+        }
+    if not terms:
+        return {}
+    plain: dict[str, Any] = dict.fromkeys(["denominator", "ar", "ma", "seasonal_ar", "seasonal_ma"], 0)
+    families: list[Model[ModelResult]] = [
+        Regression(" + ".join([baseline_formula(response), *terms])),
+        Transfer(
+            f"{response} ~ {' + '.join(terms)}",
+            lags=options.lags,
+            differences=False,
+            search="stepwise",
+            **plain,
+        ),
+        additive_of(response, terms),
+        varying_of(response, terms),
+    ]
+    return {model.label: model for model in families}

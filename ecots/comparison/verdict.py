@@ -1,84 +1,256 @@
-"""The comparison's answer, in sentences."""
+"""The comparison's answer on its drivers: in `plain` sentences for a board, or with their figures."""
 
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
-from ecots.comparison.evidence import LEVEL
-from ecots.models.sizes import NaturalScale, without_log
-from ecots.phrases import counted, listing, p_phrase
+from ecots.comparison.claims import SUPPORTED, Claim, between_claims, within_claims
+from ecots.comparison.evidence import BOTH, FOLLOWS, INSEPARABLE, LEADS, OVERLAPPING, Evidence, rows_of
+from ecots.models.between_years.presentation import course
+from ecots.models.joint.links import SAME_STEP
+from ecots.models.links import LEVEL
+from ecots.models.natural import is_temperature
+from ecots.models.sizes import plain_name
+from ecots.phrases import amount, counted, listing, p_phrase
+from ecots.results.labels import agreeing, capitalised
 
-_MOSTLY_SEASONAL = 0.5
+_MOSTLY_FILLED, _SHORT_RECORD = 0.3, 15
+_DOUBT = ", though this could be chance"
 
 
-def _on_models(board: pd.DataFrame, winner: str | None, response: str, years: int) -> list[str]:
-    rivals = board[board["gain"].notna() & ~board["is_baseline"]]
-    if rivals.empty:
-        return ["Nothing beats the baseline of trend and season: no other model could be fitted."]
-    best = rivals[rivals["model"] == winner].iloc[0] if winner else rivals.iloc[0]
-    gain = f"{best['gain']:.0%} (95% interval {best['lower']:.0%} to {best['upper']:.0%})"
-    held_out = f"on {counted(years, 'held-out year')}"
-    if winner is None:
-        if best["gain"] <= 0:
-            reason = f"every other model predicts {response} worse {held_out}"
+def _sentence(text: str, *, is_sure: bool = True) -> str:
+    return f"{capitalised(text)}{_DOUBT * (not is_sure)}." if text else ""
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """`rechecked` is the table of evidence without the suspect values, if there are any."""
+
+    evidence: Evidence
+    rechecked: pd.DataFrame | None
+
+    @property
+    def _response(self) -> str:
+        return plain_name(self.evidence.response)
+
+    @property
+    def _step(self) -> str:
+        return self.evidence.common.record.step
+
+    @cached_property
+    def _rows(self) -> list[Any]:
+        """The evidence on each driver, the surest first, with the sizes that are quoted of it."""
+        rows = sorted(rows_of(self.evidence.table), key=lambda row: row.p)
+        for row in rows:
+            row.name = plain_name(row.driver)
+            row.later, row.same = within_claims(self.evidence, row)
+            row.yearly = between_claims(self.evidence, row)
+            row.group = self._group(row)
+        return rows
+
+    def _group(self, row: Any) -> str:
+        """Whether a driver has a finding of its "own", only moves "together", or only follows."""
+        record = self.evidence.common.record
+        if row.direction == FOLLOWS:
+            return FOLLOWS
+        if row.yearly or row.later or row.between == OVERLAPPING:
+            return "own"
+        if row.within not in SUPPORTED:
+            return ""
+        # Nothing in a lake sets its temperature.
+        is_mutual = row.direction == SAME_STEP and not is_temperature(record, row.driver)
+        return "together" if is_mutual and self._sign(row) else "own"
+
+    def _sign(self, row: Any) -> int:
+        """Of a link within one step; 0 if it has none."""
+        link = self.evidence.correlation(row.driver)
+        return int(
+            np.sign(row.same.slope[0] if row.same else link.estimate if link and link.p < LEVEL else 0)
+        )
+
+    def _among(self, group: str) -> list[Any]:
+        return [row for row in self._rows if row.group == group]
+
+    @property
+    def claims(self) -> list[Claim]:
+        """Every size that is quoted. A driver that only follows has none."""
+        rows = [*self._among("own"), *self._among("together")]
+        return [claim for row in rows for claim in (row.yearly, row.later, row.same) if claim]
+
+    def _within(self, row: Any, *, plain: bool) -> list[str]:
+        response, record, later, same = self._response, self.evidence.common.record, row.later, row.same
+        if row.within not in SUPPORTED:
+            return []
+        if later:
+            leads = f"{row.name} {agreeing(row.name, 'leads') if later.is_clear else 'may lead'} {response}"
+            leads += " and be led by it" * (row.direction == BOTH and not later.is_clear)
+            leads += ", and is led by it" * (row.direction == BOTH and later.is_clear)
+            leads = f"{leads}: " * (row.direction in (LEADS, BOTH))
+            said = [_sentence(leads + later.clause(plain=plain, named=not leads), is_sure=later.is_clear)]
+            beside = [_sentence(same.clause(plain=plain, named=True))] if same else []
+            return said + beside if later.is_clear else beside + said
+        if row.direction == SAME_STEP and self._sign(row) and not is_temperature(record, row.driver):
+            way = "rise and fall together" if self._sign(row) > 0 else "move in opposite directions"
+            size = f" ({same.clause(plain=True)})" if same else ""
+            text = f"from {self._step} to {self._step} the two {way}{size}, and neither is seen to lead"
+        elif same:
+            text = same.clause(plain=plain, named=True)
+        elif all(np.isnan(test.estimate) for test in self.evidence.within[row.driver]):
+            text = f"{response} differs with {row.name}"
         else:
-            doubt = (
-                "which could be chance" if best["lower"] <= 0 else "but none of its drivers passes its test"
+            text = (
+                f"{response} is linked to {row.name}, but in a way that changes with the season or the level"
             )
-            saving = f"cuts the squared error in {response} {held_out} by {gain}"
-            reason = f"the best rival, {best['model']}, {saving}, {doubt}"
-        return [f"Nothing beats the baseline of trend and season: {reason}."]
-    sentences = [
-        f"{winner} is the best model of {response}: {held_out} it cuts the squared error of the "
-        f"trend-and-season baseline by {gain}."
-    ]
-    close = rivals[(rivals["model"] != winner) & (rivals["behind"] <= 2 * rivals["behind_se"])]
-    if len(close):
-        verb = "is" if len(close) == 1 else "are"
-        sentences.append(f"{listing(close['model'])} {verb} within two standard errors of it.")
-    return sentences
+        return [_sentence(text, is_sure=row.within == "clear")]
 
+    def _between(self, row: Any, *, plain: bool) -> list[str]:
+        test, target = self.evidence.between.get(row.driver), self.evidence.common.options.target
+        if test and row.between == OVERLAPPING:
+            rivals = listing(plain_name(other) for other in test.fit.model.drivers if other != row.driver)
+            return [
+                f"Between years {self._response} goes with {row.name}, which cannot be told from {rivals}."
+            ]
+        if not (test and row.yearly):
+            return []
+        way, size = "more" if row.yearly.slope[0] > 0 else "less", row.yearly.clause(plain=plain)
+        said = _sentence(
+            f"years with more {row.name} have {way} {self._response}: {size}", is_sure=row.yearly.is_clear
+        )
+        needed = (
+            [] if target is None else test.alone.required(target).query("driver == @row.driver")["statement"]
+        )
+        return [said, *needed]
 
-def _on_driver(evidence: pd.Series, tests: pd.DataFrame, scales: dict[str, NaturalScale]) -> str:
-    driver, strongest = evidence["driver"], tests.loc[tests["p"].idxmin()]
-    scale = scales[driver]
-    strength = (
-        "Clear evidence" if evidence["evidence"] == "clear" else "Weak evidence, which could be chance,"
-    )
-    size = scale.phrase(strongest["estimate"], strongest["lower"], strongest["upper"])
-    size += ", summed over every lag tried" * bool(strongest["summed"])
-    sentence = (
-        f"{strength} links {without_log(driver)[0]} to {without_log(scale.response)[0]} "
-        f"({p_phrase(evidence['p_adjusted'])}, allowing for every method and driver tried). "
-        f"It is strongest in the {strongest['method']} model ({strongest['lag']})"
-    )
-    if pd.isna(strongest["estimate"]):
-        sentence += "."
-    elif strongest["lower"] * strongest["upper"] > 0:
-        sentence += f": {size}."
-    else:
-        sentence += f", as a pattern with no clear overall direction: {size}."
-    if evidence["seasonal_r2"] > _MOSTLY_SEASONAL:
-        sentence += f" Season alone accounts for {evidence['seasonal_r2']:.0%} of this driver."
-    return sentence
+    def _own(self, row: Any, *, plain: bool) -> str:
+        within, between = self._within(row, plain=plain), self._between(row, plain=plain)
+        said = within + between if row.later and not row.between_p < row.later.p else between + within
+        return " ".join([*said, *self._hanging([row])])
 
+    def _together(self, *, plain: bool) -> str:
+        if not (rows := self._among("together")):
+            return ""
 
-def sentences(
-    board: pd.DataFrame,
-    winner: str | None,
-    evidence: pd.DataFrame,
-    methods: pd.DataFrame,
-    scales: dict[str, NaturalScale],
-    response: str,
-    years: int,
-) -> list[str]:
-    """The best model, then the drivers from the clearest down, then what was not found."""
-    found = _on_models(board, winner, without_log(response)[0], years)
-    tested = methods[~methods["chosen_first"]]
-    supported = evidence[evidence["p"] < LEVEL].sort_values("p")
-    found += [
-        _on_driver(row, tested[tested["driver"] == row["driver"]], scales) for _, row in supported.iterrows()
-    ]
-    if others := [without_log(driver)[0] for driver in evidence.loc[evidence["p"] >= LEVEL, "driver"]]:
-        found.append(f"No link was found for {listing(others, 'or')}; that does not show that there is none.")
-    if len(supported):
-        found.append("These are associations, not mechanisms: within one month, cause can run either way.")
-    return found
+        def named(row: Any) -> str:
+            asides = [row.same.clause(plain=plain, brief=True)] if row.same else []
+            asides += ["this could be chance"] * (row.within != "clear")
+            return str(row.name) + f" ({'; '.join(asides)})" * bool(asides)
+
+        ways = {1: "higher with more", -1: "lower with more"}
+        parts = [
+            f"{way} {listing(named(r) for r in rows if self._sign(r) == sign)}"
+            for sign, way in ways.items()
+            if sign in map(self._sign, rows)
+        ]
+        which, cause = "None is seen to lead it, so these may be effects", "causes"
+        if len(rows) == 1:
+            subject = f"{capitalised(rows[0].name)} {agreeing(rows[0].name, 'is')}"
+            which, cause = f"{subject} not seen to lead it, so this may be an effect", "a cause"
+        said = f"Within a {self._step}, {self._response} is {', and '.join(parts)}."
+        return " ".join([said, f"{which} of {self._response} rather than {cause}.", *self._hanging(rows)])
+
+    def _following(self, *, plain: bool) -> str:
+        said = []
+        for row in (rows := self._among(FOLLOWS)):
+            back = self.evidence.link(self.evidence.response, row.driver)
+            way, test = "higher" if back.estimate > 0 else "lower", f" ({p_phrase(back.p)})" * (not plain)
+            follows = agreeing(row.name, "follows") if back.p < LEVEL / 5 else "may follow"
+            said.append(
+                f"{capitalised(row.name)} {follows} {self._response}, being {way} in the {self._step} after "
+                f"{self._response} is high{test}."
+            )
+        it = "it leads, so it is more likely an effect than a cause"
+        it = it if len(rows) == 1 else "they lead, so they are more likely effects than causes"
+        return " ".join([*said, f"There is no sign that {it}.", *self._hanging(rows)]) * bool(rows)
+
+    def _long_changes(self, *, plain: bool) -> str:
+        """The drivers that cannot be told from the passing of time."""
+        fits = {
+            row.driver: self.evidence.between[row.driver].alone
+            for row in self._rows
+            if row.between == INSEPARABLE
+        }
+        if not fits:
+            return ""
+        moved: dict[str, list[str]] = {}
+        for driver, fit in fits.items():
+            row = fit.overlap().set_index("driver").loc[driver]
+            figures = (
+                f" (correlation {row['correlation']:.2f}, of which the trend takes {row['trend_share']:.0%})"
+            )
+            moved.setdefault(course(fit, driver), []).append(plain_name(driver) + figures * (not plain))
+        drivers = ", and ".join(f"{listing(names)} {way}" for way, names in moved.items())
+        return (
+            f"Over the years in which {self._response} {course(fit, self.evidence.response)}, {drivers}. "
+            "There may be a link, but the record cannot separate one long change from anything else that "
+            "changed in that time."
+        )
+
+    def _hanging(self, rows: list[Any]) -> list[str]:
+        """A sentence for any of these drivers whose finding turns on suspect values."""
+        if self.rechecked is None:
+            return []
+        linked = set(self.rechecked.loc[self.rechecked["evidence"] != "none", "driver"])
+        return [
+            f"Without the values that need checking, {'a' if row.driver in linked else 'no'} link is found "
+            f"with {row.name}."
+            for row in rows
+            if (row.driver in linked) != (row.evidence != "none")
+        ]
+
+    def _not_found(self) -> str:
+        common, rows = self.evidence.common, [row for row in self._among("") if row.between != INSEPARABLE]
+        names = listing((row.name for row in rows), "or")
+        said = [f"No link was found with {names}; that does not show that there is none."] * bool(rows)
+        if common.options.target is not None and not any(row.yearly for row in self._among("own")):
+            goal = amount(common.options.target, common.record.unit(self.evidence.response))
+            said.append(f"The record cannot say what would bring {self._response} to {goal}.")
+        return " ".join([*said, *self._hanging(self._among(""))])
+
+    def findings(self, *, plain: bool, most: int | None = None) -> list[str]:
+        """Possible causes first, and what was not found last. Beyond `most`, drivers are only named."""
+        own = sorted(
+            self._among("own"), key=lambda row: (row.evidence != "clear", not (row.yearly or row.later))
+        )
+        groups = [
+            text
+            for each in (self._together, self._following, self._long_changes)
+            if (text := each(plain=plain))
+        ]
+        room = len(own) if most is None else max(most - 1 - len(groups), 1)
+        found = [self._own(row, plain=plain) for row in own[:room]]
+        sure = sum(row.evidence == "clear" for row in own[:room])
+        if own[room:]:
+            found[-1] += (
+                f" There are also links with {listing(row.name for row in own[room:])}: see the table."
+            )
+        return list(filter(None, [*found[:sure], *groups[:1], *found[sure:], *groups[1:], self._not_found()]))
+
+    def cautions(self) -> list[str]:
+        common, found = self.evidence.common, []
+        if any(row.group for row in self._rows):
+            found.append(
+                "These are links, not proof of cause. Something unmeasured may move both, and a driver may "
+                f"partly be a measure of {self._response} itself."
+            )
+        answered, used = int(common.answered.sum()), int(common.rows.sum())
+        gappy = common.costs().query("filled > @_MOSTLY_FILLED * @used").itertuples()
+        if names := listing(f"{plain_name(str(row.driver))} ({row.filled / used:.0%})" for row in gappy):
+            found.append(f"Many {common.noun}s have no sample of {names}, so a link could be missed.")
+        if used < 0.75 * answered:
+            found.append(
+                f"Gaps in the drivers leave {used:,} of the {counted(answered, common.noun)} sampled."
+            )
+        if common.scarce:
+            found.append(
+                f"Samples of {listing(map(plain_name, common.scarce))} are too few to test within years."
+            )
+        if self.evidence.between and (years := len(np.unique(common.years[common.answered]))) < _SHORT_RECORD:
+            found.append(f"With only {years} years, none but a strong link between years could be found.")
+        if common.is_yearly:
+            found.append(
+                "With one value a year, the record cannot show which of two sampled variables leads."
+            )
+        return found

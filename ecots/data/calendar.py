@@ -1,5 +1,6 @@
 """The one calendar: dates as counts of days, weeks or months."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -58,3 +59,14 @@ def decimal_years(dates: Dates, step: Step = "day") -> Floats:
     new_year = dates.astype("datetime64[Y]")
     length = (new_year + np.timedelta64(1, "Y")).astype("datetime64[D]") - new_year.astype("datetime64[D]")
     return np.asarray(years_of(dates) + (days_of_year(dates) - 0.5) / length.astype(float))
+
+
+def season_years(dates: Dates, months: Sequence[int]) -> Ints:
+    """Each date's year, where a season that crosses New Year is named for its end."""
+    crosses = months[0] > months[-1]
+    return years_of(dates) + (crosses & (months_of(dates) >= months[0]))
+
+
+def is_yearly(years: Ints) -> bool:
+    """Whether values with these years come, as a rule, once a year."""
+    return bool(len(years) and np.median(np.unique(years, return_counts=True)[1]) <= 1)

@@ -13,6 +13,7 @@ from ecots.data.expressions import (
     called,
     columns_in,
     expression_tree,
+    has_lag,
     lag_steps,
     literal_number,
     text_of,
@@ -56,10 +57,6 @@ def _operation(node: ast.expr) -> tuple[Any, list[ast.expr]]:
     return _OPERATIONS[type(operator)], [part for part in parts if isinstance(part, ast.expr)]
 
 
-def has_lag(node: ast.expr) -> bool:
-    return any(called(part) == "lag" for part in ast.walk(node) if isinstance(part, ast.Call))
-
-
 @dataclass(frozen=True)
 class Evaluated:
     """Values, and what was done to their sources: {(a note yet to be counted, the lag): which rows}."""
@@ -80,10 +77,11 @@ class Evaluator:
     zeros: Zeros
     max_gap: int
     floors: dict[str, float]
+    fills: Mapping[str, Floats]
     _cache: dict[tuple[str, bool], Evaluated] = field(default_factory=dict)
 
     def column(self, expression: str, *, fill: bool) -> Evaluated:
-        key = expression, fill and self.max_gap > 0
+        key = expression, fill and (self.max_gap > 0 or bool(self.fills))
         if key not in self._cache:
             self._cache[key] = self._evaluate(expression_tree(expression), fill=key[1])
             self._cache[key].values.flags.writeable = False
@@ -151,8 +149,12 @@ class Evaluator:
         names = columns_in(expression)
         if names and set(names) <= CALENDAR_NAMES:
             return column
-        values = fill_short_gaps(column.values, months_of(self.dates), self.max_gap)
-        wording = f"Filled gaps of up to {counted(self.max_gap, self.step)} in {expression}: {{count}}."
+        if expression in self.fills:
+            values = self.fills[expression]
+            wording = f"Filled gaps in {expression} from a model of the drivers together: {{count}}."
+        else:
+            values = fill_short_gaps(column.values, months_of(self.dates), self.max_gap)
+            wording = f"Filled gaps of up to {counted(self.max_gap, self.step)} in {expression}: {{count}}."
         note = Note("filled", wording, expression)
         filled = np.isnan(column.values) & ~np.isnan(values)
         return Evaluated(values, {**column.changes, (note, 0): filled})

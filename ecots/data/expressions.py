@@ -183,3 +183,29 @@ def lagged(expression: str, steps: int) -> str:
     ('lag(log(srp), 2)', 'temp')
     """
     return f"lag({expression}, {steps})" if steps else expression
+
+
+def as_term(text: str) -> str:
+    """One expression, wrapped if a formula would read its arithmetic as several terms."""
+    tree = expression_tree(text)
+    return f"I({text_of(tree)})" if hasattr(tree, "left") else text_of(tree)
+
+
+def has_lag(node: ast.expr) -> bool:
+    return any(called(part) == "lag" for part in ast.walk(node) if isinstance(part, ast.Call))
+
+
+def unlagged_parts(expression: str) -> list[str]:
+    """The largest parts of an expression that hold no lag. Gaps are filled in these.
+
+    >>> unlagged_parts("I(lag(log(srp), 2) * temp)")
+    ['log(srp)', 'temp']
+    """
+
+    def parts(node: ast.expr) -> list[str]:
+        if not has_lag(node):
+            return [text_of(node)] if columns_in(text_of(node)) else []
+        inner = node.args[:1] if isinstance(node, ast.Call) else ast.iter_child_nodes(node)
+        return [text for each in inner if isinstance(each, ast.expr) for text in parts(each)]
+
+    return parts(expression_tree(expression))

@@ -14,8 +14,8 @@ from ecots.data import calendar
 from ecots.data.bounds import bounded
 from ecots.data.calendar import Step
 from ecots.data.carried import Origin, RecordTable, carried_notes, carried_visits, origins_of
-from ecots.data.evaluation import ZERO_RULES, Evaluator, Zeros, has_lag
-from ecots.data.expressions import CALENDAR_NAMES, called, columns_in, expression_tree, text_of
+from ecots.data.evaluation import ZERO_RULES, Evaluator, Zeros
+from ecots.data.expressions import CALENDAR_NAMES, called, columns_in, expression_tree, has_lag, text_of
 from ecots.data.sites import ONLY_SITE, site_and_step
 from ecots.data.suspects import with_suspects_noted
 from ecots.data.tables import as_pandas, average_to_steps, dated_rows, dates_of
@@ -50,7 +50,7 @@ class Record:
     data. `reported` holds the visits of those variables of which more is known than `frame` shows. `floors`
     holds, for each logged expression with zeros, the value that stands in for them. A record `is_shared`
     when a comparison chooses the rows for all its models, and accounts for them once. `name` is
-    the water's, where the data give one and no site.
+    the water's, where the data give one and no site. `fills` holds drivers without their gaps, by expression.
     """
 
     frame: pd.DataFrame
@@ -66,6 +66,7 @@ class Record:
     is_shared: bool = False
     has_own_limits: bool = False
     name: str = ""
+    fills: Mapping[str, Floats] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_choice("zeros", self.zeros, ZERO_RULES)
@@ -83,7 +84,7 @@ class Record:
         else:
             kind = type(data).__name__
             raise EcotsError(f"The data must be a DataFrame or come from ecots.read(), not a {kind}.")
-        return replace(record, step=step, zeros=zeros, max_gap=0, floors={}, is_shared=False)
+        return replace(record, step=step, zeros=zeros, max_gap=0, floors={}, is_shared=False, fills={})
 
     @classmethod
     def _of_table(cls, table: pd.DataFrame) -> "Record":
@@ -147,6 +148,16 @@ class Record:
         regular = cls(frame, step, rows >= 0, record.units, record.notes, visits, True, zeros, max_gap)
         return replace(regular, name=record.name)
 
+    def with_lead_in(self, steps: int) -> "Record":
+        """A regular record with more unsampled steps before its first, for lags to reach back to."""
+        rows: Ints = np.append(np.full(steps, -1), np.arange(len(self)))
+        dates = np.append(calendar.step_middles(self.steps[0] + np.arange(-steps, 0), self.step), self.dates)
+        frame = self.frame.reindex(rows).reset_index(drop=True).assign(date=dates.astype("datetime64[s]"))
+        if "site" in frame:
+            frame["site"] = self.frame["site"].iloc[0]
+        visits = {name: visits.take(rows) for name, visits in self.reported.items()}
+        return replace(self, frame=frame, present=self.present[rows] & (rows >= 0), reported=visits, fills={})
+
     def like(self, data: "Data") -> "Record":
         """Other data under the same rules, with the same stand-ins for zeros: for prediction."""
         fresh = Record.regular(data, self.step) if self.is_regular else Record.as_given(data, self.step)
@@ -180,9 +191,8 @@ class Record:
             frame = frame[[name for name in wanted if name in frame]]
         visits = {name: visits.take(rows) for name, visits in self.reported.items() if name in frame}
         frame, notes = frame.iloc[rows].reset_index(drop=True), self.notes_about(frame.columns)
-        return replace(
-            self, frame=frame, present=self.present[rows], notes=notes, reported=visits, is_regular=False
-        )
+        changes = {"frame": frame, "present": self.present[rows], "notes": notes, "reported": visits}
+        return replace(self, **changes, is_regular=False, fills={})
 
     def by_site(self) -> dict[str, Ints]:
         """The numbers of each site's rows, for `take`, with the sites in alphabetical order."""
@@ -220,7 +230,7 @@ class Record:
     @property
     def place(self) -> str:
         """The name of the water for a title, the number of sites if they are many, or "" if it has none."""
-        names = [name for name in self.by_site() if name != ONLY_SITE]
+        names = ["Site " * name.isdigit() + name for name in self.by_site() if name != ONLY_SITE]
         return self.name or (listing(names) if len(names) <= 2 else counted(len(names), "site"))
 
     @property
@@ -403,6 +413,7 @@ class Record:
             self.zeros,
             self.max_gap,
             self.floors,
+            self.fills,
         )
 
     def _read(self, name: str) -> Floats:

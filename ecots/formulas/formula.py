@@ -56,6 +56,13 @@ class Term:
         return self.expression if self.kind == "linear" else f"{self.kind}({self.expression})"
 
     @property
+    def text(self) -> str:
+        """The term as a formula would write it, with its settings."""
+        given = {"df": self.df, "h": self.h, "period": self.period}
+        settings = "".join(f", {name}={value!r}" for name, value in given.items() if value)
+        return f"{self.label[:-1]}{settings})" if settings else self.label
+
+    @property
     def cycle(self) -> float:
         """The period of a cyclic term: a year in the variable's own unit, unless the formula sets it."""
         return self.period or _YEAR.get(self.expression, 12.0)

@@ -8,9 +8,11 @@ from docstring_parser import DocstringStyle, parse
 
 from ecots.errors import EcotsError
 from ecots.formulas import formula as formulas
+from ecots.models.between_years.model import BetweenYears
 from ecots.models.gam.additive import Additive
 from ecots.models.gam.spline import Spline
 from ecots.models.gam.varying import Varying
+from ecots.models.joint.model import Joint
 from ecots.models.model import Model
 from ecots.models.regression import Regression
 from ecots.models.transfer import Transfer
@@ -24,6 +26,8 @@ FAMILIES: dict[str, type[Model[Any]]] = {
     "varying": Varying,
     "spline": Spline,
     "transfer": Transfer,
+    "joint": Joint,
+    "between-years": BetweenYears,
 }
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Generic, Literal, TypeVar
 
@@ -187,6 +187,12 @@ class Model(ABC, Generic[Fit]):
     def needs(self, record: Record) -> dict[str, Bools]:
         """For each driver, the rows on which it is known at every lag that the model may use."""
         return {expression: record.known([expression]) for expression in self.parsed.expressions}
+
+    def without_drivers(self) -> "Model[ModelResult]":
+        """The same family with only this model's trend and season: what its drivers must improve on."""
+        formula = self.parsed
+        terms = [term.text for term in formula.terms if not term.is_driver]
+        return replace(self, formula=f"{formula.response} ~ {' + '.join(terms) or 1}")
 
     def usable(self, record: Record) -> Bools:
         """The rows with the response and every driver."""

@@ -137,7 +137,7 @@ def sampled_effect(fit: "ModelResult", changes: Sequence[Change], rows: Bools) -
     changes = [matched(change, record, list(dict.fromkeys(names))) for change in changes]
     seen = {change.name: record.response(quoted(change.name)) for change in changes}
     changed = {change.name: change.of(seen[change.name]) for change in changes}
-    before = replace(record, max_gap=0, zeros="missing", reported={})
+    before = replace(record, max_gap=0, zeros="missing", reported={}, fills={})
     after = replace(before, frame=record.frame.assign(**changed))
     if not (rows & after.known(fit.formula.expressions)).any() and any(c.size == 0 for c in changes):
         raise EcotsError("A driver under a logarithm cannot be set to zero: give a small value.")

@@ -21,11 +21,16 @@ def benjamini_hochberg(p_values: Floats) -> Floats:
     return adjusted
 
 
-def holm(p_values: Floats) -> Floats:
-    """Adjust p-values to control the chance of any false alarm: the greatest (m - j + 1) p_j over j <= i."""
-    order = np.argsort(p_values)
+def holm(p_values: Floats, weights: Floats | None = None) -> Floats:
+    """Adjust p-values to control the chance of any false alarm: the greatest (m - j + 1) p_j over j <= i.
+
+    With `weights`, the order is that of p / w, and the factor is the weight that is left over w.
+    """
+    weights = np.ones(len(p_values)) if weights is None else weights
+    order = np.argsort(p_values / weights)
     adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    left = np.cumsum(weights[order][::-1])[::-1]
+    adjusted[order] = np.maximum.accumulate((p_values / weights)[order] * left)
     return np.minimum(adjusted, 1)
 
 

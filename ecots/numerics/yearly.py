@@ -19,16 +19,18 @@ from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.distributions import t_mixture_quantile
 
-Persistence = Literal["brief", "moderate", "any"]
+Persistence = Literal["brief", "moderate", "any", "long"]
 _RHOS = (0.0, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97)
 _NOISE_SHARES = (0.0, 0.25, 0.5, 0.75)
 # "moderate" is the prior that a test of trend needs, since a trend looks like extreme persistence. It was
 # chosen by simulation to hold the error rate at rho = 0.5. "any" is flat, and takes in a random walk.
 # "brief" is for a mean of a few years: a shift that lasts for decades is the state of the lake, not an error.
+# "long" leans to persistence with little noise, which is what misleads a regression on another series.
 _PRIORS: dict[Persistence, tuple[tuple[float, ...], tuple[float, ...]]] = {
     "brief": ((0.3, 0.2, 0.17, 0.17, 0.16), (0.7, 0.3)),
     "moderate": ((0.34, 0.205, 0.15, 0.125, 0.098, 0.052, 0.023, 0.007), (0.64, 0.27, 0.08, 0.01)),
     "any": ((0.1, 0.175, 0.15, 0.15, 0.15, 0.125, 0.085, 0.065), (0.14, 0.29, 0.29, 0.28)),
+    "long": ((0.06, 0.1, 0.12, 0.14, 0.16, 0.16, 0.13, 0.13), (0.45, 0.3, 0.17, 0.08)),
 }
 # Years that differ only through the noise of their months: the prior odds of that, and their correlation.
 _PLAIN_ODDS, _PLAIN_RHO = 0.7, 0.05

@@ -3,21 +3,22 @@
 import re
 
 _VARIABLES = {
-    "chlorophyll": "chl chla chlorophylla",
-    "total phosphorus": "tp totp totalp",
+    "chlorophyll": "chl chla chlorophylla chloroph",
+    "total phosphorus": "tp totp totalp pges",
     "soluble reactive phosphorus": "srp",
     "dissolved phosphorus": "tdp",
-    "phosphate": "po4 po4p po4f",
-    "total nitrogen": "tn totn totaln",
+    "phosphate": "po4 po4p po4f opo4p",
+    "total nitrogen": "tn totn totaln nges",
     "nitrate": "no3 no3n",
-    "ammonium": "nh4 nh4n nh4f",
+    "ammonium": "nh4 nh4n nh4f nhx",
+    "oxidised nitrogen": "nox no23 no23f",
     "silica": "sio2",
     "dissolved oxygen": "do dox",
     "dissolved organic carbon": "doc",
     "suspended solids": "tss spm",
-    "Secchi depth": "secchi",
+    "Secchi depth": "secchi sichttiefe",
     "temperature": "temp",
-    "water temperature": "wtemp watertemp",
+    "water temperature": "wtemp watertemp wassertemp(vorort)",
     "air temperature": "airtemp",
     "rainfall": "rain",
     "precipitation": "precip prcp",
@@ -52,6 +53,15 @@ def titled(place: str, question: str) -> str:
     ('Loch Leven: what drives chlorophyll?', 'What drives chlorophyll?')
     """
     return f"{place}: {question}" if place else capitalised(question)
+
+
+def agreeing(name: str, word: str) -> str:
+    """A verb or "it", to go with a label.
+
+    >>> agreeing("suspended solids", "leads"), agreeing("total phosphorus", "is")
+    ('lead', 'is')
+    """
+    return {"is": "are", "it": "them"}.get(word, word.removesuffix("s")) if name.endswith("solids") else word
 
 
 def axis_label(name: str, unit: str = "", *, log: bool = False) -> str:

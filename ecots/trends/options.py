@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from ecots.errors import EcotsError
+from ecots.options import ALL_YEAR as ALL_YEAR
 from ecots.options import check_between, check_choice, check_flag, check_range, check_whole
+from ecots.options import checked_season as checked_season
 
-ALL_YEAR = tuple(range(1, 13))
 ALL_YEARS = (1, 9999)
 Years = tuple[int, int]
 Better = Literal["lower", "higher", "neither"]
@@ -118,24 +119,6 @@ class Plan(TrendOptions):
     @property
     def log(self) -> bool:
         return self.transform == "log"
-
-
-def checked_season(months: Any) -> tuple[int, ...]:
-    """Months in the order in which they pass, within one twelvemonth.
-
-    >>> checked_season([11, 12, 1])
-    (11, 12, 1)
-    """
-    if not isinstance(months, list | tuple | range) or not months:
-        raise EcotsError(f"A season is a list of months, such as [12, 1, 2], not {months!r}.")
-    for month in months:
-        check_whole("Each month of a season", month, 1, 12)
-    places = [(month - months[0]) % 12 for month in months]
-    if places != sorted(set(places)):
-        raise EcotsError(
-            f"List a season's months once each and in order, such as [12, 1, 2], not {list(months)}."
-        )
-    return tuple(int(month) for month in months)
 
 
 def month_number(when: object) -> int:

@@ -25,7 +25,7 @@ def test_the_demo_writes_the_whole_report(command, tmp_path, lake_csv):
     assert "Predicting held-out years" in outcome.err
     page = (tmp_path / "report.html").read_text("utf-8")
     assert re.findall("<h2>(.*)</h2>", page) == [
-        "Verdict", "Data", "Scoreboard", "Drivers", "The models", "Residual checks", "Methods", "Provenance",
+        "Drivers", "Scoreboard", "Data", "The models", "Residual checks", "Methods", "Provenance",
     ]  # fmt: skip
     assert not re.search(r'<script|(src|href)="(?!data:|#)', page)
     assert str(tmp_path) not in page
@@ -54,7 +54,7 @@ def test_options_reach_the_models_and_the_provenance(compare, weather_csv, tmp_p
     ]
     assert compare("--drivers", "log(srp)", "--weather", weather_csv, *options).code == 0
     results = json.loads((tmp_path / "out/results.json").read_text("utf-8"))
-    assert results["title"].endswith("2004–2010")
+    assert results["title"].endswith("2004-2010")
     assert results["provenance"]["settings"]["seed"] == 4
     assert [file["name"] for file in results["provenance"]["inputs"]][1] == weather_csv.name
     evidence = results["tables"]["drivers-evidence-over-all-methods"]["rows"]

@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 import ecots
 from ecots import Additive, EcotsError, Regression, Transfer, Varying, WindowSearch, compare
-from ecots.comparison.scoring import scores
+from ecots.comparison.scoring import Blind, scores
+from ecots.comparison.standard import standard_evidence
+from ecots.numerics.censoring import Bounded
 
 TRUE_MODEL = Regression("log(chl) ~ s(time) + cyclic(month) + lag(log(srp), 1) + log(daphnia)")
 
@@ -37,7 +39,42 @@ def test_the_simulated_drivers_are_found(standard):
     size = standard.drivers.query("driver == 'log(srp)' and method == 'Transfer function'").iloc[0]
     assert size["size_lower"] < 32 < size["size_upper"]
     assert size["size_unit"] == "% per doubling"
-    assert standard.findings()[0].startswith(f"{standard.winner} is the best model of chl")
+    assert standard.on_models().startswith(f"{standard.winner} is the best model")
+    assert evidence.loc[["log(srp)", "air_temp"], "direction"].tolist() == ["leads", "leads"]
+    assert standard.first_page().findings[0].startswith("Soluble reactive phosphorus leads chlorophyll")
+
+
+def test_the_drivers_shares_add_up_to_each_gain(standard):
+    gains, board = standard.gains, standard.scoreboard.set_index("model").drop("Baseline")
+    np.testing.assert_allclose(gains.groupby("model")["gain"].sum()[board.index], board["gain"])
+    earned = gains.query("model == 'Transfer function'").set_index("driver")["gain"]
+    assert min(earned["log(srp)"], earned["log(daphnia)"]) > 0.1 > abs(earned.get("log(no3)", 0))
+
+
+def test_the_evidence_needs_no_held_out_years(standard, lake):
+    drivers = ["log(srp)", "log(daphnia)", "log(no3)"]
+    alone = standard_evidence(lake.samples, "log(chl)", drivers, weather=lake.weather, variables=["air_temp"])
+    pd.testing.assert_frame_equal(alone.table, standard.evidence)
+
+
+def test_scenarios_come_from_a_model_that_holds_the_driver(standard):
+    assert standard.what_if("srp -50%").table["percent_upper"][0] < 0
+    assert standard.what_if("air_temp +2").table["percent_lower"][0] > 0
+    with pytest.raises(EcotsError, match="no driver"):
+        standard.what_if("secchi +1")
+
+
+def test_a_model_with_no_driver_gains_nothing(short_lake):
+    bare = [ecots.Spline("log(chl) ~ s(time, df=9) + cyclic(month)"), Transfer("log(chl) ~ time")]
+    comparison = compare(bare, short_lake.samples)
+    assert comparison.scoreboard["gain"].tolist() == [0, 0, 0]
+    assert comparison.winner is None
+
+
+def test_workers_change_nothing(short_lake):
+    one, two = (compare([TRUE_MODEL], short_lake.samples, workers=count) for count in (1, 2))
+    pd.testing.assert_frame_equal(one.gains, two.gains, check_exact=True)
+    assert one.summary() == two.summary()
 
 
 def test_every_model_has_the_same_rows(standard):
@@ -81,7 +118,8 @@ def test_the_standard_error_is_that_of_a_clustered_ratio():
     rng = np.random.default_rng(1)
     years = np.repeat(np.arange(10), rng.integers(6, 13, 10))
     base, rival = rng.normal(size=(2, len(years)))
-    row = scores({"base": base, "rival": rival}, years, "base").set_index("model").loc["rival"]
+    row = scores(Bounded.exact(0 * base), {"Baseline": Blind(base, base), "rival": Blind(rival, base)}, years)
+    row = row.set_index("model").loc["rival"]
     # A ratio of sums is the weighted mean of the rows' ratios.
     oracle = sm.WLS(1 - (rival / base) ** 2, np.ones(len(years)), weights=base**2)
     oracle = oracle.fit(cov_type="cluster", cov_kwds={"groups": years})
@@ -91,7 +129,7 @@ def test_the_standard_error_is_that_of_a_clustered_ratio():
 def test_nothing_beats_the_baseline_when_nothing_is_there():
     comparison = compare([TRUE_MODEL], ecots.simulate.lake(effect=0).samples)
     assert comparison.winner is None
-    assert comparison.findings()[0].startswith("Nothing beats the baseline")
+    assert comparison.on_models().startswith("Nothing beats the baseline")
 
 
 def test_a_model_that_cannot_be_fitted_becomes_a_row(short_lake):
@@ -113,14 +151,16 @@ def test_what_each_driver_costs_and_what_was_filled(short_lake):
     monthly.iloc[[24, 40, 41], monthly.columns.get_loc("temp")] = np.nan
     monthly.iloc[60, monthly.columns.get_loc("chl")] = np.nan
     model = Regression("log(chl) ~ log(srp) + temp")
-    filled = compare([model], monthly)
-    assert filled.common.costs().values.tolist() == [["log(srp)", 5, 5], ["temp", 0, 0]]
-    assert "Filled gaps of up to 3 months in temp: 2 months." in filled.notes
-    assert len(filled.held_out()) == len(monthly) - 6
-    assert compare([model], monthly, max_gap=0).common.costs().values.tolist() == [
-        ["log(srp)", 5, 4],
-        ["temp", 3, 2],
-    ]
+    lost = ["rows_lacking", "rows_regained_without"]
+    whole = compare([model], monthly)
+    assert whole.common.costs()[["filled", *lost]].values.tolist() == [[5, 0, 0], [3, 0, 0]]
+    assert "Filled gaps in temp from a model of the drivers together: 3 months." in whole.notes
+    assert len(whole.held_out()) == len(monthly) - 1
+    short = compare([model], monthly, max_gap=3)
+    assert short.common.costs()[lost].values.tolist() == [[5, 5], [0, 0]]
+    assert "Filled gaps of up to 3 months in temp: 2 months." in short.notes
+    assert len(short.held_out()) == len(monthly) - 6
+    assert compare([model], monthly, max_gap=0).common.costs()[lost].values.tolist() == [[5, 4], [3, 2]]
 
 
 def test_lags_reach_before_the_first_year_and_later_years_are_ignored(lake):
@@ -137,7 +177,7 @@ def test_factors_and_interactions_reach_the_report(short_lake, tmp_path):
     samples.loc[samples["wind"] == "gale", "chl"] *= 8
     comparison = compare([Regression("log(chl) ~ C(month) + log(srp) * temp + wind")], samples)
     assert comparison.evidence["driver"].tolist() == ["log(srp)", "temp", "log(srp):temp", "wind"]
-    assert any(text.startswith("Clear evidence links wind") for text in comparison.findings())
+    assert any(text.startswith("Chlorophyll differs with wind") for text in comparison.findings())
     assert "n/a" not in " ".join(comparison.findings())
     assert "log(srp):temp" in ecots.write_report(comparison, tmp_path).read_text("utf-8")
 
@@ -145,7 +185,9 @@ def test_factors_and_interactions_reach_the_report(short_lake, tmp_path):
 def test_zeros_follow_the_option(short_lake):
     samples = short_lake.samples.copy()
     samples.loc[samples["date"].dt.year == 2006, "daphnia"] = 0
-    rows = [len(compare([TRUE_MODEL], samples, zeros=rule).held_out()) for rule in ("half", "missing")]
+    rows = [
+        len(compare([TRUE_MODEL], samples, zeros=rule, max_gap=3).held_out()) for rule in ("half", "missing")
+    ]
     assert rows[0] - rows[1] >= 10
 
 
@@ -172,6 +214,8 @@ def test_order_units_and_shifts_change_no_score(short_lake, seed, factor, shift)
         ([TRUE_MODEL], {"years": (1950, 1960)}, "covers 2004-2011"),
         ([TRUE_MODEL], {"years": (2004, 2006)}, "Too few rows"),
         ([TRUE_MODEL], {"years": (2010, 2005)}, "backwards"),
+        ([TRUE_MODEL], {"months": [13]}, "month"),
+        ([TRUE_MODEL], {"workers": 0}, "workers"),
         ([TRUE_MODEL], {"max_gap": -1}, "max_gap"),
         ([TRUE_MODEL], {"zeros": "drop"}, "zeros"),
         ([Regression("log(chl) ~ I(0 * temp + 1)")], {}, "is constant"),

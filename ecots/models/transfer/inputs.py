@@ -63,7 +63,8 @@ def sampled_lags(record: Record, answered: Bools, lags: Lags) -> Lags:
     """
     kept = {}
     for driver, wanted in lags.items():
-        sampled = np.unique(record.months[known_at(record, driver, [0])])
+        known = known_at(record, driver, [0])
+        sampled = np.unique(record.months[np.isfinite(record.response(driver)) if record.fills else known])
         in_season = np.isin(record.months, sampled).astype(float)
         counts = np.array([np.nansum(shifted(in_season, lag)[answered]) for lag in wanted])
         kept[driver] = tuple(np.array(wanted)[counts >= counts.max() / 2].tolist())

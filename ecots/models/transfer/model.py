@@ -1,6 +1,6 @@
 """The description of a transfer function, and its fitting."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -133,6 +133,11 @@ class Transfer(SeriesModel[TransferResult]):
     def _offered_lags(self, record: Record) -> Lags:
         wanted = self._wanted_lags
         return wanted if self.structure else sampled_lags(record, self.parsed.answered(record), wanted)
+
+    def without_drivers(self) -> "Transfer":
+        given, bare = self._given, replace(self, structure=None)
+        kept = str(given.with_blocks(b for b in given.blocks if b.kind != "driver")) if given else None
+        return replace(bare, formula=SeriesModel.without_drivers(bare).formula, structure=kept)
 
     def inputs(self, record: Record) -> list[str]:
         return [lagged(driver, lag) for driver, lags in self._offered_lags(record).items() for lag in lags]

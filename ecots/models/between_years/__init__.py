@@ -1,0 +1,1 @@
+"""The regression of one yearly level on others."""

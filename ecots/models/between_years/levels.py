@@ -1,0 +1,241 @@
+"""Yearly levels of a record's variables, and how much of each is more than the luck of its months."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ecots.data.calendar import is_yearly, season_years
+from ecots.data.record import Record
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.bases import harmonics
+from ecots.numerics.yearly import YearlyLevels
+
+# A level is taken to be at least this much signal, so that a slope is never more than doubled.
+_LEAST_RELIABILITY = 0.5
+_MOST_PERSISTENCE = 0.9
+# The correlation of neighbouring months at which none of their variation is put down to measurement.
+_SMOOTH = 0.6
+# How far a driver's deviance must fall for a shape to join the trend. A step has chosen its year, and a
+# second shape costs twice as much.
+_COSTS = {"curve": 3.5, "step": 8.0}
+_YEARS_A_SHAPE, _HIGHEST_POWER = 9, 4
+
+
+def columns_of(series: list[Floats], rows: int) -> Floats:
+    return np.column_stack([np.empty((rows, 0)), *series])
+
+
+def row_means(table: Floats) -> Floats:
+    """Along the last axis, ignoring NaN; NaN where there is nothing else."""
+    counts = (~np.isnan(table)).sum(axis=-1)
+    return np.asarray(np.nansum(table, axis=-1) / np.where(counts, counts, np.nan))
+
+
+@dataclass(frozen=True, eq=False)
+class Seasons:
+    """A record's rows as tables with a row a year and a column for each of `months`."""
+
+    record: Record
+    months: tuple[int, ...]
+
+    @cached_property
+    def _row_years(self) -> Ints:
+        return season_years(self.record.dates, self.months)
+
+    @cached_property
+    def years(self) -> Ints:
+        return np.arange(self._row_years.min(), self._row_years.max() + 1)
+
+    @cached_property
+    def inside(self) -> Bools:
+        return np.isin(self.record.months, self.months)
+
+    @cached_property
+    def cells(self) -> tuple[Ints, Ints]:
+        """Each row's year and column, counted from 0."""
+        columns = np.argmax(self.record.months[:, None] == self.months, axis=1)
+        return self._row_years - self.years[0], columns
+
+    def is_yearly(self, rows: Bools) -> bool:
+        return is_yearly(self._row_years[rows & self.inside])
+
+    def table(self, values: Floats, rows: Bools | bool = True, width: int = 0) -> Floats:
+        """With one sample a year, whatever its month, the table has one column."""
+        used = self.inside & rows & ~np.isnan(values)
+        width = width or (1 if self.is_yearly(used) else len(self.months))
+        cells, size = (self.cells[0] * width + self.cells[1] % width)[used], len(self.years) * width
+        counts = np.bincount(cells, minlength=size)
+        return (np.bincount(cells, values[used], size) / np.where(counts, counts, np.nan)).reshape(-1, width)
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """One variable's level in every year of `table`, as a departure from `centre`; NaN where it has none."""
+
+    table: Floats
+
+    @cached_property
+    def _yearly(self) -> YearlyLevels:
+        return YearlyLevels(self.table, 0)
+
+    def _in_every_year(self, values: Floats) -> Floats:
+        spread = np.full(len(self.table), np.nan)
+        spread[self._yearly.rows] = values
+        return spread
+
+    @cached_property
+    def known(self) -> Bools:
+        return np.isin(np.arange(len(self.table)), self._yearly.rows)
+
+    @cached_property
+    def values(self) -> Floats:
+        return self._in_every_year(self._yearly.values)
+
+    @cached_property
+    def sampling_variance(self) -> Floats:
+        """The variance of each level that its own months explain."""
+        return self._in_every_year(self._yearly.sampling_variance)
+
+    @cached_property
+    def noise(self) -> Floats:
+        """The part of that which is error: from months that were missed, and from measurement.
+
+        A departure that lasts from one month to the next is real, and belongs in the year's mean.
+        """
+        anomalies, width = self.table - self.usual, self.table.shape[1]
+        halves = [(anomalies[:, lag:] - anomalies[:, :-lag]).ravel() ** 2 for lag in range(1, width)]
+        far = np.concatenate([np.empty(0), *halves[min(3, max(width // 2, 1)) :]])
+        near, sill = row_means(halves[0]) if halves else np.nan, row_means(far)
+        real = np.clip((1 - near / sill) / _SMOOTH, 0, 1) if sill > 0 and near >= 0 else 0.0
+        sampled = (~np.isnan(anomalies)).sum(axis=1) / (~np.isnan(self.usual)).sum()
+        return np.asarray(self.sampling_variance * (1 - real * sampled))
+
+    @cached_property
+    def usual(self) -> Floats:
+        """The mean of each month that was sampled in more than one year."""
+        return np.where((~np.isnan(self.table)).sum(axis=0) > 1, row_means(self.table.T), np.nan)
+
+    @property
+    def centre(self) -> float:
+        return float(np.nanmean(self.usual))
+
+    @property
+    def months_a_year(self) -> float:
+        return float(np.median((~np.isnan(self.table[self.known])).sum(axis=1)))
+
+    @property
+    def departures(self) -> Floats:
+        """Each month's departure from its usual value and its year's level, as one series."""
+        return np.asarray((self.table - self.usual - self.values[:, None]).ravel())
+
+
+@dataclass(frozen=True, eq=False)
+class LastingLevels:
+    """The best linear prediction of a driver's level without the luck of its months, in every year.
+
+    It is a straight `line` (its slope and intercept) plus AR(1) departures. `reliability` is their share of
+    the variance about the line, and `doubt` the variance of each prediction's error.
+    """
+
+    values: Floats
+    line: Floats
+    doubt: Floats
+    reliability: float
+
+    @classmethod
+    def of(cls, levels: Levels) -> "LastingLevels":
+        known, years = levels.known, np.arange(len(levels.known))
+        line = np.polyfit(years[known], levels.values[known], 1)
+        departures, noise = levels.values - np.polyval(line, years), levels.noise[known]
+        squares = departures[known] ** 2 * known.sum() / (known.sum() - 2) + 1e-18 * np.nanvar(levels.values)
+        weights = (squares.mean() + noise) ** -2.0
+        total, luck = np.average(squares, weights=weights), np.average(noise, weights=weights)
+        reliability = max(1 - luck / total, _LEAST_RELIABILITY)
+        noise = noise * (1 - reliability) * total / luck if luck else noise
+        neighbours = np.nan_to_num(row_means(departures[1:] * departures[:-1]))
+        rho = np.clip(neighbours / (reliability * total), 0, _MOST_PERSISTENCE)
+        covariance = reliability * total * rho ** np.abs(years[:, None] - years[known])
+        gains = np.linalg.solve(covariance[known] + np.diag(noise), covariance.T).T
+        doubt = reliability * total - (gains * covariance).sum(axis=1)
+        values = np.polyval(line, years) + gains @ departures[known]
+        return cls(values, line, np.maximum(doubt, 0), float(reliability))
+
+
+@dataclass(frozen=True)
+class Background:
+    """The terms beside the drivers: an intercept, and a trend over `span` that is flat beyond it.
+
+    One long change is one event, which any other could have matched by chance. So the trend takes in the
+    drivers' own long `shapes`: ("curve", a power of time) or ("step", its first year). They are chosen
+    without the response, which keeps the tests fair. The season enters if a yearly sample's month `drifts`.
+    """
+
+    span: tuple[int, int]
+    trend: bool
+    drifts: bool
+    shapes: tuple[tuple[str, int], ...] = ()
+
+    @classmethod
+    def learn(
+        cls, seasons: Seasons, rows: Bools, used: Bools, drivers: list[Levels], *, trend: bool
+    ) -> "Background":
+        first, last = seasons.years[used][[0, -1]].tolist()
+        drifts = seasons.is_yearly(rows) and len(np.unique(seasons.record.months[rows])) > 1
+        learnt = cls((first, last), trend, drifts)
+        for _ in range(min((used.sum() - len(drivers)) // _YEARS_A_SHAPE, 3) if trend and drivers else 0):
+            known = [(seasons.years[each.known & used], each.values[each.known & used]) for each in drivers]
+            gain, shape = max(learnt._best_shape(*each) for each in known)
+            if gain <= 0:
+                break
+            learnt = replace(learnt, shapes=(*learnt.shapes, shape))
+        return learnt
+
+    def _best_shape(self, years: Ints, levels: Floats) -> tuple[float, tuple[str, int]]:
+        """The shape that most lowers a driver's deviance beyond its cost, and by how much."""
+        shapes = [("curve", power) for power in range(2, _HIGHEST_POWER + 1)]
+        shapes += [("step", year) for year in years[3:-2].tolist()]
+        columns = np.column_stack([levels, *(self._shape(years, *shape) for shape in shapes)])
+        basis = np.linalg.qr(self._trend(years))[0]
+        rest = columns - basis @ (basis.T @ columns)
+        squares = (rest**2).sum(axis=0)
+        shares = (rest[:, 0] @ rest[:, 1:]) ** 2 / (squares[0] * (squares[1:] + 1e-9) + 1e-300)
+        gains = -(len(years) - basis.shape[1]) * np.log1p(-np.minimum(shares, 1 - 1e-12))
+        gains /= 1 + len(self.shapes)
+        return max((float(gain) - _COSTS[shape[0]], shape) for gain, shape in zip(gains, shapes, strict=True))
+
+    def _shape(self, years: Ints, kind: str, number: int) -> Floats:
+        place = np.interp(years, self.span, (-1, 1))
+        return np.asarray(1.0 * (years >= number) if kind == "step" else np.cos(number * np.arccos(place)))
+
+    def _trend(self, years: Ints) -> Floats:
+        time = np.clip(years, *self.span) - sum(self.span) / 2
+        return np.column_stack(
+            [time**0, *[time] * self.trend, *(self._shape(years, *s) for s in self.shapes)]
+        )
+
+    @property
+    def names(self) -> list[str]:
+        shapes = (f"{kind} {number}" for kind, number in self.shapes)
+        return ["intercept", *["trend"] * self.trend, *shapes, *["cos", "sin"] * self.drifts]
+
+    def columns(self, seasons: Seasons, rows: Bools) -> Floats:
+        """A row for every year."""
+        waves = harmonics(seasons.record.time, int(self.drifts), 1.0).T
+        season = (np.nan_to_num(seasons.table(wave, rows, 1)[:, 0]) for wave in waves)
+        return np.column_stack([self._trend(seasons.years), *season])
+
+
+def slopes_within_years(response: Levels, drivers: list[Levels]) -> tuple[Floats, Floats]:
+    """How the response's months follow the drivers' within a year: the slopes and their variances."""
+    outcome = response.departures
+    rows = ~np.isnan(outcome)
+    alike = [each.departures if each.table.shape == response.table.shape else 0 * outcome for each in drivers]
+    design = np.nan_to_num(columns_of(alike, len(rows)))
+    df = rows.sum() - response.known.sum() - len(drivers)
+    if df < 3 or not drivers:
+        return np.zeros(len(drivers)), np.zeros(len(drivers))
+    lengths = np.linalg.norm(design[rows], axis=0) + 1e-300
+    inverse = np.linalg.pinv(design[rows] / lengths, 1e-6) / lengths[:, None] * (lengths > 1e-100)[:, None]
+    slopes = inverse @ outcome[rows]
+    return slopes, np.sum((outcome[rows] - design[rows] @ slopes) ** 2) / df * (inverse**2).sum(axis=1)

@@ -1,0 +1,233 @@
+"""A regression between years in words and pictures."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ecots.models.links import LEVEL, round_step
+from ecots.models.sizes import natural, natural_label, plain_name, without_log
+from ecots.phrases import MONTHS, amount, counted, listing, p_phrase, span
+from ecots.results.chart import BLUE, GREY, INK, Chart
+from ecots.results.drawing import legend_above, log_axis, mark_limit, whole_numbers
+from ecots.results.labels import capitalised
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from ecots.models.between_years.result import BetweenYearsFit
+
+_SHORT_RECORD = 15
+_FAR = 10
+
+
+def season_words(months: tuple[int, ...]) -> str:
+    """
+    >>> season_words((11, 12, 1)), season_words((4, 8)), season_words(tuple(range(1, 13)))
+    ('November to January', 'April and August', '')
+    """
+    names = [MONTHS[month - 1] for month in months]
+    is_run = len(months) > 2 and (months[-1] - months[0]) % 12 == len(months) - 1
+    return "" if len(months) == len(MONTHS) else f"{names[0]} to {names[-1]}" if is_run else listing(names)
+
+
+def period(fit: "BetweenYearsFit") -> str:
+    first, last = fit.seasons.years[fit.estimate.used][[0, -1]]
+    return ", ".join(filter(None, [span(first, last), season_words(fit.model.season)]))
+
+
+def course(fit: "BetweenYearsFit", name: str) -> str:
+    levels = fit.variables[name]
+    years = np.flatnonzero(levels.known & fit.estimate.used)
+    return "rose" if np.polyfit(years, levels.values[years], 1)[0] > 0 else "fell"
+
+
+def _shared_trend(fit: "BetweenYearsFit", driver: str, *, plain: bool) -> str:
+    """The finding for a driver that cannot be told from the passing of time."""
+    response, row = fit.formula.response, fit.overlap().set_index("driver").loc[driver]
+    courses = course(fit, driver), course(fit, response)
+    names = capitalised(plain_name(driver)), plain_name(response)
+    moved = f"{names[0]} {courses[0]} over the years while {names[1]} {courses[1]}"
+    moved = f"{names[0]} and {names[1]} both {courses[0]} over the years" if len(set(courses)) == 1 else moved
+    figures = f" (correlation {row['correlation']:.2f}, of which the trend takes {row['trend_share']:.0%})"
+    return (
+        f"{moved}{figures * (not plain)}. They may well be linked, but the record cannot separate "
+        f"{plain_name(driver)} from anything else that changed in that time."
+    )
+
+
+def _finding(fit: "BetweenYearsFit", row: Any, is_inseparable: bool, plain: bool) -> str:
+    if is_inseparable:
+        return _shared_trend(fit, row.driver, plain=plain)
+    scale, driver, response = (
+        fit.driver_scale(row.driver),
+        plain_name(row.driver),
+        plain_name(fit.formula.response),
+    )
+    step = round_step(row.driver, fit.variables[row.driver].values)
+    interval = f"{scale.signed(step * row.lower)} to {scale.signed(step * row.upper)}"
+    if row.p >= LEVEL:
+        per = scale.per if step == 1 else f"per {step:g} {scale.driver_unit}".strip()
+        test = f" ({p_phrase(row.p)})" * (not plain)
+        return (
+            f"No link between years was found for {driver}{test}. The record allows a change in {response} "
+            f"of anything from {interval} {per}."
+        )
+    figures = f" (95% interval {interval}; {p_phrase(row.p)})" * (not plain)
+    return (
+        f"Years with more {driver} have {'more' if row.estimate > 0 else 'less'} {response}: "
+        f"{scale.sentence(row.estimate, step=step)}{figures}."
+    )
+
+
+def requirement(fit: "BetweenYearsFit", row: Any, target: float) -> str:
+    """A row of `required()` as a sentence."""
+    record, response, driver = fit.record, fit.formula.response, plain_name(row.driver)
+    goal, unit = f"{plain_name(response)} of {amount(target, record.unit(response))}", record.unit(row.driver)
+    if fit.drivers().set_index("driver").loc[row.driver, "p"] >= LEVEL:
+        return (
+            f"The record cannot say what {driver} would give {goal}: their link between years is not clear."
+        )
+    bounds = f"probably {amount(row.lower)} to {amount(row.upper, unit)}"
+    # An end that lies far beyond the record says only that there is none.
+    reach = _FAR * (row.highest_seen - row.lowest_seen)
+    is_open = (
+        row.lower < (row.lowest_seen / _FAR if without_log(row.driver)[1] else row.lowest_seen - reach),
+        row.upper > row.highest_seen + reach,
+    )
+    if any(is_open):
+        end = (
+            f"no more than {amount(row.upper, unit)}" if is_open[0] else f"at least {amount(row.lower, unit)}"
+        )
+        bounds = "though this is very uncertain" if all(is_open) else f"probably {end}"
+    text = f"A typical year has {goal} when {driver} is about {amount(row.value, unit)} ({bounds})."
+    if not row.outside:
+        return text
+    side, seen = ("below", row.lowest_seen) if row.value < row.lowest_seen else ("above", row.highest_seen)
+    impossible = row.value < 0 <= row.lowest_seen and "; a level below zero may be impossible"
+    return (
+        f"{text} That is outside what has been seen here, since no year was {side} {amount(seen, unit)}, so "
+        f"it is an extrapolation{impossible or ''}."
+    )
+
+
+def findings(fit: "BetweenYearsFit", *, plain: bool) -> list[str]:
+    slopes, inseparable = fit.drivers().sort_values("p", kind="stable"), fit.overlap()["inseparable"]
+    found = [_finding(fit, row, inseparable[row.Index], plain) for row in slopes.itertuples()]
+    if fit.model.target is not None:
+        clear = int((slopes["p"] < LEVEL).sum())
+        found[clear:clear] = fit.required(fit.model.target)["statement"][slopes.index[: max(clear, 1)]]
+    return found or [f"The model has no driver: {plain_name(fit.formula.response)} follows its trend alone."]
+
+
+def cautions(fit: "BetweenYearsFit") -> list[str]:
+    found, years = (
+        ["A link between years need not be a cause: something else may set both."],
+        fit.estimate.used.sum(),
+    )
+    if years < _SHORT_RECORD:
+        found.append(f"With only {years} years, none but a strong link could be found.")
+    if not fit.model.trend:
+        found.append("No trend was allowed for, so series that merely drift together will seem linked.")
+    return found
+
+
+def notes(fit: "BetweenYearsFit") -> list[str]:
+    record, used, found = fit.record, fit.estimate.used, []
+    if not record.is_shared:
+        found = [str(note) for note in record.notes]
+        if outside := int((record.present & ~fit.seasons.inside).sum()):
+            found.append(
+                f"Left out {counted(outside, record.step)} outside {season_words(fit.model.season)}."
+            )
+        if lost := int((record.present & fit.seasons.inside & ~fit.rows).sum()):
+            why = f"with no {fit.formula.response}, or in a year with no driver"
+            found.append(f"Left out {counted(lost, record.step)} {why}.")
+        for name in fit.variables:
+            if count := int((record.bounded(name).is_open & fit.seasons.inside).sum()):
+                found.append(
+                    f"{name} is beyond a limit, or zero, in {counted(count, record.step)}. Each was taken "
+                    "at its expected value within its bounds, where enough others were measured."
+                )
+            else:
+                found += record.changes([name], [], fit.seasons.inside)
+    for name, levels in fit.variables.items():
+        if missing := int((used & ~levels.known).sum()):
+            found.append(
+                f"{name} has no level in {counted(missing, 'year')}; it was predicted from the others."
+            )
+    return found + cautions(fit)[1:]
+
+
+def methods(fit: "BetweenYearsFit") -> list[str]:
+    background = fit.background
+    shapes = [f"a step in {year}" if kind == "step" else "a curve" for kind, year in background.shapes]
+    trend = " and a straight line in time" * fit.model.trend
+    trend += f" (with {listing(dict.fromkeys(shapes))}, as in the drivers' own course)" * bool(shapes)
+    trend += ", allowing for the month of each year's sample" * background.drifts
+    return [
+        f"Each year's level is the mean of its departures from the monthly means ({period(fit)}). The levels "
+        f"of {fit.formula.response} in {counted(fit.estimate.used.sum(), 'year')} were regressed on those of "
+        f"{listing(fit.model.drivers) or 'no driver'}{trend}. The errors were AR(1) plus noise, with more in "
+        "a year that was sampled less, and tests and intervals were averaged over both by restricted "
+        "likelihood. The slopes were corrected for the sampling noise in the drivers' levels, and for what "
+        "that noise shares with the response's, by regression calibration."
+    ]
+
+
+def draw_years(axes: "Axes", table: pd.DataFrame, logs: tuple[bool, bool], target: float | None) -> None:
+    """The years as points, the later half filled, over the fitted line and its band."""
+    line, years = table[table["year"].isna()], table[table["year"].notna()]
+    axes.fill_between(line["x"], line["lower"], line["upper"], color=BLUE, alpha=0.15, linewidth=0)
+    axes.plot(line["x"], line["y"], color=BLUE)
+    halves = years.iloc[: len(years) // 2], years.iloc[len(years) // 2 :]
+    for half, colour, face in zip(halves, (GREY, INK), ("#ffffff", INK), strict=True):
+        label = f"{half['year'].min():.0f}–{half['year'].max():.0f}"
+        axes.plot(half["x"], half["y"], "o", color=colour, markerfacecolor=face, markersize=4, label=label)
+    if target is not None:
+        mark_limit(axes, target, "Target")
+    legend_above(axes)
+    if logs[0]:
+        log_axis(axes, "x")
+    if logs[1]:
+        log_axis(axes, "y")
+
+
+def driver_chart(fit: "BetweenYearsFit", driver: str) -> Chart:
+    record, response, effects = fit.record, fit.formula.response, fit.effects()
+    held = " and the other drivers at their means" * (len(fit.model.drivers) > 1)
+    caption = (
+        f"Each point is a year. The line, with its 95% band, has any clear trend at its last year{held}."
+    )
+    years = fit.levels()[["year", driver, response]].dropna().set_axis(["year", "x", "y"], axis=1)
+    line = effects[effects["term"] == driver].drop(columns="term").rename(columns={"estimate": "y"})
+    table = pd.concat([years, line], ignore_index=True)
+    for column in ("x", "y", "lower", "upper"):
+        table[column] = natural(driver if column == "x" else response, table[column].to_numpy(float))
+    logs = bool(without_log(driver)[1]), bool(without_log(response)[1])
+    title = f"Yearly {plain_name(response)} and {plain_name(driver)}"
+    x_label, y_label = (natural_label(text, record.unit(text)) for text in (driver, response))
+    draw = partial(draw_years, logs=logs, target=fit.model.target)
+    return Chart("years", title, table, draw, x_label, y_label, caption, height=3.0)
+
+
+def draw_levels(axes: "Axes", table: pd.DataFrame, log: bool) -> None:
+    axes.plot(table["year"], table["level"], "o-", color=BLUE, markersize=3, linewidth=1)
+    whole_numbers(axes)
+    if log:
+        log_axis(axes)
+
+
+def level_charts(fit: "BetweenYearsFit") -> list[Chart]:
+    charts = []
+    for name, levels in fit.variables.items():
+        table = pd.DataFrame(
+            {"year": fit.seasons.years, "level": natural(name, levels.values + levels.centre)}
+        )
+        draw, y_label = (
+            partial(draw_levels, log=bool(without_log(name)[1])),
+            natural_label(name, fit.record.unit(name)),
+        )
+        charts.append(Chart("levels", f"Yearly {plain_name(name)}", table, draw, "", y_label))
+    return charts

@@ -1,0 +1,152 @@
+"""Estimating the dynamics: Newton's method on the average information, under weak priors.
+
+The series have been scaled so that what trend and season leave has about unit variance. Without the priors a
+series with little memory can be called all noise, and its links then grow without bound.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ecots.errors import EcotsError
+from ecots.models.joint.state_space import Dynamics, NoisySeries, Smoother
+from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.censoring import truncated_moments
+
+_MOST_STEPS = 200
+_TOLERANCE = 1e-3
+_LONGEST_STEP = 1.0
+# The mean and standard deviation of each normal prior.
+_OWN_LAG, _LINK = (0.5, 0.5), (0.0, 0.5)
+_LOG_SHOCK, _SHARED_SHOCK = (-0.4, 1.0), (0.0, 1.0)
+_LOG_NOISE, _LOG_COMPONENT = (-1.8, 0.9), (-4.5, 2.3)
+# A covariate is taken as measured, which this much noise is as good as.
+_EXACT = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Parametrisation:
+    """The dynamics as one vector: B, the Cholesky factor of Q with a logged diagonal, log R, log variances.
+
+    Variables that are `outside` the system are measured exactly, and no other variable acts on them.
+    """
+
+    outside: Bools
+    groups: int
+
+    @cached_property
+    def free_links(self) -> Bools:
+        return np.asarray(~self.outside[:, None] | self.outside)
+
+    def _packed(self, transition: Floats, root: Floats, noise: Floats, components: Floats) -> Floats:
+        parts = transition[self.free_links], root[np.tri(len(root), dtype=bool)], noise[~self.outside]
+        return np.concatenate([*parts, components.ravel()])
+
+    def _unpacked(self, vectors: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """The inverse of `_packed` for each row, with zeros in what is not free."""
+        size = len(self.outside)
+        masks = self.free_links, np.tri(size, dtype=bool), ~self.outside, np.ones((size, self.groups), bool)
+        parts = [np.zeros((len(vectors), *mask.shape)) for mask in masks]
+        pieces = np.split(vectors, np.cumsum([mask.sum() for mask in masks[:-1]]), axis=1)
+        for part, mask, piece in zip(parts, masks, pieces, strict=True):
+            part[:, mask] = piece
+        return parts[0], parts[1], parts[2], parts[3]
+
+    @cached_property
+    def prior(self) -> tuple[Floats, Floats]:
+        """Each parameter's prior mean and precision."""
+        own = np.eye(size := len(self.outside), dtype=bool)
+        mean, spread = (
+            self._packed(
+                np.where(own, _OWN_LAG[k], _LINK[k]),
+                np.where(own, _LOG_SHOCK[k], _SHARED_SHOCK[k]),
+                np.full(size, _LOG_NOISE[k]),
+                np.full((size, self.groups), _LOG_COMPONENT[k]),
+            )
+            for k in range(2)
+        )
+        return mean, spread**-2
+
+    def _root(self, logged: Floats) -> Floats:
+        return np.asarray(np.tril(logged, -1) + np.diag(np.exp(np.diag(logged))))
+
+    def dynamics(self, point: Floats) -> Dynamics:
+        transition, logged, noise, components = (part[0] for part in self._unpacked(point[None]))
+        root, noise = self._root(logged), np.where(self.outside, _EXACT, np.exp(noise))
+        return Dynamics(transition, root @ root.T, noise, np.exp(components))
+
+    def directions(self, point: Floats) -> Dynamics:
+        """The derivative of the dynamics by each parameter, along a first axis."""
+        at, root = self.dynamics(point), self._root(self._unpacked(point[None])[1][0])
+        transition, of_root, noise, components = self._unpacked(np.eye(len(point)))
+        half = (of_root * np.where(np.eye(len(root)), root, 1)) @ root.T
+        return Dynamics(transition, half + half.swapaxes(1, 2), noise * at.noise, components * at.components)
+
+
+@dataclass(frozen=True, eq=False)
+class JointEstimate:
+    """The most probable dynamics. `moves` says how a missing value's expectation follows each parameter."""
+
+    smoother: Smoother
+    directions: Dynamics
+    covariance: Floats
+    moves: Floats
+
+    def missing_errors(self, rng: np.random.Generator, count: int) -> Floats:
+        """Draws of how far each missing value may be from the signal, for the doubt in the dynamics too."""
+        smoother = self.smoother
+        parameters = np.linalg.cholesky(self.covariance) @ rng.standard_normal((len(self.covariance), count))
+        noise = np.sqrt(smoother.noise)[..., None] * rng.standard_normal((*smoother.noise.shape, count))
+        return np.asarray(smoother.signal_errors(rng, count) + noise + self.moves @ parameters)
+
+
+def _with_stand_ins(smoother: Smoother, lower: Floats, upper: Floats) -> tuple[NoisySeries, float]:
+    """A round of expectation propagation, and the most that it moved any censored value.
+
+    Each is replaced by the noisy value that gives it the mean and variance which its bounds do.
+    """
+    series, censored = smoother.series, lower < upper
+    precision, was, slack = smoother.precisions[censored], series.values[censored], series.slack[censored]
+    centre = was - smoother.weighted[censored] / precision
+    spread = np.sqrt(np.maximum(1 / precision - slack, smoother.noise[censored]))
+    _, mean, variance = truncated_moments(centre, spread**2, lower[censored], upper[censored])
+    mean, variance = (mean - centre) / spread, np.clip(variance / spread**2, 1e-6, 1 - 1e-6)
+    values, slacks = series.values.copy(), series.slack.copy()
+    values[censored] = centre + spread * mean / (1 - variance)
+    slacks[censored] = spread**2 * variance / (1 - variance)
+    moved = np.abs(spread * mean - spread**2 * precision * (was - centre)).max()
+    return replace(series, values=values, slack=slacks), float(moved)
+
+
+def estimate(series: NoisySeries, lower: Floats, upper: Floats, outside: Bools) -> JointEstimate:
+    """Fit the dynamics. A value whose `lower` is below its `upper` is known only to lie between them."""
+    layout = Parametrisation(outside, int(series.groups.max()))
+    centre, tightness = layout.prior
+
+    def height(smoother: Smoother, point: Floats) -> float:
+        return smoother.log_likelihood - float(tightness @ (point - centre) ** 2) / 2
+
+    point, moved = centre, 0.0
+    smoother = Smoother(series, layout.dynamics(point))
+    for _ in range(_MOST_STEPS):
+        if (lower < upper).any():
+            series, moved = _with_stand_ins(smoother, lower, upper)
+            smoother = Smoother(series, smoother.dynamics)
+        directions = layout.directions(point)
+        by_element = zip(vars(directions).values(), vars(smoother.score()).values(), strict=True)
+        gradient = sum(np.tensordot(way, score, score.ndim) for way, score in by_element)
+        gradient -= tightness * (point - centre)
+        information, moves = smoother.sensitivities(directions)
+        covariance = np.linalg.inv(information + np.diag(tightness))
+        step = covariance @ gradient
+        if gradient @ step / 2 < _TOLERANCE and moved < 0.01:
+            return JointEstimate(smoother, directions, covariance, moves)
+        step *= _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)
+        for _ in range(20):
+            trial = Smoother(series, layout.dynamics(point + step))
+            if height(trial, point + step) > height(smoother, point) + gradient @ step / 10:
+                point, smoother = point + step, trial
+                break
+            step /= 2
+    raise EcotsError("The joint model did not converge. Use fewer variables, or a longer record.")

@@ -1,0 +1,169 @@
+"""From a record to the scaled series, and the trend and season, that the state-space model takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ecots.data.expressions import columns_in
+from ecots.data.gaps import FEWEST_VALUES
+from ecots.data.record import Record
+from ecots.errors import EcotsError
+from ecots.models.joint.state_space import NoisySeries
+from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.bases import Interpolation, harmonics, monthly_means, natural_spline
+from ecots.numerics.censoring import Bounded
+from ecots.phrases import counted
+
+FEWEST_YEARS = 3
+# The groups of columns that share a variance. That of the season is diffuse.
+SEASON, TREND, YEARS, DRIFT = range(4)
+_YEARS_A_TREND_WAVE = 4
+# The cost of a fit grows with the square of the number of columns.
+_MOST_SLOW_WAVES = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """What is not dynamics: monthly means, a trend, good and bad years, and a season that drifts.
+
+    The slow parts are cosines over the `span` of the record, flat beyond it. Their weights fall as 1 / k, as
+    a random walk's do, and are level from the waves that last under eight years down to those of two.
+    A `free_line` is not shrunk, so that two trends cannot pass for a link. Filling gaps does better without.
+    """
+
+    span: tuple[float, float]
+    months: Ints
+    waves: int
+    free_line: bool
+
+    @property
+    def _counts(self) -> tuple[int, int]:
+        years = self.span[1] - self.span[0]
+        slow = int(np.clip(round(years), 2, _MOST_SLOW_WAVES))
+        return int(np.clip(years // _YEARS_A_TREND_WAVE, 1, slow // 2)), slow
+
+    def blocks(self, record: Record) -> list[Floats]:
+        """The columns of each group."""
+        share = np.clip((record.time - self.span[0]) / (self.span[1] - self.span[0]), 0, 1)
+        (trend, slow), line = self._counts, 2 * share[:, None] - 1
+        cosines, cycle = harmonics(share, slow, 2.0)[:, ::2], harmonics(record.time, 3, 1.0)
+        season = [
+            record.months[:, None] == self.months,
+            cycle[:, : 2 * self.waves],
+            line[:, : self.free_line],
+        ]
+        return [
+            np.hstack(season),
+            np.hstack([3 * line, 3 * cosines[:, :trend] / np.arange(1, trend + 1)]),
+            cosines[:, trend:] * 2 / np.sqrt(slow),
+            np.hstack([line * cycle / np.repeat([1, 2, 3], 2), cosines[:, 1:2] * cycle[:, :2] / 3]),
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class ScaledSeries:
+    """Each variable less its `offsets`, over its `scales`; with the bounds of censored values.
+
+    `offsets` and `spreads` have a row for each calendar month.
+    """
+
+    background: Background
+    offsets: Floats
+    scales: Floats
+    spreads: Floats
+    noisy: NoisySeries
+    lower: Floats
+    upper: Floats
+
+    @classmethod
+    def of(
+        cls, record: Record, expressions: Sequence[str], used: Bools, *, free_line: bool = True
+    ) -> "ScaledSeries":
+        """`used` has a column for each expression, and marks the values that may be read."""
+        bounded = [record.bounded(text) for text in expressions]
+        values = np.where(used, np.column_stack([_start(each) for each in bounded]), np.nan)
+        seen = ~np.isnan(values)
+        sampled = seen.any(axis=1)
+        span = record.time[sampled][0], record.time[sampled][-1]
+        background = Background(
+            span, np.unique(record.months[sampled]), 2 * (record.step != "month"), free_line
+        )
+        offsets = np.column_stack([_offsets(column, record.months) for column in values.T])
+        centre = offsets[record.months - 1]
+        residuals = np.column_stack([_detrended(column, record.time) for column in (values - centre).T])
+        scales = np.sqrt(np.nanmean(residuals**2, axis=0))
+        for text in np.array(expressions)[scales <= 1e-9 * np.nanmax(np.abs(values), axis=0)]:
+            raise EcotsError(f"{text} is fixed by its trend and season, so it can explain nothing.")
+        spreads = np.column_stack([_spreads(column, record.months) for column in (residuals / scales).T])
+        spread = spreads[record.months - 1]
+        visits = np.column_stack([_visits(record, text) for text in expressions])
+        usual_noise = np.sum(seen / visits, axis=0) / seen.sum(axis=0)
+        blocks = background.blocks(record)
+        groups = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
+        noise = spread**2 / visits / usual_noise
+        noisy = NoisySeries((values - centre) / scales, np.hstack(blocks), groups, spread, noise, 0 * noise)
+        bounds = np.transpose(
+            [np.where(b.is_censored, [b.lower, b.upper], np.nan) for b in bounded], (1, 2, 0)
+        )
+        lower, upper = (np.where(seen, bounds, np.nan) - centre) / scales
+        return cls(background, offsets, scales, spreads, noisy, lower, upper)
+
+    def unscaled(self, values: Floats, months: Ints) -> Floats:
+        return np.asarray(values * self.scales + self.offsets[months - 1])
+
+
+def _start(bounded: Bounded) -> Floats:
+    """Half a limit can lie far from all the measurements, so a value beyond a limit starts close to it."""
+    values = bounded.values
+    reach = 0.8 * np.nanstd(values[~bounded.is_open])
+    return np.maximum(
+        values, np.where(np.isposinf(bounded.upper), bounded.lower + reach, bounded.upper - reach)
+    )
+
+
+def _offsets(values: Floats, months: Ints) -> Floats:
+    """Monthly means, joined by straight lines across the months that were never sampled."""
+    sampled = np.unique(months[~np.isnan(values)])
+    means = Interpolation(sampled.astype(float), monthly_means(values, months)[sampled - 1, None], 12)
+    return means.columns(np.arange(1.0, 13))[:, 0]
+
+
+def _detrended(values: Floats, time: Floats) -> Floats:
+    seen = ~np.isnan(values)
+    size = int(np.clip(np.ptp(time[seen]) // _YEARS_A_TREND_WAVE, 1, min(8, seen.sum() // 12 + 1)))
+    trend = np.column_stack([np.ones(len(time)), natural_spline(time[seen], size).columns(time)])
+    return np.asarray(values - trend @ np.linalg.lstsq(trend[seen], values[seen], rcond=None)[0])
+
+
+def _spreads(residuals: Floats, months: Ints) -> Floats:
+    """Each month's standard deviation: two harmonics of its log, shrunk as far as chance explains."""
+    seen = ~np.isnan(residuals)
+    counts = np.bincount(months[seen] - 1, minlength=12)
+    logs = np.log((np.bincount(months[seen] - 1, residuals[seen] ** 2, 12) + 0.1) / (counts + 0.1))
+    # The log of a variance has sampling variance 2 / n if the values are normal; lakes' tails are heavier.
+    weights, waves = np.maximum(counts - 1, 0) / 3, harmonics(np.arange(1.0, 13), 2) / [1, 1, 2, 2]
+    logs, centred = (each - weights @ each / max(weights.sum(), 1e-9) for each in (logs, waves))
+    information, totals = (centred.T * weights) @ centred, (centred.T * weights) @ logs
+    prior = max((weights @ logs**2 - (weights > 0).sum() + 1) / max(np.trace(information), 1e-9), 1e-6)
+    spreads = np.exp(centred @ np.linalg.solve(information + np.eye(4) / prior, totals) / 2)
+    return np.asarray(spreads / np.sqrt(np.average(spreads**2, weights=counts)))
+
+
+def _visits(record: Record, expression: str) -> Floats:
+    counts = [record.visits(name).counts(len(record)) for name in columns_in(expression)]
+    return np.asarray(np.maximum(np.min(counts, axis=0), 1), dtype=float)
+
+
+def shortage(record: Record, expression: str, rows: Bools) -> str:
+    """Why a variable has too little data on these rows to be modelled, or "" if it has enough."""
+    bounded = record.bounded(expression)
+    measured = rows & np.isfinite(bounded.values) & ~bounded.is_open
+    count, years = int(measured.sum()), len(np.unique(record.years[measured]))
+    if count >= FEWEST_VALUES and years >= FEWEST_YEARS:
+        return ""
+    detected = " above its detection limit" * bool(bounded.is_open[rows].any())
+    return (
+        f"was measured{detected} in {counted(count, record.step)} of {counted(years, 'year')}, and it takes "
+        f"{FEWEST_VALUES} in {FEWEST_YEARS}"
+    )
