@@ -31,6 +31,12 @@ def check_between(option: str, value: object, lowest: float, highest: float = ma
         raise EcotsError(f"{option} must be a number {span}, not {value!r}.")
 
 
+def check_number(option: str, value: object) -> None:
+    """Refuse anything but a finite number."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise EcotsError(f"{option} must be a number, not {value!r}.")
+
+
 def check_range(option: str, value: object, lowest: float = 0, highest: float = math.inf) -> None:
     """Refuse anything but two whole numbers in rising order."""
     if not isinstance(value, tuple | list) or len(value) != 2:

@@ -67,6 +67,14 @@ class FittedErrors:
         """The variance of a new row's error, with the usual number of visits."""
         return self.variance * (self.errors.year_sd**2 + self.spread.scales(months, years) ** 2)
 
+    def year_effect(self) -> tuple[float, float]:
+        """The posterior's root mean square `year_sd` and mean `year_rho`. A slight one is not dropped."""
+        if (posterior := self.posterior) is None or not posterior.sds.any():
+            return self.errors.year_sd, self.errors.year_rho
+        logs = posterior.log_likelihoods(self.errors.rho, self.errors.noise) + posterior.log_prior
+        variances = softmax(logs) * posterior.sds**2
+        return float(np.sqrt(variances.sum())), float(variances @ posterior.rhos / variances.sum())
+
     @cached_property
     def nodes(self) -> tuple[list[ErrorModel], Floats]:
         """Error models to average over, and the logs of their weights before the likelihood."""

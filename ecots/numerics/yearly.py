@@ -19,18 +19,20 @@ from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.distributions import t_mixture_quantile
 
-Persistence = Literal["brief", "moderate", "any", "long"]
+Persistence = Literal["brief", "moderate", "any", "long", "lasting"]
 _RHOS = (0.0, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97)
 _NOISE_SHARES = (0.0, 0.25, 0.5, 0.75)
 # "moderate" is the prior that a test of trend needs, since a trend looks like extreme persistence. It was
 # chosen by simulation to hold the error rate at rho = 0.5. "any" is flat, and takes in a random walk.
 # "brief" is for a mean of a few years: a shift that lasts for decades is the state of the lake, not an error.
 # "long" leans to persistence with little noise, which is what misleads a regression on another series.
+# "lasting" is for forecasts with no trend, where the level carries all slow change. Real waters favour it.
 _PRIORS: dict[Persistence, tuple[tuple[float, ...], tuple[float, ...]]] = {
     "brief": ((0.3, 0.2, 0.17, 0.17, 0.16), (0.7, 0.3)),
     "moderate": ((0.34, 0.205, 0.15, 0.125, 0.098, 0.052, 0.023, 0.007), (0.64, 0.27, 0.08, 0.01)),
     "any": ((0.1, 0.175, 0.15, 0.15, 0.15, 0.125, 0.085, 0.065), (0.14, 0.29, 0.29, 0.28)),
     "long": ((0.06, 0.1, 0.12, 0.14, 0.16, 0.16, 0.13, 0.13), (0.45, 0.3, 0.17, 0.08)),
+    "lasting": ((0.04, 0.05, 0.06, 0.08, 0.12, 0.17, 0.2, 0.28), (0.15, 0.35, 0.35, 0.15)),
 }
 # Years that differ only through the noise of their months: the prior odds of that, and their correlation.
 _PLAIN_ODDS, _PLAIN_RHO = 0.7, 0.05
@@ -286,10 +288,9 @@ class YearlyRegression:
         coefficients = np.einsum("gpq,gq->gp", inverse, grams[:, :-1, -1])
         squares = grams[:, -1, -1] - np.einsum("gp,gp->g", coefficients, grams[:, :-1, -1])
         squares = np.maximum(squares, 1e-6) + self._known_squares
-        df, known = rows - inverse.shape[1] + self._known_df, self._known_df
-        of_known = known / 2 * np.log(self._known_squares + (known == 0)) - gammaln(np.maximum(known / 2, 1))
+        df = rows - inverse.shape[1] + self._known_df
         logdets = np.log(self._variances[:rows]).sum(axis=0) - np.linalg.slogdet(inverse)[1]
-        log_weights = self.log_prior + of_known + gammaln(df / 2) - (df * np.log(squares) + logdets) / 2
+        log_weights = self.log_prior + log_evidence(squares, logdets, df, self._known_squares, self._known_df)
         return inverse, coefficients, squares, log_weights
 
     @property
@@ -382,6 +383,12 @@ def _error_models(persistence: Persistence) -> tuple[Floats, Floats, Floats]:
     rho_prior, noise_prior = _PRIORS[persistence]
     rhos, noise_shares = np.meshgrid(_RHOS[: len(rho_prior)], _NOISE_SHARES[: len(noise_prior)])
     return rhos.ravel(), noise_shares.ravel(), np.log(np.outer(noise_prior, rho_prior).ravel())
+
+
+def log_evidence(squares: Floats, logdets: Floats, df: Floats, known: Floats, known_df: Floats) -> Floats:
+    """The restricted likelihood with the variance integrated out. `squares` and `df` include the `known`."""
+    of_known = known_df / 2 * np.log(known + (known_df == 0)) - gammaln(np.maximum(known_df / 2, 1))
+    return np.asarray(of_known + gammaln(df / 2) - (df * np.log(squares) + logdets) / 2)
 
 
 def _normalised(log_weights: Floats) -> Floats:
