@@ -62,6 +62,7 @@ def compare(
     target: float | None = None,
     max_gap: int | None = None,
     zeros: Zeros | None = None,
+    folds: int = 25,
     workers: int = 1,
     progress: Progress = no_progress,
 ) -> Comparison:
@@ -88,7 +89,7 @@ def compare(
     step = _agreed("step", [model.step for model in series], "month")
     zeros = zeros or _agreed("rule for zeros", [model.zeros for model in series], ComparisonOptions.zeros)
     given: dict[str, Any] = {"years": years, "months": months, "target": target, "max_gap": max_gap}
-    common = CommonRows.start(data, response, step, ComparisonOptions(**given, zeros=zeros))
+    common = CommonRows.start(data, response, step, ComparisonOptions(**given, zeros=zeros, folds=folds))
     return scored(fitted(named, common), workers, progress)
 
 

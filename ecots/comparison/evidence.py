@@ -305,7 +305,7 @@ class Evidence:
         # (Benjamini and Bogomolov, 2014).
         is_clear = adjusted.min(axis=1, keepdims=True) < LEVEL
         level = LEVEL * is_clear.sum() / max(len(drivers), 1)
-        passes = is_clear & (p_values < level), (own < LEVEL) | is_clear & (p_values < LEVEL)
+        passes = is_clear & (p_values < level), own < LEVEL
         words = np.select([~made, *passes], ["", "clear", "weak"], "none")
         found = []
         for driver, (within_p, between_p), p, p_adjusted, (within, between) in zip(

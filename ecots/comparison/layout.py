@@ -11,7 +11,6 @@ from ecots.comparison.scoring import BASELINE, earning
 from ecots.errors import EcotsError
 from ecots.models.gam.additive import SmoothingModel
 from ecots.models.gam.spline import SplineFit
-from ecots.models.joint.result import JointFit
 from ecots.models.links import LEVEL
 from ecots.models.model import ModelResult
 from ecots.models.regression import RegressionFit
@@ -21,6 +20,7 @@ from ecots.results.chart import Chart
 from ecots.results.document import Block, Bullets, Paragraph, Section
 from ecots.results.labels import capitalised
 from ecots.results.table import Cell, Table, Tone
+from ecots.windows.report.result import SearchResult
 
 if TYPE_CHECKING:
     from ecots.comparison.result import Comparison
@@ -28,8 +28,7 @@ if TYPE_CHECKING:
 _RESIDUAL_CHECKS = "Residual checks"
 # The rest of a family's figures and tables are left to its own report.
 _FAMILY_CHARTS = {"components", "coefficients", "lags", "map", "randomisation", "effect", "curve"}
-_FAMILY_TABLES = {"Near-best models", "The 95% set of windows", "Links", "Overlap with the trend"}
-_CALENDAR_CHARTS = ("s(time)", "cyclic(month)", "Intercept")
+_MOST_ROWS_IN_A_FILE = 1000
 
 
 def _data(comparison: "Comparison") -> Section:
@@ -167,14 +166,16 @@ def _by_method(comparison: "Comparison") -> Table:
 
 
 def _family_charts(name: str, fit: ModelResult, comparison: "Comparison") -> list[Chart]:
-    """The figures that are particular to a family, with each caption given once."""
-    repeats_others = isinstance(fit, RegressionFit | SplineFit) and name != comparison.winner
-    if repeats_others or isinstance(fit, JointFit):
+    """A family's figures of the drivers that have some evidence, with each caption given once."""
+    repeats_others = isinstance(fit, RegressionFit | SplineFit) or name in comparison.tests.chosen_first
+    linked = comparison.evidence.query("evidence != 'none'")["driver"]
+    names = [plain_name(driver) for driver in linked[linked.isin(fit.drivers()["driver"])]]
+    if not names or (repeats_others and name != comparison.winner):
         return []
     found, captions = [], set()
     for chart in fit.charts():
-        repeats_calendar = name in comparison.tests.chosen_first and chart.title.startswith(_CALENDAR_CHARTS)
-        if chart.name in _FAMILY_CHARTS and not repeats_calendar:
+        is_wanted = isinstance(fit, SearchResult) or any(name in chart.title for name in names)
+        if chart.name in _FAMILY_CHARTS and is_wanted:
             found.append(replace(chart, caption="") if chart.caption in captions else chart)
             captions.add(chart.caption)
     return found
@@ -192,13 +193,11 @@ def _tests_side_by_side(fit: ModelResult) -> tuple[pd.DataFrame, str] | None:
 
 
 def _family_tables(name: str, fit: ModelResult, comparison: "Comparison") -> list[Block]:
-    """Every table goes into the files; the page shows the few that a reader needs."""
-    found = {
-        title: table for title, table in fit.tables().items() if title != _RESIDUAL_CHECKS and len(table)
-    }
+    """The tables go into the files. The page shows only the published tests beside the calibrated ones."""
+    others = [t for t in fit.keyed_tables() if t.name != "checks" and len(t.data)]
     blocks: list[Block] = []
     if name not in comparison.tests.chosen_first and (both := _tests_side_by_side(fit)):
-        del found["Tests"]
+        others = [table for table in others if table.name != "tests"]
         tests, problem = both
         headings = {"term": "Term", "hypothesis": "Hypothesis", "p": "Calibrated p"}
         headings |= {"p_f": "Published F test", "p_qf": "Published quadratic form"}
@@ -210,8 +209,10 @@ def _family_tables(name: str, fit: ModelResult, comparison: "Comparison") -> lis
             "Verdicts use the calibrated p. The published tests do not hold their error rate on such data."
         )
         blocks.append(Table("tests", "Tests", tests, problem or caption, shown.rename(columns=headings)))
-    for title, table in found.items():
-        blocks.append(Table("", title, table, most_rows=5 if title in _FAMILY_TABLES else 0))
+    for table in others:
+        cut = f" The first {_MOST_ROWS_IN_A_FILE:,} rows." * (len(table.data) > _MOST_ROWS_IN_A_FILE)
+        data, caption = table.data.head(_MOST_ROWS_IN_A_FILE), f"{table.caption}{cut}".strip()
+        blocks.append(Table(table.name, table.title, data, caption, most_rows=0))
     return blocks
 
 
@@ -257,31 +258,55 @@ def _residuals(comparison: "Comparison") -> Section:
 def _methods(comparison: "Comparison") -> Section:
     blocks: list[Block] = [Paragraph(text) for text in comparison.methods()]
     told: set[str] = set()
-    for name, fit in _every_fit(comparison).items():
-        if new := [text for text in fit.methods() if text not in told]:
+    others = {
+        "Joint model": comparison.joint,
+        "Between years": next(iter(comparison.between_years.values()), None),
+    }
+    for name, fit in {**comparison.fits, **others}.items():
+        if fit and name != BASELINE and (new := [text for text in fit.methods() if text not in told]):
             told.update(new)
             blocks.append(Section(name, [Paragraph(text) for text in new]))
     return Section("Methods", blocks, appendix=True)
 
 
-def _every_fit(comparison: "Comparison") -> dict[str, ModelResult]:
-    """The models on the scoreboard, and those that only test."""
-    fits = {name: fit for name, fit in comparison.fits.items() if name != BASELINE}
-    others: dict[str, ModelResult | None] = {"Joint model": comparison.joint}
-    others |= {f"Between years, {driver}": fit for driver, fit in comparison.between_years.items()}
-    return fits | {name: fit for name, fit in others.items() if fit and fit not in fits.values()}
+def _testing_models(comparison: "Comparison") -> list[Block]:
+    """The joint model and the regressions between years, which are not on the scoreboard."""
+    found: list[Block] = []
+    if (joint := comparison.joint) and joint not in comparison.fits.values():
+        blocks: list[Block] = [Bullets(joint.findings()), joint.links_table()]
+        found.append(Section("Joint model", blocks, appendix=True))
+    if fits := list(dict.fromkeys(comparison.between_years.values())):
+        overlap = pd.concat([fit.overlap() for fit in fits], ignore_index=True)
+        levels = pd.concat([fit.levels().set_index("year") for fit in fits], axis=1).sort_index()
+        tables = [
+            Table("overlap", "Overlap with the trend", overlap),
+            Table(
+                "levels",
+                "Yearly levels",
+                levels.loc[:, ~levels.columns.duplicated()].reset_index(),
+                most_rows=0,
+            ),
+        ]
+        findings = [text for fit in fits for text in fit.findings()]
+        found.append(Section("Between years", [Bullets(findings), *tables], appendix=True))
+    return found
 
 
 def sections(comparison: "Comparison") -> list[Section]:
     own = (
         "Each model's own figures take the filled drivers as measured, and allow for no other model's tests."
     )
-    families = [_family(name, fit, comparison) for name, fit in _every_fit(comparison).items()]
+    families = [_family(name, fit, comparison) for name, fit in comparison.fits.items() if name != BASELINE]
     return [
         _drivers(comparison),
         _scoreboard(comparison),
         _data(comparison),
-        Section("The models", [Paragraph(own), *families], new_page=True, appendix=True),
+        Section(
+            "The models",
+            [Paragraph(own), *families, *_testing_models(comparison)],
+            new_page=True,
+            appendix=True,
+        ),
         _residuals(comparison),
         _methods(comparison),
     ]

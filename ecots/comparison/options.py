@@ -24,6 +24,8 @@ class ComparisonOptions:
         one. By default every gap is filled, from a model of the drivers together.
     zeros
         A zero under a log is "censored", below the usual smallest value; "half" the smallest; or "missing".
+    folds
+        How many sets of years are held out in turn. Each set is spread evenly through the record.
     lags
         The closest and the furthest lag of the drivers, in months.
     variables
@@ -41,6 +43,7 @@ class ComparisonOptions:
     target: float | None = None
     max_gap: int | None = None
     zeros: Literal["censored", "half", "missing"] = "censored"
+    folds: int = 8
     lags: tuple[int, int] = (0, 4)
     variables: tuple[str, ...] | None = None
     windows: tuple[int, int] = (0, 180)
@@ -57,6 +60,7 @@ class ComparisonOptions:
         if self.max_gap is not None:
             check_whole("max_gap", self.max_gap)
         check_choice("zeros", self.zeros, ("censored", "half", "missing"))
+        check_whole("folds", self.folds, 2, 1000)
         for name in ("lags", "windows"):
             check_range(name, getattr(self, name))
         for name in ("randomisations", "seed"):

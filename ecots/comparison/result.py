@@ -234,9 +234,8 @@ class Comparison(Result):
     def methods(self) -> list[str]:
         common, step = self.common, self.common.record.step
         years = len(np.unique(common.years[common.rows]))
-        folds = (
-            "Each year" if years <= scoring.MOST_FOLDS else f"Each set of years {scoring.MOST_FOLDS} apart"
-        )
+        count = common.options.folds
+        folds = "Each year" if years <= count else f"Each set of years {count} apart"
         baseline = "a straight line in time" if common.is_yearly else "a smooth trend and a seasonal cycle"
         rows, gaps = counted(common.rows.sum(), common.noun), self._on_gaps() * (not common.is_yearly)
         return [

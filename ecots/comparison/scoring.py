@@ -25,7 +25,6 @@ from ecots.phrases import listing
 from ecots.windows.report.result import SearchResult
 
 BASELINE = "Baseline"
-MOST_FOLDS = 25
 SHARED = "shared"
 
 
@@ -40,7 +39,7 @@ class Blind:
 
 @dataclass(frozen=True, eq=False)
 class CrossValidation:
-    """One fold a year. In a longer record every 25th year shares a fold, which keeps the time linear."""
+    """Whole years are held out. They share a fixed number of folds, which keeps the time linear."""
 
     common: CommonRows
     models: Mapping[str, Model[ModelResult]]
@@ -48,7 +47,7 @@ class CrossValidation:
     @cached_property
     def folds(self) -> list[Bools]:
         rows, years = self.common.rows, self.common.years
-        return [rows & np.isin(years, held) for held in year_folds(years[rows], MOST_FOLDS)]
+        return [rows & np.isin(years, held) for held in year_folds(years[rows], self.common.options.folds)]
 
     @cached_property
     def _usable(self) -> dict[str, Bools]:

@@ -15,7 +15,8 @@ from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.censoring import truncated_moments
 
 _MOST_STEPS = 200
-_TOLERANCE = 1e-3
+# The rise in log-likelihood still to be had, at which no estimate is a seventh of a standard error out.
+_TOLERANCE = 0.01
 _LONGEST_STEP = 1.0
 # The mean and standard deviation of each normal prior.
 _OWN_LAG, _LINK = (0.5, 0.5), (0.0, 0.5)
@@ -119,7 +120,9 @@ def _with_stand_ins(smoother: Smoother, lower: Floats, upper: Floats) -> tuple[N
     return replace(series, values=values, slack=slacks), float(moved)
 
 
-def estimate(series: NoisySeries, lower: Floats, upper: Floats, outside: Bools) -> JointEstimate:
+def estimate(
+    series: NoisySeries, lower: Floats, upper: Floats, outside: Bools, tolerance: float = _TOLERANCE
+) -> JointEstimate:
     """Fit the dynamics. A value whose `lower` is below its `upper` is known only to lie between them."""
     layout = Parametrisation(outside, int(series.groups.max()))
     centre, tightness = layout.prior
@@ -127,10 +130,10 @@ def estimate(series: NoisySeries, lower: Floats, upper: Floats, outside: Bools) 
     def height(smoother: Smoother, point: Floats) -> float:
         return smoother.log_likelihood - float(tightness @ (point - centre) ** 2) / 2
 
-    point, moved = centre, 0.0
+    point, moved, rise = centre, 0.0, np.inf
     smoother = Smoother(series, layout.dynamics(point))
     for _ in range(_MOST_STEPS):
-        if (lower < upper).any():
+        if (lower < upper).any() and (moved >= 0.01 or rise >= 0.1):
             series, moved = _with_stand_ins(smoother, lower, upper)
             smoother = Smoother(series, smoother.dynamics)
         directions = layout.directions(point)
@@ -140,7 +143,7 @@ def estimate(series: NoisySeries, lower: Floats, upper: Floats, outside: Bools) 
         information, moves = smoother.sensitivities(directions)
         covariance = np.linalg.inv(information + np.diag(tightness))
         step = covariance @ gradient
-        if gradient @ step / 2 < _TOLERANCE and moved < 0.01:
+        if (rise := gradient @ step / 2) < tolerance and moved < 0.01:
             return JointEstimate(smoother, directions, covariance, moves)
         step *= _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)
         for _ in range(20):
@@ -149,4 +152,7 @@ def estimate(series: NoisySeries, lower: Floats, upper: Floats, outside: Bools) 
                 point, smoother = point + step, trial
                 break
             step /= 2
+        else:
+            if moved < 0.01:  # nothing higher can be found
+                return JointEstimate(smoother, directions, covariance, moves)
     raise EcotsError("The joint model did not converge. Use fewer variables, or a longer record.")

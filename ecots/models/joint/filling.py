@@ -19,6 +19,8 @@ from ecots.numerics.bases import independent_columns
 from ecots.numerics.reml import estimate_errors
 
 _DRAWS = 64
+# Expected values need the dynamics less exactly than tests of links do.
+_TOLERANCE = 0.1
 _DRIVERS_AT_ONCE = 10
 
 
@@ -37,7 +39,7 @@ class FilledDrivers:
             names = drivers[start : start + _DRIVERS_AT_ONCE]
             everywhere = np.ones((len(record), len(names)), dtype=bool)
             series = ScaledSeries.of(record, names, everywhere, free_line=False)
-            found = estimate(series.noisy, series.lower, series.upper, ~everywhere[0])
+            found = estimate(series.noisy, series.lower, series.upper, ~everywhere[0], _TOLERANCE)
             expected = series.unscaled(found.smoother.signal, record.months)
             draws = found.missing_errors(rng, _DRAWS) * series.scales[:, None]
             for place, name in enumerate(names):

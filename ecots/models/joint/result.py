@@ -167,14 +167,17 @@ class JointFit(ModelResult):
         findings, cautions = presentation.findings(self, plain=True), presentation.cautions(self)
         return FirstPage(title, self.record.period, findings[:6], [self.diagram()], cautions)
 
-    def keyed_tables(self) -> list[Table]:
+    def links_table(self) -> Table:
         about = (
             "A link on the next step is a slope. In the same step it is a correlation, unless its source is "
             "a covariate. The adjusted p allows for the number of links."
         )
         links = self.judged_links[[*LINK_COLUMNS, "p_adjusted"]].sort_values("p", kind="stable")
+        return Table("links", "Links", links, about)
+
+    def keyed_tables(self) -> list[Table]:
         return [
-            Table("links", "Links", links, about),
+            self.links_table(),
             Table("variables", "Variables", self.variables()),
             Table("checks", "Residual checks", self.diagnostics(), f"For {self.formula.response}."),
         ]

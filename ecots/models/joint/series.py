@@ -117,9 +117,8 @@ def _start(bounded: Bounded) -> Floats:
     """Half a limit can lie far from all the measurements, so a value beyond a limit starts close to it."""
     values = bounded.values
     reach = 0.8 * np.nanstd(values[~bounded.is_open])
-    return np.maximum(
-        values, np.where(np.isposinf(bounded.upper), bounded.lower + reach, bounded.upper - reach)
-    )
+    near = np.where(np.isposinf(bounded.upper), bounded.lower + reach, bounded.upper - reach)
+    return np.asarray(np.maximum(values, near))
 
 
 def _offsets(values: Floats, months: Ints) -> Floats:
