@@ -18,6 +18,7 @@ def trend(
     *,
     variables: Annotated[tuple[str, ...], Parameter(name=("--variables", "--variable"))] = (),
     options: Annotated[TrendOptions, Parameter(name="*", show_default=False)] = TrendOptions(),
+    weather: Path | None = None,
     out: Path | None = None,
     reading: Reading = ReadOptions(),
 ) -> None:
@@ -29,11 +30,14 @@ def trend(
         The samples.
     variables
         The variables to test; by default all.
+    weather
+        A file of daily weather or flow, whose variables --adjust-for can name.
     out
         A folder for the report and its tables, or the name of one .html page.
     """
-    from ecots.trends.trend import trends
+    from ecots.trends.many import trends
 
     check_out(out)
-    result = trends(load(files, reading), variables, **asdict(options))
-    show(result, out, files, asdict(options) | changed_options(reading))
+    daily = load(weather, ReadOptions()) if weather else None
+    result = trends(load(files, reading), variables, weather=daily, **vars(options))
+    show(result, out, [*files, weather], asdict(options) | changed_options(reading))

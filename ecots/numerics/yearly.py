@@ -38,6 +38,8 @@ _PRIORS: dict[Persistence, tuple[tuple[float, ...], tuple[float, ...]]] = {
 _PLAIN_ODDS, _PLAIN_RHO = 0.7, 0.05
 # With fewer months a year, the correlation between months cannot be told from the effect of the year.
 FEWEST_MONTHS_FOR_PLAIN = 8
+# Small enough that years' effects are all but free, yet months that share no year can still be compared.
+_NOISE_TO_YEAR = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,10 +88,19 @@ class YearlyLevels:
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
     def month_means(self, cells: Floats) -> Floats:
-        """The means from which anomalies are taken, of columns laid out as years by months by columns."""
+        """The means from which anomalies are taken, of columns laid out as years by months by columns.
+
+        A month that is often censored is well known only in high years. So if any cell is poorly known, the
+        means are fitted beside an effect of each year.
+        """
         weights = np.minimum(self._weights, 1)
-        totals = np.einsum("ym,ymk->mk", weights, np.where(weights[:, :, None] > 0, cells, 0.0))
-        return np.asarray(totals / np.maximum(weights.sum(axis=0), 1e-300)[:, None])
+        weighted = np.where(weights[:, :, None] > 0, cells, 0.0) * weights[:, :, None]
+        totals, counts = weighted.sum(axis=0), np.maximum(weights.sum(axis=0), 1e-300)
+        if not (weights % 1).any():
+            return np.asarray(totals / counts[:, None])
+        pulls = weights.T / (weights.sum(axis=1) + _NOISE_TO_YEAR)
+        normal = np.eye(len(counts)) - pulls @ weights / counts[:, None]
+        return np.linalg.solve(normal, (totals - pulls @ weighted.sum(axis=1)) / counts[:, None])
 
     def _anomalies(self, cells: Floats) -> Floats:
         return np.where(self._weights[:, :, None] > 0, cells - self.month_means(cells), 0.0)
@@ -325,9 +336,8 @@ class YearlyRegression:
 
     def estimates(self, matrix: Floats) -> Floats:
         """The mean of each of the `contrasts`, at less cost."""
-        return self._orthonormal(matrix) @ (
-            self._ordinary + self._scale * (self.weights @ self._coefficients)
-        )
+        coefficients = self._ordinary + self._scale * (self.weights @ self._coefficients)
+        return np.asarray(self._orthonormal(matrix) @ coefficients)
 
     def p_value(self, matrix: Floats) -> float:
         """The averaged F test that every row of `matrix` times the coefficients is zero."""

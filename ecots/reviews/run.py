@@ -25,7 +25,8 @@ from ecots.reviews.result import Review
 from ecots.reviews.series import concluded, examine
 from ecots.reviews.stored import ReviewRecord, load_results
 from ecots.reviews.workers import start_workers, workers_for
-from ecots.trends.wording import false_discovery_method, trend_methods, year_and_status_methods
+from ecots.trends.methods import false_discovery_method, trend_methods, year_and_status_methods
+from ecots.trends.options import TrendOptions
 
 # What a series' figures, and a driver study, cost in analyses of one series.
 _EFFORT_OF_FIGURES, _EFFORT_OF_STUDY = 12, 150
@@ -154,7 +155,7 @@ def _methods(config: Config) -> tuple[str, ...]:
     )
     together = false_discovery_method(alpha)
     trends = trend_methods(
-        serial=config.significance.serial, alpha=alpha, recent_years=config.periods.recent_years
+        TrendOptions(serial=config.significance.serial, alpha=alpha, recent_years=config.periods.recent_years)
     )
     return (data, *trends, together, *year_and_status_methods(alpha=alpha))
 

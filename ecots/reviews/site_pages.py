@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from ecots.phrases import number, probability
+from ecots.phrases import chance, number, percent, probability, span
 from ecots.results.chart import Chart
 from ecots.results.document import Block, Bullets, Paragraph, Section
 from ecots.results.images import render
@@ -14,7 +14,7 @@ from ecots.reviews.drivers import DriverResult
 from ecots.reviews.series import ReviewedSeries
 from ecots.trends.answers import TrendAnswer
 from ecots.trends.charts import series_charts
-from ecots.trends.wording import Wording, chance, percent, span
+from ecots.trends.wording import Wording
 
 Kinds = Sequence[Literal["svg", "png"]]
 # A driver study shows its first short tables. The workbook has them all.

@@ -33,7 +33,11 @@ class Estimate:
 
 @dataclass(frozen=True, kw_only=True)
 class TrendAnswer:
-    """The seasonal Kendall test over one period. Slopes are in units a year."""
+    """The trend over one period. Slopes are in units a year.
+
+    `s`, `variance`, `p_hirsch_slack` and `sen_slope` are the seasonal Kendall test's, as agencies quote them.
+    `p` and the intervals of `slope` and `percent` allow for `year_rho`, the correlation of successive years.
+    """
 
     direction: Direction = "too little data"
     reason: str = ""
@@ -51,12 +55,16 @@ class TrendAnswer:
     detectable: float | None = None
     detectable_percent: float | None = None
     stable_within: float | None = None
+    p_hirsch_slack: float | None = None
+    sen_slope: Estimate | None = None
+    probability_rising: float | None = None
+    year_rho: float | None = None
 
     def judged(self, q: float, alpha: float) -> "TrendAnswer":
         """The answer once its p-value has been adjusted for the other tests made with it."""
         direction: Direction = "no clear trend"
         if q < alpha:
-            direction = "rising" if (self.s or 0) > 0 else "falling"
+            direction = "rising" if (self.probability_rising or 0) > 0.5 else "falling"
         elif self.slope and self.stable_within is not None:
             furthest = max(abs(self.slope.lower or 0), abs(self.slope.upper or 0))
             direction = "stable" if furthest <= self.stable_within else direction
@@ -80,6 +88,24 @@ class Shift:
     in_percent: bool
     p: float
 
+    @classmethod
+    def of(cls, estimate: float, lower: float, upper: float, p: float, *, log: bool) -> "Shift | None":
+        """From the scale of the analysis. None if the data cannot tell."""
+        ends = (estimate, lower, upper)
+        size = Estimate.of(*(map(in_percent, ends) if log else ends))
+        return cls(size=size, in_percent=log, p=float(p)) if size else None
+
+    @property
+    def on_scale(self) -> tuple[float, ...]:
+        """The size and the ends of its interval, on the scale of the analysis."""
+        ends = (self.size.value, self.size.lower or 0, self.size.upper or 0)
+        return tuple(math.log1p(end / 100) for end in ends) if self.in_percent else ends
+
+
+def in_percent(log_ratio: float) -> float:
+    """A change on the log scale, in percent. Rounding must not make a fall reach 100%."""
+    return log_ratio if math.isnan(log_ratio) else 100 * math.expm1(min(max(log_ratio, -20), 20))
+
 
 @dataclass(frozen=True, kw_only=True)
 class PeriodChange:
@@ -96,13 +122,74 @@ class MethodStep:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Turn:
+    """The smooth trend's peak or trough, with the change up to its `year` and the change since."""
+
+    year: int
+    before: Shift
+    after: Shift
+
+
+@dataclass(frozen=True, kw_only=True)
 class SmoothAnswer:
+    """`rho`, between months, is given only by reviews of format 1."""
+
     reason: str = ""
     p: float | None = None
     rho: float | None = None
     periods: tuple[Period, ...] = ()
     change: PeriodChange | None = None
     steps: tuple[MethodStep, ...] = ()
+    turn: Turn | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangePoint:
+    """`year` is the first of the new level. The p-value of the `shift` allows for the search."""
+
+    year: int
+    earliest: int
+    latest: int
+    shift: Shift
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangesAnswer:
+    """`p` tests that there is no abrupt change at all."""
+
+    reason: str = ""
+    p: float | None = None
+    points: tuple[ChangePoint, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class EventAnswer:
+    """`shift` is the full response, beside what would have happened anyway. `controls` are those used."""
+
+    name: str
+    date: str
+    until: str | None = None
+    controls: tuple[str, ...] = ()
+    reason: str = ""
+    shift: Shift | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeasonTrend:
+    """`rate` is the change in a year."""
+
+    months: tuple[int, ...]
+    years: int
+    rate: Shift
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeasonsAnswer:
+    """`p` tests that all seasons have the same trend."""
+
+    reason: str = ""
+    p: float | None = None
+    trends: tuple[SeasonTrend, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,6 +257,31 @@ class YearOfData:
 
 
 @dataclass(frozen=True, kw_only=True)
+class AdjustedAnswer:
+    """The trend and the year with the effect of `variables` taken out.
+
+    The shares are those that they explain: of a clear trend, and of the variance of years about the trend.
+    """
+
+    variables: tuple[str, ...]
+    trend: TrendAnswer = TrendAnswer()
+    year: YearAnswer = YearAnswer()
+    share_of_trend: float | None = None
+    share_of_variance: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithoutSuspects:
+    """The answers without the suspect values, which `values` names."""
+
+    values: str
+    trend: TrendAnswer
+    recent: TrendAnswer
+    year: YearAnswer
+    status: StatusAnswer
+
+
+@dataclass(frozen=True, kw_only=True)
 class Answers:
     trend: TrendAnswer = TrendAnswer()
     recent: TrendAnswer = TrendAnswer()
@@ -178,3 +290,8 @@ class Answers:
     status: StatusAnswer = StatusAnswer()
     record: tuple[YearOfData, ...] = ()
     notes: tuple[str, ...] = ()
+    changes: ChangesAnswer = ChangesAnswer()
+    events: tuple[EventAnswer, ...] = ()
+    seasons: SeasonsAnswer = SeasonsAnswer()
+    adjusted: AdjustedAnswer | None = None
+    without_suspects: WithoutSuspects | None = None

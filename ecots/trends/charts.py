@@ -1,42 +1,73 @@
 """The figures of a series, each with the table that it is drawn from."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ecots.phrases import MONTHS, counted
+from ecots.phrases import MONTHS, listing, span
 from ecots.results.chart import BLUE, GREY, INK, PALE, VERMILION, Chart
-from ecots.results.drawing import log_axis, whole_numbers
+from ecots.results.drawing import (
+    class_bands,
+    draw_intervals,
+    draw_samples,
+    legend_above,
+    log_axis,
+    mark_events,
+    whole_numbers,
+)
+from ecots.results.labels import axis_label, capitalised, label
 from ecots.trends.analysis import Analysis
-from ecots.trends.unusual import baseline_years
-from ecots.trends.wording import season_name, span
+from ecots.trends.grid import EPOCH, MONTHS_A_YEAR
+from ecots.trends.questions.unusual import baseline_years
+from ecots.trends.wording import season_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_LONGEST_LABEL = 30
+
 
 def _axis_label(analysis: Analysis) -> str:
     plan = analysis.plan
-    return ", ".join(part for part in (plan.unit, "log scale" * plan.log) if part)
+    whole = axis_label(plan.label, plan.unit, log=plan.log)
+    return (
+        whole
+        if len(whole) <= _LONGEST_LABEL
+        else ", ".join(filter(None, (plan.unit, "log scale" * plan.log)))
+    )
+
+
+def _title(analysis: Analysis, what: str) -> str:
+    return f"{capitalised(label(analysis.plan.label))}: {what}"
+
+
+def _events(analysis: Analysis) -> dict[str, float]:
+    """The time of each event that falls within the record."""
+    times = {event.name: EPOCH + event.months[0] / MONTHS_A_YEAR for event in analysis.plan.declared_events}
+    first, last = analysis.grid.times(np.flatnonzero(analysis.grid.observed)[[0, -1]])
+    return {name: time for name, time in times.items() if first <= time <= last}
 
 
 def monthly_table(analysis: Analysis) -> pd.DataFrame:
     """Every month from the first value to the last, with the smooth trend in the variable's own units."""
-    grid, smooth = analysis.grid, analysis.smooth
+    grid, scaled, smooth = analysis.grid, analysis.scaled, analysis.smooth
     curve, direction = np.full((3, grid.values.size), np.nan), np.zeros(grid.values.size, dtype=int)
     if smooth:
-        curve[:, smooth.cells] = np.exp(np.minimum(smooth.curve, 700)) if analysis.plan.log else smooth.curve
-        direction[smooth.cells] = smooth.direction
-    sampled = np.flatnonzero(grid.observed)
+        fitted = smooth.cells + smooth.grid.first_step - grid.first_step
+        curve[:, fitted], direction[fitted] = scaled.natural(smooth.curve), smooth.direction
+    sampled, visits = np.flatnonzero(grid.observed), grid.own_visits
     cells = np.arange(sampled[0], sampled[-1] + 1)
+    upper = grid.cell_means(np.maximum(visits.upper, scaled.zero_limit) if scaled.log else visits.upper)
     return pd.DataFrame(
         {
             "month": (grid.first_step + cells).astype("datetime64[M]").astype(str),
             "time": grid.times(cells),
-            "value": grid.values.ravel()[cells],
-            "limit": np.where(grid.non_detects, grid.values + grid.half_range, np.nan).ravel()[cells],
+            "value": np.where(grid.observed & ~scaled.non_detects, scaled.means, grid.values).ravel()[cells],
+            "limit": np.where(scaled.non_detects & np.isfinite(upper), upper, np.nan).ravel()[cells],
+            "cap": np.where(scaled.non_detects & np.isinf(upper), grid.values, np.nan).ravel()[cells],
             "smooth": curve[0, cells],
             "lower": curve[1, cells],
             "upper": curve[2, cells],
@@ -48,25 +79,125 @@ def monthly_table(analysis: Analysis) -> pd.DataFrame:
 
 def trend_chart(analysis: Analysis) -> Chart:
     plan, table, smooth = analysis.plan, monthly_table(analysis), analysis.answers.smooth
-    hidden = int((table["value"] <= 0).sum()) if plan.log else 0
     keys = {
         "Points are monthly means.": True,
-        "Triangles are non-detects, at their limit.": table["limit"].notna().any(),
+        "Triangles are results beyond a limit, at that limit.": table[["limit", "cap"]]
+        .notna()
+        .to_numpy()
+        .any(),
+        "Zeros stand at the least that is usually measured.": analysis.scaled.zero_limit,
         f"The line is the smooth trend, with its {100 * plan.level:g}% interval.": analysis.smooth,
         "It is thick where it is clearly changing.": smooth.periods,
         f"There is no smooth trend: {smooth.reason}.": smooth.reason,
-        "A dashed line marks a change of method.": table["new_method"].any(),
-        f"The log scale cannot show {counted(hidden, 'month')} at or below zero.": hidden,
+        "A dotted line marks a change of method.": table["new_method"].any(),
     }
     return Chart(
         "trend",
-        f"{plan.label}: data and trend",
+        _title(analysis, "data and trend"),
         table,
-        partial(draw_trend, log=plan.log),
+        partial(draw_trend, log=plan.log, events=_events(analysis)),
         y_label=_axis_label(analysis),
         caption=" ".join(key for key, applies in keys.items() if applies),
         wide=True,
         height=2.5,
+    )
+
+
+def _levels_chart(
+    analysis: Analysis, name: str, what: str, table: pd.DataFrame, caption: str, **marks: Any
+) -> Chart:
+    """`table` has years, and then levels on the scale of the analysis."""
+    levels = table.columns[1:]
+    table[levels] = analysis.scaled.natural(table[levels].to_numpy())
+    draw = partial(draw_levels, log=analysis.plan.log, events=_events(analysis), **marks)
+    title, y_label = _title(analysis, what), _axis_label(analysis)
+    return Chart(name, title, table, draw, y_label=y_label, caption=caption, wide=True, height=2.5)
+
+
+def change_point_chart(analysis: Analysis) -> Chart | None:
+    """None if no abrupt change was found."""
+    period, points = analysis.period, analysis.answers.changes.points
+    if analysis.stepped is None or not points:
+        return None
+    table = pd.DataFrame(
+        {
+            "year": period.levels.years,
+            "level": period.centre + period.levels.values,
+            "fitted": analysis.stepped,
+        }
+    )
+    caption = (
+        "Points are yearly levels, and the line their fit. Grey marks the years in which each step may have "
+        "come."
+    )
+    return _levels_chart(
+        analysis,
+        "change_points",
+        "abrupt changes",
+        table,
+        caption,
+        ranges=[(point.earliest, point.latest) for point in points],
+    )
+
+
+def event_chart(analysis: Analysis) -> Chart | None:
+    """None if no event could be judged."""
+    found = analysis.responses
+    if found.levels is None:
+        return None
+    table = pd.DataFrame(
+        dict(zip(("year", "level", "fitted", "without_events"), (found.years, *found.levels), strict=True))
+    )
+    controls = found.answers[0].controls
+    less = f", less the ups and downs of {listing(controls)}" * bool(controls)
+    caption = f"Points are yearly levels{less}. The dashed line is what would have happened anyway."
+    return _levels_chart(analysis, "events", "with and without the events", table, caption)
+
+
+def adjusted_chart(analysis: Analysis) -> Chart | None:
+    """None if there is no adjusted trend."""
+    if analysis.adjusted is None or analysis.adjusted.answers.trend.reason:
+        return None
+    parts = []
+    for prefix, period in ("", analysis.period), ("adjusted_", analysis.adjusted.period):
+        (fit, slope), levels = period.line(), period.levels
+        line = (
+            fit.estimates(np.eye(2 + period.nuisance.shape[2])[0])
+            + slope.mean * levels.of(period.cell_times[:, :, None])[:, 0]
+        )
+        parts.append(
+            period.centre
+            + pd.DataFrame({f"{prefix}level": levels.values, f"{prefix}fitted": line}, levels.years)
+        )
+    table = parts[0].join(parts[1]).rename_axis("year").reset_index()
+    names = listing(map(label, analysis.plan.adjust_for))
+    caption = (
+        f"Points are yearly levels, as measured and as they would have been with the usual {names}. Lines "
+        "are their trends."
+    )
+    return _levels_chart(analysis, "adjusted", f"with {names} allowed for", table, caption)
+
+
+def season_chart(analysis: Analysis) -> Chart | None:
+    """None if there are no seasons to compare."""
+    plan, trends = analysis.plan, analysis.answers.seasons.trends
+    if not trends:
+        return None
+    table = pd.DataFrame([vars(each.rate.size) for each in trends]).rename(columns={"value": "estimate"})
+    table.insert(
+        0,
+        "season",
+        ["-".join(dict.fromkeys(MONTHS[each.months[end] - 1][:3] for end in (0, -1))) for each in trends],
+    )
+    unit = "%" if plan.log else plan.unit
+    return Chart(
+        "seasons",
+        _title(analysis, "trend by season"),
+        table,
+        partial(draw_intervals, label="season"),
+        x_label="Change a year" + f" ({unit})" * bool(unit),
+        caption=f"Bars are {100 * plan.level:g}% intervals.",
+        height=2.4,
     )
 
 
@@ -90,7 +221,7 @@ def year_chart(analysis: Analysis) -> Chart | None:
         years = grid.years[rows][~np.isnan(usual).all(axis=1)]
         caption += f" Grey is the median and middle 80% of {span(years[0], years[-1])}."
     draw = partial(draw_year, log=plan.log and bool((table["value"] > 0).any()))
-    title = f"{plan.label}: {plan.year} and the usual year"
+    title = _title(analysis, f"{plan.year} and the usual year")
     return Chart("year", title, table, draw, y_label=_axis_label(analysis), caption=caption, height=2.4)
 
 
@@ -111,7 +242,7 @@ def status_chart(analysis: Analysis) -> Chart | None:
         table[name] = np.where(years >= status.first_year, np.nan if value is None else value, np.nan)
     return Chart(
         "status",
-        f"{plan.label}: status",
+        _title(analysis, "status"),
         table,
         partial(draw_status, log=plan.log, limits=status.limits, classes=status.classes),
         y_label=_axis_label(analysis),
@@ -121,28 +252,64 @@ def status_chart(analysis: Analysis) -> Chart | None:
     )
 
 
-def series_charts(analysis: Analysis) -> list[Chart]:
-    """The figures that this series has the data for."""
+def series_charts(analysis: Analysis, *, every: bool = False) -> list[Chart]:
+    """The figures that this series has the data for. Seasons are shown if they differ, or with `every`."""
     if not analysis.grid.observed.any():
         return []
-    return [chart for chart in (trend_chart(analysis), year_chart(analysis), status_chart(analysis)) if chart]
+    seasons_p = analysis.answers.seasons.p
+    makers = [trend_chart, event_chart, adjusted_chart, change_point_chart, year_chart, status_chart]
+    makers += [season_chart] * (every or (seasons_p is not None and seasons_p < analysis.plan.alpha))
+    return [chart for make in makers if (chart := make(analysis))]
 
 
-def draw_trend(axes: "Axes", table: pd.DataFrame, *, log: bool) -> None:
-    """Monthly `value`s, with non-detects at their `limit`, and the `smooth` trend, thick where `changing`."""
-    time, limits = table["time"].to_numpy(), table["limit"].to_numpy()
-    measured = np.where(np.isnan(limits), table["value"], np.nan)
-    axes.plot(time, _visible(measured, log), "o", color=INK, markersize=2.4, markeredgewidth=0, alpha=0.6)
-    if not np.isnan(limits).all():
-        axes.plot(time, limits, "v", color=GREY, markersize=3, markerfacecolor="none", markeredgewidth=0.6)
-    smooth = table["smooth"].to_numpy()
+def draw_trend(axes: "Axes", table: pd.DataFrame, *, log: bool, events: Mapping[str, float]) -> None:
+    """Monthly `value`s, or their `limit` or `cap`, and the `smooth` trend, thick where `changing`."""
+    time, smooth = table["time"].to_numpy(), table["smooth"].to_numpy()
+    draw_samples(
+        axes,
+        time,
+        _visible(table["value"].to_numpy(), log),
+        table["limit"].to_numpy(),
+        table["cap"].to_numpy(),
+    )
     if not np.isnan(smooth).all():
         axes.plot(time, smooth, color=BLUE)
         axes.plot(time, np.where(table["changing"] != "", smooth, np.nan), color=VERMILION, linewidth=3.2)
     for change in time[table["new_method"].to_numpy()]:
-        axes.axvline(change, color=GREY, linestyle="--", linewidth=0.8)
+        axes.axvline(change, color=GREY, linestyle=":", linewidth=1)
     _shade(axes, time, table["lower"], table["upper"], log)
     whole_numbers(axes)
+    mark_events(axes, events)
+
+
+def draw_levels(
+    axes: "Axes",
+    table: pd.DataFrame,
+    *,
+    log: bool,
+    events: Mapping[str, float],
+    ranges: Sequence[tuple[int, int]] = (),
+) -> None:
+    """Each `year`'s `level` and `fitted` level, beside any that are adjusted or `without_events`."""
+    time, is_adjusted = table["year"].to_numpy() + 0.5, "adjusted_level" in table
+    for first, last in ranges:
+        axes.axvspan(first - 0.25, last + 0.25, color=PALE, linewidth=0, zorder=0)
+    if is_adjusted:
+        axes.plot(
+            time, table["level"], "o", color=GREY, markersize=3.5, markerfacecolor="none", label="As measured"
+        )
+        axes.plot(time, table["fitted"], color=GREY, linestyle="--", linewidth=1.1)
+        axes.plot(time, table["adjusted_level"], "o", color=BLUE, markersize=3.5, label="Adjusted")
+        axes.plot(time, table["adjusted_fitted"], color=BLUE)
+        legend_above(axes)
+    else:
+        axes.plot(time, table["level"], "o", color=INK, markersize=3.2)
+        if "without_events" in table:
+            axes.plot(time, table["without_events"], color=VERMILION, linestyle="--", linewidth=1.2)
+        axes.plot(time, table["fitted"], color=BLUE)
+    _scale(axes, log)
+    whole_numbers(axes)
+    mark_events(axes, events)
 
 
 def draw_year(axes: "Axes", table: pd.DataFrame, *, log: bool) -> None:
@@ -171,35 +338,10 @@ def draw_status(
     edges = np.array([years[-1] - len(window) + 0.6, years[-1] + 0.4])
     level, lower, upper = (np.full(2, window[name].max()) for name in ("status", "lower", "upper"))
     axes.plot(edges, level, color=BLUE, linewidth=2.2, solid_capstyle="butt")
-    shown = [limit for limit in limits if limit > 0 or not log]
-    if shown:
-        axes.hlines(shown, years[0] - 0.5, years[-1] + 0.5, color=GREY, linewidth=0.6, linestyle=":")
     _shade(axes, edges, lower, upper, log)
     axes.set_xlim(years[0] - 0.5, years[-1] + 0.5)
     whole_numbers(axes)
-    if shown:
-        _name_classes(axes, shown, classes[-len(shown) - 1 :], log)
-
-
-def _name_classes(axes: "Axes", limits: list[float], classes: tuple[str, ...], log: bool) -> None:
-    """Write each name in its band, in room made to the right of the data."""
-    left, right = axes.get_xlim()
-    axes.set_xticks([tick for tick in axes.get_xticks() if left <= tick <= right])
-    axes.set_xlim(left, right + 0.22 * (right - left))
-    bottom, top = axes.get_ylim()
-    edges = np.log([bottom, *limits, top]) if log else np.array([bottom, *limits, top])
-    room = 0.08 * (edges[-1] - edges[0])
-    edges[0], edges[-1] = min(edges[0], edges[1] - room), max(edges[-1], edges[-2] + room)
-    heights = np.r_[edges[0], (edges[1:] + edges[:-1]) / 2, edges[-1]]
-    heights = np.exp(heights) if log else heights
-    # The limits are the ticks that matter. Others stay only where there is room for them.
-    ticks = np.asarray(axes.get_yticks())
-    ticks = ticks[(heights[0] <= ticks) & (ticks <= heights[-1])]
-    apart = np.abs((np.log(ticks) if log else ticks)[:, np.newaxis] - edges[1:-1]).min(axis=1)
-    axes.set_yticks(np.union1d(limits, ticks[apart > 0.1 * (edges[-1] - edges[0])]))
-    axes.set_ylim(heights[0], heights[-1])
-    for height, name in zip(heights[1:-1], classes, strict=True):
-        axes.text(right + 0.02 * (right - left), height, name[:14], size=7.5, va="center")
+    class_bands(axes, limits, classes)
 
 
 def _shade(axes: "Axes", x: np.ndarray, lower: np.ndarray, upper: np.ndarray, log: bool) -> None:

@@ -1,17 +1,17 @@
 """One variable's monthly values, laid out as a table of years by months."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 
 from ecots.data.expressions import quoted
 from ecots.data.record import Record
 from ecots.data.visits import Visits
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.phrases import counted, number
 
 MONTHS_A_YEAR = 12
 EPOCH = 1970
@@ -22,28 +22,31 @@ MOST_YEARS = 500
 MOST_NEGATIVE_SHARE = 0.1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MonthlyGrid:
     """One variable at one site: a row a year, a column a month, NaN where there is no sample.
 
     `values` are monthly means, with half the limit put in for each non-detect, and `censored` is each month's
-    share of non-detects. The true mean lies within `half_range` of the value. `changes` are the first cells
-    of new methods. A year whose `first_month` is not January is named for the calendar year in which it ends.
+    share of non-detects. The true mean lies within `half_range` of the value. The rows of `visits` are the
+    calendar's month numbers. `changes` are the first cells of new methods. A year whose `first_month` is not
+    January is named for the calendar year in which it ends.
     """
 
     first_year: int
     values: Floats
     censored: Floats
     half_range: Floats
+    visits: Visits
     changes: tuple[int, ...] = ()
     first_month: int = 1
+    _LAYERS: ClassVar[tuple[str, ...]] = ("values", "censored", "half_range")
 
     @property
     def years(self) -> Ints:
         """The year of each row."""
         return self.first_year + np.arange(len(self.values))
 
-    @property
+    @cached_property
     def observed(self) -> Bools:
         """Which cells hold a value."""
         return ~np.isnan(self.values)
@@ -63,11 +66,32 @@ class MonthlyGrid:
         """The calendar's number for the month of the first cell."""
         return (self.first_year - EPOCH) * MONTHS_A_YEAR - (1 - self.first_month) % MONTHS_A_YEAR
 
-    @property
+    @cached_property
     def eras(self) -> Ints:
         """For each cell, how many method changes have come before it."""
-        cells = np.arange(self.values.size)
-        return np.searchsorted(self.changes, cells, side="right").reshape(self.values.shape)
+        return np.searchsorted(self.changes, self.cells, side="right")
+
+    @property
+    def cells(self) -> Ints:
+        """The number of each cell."""
+        return np.arange(self.values.size).reshape(self.values.shape)
+
+    @property
+    def cell_times(self) -> Floats:
+        """The middle of each cell, in decimal years."""
+        return self.times(self.cells)
+
+    @cached_property
+    def own_visits(self) -> Visits:
+        """The visits of the months that this grid holds, with their cells for rows."""
+        cells = self.visits.rows - self.first_step
+        inside = np.flatnonzero((cells >= 0) & (cells < self.values.size))
+        chosen = inside[self.observed.ravel()[cells[inside]]]
+        return self.visits.picked(chosen, cells[chosen])
+
+    def cell_means(self, per_visit: Floats) -> Floats:
+        """Each month's mean of a number that is given for each of `own_visits`."""
+        return self.own_visits.means(per_visit, self.values.size).reshape(self.values.shape)
 
     def times(self, cells: Floats | Ints) -> Floats:
         """The middle of each numbered cell, in decimal years."""
@@ -80,67 +104,92 @@ class MonthlyGrid:
     def usual_months(self, years: Bools | slice = slice(None)) -> Bools:
         """Which columns are regularly sampled in the given rows."""
         counts = self.observed[years].sum(axis=0)
-        return np.asarray(counts >= max(USUAL_MONTH_SHARE * counts.max(), 1))
+        return np.asarray(counts >= max(USUAL_MONTH_SHARE * counts.max(initial=0), 1))
 
-    def trimmed(self) -> "MonthlyGrid":
+    def trimmed(self) -> Self:
         """The rows from the first year with a value to the last."""
         years = self.years[self.observed.any(axis=1)]
         return self.between(int(years[0]), int(years[-1])) if len(years) else self.between(0, -1)
 
-    def mostly_non_detects(self, share: float) -> bool:
-        """Whether means of these values would say more about the detection limit than about the water."""
-        return bool(self.non_detects.sum() > share * self.observed.sum())
-
-    def between(self, first: int | None, last: int | None) -> "MonthlyGrid":
+    def between(self, first: int | None, last: int | None) -> Self:
         """The rows from one year to another, both included; None leaves that end open."""
         start = 0 if first is None else max(first - self.first_year, 0)
         stop = len(self.values) if last is None else max(last - self.first_year + 1, 0)
-        return replace(
-            self,
-            first_year=self.first_year + start,
-            values=self.values[start:stop],
-            censored=self.censored[start:stop],
-            half_range=self.half_range[start:stop],
-            changes=tuple(change - start * MONTHS_A_YEAR for change in self.changes),
+        if start == 0 and stop >= len(self.values):
+            return self
+        changes = tuple(change - start * MONTHS_A_YEAR for change in self.changes)
+        return self._mapped(
+            lambda layer, _: layer[start:stop], first_year=self.first_year + start, changes=changes
         )
 
-    def blanked_outside(self, first: int, last: int) -> "MonthlyGrid":
-        """The same rows, with values only from one year to another."""
-        inside = (self.years >= first) & (self.years <= last)
-        return self._only(inside[:, np.newaxis])
-
-    def in_season(self, months: tuple[int, ...]) -> "MonthlyGrid":
+    def in_season(self, months: tuple[int, ...]) -> Self:
         """Keep only the given calendar months, listed from the start of the season to its end.
 
         A season that crosses New Year stays in one row, named for the year in which it ends.
         """
         crosses_new_year = months[-1] < months[0]
         first_month = months[0] if crosses_new_year else 1
-        shift = (1 - first_month) % MONTHS_A_YEAR
         grid = self
-        if shift:
-            values, censored, half_range = (
-                np.pad(cells.ravel(), (shift, MONTHS_A_YEAR - shift), constant_values=blank).reshape(
-                    -1, MONTHS_A_YEAR
-                )
-                for cells, blank in ((self.values, np.nan), (self.censored, 0), (self.half_range, 0))
-            )
+        if first_month != self.first_month:
+            shift = (1 - first_month) % MONTHS_A_YEAR
+
+            def shifted(layer: Floats, blank: float) -> Floats:
+                padded = np.pad(layer.ravel(), (shift, MONTHS_A_YEAR - shift), constant_values=blank)
+                return padded.reshape(-1, MONTHS_A_YEAR)
+
             changes = tuple(change + shift for change in self.changes)
-            grid = MonthlyGrid(self.first_year, values, censored, half_range, changes, first_month)
-        return grid._only(np.isin(grid.calendar_months, months))
+            grid = self._mapped(shifted, changes=changes, first_month=first_month)
+        return grid.only((grid.calendar_months[:, None] == months).any(axis=1))
 
-    def as_one_season(self) -> "MonthlyGrid":
-        """Each year's mean, in the month that is sampled most often."""
-        counts = self.observed.sum(axis=1)
-        layers = np.zeros((3, *self.values.shape))
-        layers[0] = np.nan
-        totals = np.nansum([self.values, self.censored, self.half_range], axis=2)
-        layers[:, counts > 0, self.observed.sum(axis=0).argmax()] = totals[:, counts > 0] / counts[counts > 0]
-        return replace(self, values=layers[0], censored=layers[1], half_range=layers[2])
+    def only(self, kept: Bools) -> Self:
+        """The same rows, with values only in the cells that are marked."""
+        return self if kept.all() else self._mapped(lambda layer, blank: np.where(kept, layer, blank))
 
-    def _only(self, kept: Bools) -> "MonthlyGrid":
-        values = np.where(kept, self.values, np.nan)
-        return replace(self, values=values, censored=self.censored * kept, half_range=self.half_range * kept)
+    def spanning(self, first: int, last: int) -> Self:
+        """The rows of exactly these years, blank where there were none."""
+        rows = np.arange(first, last + 1) - self.first_year
+        rows[(rows < 0) | (rows >= len(self.values))] = -1
+        changes = tuple(change + (self.first_year - first) * MONTHS_A_YEAR for change in self.changes)
+        return self._mapped(
+            lambda layer, blank: np.vstack([layer, np.full(MONTHS_A_YEAR, blank)])[rows],
+            first_year=first,
+            changes=changes,
+        )
+
+    def like(self, other: "MonthlyGrid") -> Self:
+        return self.spanning(other.first_year, int(other.years[-1]))
+
+    def with_visits(self, visits: Visits) -> "MonthlyGrid":
+        """The same rows, averaged from other visits, whose own rows are the calendar's month numbers."""
+        cells = replace(visits, rows=visits.rows - self.first_step)
+        # A measurement that reading has recensored no longer stands at its reported value.
+        below = np.where(visits.lower < visits.upper, visits.is_below, visits.values != visits.lower)
+        values, censored = (
+            cells.means(each, self.values.size).reshape(self.values.shape)
+            for each in (visits.values, 1.0 * below)
+        )
+        censored = np.nan_to_num(censored)
+        layers = values, censored, _half_range(values, censored)
+        return MonthlyGrid(self.first_year, *layers, visits, self.changes, self.first_month)
+
+    def _mapped(self, change: Callable[[Floats, float], Floats], **others: Any) -> Self:
+        """`change` is given each layer, and what stands in it for a month with no sample."""
+        layers: dict[str, Any] = {
+            name: change(getattr(self, name), np.nan if name == "values" else 0) for name in self._LAYERS
+        }
+        return replace(self, **(others | layers))
+
+
+def _half_range(values: Floats, censored: Floats) -> Floats:
+    half_range = np.zeros(values.size)
+    if censored.any():
+        shown = Visits.shown(
+            values.ravel(), np.arange(values.size).astype("datetime64[D]"), censored.ravel(), half_range
+        )
+        half_range[shown.rows] = np.where(
+            np.isinf(shown.lower), np.abs(shown.values), shown.upper - shown.values
+        )
+    return half_range.reshape(values.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,14 +227,14 @@ def monthly_grid(series: MonthlySeries, changes: tuple[int, ...] = ()) -> Monthl
     steps, values = series.steps, series.values
     if steps[-1] - steps[0] > MOST_YEARS * MONTHS_A_YEAR:
         raise EcotsError(f"The record spans over {MOST_YEARS} years: check its first and last dates.")
-    shown = Visits.shown(values, steps, series.censored, np.zeros(len(steps)))
-    half_range = np.where(np.isinf(shown.lower), np.abs(values), shown.upper - values)
     origin = int(steps[0]) // MONTHS_A_YEAR * MONTHS_A_YEAR
-    layers = np.zeros((3, (int(steps[-1]) - origin) // MONTHS_A_YEAR + 1, MONTHS_A_YEAR))
+    layers = np.zeros((2, (int(steps[-1]) - origin) // MONTHS_A_YEAR + 1, MONTHS_A_YEAR))
     layers[0] = np.nan
-    layers.reshape(3, -1)[:, steps - origin] = values, series.censored, half_range
+    layers.reshape(2, -1)[:, steps - origin] = values, series.censored
+    visits = replace(series.visits, rows=steps[series.visits.rows])
     change_cells = tuple(sorted({change - origin for change in changes}))
-    return MonthlyGrid(EPOCH + origin // MONTHS_A_YEAR, layers[0], layers[1], layers[2], change_cells)
+    first_year = EPOCH + origin // MONTHS_A_YEAR
+    return MonthlyGrid(first_year, layers[0], layers[1], _half_range(*layers), visits, change_cells)
 
 
 def suits_logs(values: Floats) -> bool:
@@ -196,33 +245,23 @@ def suits_logs(values: Floats) -> bool:
     """
     values = values[np.isfinite(values)]
     positive = values[values > 0]
-    if len(positive) < max(3, len(values) / 2) or (values < 0).mean() > MOST_NEGATIVE_SHARE / 5:
+    if len(positive) < max(3, len(values) / 4) or (values < 0).mean() > MOST_NEGATIVE_SHARE / 5:
         return False
     low, high = np.quantile(positive, [0.05, 0.95])
     if high < 2 * low:
         return False
-    return bool(abs(pd.Series(np.log(positive)).skew()) < pd.Series(positive).skew())
+    return abs(_skewness(np.log(positive))) < _skewness(positive / high)
+
+
+def _skewness(values: Floats) -> float:
+    centred = values - values.mean()
+    return float((centred**3).mean() / (centred**2).mean() ** 1.5)
+
+
+def takes_logs(transform: str, values: Floats) -> bool:
+    return transform == "log" or (transform == "auto" and suits_logs(values.ravel()))
 
 
 def can_be_logged(values: Floats) -> bool:
-    """Whether `logged` would accept these values."""
+    """Whether the few values at or below zero can be taken as censored."""
     return bool((values > 0).any() and (values < 0).sum() <= MOST_NEGATIVE_SHARE * (~np.isnan(values)).sum())
-
-
-def logged(grid: MonthlyGrid) -> tuple[MonthlyGrid, list[str]]:
-    """The grid in natural logarithms, and a count of the values that needed a stand-in."""
-    values = grid.values[grid.observed]
-    positive = values[values > 0]
-    if len(values) and not can_be_logged(values):
-        raise EcotsError(
-            f"Logarithms cannot be taken: {len(values) - len(positive):,} of {counted(len(values), 'month')} "
-            'are negative or zero. Set transform to "none", and ask for no geometric mean.'
-        )
-    floor = positive.min(initial=np.inf) / 2
-    notes = []
-    if len(positive) < len(values):
-        notes.append(
-            f"Took {counted(len(values) - len(positive), 'month')} at or below zero as {number(floor)}, half "
-            "the smallest positive value, wherever a logarithm was needed."
-        )
-    return replace(grid, values=np.log(np.maximum(grid.values, floor))), notes

@@ -1,17 +1,20 @@
 """The seasonal Kendall test and Sen's slope, with gaps, ties, non-detects and method changes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
 
+from ecots.data.nondetects import highest_usual_limit
 from ecots.numerics.arrays import Floats
 from ecots.trends.grid import MonthlyGrid
 
 # Means that are equal on paper can differ in their last bits, and must still count as ties.
 TIE_TOLERANCE = 1e-12
 POWER = 0.8
+# A month above a cap may be this many times the largest value, which stands for any amount.
+_UNBOUNDED = 1e4
 
 
 @dataclass(frozen=True)
@@ -19,8 +22,8 @@ class Kendall:
     """The seasonal Kendall test and the slope that goes with it, in units a year.
 
     `s` is the `pairs` that rise less those that fall, and `variance` its variance when there is no trend.
-    `slope_bounds` are the least and greatest slope that the non-detects' true values could give, and
-    `detectable` the smallest slope that this record would reveal four times out of five.
+    `slope_bounds` are the least and greatest slope that censored results' true values could give. They mean
+    nothing unless the slope `is_bounded`, which results above a cap can prevent.
     """
 
     s: int
@@ -30,7 +33,7 @@ class Kendall:
     slope: float
     interval: tuple[float, float]
     slope_bounds: tuple[float, float]
-    detectable: float
+    is_bounded: bool = True
 
 
 def seasonal_kendall(grid: MonthlyGrid, *, serial: bool = True, level: float = 0.95) -> Kendall:
@@ -47,13 +50,33 @@ def seasonal_kendall(grid: MonthlyGrid, *, serial: bool = True, level: float = 0
     applied to each month alone and summed. Pairs on opposite sides of a method change are
     not compared.
     """
-    eras = grid.eras
+    given, grid, eras = grid, _recensored_above(grid), grid.eras
     by_era = (np.where(eras == era, grid.values, np.nan) for era in range(len(grid.changes) + 1))
     parts = [_compare_years(values, grid.half_range, serial) for values in by_era]
     s, variance = sum(part.s for part in parts), sum(part.variance for part in parts)
     slopes = np.concatenate([part.slopes for part in parts])
     slacks = np.concatenate([part.slacks for part in parts]) if grid.half_range.any() else None
-    return _with_slope(s, variance, slopes, slacks, level)
+    found = _with_slope(s, variance, slopes, slacks, level)
+    steepest = max(map(abs, (*found.slope_bounds, *found.interval)))
+    return replace(found, is_bounded=grid is given or steepest < grid.half_range.max() / len(grid.values) / 2)
+
+
+def _recensored_above(grid: MonthlyGrid) -> MonthlyGrid:
+    """Apply the lowest usual cap throughout, as reading does the highest usual detection limit."""
+    visits = grid.own_visits
+    capped = np.isinf(visits.upper)
+    if not capped.any():
+        return grid
+    cap = -highest_usual_limit(-visits.values, capped)
+    beyond = capped | (visits.values > cap)
+    least = grid.values - grid.half_range - grid.cell_means(np.fmax(visits.values - cap, 0))
+    reach = _UNBOUNDED * float(np.abs(visits.values).max() or 1)
+    is_open = grid.cell_means(1.0 * beyond) > 0
+    return replace(
+        grid,
+        values=np.where(is_open, least + reach, grid.values),
+        half_range=np.where(is_open, reach, grid.half_range),
+    )
 
 
 @dataclass(frozen=True)
@@ -94,7 +117,7 @@ def _with_slope(s: int, variance: float, slopes: Floats, slacks: Floats | None, 
     pairs = len(slopes)
     if pairs == 0:
         unknown = (math.nan, math.nan)
-        return Kendall(0, 0.0, math.nan, 0, math.nan, unknown, unknown, math.nan)
+        return Kendall(0, 0.0, math.nan, 0, math.nan, unknown, unknown)
     spread = math.sqrt(variance)
     p_value = math.erfc((abs(s) - 1) / spread / math.sqrt(2)) if s else 1.0
     z = float(ndtri((1 + level) / 2))
@@ -103,9 +126,7 @@ def _with_slope(s: int, variance: float, slopes: Floats, slacks: Floats | None, 
     slopes.sort()
     slope, low, high = (_at_rank(slopes, rank) for rank in ranks)
     bounds = (extremes[0], extremes[1]) if extremes else (slope, slope)
-    standard_error = (high - low) / (2 * z)
-    detectable = (z + float(ndtri(POWER))) * standard_error
-    return Kendall(s, variance, p_value, pairs, slope, (low, high), bounds, detectable)
+    return Kendall(s, variance, p_value, pairs, slope, (low, high), bounds)
 
 
 def _at_rank(ordered: Floats, rank: float) -> float:

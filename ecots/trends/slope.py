@@ -3,28 +3,35 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtri
 
+from ecots.errors import EcotsError
 from ecots.phrases import counted
-from ecots.trends.answers import Estimate, TrendAnswer
+from ecots.trends.answers import Estimate, TrendAnswer, in_percent
 from ecots.trends.grid import MonthlyGrid
-from ecots.trends.kendall import Kendall, seasonal_kendall
+from ecots.trends.kendall import POWER, Kendall, seasonal_kendall
 from ecots.trends.options import Plan
+from ecots.trends.scale import ScaledGrid
 
 # A logged variable is stable within 1% a year; any other within a fifth of a standard deviation a decade.
 STABLE_SHARE_OF_MEDIAN, STABLE_SHARE_OF_SPREAD = 0.01, 0.02
-# Non-detects may move the slope by this share of itself, or of its interval, before it is withheld.
+# Censoring may move Sen's slope by this share of itself, or of its interval, before it is withheld.
 LEEWAY_OF_SLOPE, LEEWAY_OF_INTERVAL = 0.1, 0.25
+# And a change in the number of visits may move it by this share of the interval.
+LEEWAY_OF_VISITS = 0.1
+# An interval that allows for persistence varies in width from record to record, which costs this much power.
+_UNSTEADY_WIDTH = 1.4
 
 
-def trend_answer(grid: MonthlyGrid, plan: Plan) -> TrendAnswer:
-    """Test one period. The test is reported even when the rules allow no verdict."""
-    grid = grid.trimmed()
+def trend_answer(grid: MonthlyGrid, scaled: ScaledGrid, plan: Plan) -> TrendAnswer:
+    """Test one period, given as it was read and on its scale. Tests are reported even without a verdict."""
+    grid, scaled = grid.trimmed(), scaled.trimmed()
     years, months = int(grid.observed.any(axis=1).sum()), int(grid.observed.sum())
     if not months:
         return TrendAnswer(reason="there are no values in the period")
     kendall = seasonal_kendall(grid, serial=plan.serial, level=plan.level)
     answer = TrendAnswer(
-        reason=_shortfall(grid, years, kendall, plan),
+        reason=_shortfall(scaled, years, kendall, plan),
         first_year=grid.first_year,
         last_year=int(grid.years[-1]),
         years=years,
@@ -32,47 +39,127 @@ def trend_answer(grid: MonthlyGrid, plan: Plan) -> TrendAnswer:
     )
     if not kendall.pairs:
         return answer
-    answer = replace(answer, s=kendall.s, variance=kendall.variance, p=kendall.p_value)
-    answer = _with_slope(answer, kendall, grid, plan)
-    return answer if answer.reason else answer.judged(kendall.p_value, plan.alpha)
+    answer = _published(answer, kendall, grid, plan)
+    if not plan.is_published:
+        answer = _between_years(answer, kendall, grid, scaled, plan)
+    # Coarse rounding ties so many pairs that Sen's interval collapses, which is no evidence of stability.
+    is_coarse = kendall.interval[0] == kendall.interval[1] and kendall.variance > 0 and answer.sen_slope
+    if answer.slope and not is_coarse and not answer.reason:
+        answer = _with_margins(answer, answer.slope, scaled, plan)
+    return answer if answer.reason or answer.p is None else answer.judged(answer.p, plan.alpha)
 
 
-def _shortfall(grid: MonthlyGrid, years: int, kendall: Kendall, plan: Plan) -> str:
+def _shortfall(scaled: ScaledGrid, years: int, kendall: Kendall, plan: Plan) -> str:
     rules = plan.sufficiency
-    detected = int((grid.observed & ~grid.non_detects).sum())
+    measured, needed = int((scaled.observed & ~scaled.non_detects).sum()), rules.trend_values
     if years < rules.trend_years:
         return f"it has {counted(years, 'year')} of data and needs {rules.trend_years}"
-    if detected < rules.trend_values:
-        return f"it has {counted(detected, 'month')} with a measured value and needs {rules.trend_values}"
+    if measured < needed:
+        return f"it has {counted(measured, 'month')} with a measured value and needs {needed}"
     return "" if kendall.pairs else "no month was sampled in two years by the same method"
 
 
-def _with_slope(answer: TrendAnswer, kendall: Kendall, grid: MonthlyGrid, plan: Plan) -> TrendAnswer:
-    low, high = kendall.interval
-    least, greatest = kendall.slope_bounds
-    if greatest - least > max(LEEWAY_OF_SLOPE * abs(kendall.slope), LEEWAY_OF_INTERVAL * (high - low)):
-        return replace(answer, slope_bounds=kendall.slope_bounds)
-    median = float(np.median(grid.values[grid.observed]))
-    answer = replace(answer, slope=Estimate(kendall.slope, low, high))
-    if median > 0:
-        answer = replace(
-            answer, percent=Estimate(*(100 * end / median for end in (kendall.slope, low, high)))
-        )
-    # Coarse rounding ties so many pairs that the interval collapses, which is no evidence of stability.
-    if low == high and kendall.variance > 0:
-        return answer
+def _sen_slope(kendall: Kendall) -> Estimate | None:
+    (low, high), (least, greatest) = kendall.interval, kendall.slope_bounds
+    leeway = max(LEEWAY_OF_SLOPE * abs(kendall.slope), LEEWAY_OF_INTERVAL * (high - low))
+    return Estimate(kendall.slope, low, high) if kendall.is_bounded and greatest - least <= leeway else None
+
+
+def _published(answer: TrendAnswer, kendall: Kendall, grid: MonthlyGrid, plan: Plan) -> TrendAnswer:
+    """The seasonal Kendall test and Sen's slope, on monthly means."""
+    slope = _sen_slope(kendall)
     return replace(
         answer,
-        stable_within=_stable_margin(grid, median, plan),
-        detectable=kendall.detectable,
-        detectable_percent=100 * kendall.detectable / median if median > 0 else None,
+        s=kendall.s,
+        variance=kendall.variance,
+        p=kendall.p_value,
+        p_hirsch_slack=kendall.p_value if plan.serial else seasonal_kendall(grid).p_value,
+        probability_rising=1 - kendall.p_value / 2 if kendall.s > 0 else kendall.p_value / 2,
+        sen_slope=slope,
+        slope=slope,
+        percent=_share_of(slope, float(np.median(grid.values[grid.observed]))),
+        slope_bounds=kendall.slope_bounds if slope is None and kendall.is_bounded else None,
     )
 
 
-def _stable_margin(grid: MonthlyGrid, median: float, plan: Plan) -> float:
-    if plan.stable_within is not None:
-        return plan.stable_within
-    if plan.log:
-        return STABLE_SHARE_OF_MEDIAN * median
-    values = grid.values[:, grid.observed.any(axis=0)]
-    return STABLE_SHARE_OF_SPREAD * float(np.nanstd(values - np.nanmean(values, axis=0)))
+def _share_of(slope: Estimate | None, median: float) -> Estimate | None:
+    """None where a straight line would take the whole median away in a year."""
+    if slope is None or median <= 0 or (slope.lower or 0) <= -median:
+        return None
+    return Estimate(*(100 * (end or 0) / median for end in (slope.value, slope.lower, slope.upper)))
+
+
+def _between_years(
+    answer: TrendAnswer, kendall: Kendall, grid: MonthlyGrid, scaled: ScaledGrid, plan: Plan
+) -> TrendAnswer:
+    """The test of a line through the yearly levels, whose interval Sen's slope then takes."""
+    try:
+        fit, line = scaled.line()
+        rate = float(line.mean[0])
+    except EcotsError:
+        rate = np.nan
+    if np.isnan(rate):
+        reason = answer.reason or "too few years can be compared with each other"
+        return replace(answer, reason=reason, p=None, probability_rising=None, slope=None, percent=None)
+    p = float(line.p_value()[0])
+    rate = 0.0 if fit.is_exact and p > plan.alpha else rate
+    ends = np.array([rate, rate] if fit.is_exact else np.concatenate(line.interval(plan.level)))
+    median = scaled.median
+    per_unit = median if plan.log else 1.0
+    sen = _typical_slope(kendall, grid, scaled, float(np.ptp(ends))) if answer.sen_slope else 0.0
+    if p < plan.alpha:
+        per_unit = sen / rate if sen * rate > 0 else per_unit
+        slope = Estimate(per_unit * rate, *(per_unit * ends).tolist())
+    else:
+        value = sen if answer.sen_slope else per_unit * rate
+        lower, upper = (value + per_unit * (ends - rate)).tolist()
+        slope = Estimate(value, min(lower, 0.0), max(upper, 0.0))
+    return replace(
+        answer,
+        p=p,
+        probability_rising=float(line.above(0.0)[0]),
+        slope=slope,
+        percent=Estimate(*map(in_percent, (rate, *ends))) if plan.log else _share_of(slope, median),
+        year_rho=fit.rho,
+    )
+
+
+def _typical_slope(kendall: Kendall, grid: MonthlyGrid, scaled: ScaledGrid, width: float) -> float:
+    """Sen's slope of the monthly means, unless a change in the number of visits has tilted them.
+
+    Then it is that of their geometric means, which more visits do not raise. `width` is the log slope's
+    interval.
+    """
+    measured = grid.observed & (scaled.censored == 0) & (grid.censored == 0)
+    several = measured & (scaled.precisions > 1)
+    if not scaled.log or not several.any():
+        return kendall.slope
+    typical, times = np.where(several, scaled.natural(scaled.values), grid.values), grid.cell_times[measured]
+    times -= times.mean()
+    if abs(times @ np.log(grid.values[measured] / typical[measured])) <= LEEWAY_OF_VISITS * width * (
+        times @ times
+    ):
+        return kendall.slope
+    return seasonal_kendall(replace(grid, values=typical)).slope
+
+
+def _with_margins(answer: TrendAnswer, slope: Estimate, scaled: ScaledGrid, plan: Plan) -> TrendAnswer:
+    """The trend that the record would show four times in five, and the one that counts as none."""
+    z = float(ndtri((1 + plan.level) / 2))
+    beyond = float(ndtri(POWER)) * (1 if plan.is_published else _UNSTEADY_WIDTH)
+
+    def detectable(estimate: Estimate) -> float:
+        return ((estimate.upper or 0) - (estimate.lower or 0)) / 2 * (1 + beyond / z)
+
+    margin = plan.stable_within
+    if margin is None and plan.log:
+        margin = STABLE_SHARE_OF_MEDIAN * scaled.median
+    elif margin is None:
+        values = scaled.values[:, scaled.observed.any(axis=0)]
+        margin = STABLE_SHARE_OF_SPREAD * float(np.nanstd(values - np.nanmean(values, axis=0)))
+    return replace(
+        answer,
+        stable_within=None if scaled.mostly_censored(0.5) else margin,
+        detectable=detectable(slope),
+        detectable_percent=detectable(answer.percent) if answer.percent else None,
+    )

@@ -1,44 +1,105 @@
 """A smooth trend with correlated errors: when it changed, by how much, and steps between methods."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+from scipy.special import stdtr
 
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import natural_spline
-from ecots.numerics.errors import ErrorModel
-from ecots.numerics.gls import AveragedGls, Estimates
-from ecots.trends.answers import Estimate, MethodStep, Period, PeriodChange, Shift, SmoothAnswer, TrendAnswer
-from ecots.trends.grid import MONTHS_A_YEAR, MonthlyGrid
+from ecots.numerics.yearly import YearlyRegression
+from ecots.trends.answers import MethodStep, Period, PeriodChange, SmoothAnswer, TrendAnswer, Turn
+from ecots.trends.grid import MONTHS_A_YEAR
 from ecots.trends.options import Plan, Years
+from ecots.trends.scale import ScaledGrid
 
 YEARS_PER_COLUMN = 5
 MOST_COLUMNS = 10
 # Intervals change slowly, so their widths are found at this many times a column and interpolated between.
 POINTS_PER_COLUMN = 4
 COMPARED_YEARS = 5
+_END_YEARS = 2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SmoothTrend:
-    """The fitted trend, on the scale of the analysis. Cells count months from the grid's first.
+    """The fit of yearly level = steps + f(time) + errors, where f is a natural spline.
 
-    `curve` has rows for the level at each of `cells` and its interval. `direction` is +1 or -1
-    where the simultaneous band for the slope excludes zero, and `p_value` tests that the curve is flat.
-    `change` is the later period's mean less `earlier_level`. `steps` size the method changes at `step_cells`.
+    `rows` are the contrasts that give the level, less the grid's centre, at each of the grid's `cells`;
+    `shape` are those that give f alone.
     """
 
+    grid: ScaledGrid
+    fit: YearlyRegression
     cells: Ints
-    curve: Floats
-    direction: Ints
-    rho: float
-    p_value: float
-    change: Estimates | None
-    earlier_level: float
-    step_cells: tuple[int, ...]
-    steps: Estimates | None
+    rows: Floats
+    shape: Floats
+    level: float
+
+    @classmethod
+    def of(cls, grid: ScaledGrid, level: float = 0.95) -> "SmoothTrend":
+        known = np.flatnonzero(grid.precisions)
+        count = min(max(round(len(grid.levels.rows) / YEARS_PER_COLUMN), 2), MOST_COLUMNS)
+        spline = natural_spline(known.astype(float), count)
+        curves = spline.columns(grid.cells.ravel().astype(float)).reshape(*grid.values.shape, -1)
+        fit, cells = grid.regression(curves), np.arange(known[0], known[-1] + 1)
+        columns = np.dstack([curves, grid.nuisance])
+        centred = (columns - grid.centre_of(columns)).reshape(grid.values.size, -1)[cells]
+        centred[:, spline.n_columns + len(grid.step_cells) :] = 0
+        rows = np.column_stack([np.ones(len(cells)), centred])
+        places = np.arange(rows.shape[1])
+        smooth = cls(grid, fit, cells, rows, rows * ((places > 0) & (places <= spline.n_columns)), level)
+        if fit.is_exact or np.isnan(smooth.estimate).any():
+            raise EcotsError("The trend cannot be told apart from the season and the method changes.")
+        return smooth
+
+    @cached_property
+    def estimate(self) -> Floats:
+        return self.grid.centre + self.fit.estimates(self.rows)
+
+    @cached_property
+    def _bends(self) -> Bools:
+        return np.asarray(self.shape.any(axis=0))
+
+    def _points(self, per_column: int) -> Ints:
+        return np.linspace(0, len(self.cells) - 1, per_column * int(self._bends.sum()) + 1).astype(int)
+
+    @cached_property
+    def curve(self) -> Floats:
+        """Rows for the level at each of `cells`, and for the ends of its interval."""
+        sides = np.subtract.outer(np.array(self.grid.step_cells, dtype=int), [1, 0]).ravel() - self.cells[0]
+        points = np.union1d(self._points(POINTS_PER_COLUMN), np.clip(sides, 0, len(self.cells) - 1))
+        exact = self.fit.contrasts(self.rows[points])
+        places = np.arange(len(self.cells))
+        margins = [np.interp(places, points, end - exact.mean) for end in exact.interval(self.level)]
+        return np.array([self.estimate, *(self.estimate + margin for margin in margins)])
+
+    @property
+    def p_value(self) -> float:
+        """The test that f is flat."""
+        return self.fit.p_value(np.eye(len(self._bends))[self._bends])
+
+    @cached_property
+    def direction(self) -> Ints:
+        """+1 or -1 where a band that holds for the slope of f at all times at once excludes zero.
+
+        If L is the total angle between successive estimates, each step can add no more than the chance of
+        crossing c, so Pr(any |t| > c) <= Pr(|t| > c) + (L / pi) (1 + c^2 / df)^(-df / 2).
+        """
+        points, df, cuts = self._points(POINTS_PER_COLUMN), self.fit.residual_df, np.geomspace(50, 0.5, 40)
+        slopes = np.gradient(self.shape, axis=0)[points]
+        alone = 2 * stdtr(df, -cuts)
+        together = alone + self.fit.curve_length(slopes) / np.pi * (1 + cuts**2 / df) ** (-df / 2)
+        needed = np.sqrt(-np.log(np.interp(1 - self.level, together, alone)))
+        found = self.fit.contrasts(slopes)
+        # This is close to a multiple of t, so it can be interpolated.
+        strength = np.sign(found.mean) * np.sqrt(-np.log(np.maximum(found.p_value(), 1e-300)))
+        strength = np.interp(np.arange(len(self.cells)), points, strength)
+        moving = (strength > needed).astype(int) - (strength < -needed)
+        return np.asarray(moving * _near_data(self.cells, np.flatnonzero(self.grid.observed)))
 
     def periods(self) -> list[tuple[int, int, int]]:
         """The first cell, last cell and direction of each period of change."""
@@ -49,69 +110,9 @@ class SmoothTrend:
             if self.direction[start]
         ]
 
-
-def smooth_trend(grid: MonthlyGrid, compare: tuple[Years, Years] | None, level: float = 0.95) -> SmoothTrend:
-    """Fit value = month + steps + f(time) + errors, where f is a natural spline.
-
-    The errors are AR(1) plus measurement noise, and every interval is averaged over both unknowns.
-    A period of change is where a band that holds for the slope of f at all times at once excludes zero.
-    """
-    sampled = np.flatnonzero(grid.observed)
-    cells = np.arange(sampled[0], sampled[-1] + 1)
-    years = int(grid.observed.any(axis=1).sum())
-    spline = natural_spline(sampled.astype(float), min(max(round(years / YEARS_PER_COLUMN), 2), MOST_COLUMNS))
-    step_cells = tuple(change for change in grid.changes if sampled[0] < change <= sampled[-1])
-    months = np.flatnonzero(grid.observed.any(axis=0))
-    after_step = cells[:, None] >= np.array(step_cells, dtype=int)
-    blocks = [
-        (sampled[:, None] % MONTHS_A_YEAR == months).astype(float),
-        after_step[sampled - cells[0]].astype(float),
-        spline.columns(sampled.astype(float)),
-    ]
-    errors = ErrorModel(np.diff(sampled).astype(float))
-    fit = AveragedGls(blocks, grid.values.ravel()[sampled], errors, trend=True)
-
-    usual = grid.usual_months()[months]
-    shape = spline.columns(cells.astype(float))
-    levels = np.column_stack([np.tile(usual / usual.sum(), (len(cells), 1)), after_step, shape])
-    without_steps = np.column_stack([np.zeros((len(cells), len(months) + len(step_cells))), shape])
-
-    spaced = np.linspace(0, len(cells) - 1, POINTS_PER_COLUMN * spline.n_columns + 1).astype(int)
-    sides = [cell - cells[0] - side for cell in step_cells for side in (1, 0)]
-    points = np.unique([*spaced, *sides])
-    curve = _band(fit, levels, points, level)
-    slopes = np.gradient(without_steps, axis=0)
-    _, low, high = _band(fit, slopes, points, fit.simultaneous_level(slopes, level))
-    direction = ((low > 0).astype(int) - (high < 0)) * _near_data(cells, sampled)
-
-    change, earlier_level = None, np.nan
-    periods = [_within(grid, cells, period) for period in compare or ()]
-    if periods and all(period[sampled - cells[0]].any() for period in periods):
-        earlier, later = (without_steps[period].mean(axis=0) for period in periods)
-        change, earlier_level = fit.contrasts(later - earlier, level), float(curve[0, periods[0]].mean())
-    step_rows = np.eye(levels.shape[1])[len(months) : len(months) + len(step_cells)]
-    steps = fit.contrasts(step_rows, level) if step_cells else None
-    return SmoothTrend(
-        cells, curve, direction, fit.rho, fit.test().p, change, earlier_level, step_cells, steps
-    )
-
-
-def _band(fit: AveragedGls, rows: Floats, points: Ints, level: float) -> Floats:
-    """The estimate of every row with the ends of its interval, which is computed exactly at `points`."""
-    exact = fit.contrasts(rows[points], level)
-    if np.isnan(exact.estimate).any():
-        raise EcotsError("The trend cannot be told apart from the season and the method changes.")
-    # The points span the same space as the rows, so they fix the estimate everywhere.
-    estimate = rows @ np.linalg.lstsq(rows[points], exact.estimate, rcond=None)[0]
-    margins = (
-        np.interp(np.arange(len(rows)), points, end - exact.estimate) for end in (exact.low, exact.high)
-    )
-    return np.array([estimate, *(estimate + margin for margin in margins)])
-
-
-def _within(grid: MonthlyGrid, cells: Ints, period: Years) -> Bools:
-    years = grid.first_year + cells // MONTHS_A_YEAR
-    return np.asarray((period[0] <= years) & (years <= period[1]))
+    def within(self, period: Years) -> Bools:
+        years = self.grid.first_year + self.cells // MONTHS_A_YEAR
+        return np.asarray((period[0] <= years) & (years <= period[1]))
 
 
 def _near_data(cells: Ints, sampled: Ints) -> Bools:
@@ -123,48 +124,69 @@ def _near_data(cells: Ints, sampled: Ints) -> Bools:
 
 
 def smooth_answer(
-    scaled: MonthlyGrid, trend: TrendAnswer, plan: Plan
+    scaled: ScaledGrid, trend: TrendAnswer, plan: Plan
 ) -> tuple[SmoothAnswer, SmoothTrend | None]:
-    """Fit the smooth trend to a grid on the scale of the analysis, if the Kendall test had enough data."""
-    if trend.reason or trend.first_year is None or trend.last_year is None:
+    """Fit the smooth trend, if there was enough data for a straight one."""
+    if trend.reason:
         return SmoothAnswer(reason=trend.reason), None
-    if scaled.mostly_non_detects(plan.sufficiency.non_detect_share):
-        return SmoothAnswer(reason="too many months are non-detects"), None
-    periods = plan.compare or _first_and_last(trend.first_year, trend.last_year)
+    if scaled.mostly_censored(plan.sufficiency.non_detect_share):
+        return SmoothAnswer(reason="too many months are beyond a detection limit"), None
     try:
-        smooth = smooth_trend(scaled, periods, plan.level)
+        smooth = SmoothTrend.of(scaled, plan.level)
     except EcotsError:
         return SmoothAnswer(reason="the values are too few, or vary too little, to fit it"), None
-    change = None
-    if smooth.change and (shift := _shift(smooth.change, 0, plan)):
-        percent = shift.size.value if plan.log else None
-        if not plan.log and smooth.earlier_level > 0:
-            percent = 100 * shift.size.value / smooth.earlier_level
-        earlier, later = ((max(a, trend.first_year), min(b, trend.last_year)) for a, b in periods)
-        change = PeriodChange(earlier=earlier, later=later, shift=shift, percent=percent)
+    steps = np.eye(smooth.rows.shape[1])[smooth.rows.shape[1] - scaled.nuisance.shape[2] :][
+        : len(scaled.step_cells)
+    ]
+    sizes = scaled.shifts(smooth.fit.contrasts(steps), plan.level) if len(steps) else []
     answer = SmoothAnswer(
         p=smooth.p_value,
-        rho=smooth.rho,
         periods=tuple(
             Period(scaled.month_of(start), scaled.month_of(end), "rising" if sign > 0 else "falling")
             for start, end, sign in smooth.periods()
         ),
-        change=change,
+        change=_change(smooth, plan),
         steps=tuple(
-            MethodStep(month=scaled.month_of(cell), shift=_shift(smooth.steps, row, plan))
-            for row, cell in enumerate(smooth.step_cells)
-            if smooth.steps
+            MethodStep(month=scaled.month_of(cell), shift=size)
+            for cell, size in zip(scaled.step_cells, sizes, strict=True)
         ),
+        turn=_turn(smooth, plan),
     )
     return answer, smooth
 
 
-def _first_and_last(first: int, last: int) -> tuple[Years, Years]:
+def _change(smooth: SmoothTrend, plan: Plan) -> PeriodChange | None:
+    """The difference in the mean of f between two periods, by default the first and last few years."""
+    first, last = smooth.grid.levels.years[[0, -1]].tolist()
     length = min(COMPARED_YEARS, max((last - first + 1) // 3, 1))
-    return (first, first + length - 1), (last - length + 1, last)
+    periods = plan.compare or ((first, first + length - 1), (last - length + 1, last))
+    before, after = (smooth.within(period) for period in periods)
+    sampled = smooth.grid.observed.ravel()[smooth.cells]
+    if not (sampled[before].any() and sampled[after].any()):
+        return None
+    found = smooth.fit.contrasts(smooth.shape[after].mean(axis=0) - smooth.shape[before].mean(axis=0))
+    (shift,), level = smooth.grid.shifts(found, plan.level), float(smooth.estimate[before].mean())
+    if shift is None:
+        return None
+    percent = shift.size.value if plan.log else 100 * shift.size.value / level if level > 0 else -100
+    earlier, later = ((max(start, first), min(end, last)) for start, end in periods)
+    return PeriodChange(
+        earlier=earlier, later=later, shift=shift, percent=percent if percent > -100 else None
+    )
 
 
-def _shift(estimates: Estimates, row: int, plan: Plan) -> Shift | None:
-    figures = np.array([estimates.estimate[row], estimates.low[row], estimates.high[row]])
-    size = Estimate.of(*(100 * np.expm1(np.minimum(figures, 50)) if plan.log else figures))
-    return Shift(size=size, in_percent=plan.log, p=float(estimates.p[row])) if size else None
+def _turn(smooth: SmoothTrend, plan: Plan) -> Turn | None:
+    """A peak or trough of f that clearly differs from the record's first years, and from its last."""
+    heights, end = smooth.fit.estimates(smooth.shape), _END_YEARS * MONTHS_A_YEAR
+    places = [heights.argmax(), heights.argmin()]
+    rises = smooth.shape[places] - smooth.shape[:end].mean(axis=0)
+    changes = np.stack([rises, smooth.shape[-end:].mean(axis=0) - smooth.shape[places]], axis=1)
+    p_values = smooth.fit.contrasts(np.concatenate(changes)).p_value().reshape(2, 2).max(axis=1)
+    p_values[[not end <= place < len(heights) - end for place in places]] = 1
+    best = int(p_values.argmin())
+    # A peak and a trough were both looked for.
+    if not 2 * p_values[best] < plan.alpha:
+        return None
+    before, after = smooth.grid.shifts(smooth.fit.contrasts(changes[best]), plan.level)
+    year = smooth.grid.first_year + int(smooth.cells[places[best]]) // MONTHS_A_YEAR
+    return Turn(year=year, before=before, after=after) if before and after else None

@@ -2,8 +2,20 @@
 
 from typing import Any
 
-from ecots.trends.answers import Estimate, Shift, SmoothAnswer, StatusAnswer, TrendAnswer, YearAnswer
-from ecots.trends.wording import season_name, span
+from ecots.phrases import span
+from ecots.trends.answers import (
+    Answers,
+    ChangesAnswer,
+    Estimate,
+    EventAnswer,
+    SeasonsAnswer,
+    Shift,
+    SmoothAnswer,
+    StatusAnswer,
+    TrendAnswer,
+    YearAnswer,
+)
+from ecots.trends.wording import moving, season_name
 
 Row = dict[str, Any]
 
@@ -23,6 +35,11 @@ def trend_row(trend: TrendAnswer) -> Row:
         **_ends(trend.percent, "percent", "percent_"),
         "p": trend.p,
         "p_adjusted": trend.q,
+        "probability_rising": trend.probability_rising,
+        "in_words": moving(trend),
+        "year_correlation": trend.year_rho,
+        "p_hirsch_slack": trend.p_hirsch_slack,
+        **_ends(trend.sen_slope, "sen_slope", "sen_"),
         "s": trend.s,
         "variance": trend.variance,
         "detectable": trend.detectable,
@@ -50,9 +67,71 @@ def smooth_rows(smooth: SmoothAnswer) -> list[Row]:
         }
 
     rows = [row(period.direction, period.start, period.end) for period in smooth.periods]
+    if turn := smooth.turn:
+        rows += [
+            row("until the turn", "", str(turn.year), turn.before),
+            row("since the turn", str(turn.year), "", turn.after),
+        ]
     if change := smooth.change:
         rows.append(row("between periods", span(*change.earlier), span(*change.later), change.shift))
     return rows + [row("new method", step.month, "", step.shift) for step in smooth.steps]
+
+
+def _sized(shift: Shift | None) -> Row:
+    """The estimate on the scale of the analysis and, if that is the log scale, in percent too."""
+    ends = dict(zip(("estimate", "lower", "upper"), shift.on_scale if shift else [None] * 3, strict=True))
+    in_percent = shift.size if shift and shift.in_percent else None
+    return {**ends, "p": shift.p if shift else None, **_ends(in_percent, "percent", "percent_")}
+
+
+def event_rows(events: tuple[EventAnswer, ...]) -> list[Row]:
+    return [
+        {
+            "event": event.name,
+            "date": event.date,
+            **_sized(event.shift),
+            "until": event.until or "",
+            "controls": ", ".join(event.controls),
+            "reason": event.reason,
+        }
+        for event in events
+    ]
+
+
+def change_point_rows(changes: ChangesAnswer) -> list[Row]:
+    return [
+        {"year": point.year, "earliest": point.earliest, "latest": point.latest, **_sized(point.shift)}
+        for point in changes.points
+    ]
+
+
+def season_rows(seasons: SeasonsAnswer) -> list[Row]:
+    return [
+        {
+            "season": season_name(each.months),
+            "years": each.years,
+            **_sized(each.rate),
+            "p_seasons_differ": seasons.p,
+        }
+        for each in seasons.trends
+    ]
+
+
+def adjusted_rows(answers: Answers) -> list[Row]:
+    """The trend as measured and as adjusted, each with its verdicts on the last year."""
+    if (adjusted := answers.adjusted) is None:
+        return []
+    shares = {"share_of_trend": adjusted.share_of_trend, "share_of_variance": adjusted.share_of_variance}
+    return [
+        {
+            "adjusted_for": names,
+            **trend_row(each.trend),
+            "year_against_baseline": each.year.baseline.verdict,
+            "year_against_trend": each.year.trend.verdict,
+            **(shares if each is adjusted else dict.fromkeys(shares)),
+        }
+        for names, each in (("nothing", answers), (", ".join(adjusted.variables), adjusted))
+    ]
 
 
 def year_rows(year: YearAnswer) -> list[Row]:

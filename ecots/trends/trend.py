@@ -1,30 +1,38 @@
-"""The trend of one variable at one site, and of several judged together."""
+"""The trend of one variable at one site."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ecots.data.record import Data, Record
+from ecots.data.dates import stray_dates
+from ecots.data.record import Data, Record, Sampled
 from ecots.errors import EcotsError
 from ecots.options import check_choice
-from ecots.phrases import counted, listing
+from ecots.phrases import listing, span
 from ecots.results.chart import Chart
+from ecots.results.document import FirstPage
+from ecots.results.labels import capitalised, label, titled
 from ecots.results.notes import Note
 from ecots.results.result import Result
 from ecots.results.table import Table
-from ecots.trends.analysis import Analysis, analyse_trend, judged_together
-from ecots.trends.answers import Direction, TrendAnswer
-from ecots.trends.charts import trend_chart
-from ecots.trends.grid import MonthlySeries, monthly_grid, series_by_site, suits_logs
-from ecots.trends.options import ALL_YEAR, Plan, TrendOptions, month_number
-from ecots.trends.tables import smooth_rows, trend_row
-from ecots.trends.wording import Wording, false_discovery_method, season_name, trend_methods
+from ecots.trends import tables
+from ecots.trends.analysis import Analysis, Companions, analyse, planned
+from ecots.trends.answers import Direction, TrendAnswer, YearAnswer
+from ecots.trends.charts import series_charts
+from ecots.trends.grid import MonthlySeries, monthly_grid, series_by_site
+from ecots.trends.methods import trend_methods, year_and_status_methods
+from ecots.trends.options import TrendOptions
+from ecots.trends.plain import PlainWords
+from ecots.trends.questions.adjusted import weather_of
+from ecots.trends.status import usually_better
+from ecots.trends.wording import Wording
 
-_MOST_DESCRIBED = 24
-_SHOWN = ("direction", "slope", "lower", "upper", "percent", "p")
+SHOWN = ("direction", "slope", "lower", "upper", "percent", "p", "p_hirsch_slack")
+_SIZES = ["estimate", "lower", "upper", "p", "percent", "percent_lower", "percent_upper"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +41,7 @@ class Trend(Result):
 
     analysis: Analysis
     data_notes: tuple[str, ...]
+    place: str = ""
 
     @property
     def whole(self) -> TrendAnswer:
@@ -61,12 +70,22 @@ class Trend(Result):
 
     @property
     def p_value(self) -> float:
-        """Two-sided. NaN if no month was sampled in two years."""
+        """Two-sided, and allowing for correlation between years. It decides `direction`."""
         return _or_nan(self.whole.p)
 
     @property
+    def p_hirsch_slack(self) -> float:
+        """The standard seasonal Kendall p-value, as agencies quote it. It takes years as independent."""
+        return _or_nan(self.whole.p_hirsch_slack)
+
+    @property
+    def probability_rising(self) -> float:
+        """The probability that the trend is upwards."""
+        return _or_nan(self.whole.probability_rising)
+
+    @property
     def slope(self) -> float:
-        """Sen's slope in units a year. NaN if it is withheld because of non-detects."""
+        """Sen's slope in units a year or, where censored results hide that, the slope by likelihood."""
         return self.whole.slope.value if self.whole.slope else math.nan
 
     @property
@@ -77,13 +96,53 @@ class Trend(Result):
 
     @property
     def percent(self) -> float:
-        """The slope in percent of the median a year. NaN unless the median is positive."""
+        """The change a year: compound for a logged variable, else in percent of a positive median."""
         return self.whole.percent.value if self.whole.percent else math.nan
 
     @property
     def detectable(self) -> float:
         """The smallest slope that this record would reveal four times out of five."""
         return _or_nan(self.whole.detectable)
+
+    @property
+    def events(self) -> pd.DataFrame:
+        """Each event's effect, on the scale of the analysis; for a logged variable also in percent."""
+        columns = ["event", "date", *_SIZES, "until", "controls", "reason"]
+        return _frame(tables.event_rows(self.analysis.answers.events), columns)
+
+    @property
+    def change_points(self) -> pd.DataFrame:
+        """Abrupt changes, likewise. `year` is the first of the new level. It is empty if there is none."""
+        return _frame(
+            tables.change_point_rows(self.analysis.answers.changes), ["year", "earliest", "latest", *_SIZES]
+        )
+
+    @property
+    def seasons(self) -> pd.DataFrame:
+        """The change a year in each quarter, likewise, with the test that the quarters differ."""
+        return _frame(
+            tables.season_rows(self.analysis.answers.seasons),
+            ["season", "years", *_SIZES, "p_seasons_differ"],
+        )
+
+    @property
+    def year(self) -> YearAnswer:
+        """Whether the last year was unusual, beside all the others and beside their trend."""
+        return self.analysis.answers.year
+
+    @property
+    def adjusted(self) -> "Trend | None":
+        """The same result with the effect of `adjust_for` taken out; None if that was not asked for."""
+        own, answer = self.analysis.adjusted, self.analysis.answers.adjusted
+        if own is None or answer is None:
+            return None
+        plan = replace(
+            own.plan,
+            label=f"{label(self.analysis.plan.label)} adjusted for {listing(map(label, answer.variables))}",
+        )
+        return replace(
+            self, analysis=replace(own, plan=plan, answers=replace(own.answers, trend=answer.trend))
+        )
 
     @property
     def title(self) -> str:
@@ -93,162 +152,196 @@ class Trend(Result):
     def notes(self) -> Sequence[str]:
         return (*self.data_notes, *self.analysis.answers.notes)
 
+    def words(self, place: str = "") -> tuple[Wording, PlainWords]:
+        plan, at = self.analysis.plan, f" at {place}" * bool(place)
+        better = plan.better or "neither"
+        plain = PlainWords(capitalised(label(plan.label)) + at, plan, self.analysis.answers, better)
+        return Wording(plan.label + at, plan, better), plain
+
     def findings(self) -> list[str]:
-        return Wording(self.analysis.plan.label, self.analysis.plan).trends(self.analysis.answers)
+        wording, answers = self.words()[0], self.analysis.answers
+        sentences = wording.trends(answers) + wording.this_year(answers) * (self.year.figure is not None)
+        return sentences + [wording.state(answers)] * bool(answers.status.months)
+
+    def first_page(self) -> FirstPage:
+        plain, answers = self.words()[1], self.analysis.answers
+        question = f"is {label(self.analysis.plan.label)} changing?"
+        charts = [chart for chart in self.charts() if chart.wide][:2]
+        years = span(answers.trend.first_year, answers.trend.last_year)
+        return FirstPage(titled(self.place, question), years, plain.findings(), charts, plain.cautions())
 
     def keyed_tables(self) -> list[Table]:
-        answers = [self.whole, self.recent] if self.recent.months < self.whole.months else [self.whole]
-        shown = ["years", "months", *_SHOWN, "detectable"]
-        kendall = pd.DataFrame([trend_row(answer) for answer in answers if answer.months])
-        changes = pd.DataFrame(smooth_rows(self.analysis.answers.smooth))
-        return [
-            Table("trend", "Seasonal Kendall test and Sen slope (units a year)", kendall[shown]),
-            Table("changes", "Changes in the smooth trend", changes),
+        answers, plan = self.analysis.answers, self.analysis.plan
+        periods = [self.whole, self.recent] if 0 < self.recent.months < self.whole.months else [self.whole]
+        rows = pd.DataFrame(map(tables.trend_row, periods))
+        kendall = rows[["years", "s", "variance", "p_hirsch_slack", "sen_slope", "sen_lower", "sen_upper"]]
+        shown = ["years", "months", *SHOWN, "probability_rising", "detectable"]
+        adjusted = [
+            "adjusted_for",
+            "years",
+            *SHOWN[:-1],
+            "share_of_trend",
+            "share_of_variance",
+            "year_against_baseline",
         ]
+        found = [
+            Table("trend", "Trend (units a year)", rows[shown]),
+            self._sizes("events", "Effects of events", self.events),
+            Table(
+                "adjusted", "Trend as measured and adjusted", _frame(tables.adjusted_rows(answers), adjusted)
+            ),
+            self._sizes("change_points", "Abrupt changes", self.change_points),
+            self._sizes("seasons", "Change a year, by season", self.seasons),
+            Table("changes", "Changes in the smooth trend", pd.DataFrame(tables.smooth_rows(answers.smooth))),
+            Table("kendall", "Seasonal Kendall test and Sen slope (units a year)", kendall),
+        ]
+        per_year = dict.fromkeys(
+            ("slope", "sen_slope", "detectable"), f"{plan.unit} a year" * bool(plan.unit)
+        )
+        return [replace(table, units={**per_year, **table.units}) for table in found if len(table.data)]
+
+    def _sizes(self, name: str, title: str, rows: pd.DataFrame) -> Table:
+        """A reader is shown percentages for a logged variable, and otherwise its units."""
+        plan = self.analysis.plan
+        blank = [column for column in rows if rows[column].eq("").all()]
+        shown = rows.drop(columns=[*(_SIZES[:3] if plan.log else _SIZES[4:]), *blank])
+        return Table(
+            name,
+            title,
+            shown[[*shown.columns.drop("p"), "p"]] if len(rows) else rows,
+            units={"estimate": plan.unit},
+        )
 
     def charts(self) -> list[Chart]:
-        return [trend_chart(self.analysis)]
+        return series_charts(self.analysis, every=True)
 
     def methods(self) -> list[str]:
         plan = self.analysis.plan
-        scale = f"The smooth trend was fitted to the {'logarithms' if plan.log else 'values as they are'}."
-        return [*trend_methods(serial=plan.serial, alpha=plan.alpha, recent_years=plan.recent_years), scale]
+        scale = f"The analysis was of the {'logarithms' if plan.log else 'values as they are'}."
+        return [*trend_methods(plan), *year_and_status_methods(alpha=plan.alpha), scale]
+
+
+def _frame(rows: list[tables.Row], columns: list[str]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=columns).astype({name: float for name in _SIZES if name in columns})
 
 
 def _or_nan(value: float | None) -> float:
     return math.nan if value is None else value
 
 
-def trend(data: Data, variable: str, **options: Any) -> Trend:
-    """Test one variable for a long-term trend, and describe it.
+def trend(data: Data, variable: str, *, weather: Data | None = None, **options: Any) -> Trend:
+    """Test one variable for a long-term trend, and say when, in which season and with what it changed.
 
-    The seasonal Kendall statistic S sums sign(later - earlier) over all pairs of the same month in
-    different years, and Sen's slope is the median of (later - earlier) / (years apart). The variance of S
-    is that over all orderings of whole years, known as the Hirsch-Slack correction; docs/methods/trends.md
-    gives the equations. Finer rows are averaged to months, and a column `<variable>_censored` marks
-    non-detects.
+    The test is of b in level = a + b year + error, where a year's level is its mean departure from the
+    monthly means and the errors may persist from year to year. The seasonal Kendall test and Sen's slope
+    (Hirsch and Slack 1984) are given beside it. docs/methods/trends.md has the equations.
 
-    The options are those of `ecots.trends.options.TrendOptions`.
+    The options are those of `ecots.trends.options.TrendOptions`. `adjust_for` may name variables of `data`,
+    or of the daily `weather`. The data hold one site, and any `controls`.
 
     >>> import ecots
     >>> result = ecots.trend(ecots.simulate.weather(30, warming=0.1), "air_temp")
     >>> result.direction, result.interval[0] < 0.1 < result.interval[1]
     ('rising', True)
     """
-    asked, record = TrendOptions(**options), Record.regular(data)
+    asked, record = TrendOptions(**options), monthly_record(data)
     if not isinstance(variable, str):
         raise EcotsError(f"Name the variable with text, not {variable!r}.")
-    for series in series_by_site(record, variable, record.by_site()).values():
-        return _trend_of(series, variable, asked, record.notes_about([record.column_called(variable) or ""]))
-    raise EcotsError(f'"{variable}" has no values.')
-
-
-def _trend_of(series: MonthlySeries, variable: str, asked: TrendOptions, told: Sequence[Note] = ()) -> Trend:
-    season = asked.months
-    everything = monthly_grid(series, tuple(month_number(change) for change in asked.method_changes))
-    grid = everything.in_season(season).between(*asked.years).trimmed()
-    if not grid.observed.any():
-        first, last = everything.years[[0, -1]]
+    survey = Survey.of(record, [variable], weather, asked)
+    if len(sites := [site for site in survey.sites if site not in asked.controls]) != 1:
         raise EcotsError(
-            f'"{variable}" has no values in those years and months. It runs from {first} to {last}.'
+            f"This analysis takes one site{' besides the controls' * bool(asked.controls)}, but the data "
+            "hold "
+            f'{len(sites)}: {listing(sites)}. Choose one with --site, or with ecots.read(..., site="...").'
+        )
+    if sites[0] not in survey.series[variable]:
+        raise EcotsError(f'"{variable}" has no values.')
+    found = survey.trend(sites[0], variable)
+    told = notes_of(record, [variable, *asked.adjust_for])
+    return replace(
+        found, data_notes=(*told, *found.data_notes), place=sites[0] if asked.controls else record.place
+    )
+
+
+def monthly_record(data: Data) -> Record:
+    """A table has not been through the reader, which sets aside a date decades from all the others."""
+    record = Record.averaged(data)
+    ordered = np.sort(record.dates)
+    if (
+        isinstance(data, Sampled | Record)
+        or not (stray := np.isin(record.dates, ordered[stray_dates(ordered)])).any()
+    ):
+        return record
+    dates = listing(np.unique(record.dates[stray]).astype("datetime64[D]"))
+    wording = f"Left out {{count}} dated {dates}, far from all the others: the year is probably mistyped."
+    return record.take(~stray).with_notes(Note("suspect", wording, count=int(stray.sum()), noun="month"))
+
+
+def notes_of(record: Record, variables: Sequence[str]) -> list[str]:
+    """Each series says for itself what became of its censored results."""
+    notes = record.notes_about([record.column_called(name) or "" for name in variables])
+    return [str(note) for note in notes if note.kind != "limit"]
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """Each variable's series by site, with the weather, and what is asked of them."""
+
+    sites: list[str]
+    series: Mapping[str, Mapping[str, MonthlySeries]]
+    weather: Record | None
+    asked: TrendOptions
+
+    @classmethod
+    def of(
+        cls, record: Record, variables: Sequence[str], weather: Data | None, asked: TrendOptions
+    ) -> "Survey":
+        sites, daily = record.by_site(), None if weather is None else Record.averaged(weather, "day")
+        for site in asked.controls:
+            check_choice("controls", site, sites)
+        if daily is not None and not asked.adjust_for:
+            raise EcotsError(
+                "Say which of the weather's variables to allow for, with adjust_for: "
+                f"{listing(daily.variables, 'or')}."
+            )
+        sampled = [name for name in asked.adjust_for if daily is None or not daily.column_called(name)]
+        for name in sampled:
+            check_choice(
+                "adjust_for",
+                record.column_called(name) or name,
+                [*record.variables, *(daily.variables if daily else ())],
+            )
+        return cls(
+            list(sites),
+            {name: series_by_site(record, name, sites) for name in {*variables, *sampled}},
+            daily,
+            asked,
         )
 
-    log = asked.transform == "log" or (asked.transform == "auto" and suits_logs(grid.values.ravel()))
-    plan = Plan(
-        **asdict(asked) | {"transform": "log" if log else "none"},
-        label=variable if season == ALL_YEAR else f"{variable} ({season_name(season)})",
-        year=int(grid.years[-1]),
-        unit=series.unit,
-    )
-    notes = [str(note) for note in told]
-    if left_out := int(everything.observed.sum() - grid.observed.sum()):
-        notes.append(f"Months left out as outside the chosen years or season: {left_out:,}.")
-    return Trend(analyse_trend(grid, plan), tuple(notes))
+    def trend(self, site: str, variable: str) -> Trend:
+        asked, everywhere = self.asked, self.series[variable]
+        names = [
+            name
+            for name in asked.adjust_for
+            if name.casefold() != variable.casefold() or self._is_weather(name)
+        ]
+        if not names and len(self.series) == 1 and asked.adjust_for:
+            raise EcotsError(f'"{variable}" cannot be adjusted for itself.')
+        is_control = site in asked.controls
+        asked = replace(asked, adjust_for=tuple(names), better=asked.better or usually_better(variable))
+        asked = replace(asked, events=(), controls=()) if is_control else asked
+        grid, plan, notes = planned(everywhere[site], variable, asked)
+        changes = tuple(grid.first_step + cell for cell in grid.changes)
+        companions = Companions(
+            {
+                name: self.series[name][site]
+                for name in names
+                if not self._is_weather(name) and site in self.series[name]
+            },
+            weather_of(self.weather, filter(self._is_weather, names), site) if self.weather else {},
+            {name: monthly_grid(everywhere[name], changes) for name in asked.controls if name in everywhere},
+        )
+        return Trend(analyse(grid, plan, companions), tuple(notes))
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Trends(Result):
-    """`found` is keyed by site and variable. Verdicts use p-values adjusted over all of them."""
-
-    found: Mapping[tuple[str, str], Trend]
-    data_notes: Sequence[str]
-
-    @property
-    def title(self) -> str:
-        return f"Trends in {counted(len(self.found), 'series', 'series')}"
-
-    @property
-    def notes(self) -> Sequence[str]:
-        own = [f"{each.analysis.plan.label}: {note}" for each in self._described() for note in each.notes]
-        return [*self.data_notes, *own]
-
-    def _described(self) -> list[Trend]:
-        """All of a few series, in their order; of many, the clearest of those that could be judged."""
-        everything = list(self.found.values())
-        if len(everything) <= _MOST_DESCRIBED:
-            return everything
-        return sorted(self._judged(), key=lambda each: each.whole.q or 0)[:_MOST_DESCRIBED]
-
-    def _judged(self) -> list[Trend]:
-        return [each for each in self.found.values() if each.whole.q is not None]
-
-    def findings(self) -> list[str]:
-        plans = [(each.analysis.plan, each.whole) for each in self._described()]
-        sentences = [Wording(plan.label, plan).trend(whole) for plan, whole in plans]
-        if len(self.found) == len(sentences):
-            return sentences
-        judged = len(self._judged())
-        if judged > len(sentences):
-            sentences.append(f"Those are the {len(sentences)} clearest; the report's tables have them all.")
-        if unjudged := len(self.found) - judged:
-            years = next(iter(self.found.values())).analysis.plan.sufficiency.trend_years
-            sentences.append(
-                f"There is too little data for a trend in {unjudged:,} of the {len(self.found):,} series. "
-                f"A trend needs values in {years} years or more."
-            )
-        return sentences
-
-    def keyed_tables(self) -> list[Table]:
-        tables = []
-        for title, period in (("Whole period", "whole"), ("Recent years", "recent")):
-            rows = pd.DataFrame(
-                {"site": site, "variable": variable, **trend_row(getattr(each, period))}
-                for (site, variable), each in self.found.items()
-            )
-            shown = ["site", "variable", "years", *_SHOWN, "p_adjusted"]
-            tables.append(Table(period, f"{title} (slopes in units a year)", rows[shown]))
-        return tables
-
-    def charts(self) -> list[Chart]:
-        return [chart for each in self._described() for chart in each.charts()]
-
-    def methods(self) -> list[str]:
-        first = next(iter(self.found.values()))
-        return [*first.methods()[:-1], false_discovery_method(first.analysis.plan.alpha)]
-
-
-def trends(data: Data, variables: Sequence[str] = (), **options: Any) -> Trend | Trends:
-    """Test each variable at each site, with the options of `trend`."""
-    asked, record = TrendOptions(**options), Record.averaged(data)
-    for name in variables:
-        check_choice("variables", name, record.variables)
-    names, sites = list(dict.fromkeys(variables)) or record.variables, record.by_site()
-    if len(names) == len(sites) == 1:
-        return trend(record, names[0], **options)
-    series = {name: series_by_site(record, name, sites) for name in names}
-    found, refused = {}, {}
-    for site, name in ((site, name) for site in sites for name in names if site in series[name]):
-        try:
-            found[site, name] = _trend_of(series[name][site], name, asked)
-        except EcotsError as error:
-            refused[f"{name} at {site}"] = error
-    if not found:
-        raise next(iter(refused.values()), EcotsError(f"There are no values of {listing(names, 'or')}."))
-
-    judged = judged_together([each.analysis.answers for each in found.values()], asked.alpha)
-    for (key, each), answers in zip(list(found.items()), judged, strict=True):
-        plan = each.analysis.plan
-        plan = replace(plan, label=plan.label + (f" at {key[0]}" if len(sites) > 1 else ""))
-        found[key] = replace(each, analysis=replace(each.analysis, plan=plan, answers=answers))
-    left_out = [f"{name} was left out. {error}" for name, error in refused.items()]
-    return Trends(found, [*map(str, record.notes_about(names)), *left_out])
+    def _is_weather(self, name: str) -> bool:
+        return self.weather is not None and self.weather.column_called(name) is not None

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 
-from ecots.phrases import MONTHS, counted, listing, number, p_phrase, probability
+from ecots.phrases import MONTHS, chance, counted, listing, number, p_phrase, percent, probability, span
+from ecots.results.labels import label
 from ecots.trends.answers import (
+    AdjustedAnswer,
     Answers,
+    ChangesAnswer,
     Estimate,
+    EventAnswer,
+    SeasonsAnswer,
     Shift,
     StatusAnswer,
     TrendAnswer,
@@ -15,14 +20,6 @@ from ecots.trends.answers import (
 from ecots.trends.options import ALL_YEAR, Better, Plan
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
-
-
-def span(first: int | None, last: int | None) -> str:
-    """
-    >>> span(1985, 2004), span(2004, 2004)
-    ('1985-2004', '2004')
-    """
-    return "" if first is None else str(first) if first == last else f"{first}-{last}"
 
 
 def season_name(months: tuple[int, ...]) -> str:
@@ -37,17 +34,56 @@ def season_name(months: tuple[int, ...]) -> str:
     return listing(MONTHS[month - 1] for month in months)
 
 
-def percent(value: float) -> str:
+def signed_percent(value: float) -> str:
+    """A fall is never rounded to 100%, which would mean that nothing is left.
+
+    >>> signed_percent(12.3), signed_percent(-99.96), signed_percent(-99.9999)
+    ('+12%', '-99.96%', 'beyond -99.99%')
     """
-    >>> percent(57.3), percent(-4.77)
-    ('57%', '-4.8%')
-    """
-    return f"{value:,.0f}%" if abs(value) >= 10 else f"{value:.1f}%"
+    if value < -99:
+        return "beyond -99.99%" if value < -99.99 else f"{value:.2f}%"
+    return f"{'+' * (value > 0)}{percent(value)}"
 
 
-def chance(value: float) -> str:
-    """A probability, never rounded to certainty."""
-    return "over 99%" if value > 0.99 else "under 1%" if value < 0.01 else f"{value:.0%}"
+def likelihood(trend: TrendAnswer) -> str:
+    """How sure the likelier direction is; "" if neither is much likelier. The top grades need a verdict.
+
+    >>> likelihood(TrendAnswer(direction="no clear trend", probability_rising=0.07))
+    'probably'
+    """
+    sure = abs(0.5 - (0.5 if trend.probability_rising is None else trend.probability_rising)) + 0.5
+    if trend.direction in ("rising", "falling"):
+        return "almost certainly" if sure >= 0.999 else "very likely" if sure >= 0.95 else "probably"
+    return (
+        "" if trend.direction != "no clear trend" or sure < 0.8 else "probably" if sure >= 0.9 else "possibly"
+    )
+
+
+def moving(trend: TrendAnswer, better: Better = "neither") -> str:
+    """The likelier direction in graded words, such as "very likely improving"; "" if there is none."""
+    rose = (trend.probability_rising or 0) > 0.5
+    way = {None: "rising" if rose else "falling", True: "improving", False: "worsening"}[
+        is_improvement(rose, better)
+    ]
+    return f"{likelihood(trend)} {way}" if likelihood(trend) else ""
+
+
+def turning(answers: Answers) -> str:
+    """The course of a series that went one way and then the other; "" for any other."""
+    points = answers.changes.points
+    if len({point.shift.size.value > 0 for point in points}) > 1:
+        steps = [
+            f"{'rose' if point.shift.size.value > 0 else 'fell'} around {point.year}" for point in points
+        ]
+        return f"{', '.join(steps[:-1])} and then {steps[-1]}"
+    if turn := answers.smooth.turn:
+        first, then = ("rose", "fell") if turn.before.size.value > 0 else ("fell", "rose")
+        return f"{first} until about {turn.year} and then {then} again"
+    return ""
+
+
+def variables_named(adjusted: AdjustedAnswer) -> str:
+    return listing(map(label, adjusted.variables))
 
 
 def is_improvement(rose: bool, better: Better) -> bool | None:
@@ -64,15 +100,60 @@ class Wording:
     better: Better = "neither"
 
     def everything(self, answers: Answers) -> list[str]:
-        return [self.year(answers.year), *self.trends(answers), self.status(answers.status)]
+        return [*self.this_year(answers), *self.trends(answers), self.state(answers)]
+
+    def headline(self, answers: Answers) -> str:
+        """The trend of the whole period, with any turn in it and any suspect value that it hangs on."""
+        sentence = self.trend(answers.trend)
+        if course := turning(answers):
+            sentence = f"{self.subject} {course}. {self._called('Overall it').trend(answers.trend)}"
+        other = answers.without_suspects
+        if other and other.trend.direction != answers.trend.direction:
+            sentence += self._hangs_on(answers, self._called("it").trend(other.trend))
+        return sentence
 
     def trends(self, answers: Answers) -> list[str]:
-        """The whole period, the recent one if it is shorter, and what the smooth trend adds."""
-        sentences = [self.trend(answers.trend)]
-        if not answers.trend.reason and answers.recent.months < answers.trend.months:
-            recent = Wording("More recently it", self.plan, self.better)
-            sentences.append(recent.trend(answers.recent))
+        """The whole period, the recent one if it is shorter, and how and why it changed."""
+        sentences, other = [self.headline(answers)], answers.without_suspects
+        if not answers.trend.reason and 0 < answers.recent.months < answers.trend.months:
+            sentences.append(self._called("More recently it").trend(answers.recent))
+            if other and other.recent.direction != answers.recent.direction:
+                sentences[-1] += self._hangs_on(answers, self._called("it").trend(other.recent))
+        sentences += self.asked(answers)
+        if not answers.trend.reason:
+            sentences += [self._changes(answers.changes), *self._seasons(answers.seasons)]
         return sentences + self._smooth(answers)
+
+    def asked(self, answers: Answers) -> list[str]:
+        """The events and the adjusted trend."""
+        return [
+            *map(self._event, answers.events),
+            *([self._adjusted(answers.adjusted)] if answers.adjusted else []),
+        ]
+
+    def this_year(self, answers: Answers) -> list[str]:
+        sentences, other = [self.year(answers.year)], answers.without_suspects
+        if other and _verdicts(other.year) != _verdicts(answers.year):
+            sentences[0] += self._hangs_on(answers, self._called("the level").year(other.year))
+        if answers.adjusted and answers.adjusted.year.figure is not None:
+            subject = f"With {variables_named(answers.adjusted)} allowed for, the level"
+            sentences.append(self._called(subject).year(answers.adjusted.year))
+        return sentences
+
+    def state(self, answers: Answers) -> str:
+        """The status, with any suspect value that it hangs on."""
+        sentence, other = self.status(answers.status), answers.without_suspects
+        if other and status_differs(answers.status, other.status):
+            sentence += self._hangs_on(answers, self._called("it").status(other.status))
+        return sentence
+
+    def _called(self, subject: str) -> "Wording":
+        return Wording(subject, self.plan, self.better)
+
+    @staticmethod
+    def _hangs_on(answers: Answers, otherwise: str) -> str:
+        values = answers.without_suspects.values if answers.without_suspects else ""
+        return f" This hangs on {values}, which may be a slip. Without that, {otherwise}"
 
     def amount(self, value: float) -> str:
         return f"{number(value)} {self.plan.unit}".strip()
@@ -94,14 +175,23 @@ class Wording:
             return f"{self.subject} was stable over {years}: any trend is no more than {margin} a year."
         if trend.direction == "no clear trend":
             sentence = f"{self.subject} shows no clear trend over {years} ({evidence})"
+            if way := moving(trend, self.better):
+                sentence += f", but is {way}"
             if trend.detectable is not None:
-                sentence += f"; a trend under {self.amount(trend.detectable)} a year could be missed"
+                missed = self.amount(trend.detectable)
+                missed = percent(trend.detectable_percent or 0) if self._in_percent(trend) else missed
+                sentence += f"; a trend under {missed} a year could be missed"
             return f"{sentence}.{self._withheld(trend)}"
         sign = 1 if trend.direction == "rising" else -1
         size = ""
-        if trend.slope and trend.slope.value:
-            share = f" ({percent(abs(trend.percent.value))})" if self.plan.log and trend.percent else ""
-            size = f" by {self.amount(abs(trend.slope.value))}{share} a year"
+        if trend.percent and self._in_percent(trend):
+            ends = sorted(sign * (end or 0) for end in (trend.percent.lower, trend.percent.upper))
+            size = f" by {percent(min(abs(trend.percent.value), 99 if sign < 0 else 1e9))} a year"
+            evidence = (
+                f"{100 * self.plan.level:g}% interval {percent(ends[0])} to {percent(ends[1])}; {evidence}"
+            )
+        elif trend.slope and trend.slope.value:
+            size = f" by {self.amount(abs(trend.slope.value))} a year"
             evidence = f"{self._interval(trend.slope, sign)}; {evidence}"
         judgement = {None: "", True: ", an improvement", False: ", a deterioration"}
         return (
@@ -109,14 +199,62 @@ class Wording:
             f"{judgement[is_improvement(sign > 0, self.better)]} ({evidence}).{self._withheld(trend)}"
         )
 
+    def _in_percent(self, trend: TrendAnswer) -> bool:
+        return self.plan.log and trend.percent is not None and not self.plan.is_published
+
     def _withheld(self, trend: TrendAnswer) -> str:
-        if trend.slope_bounds is None:
+        if trend.slope or trend.slope_bounds is None:
             return ""
         least, greatest = trend.slope_bounds
         return (
             f" The slope is withheld: non-detects leave it anywhere from {number(least)} to "
             f"{self.amount(greatest)} a year."
         )
+
+    def _event(self, event: EventAnswer) -> str:
+        name = f'"{event.name}" ({event.date}{f" to {event.until}" if event.until else ""})'
+        if event.shift is None:
+            return f"There is too little data to judge {name}: {event.reason}."
+        beside = (
+            f"what {listing(event.controls)} did and " * bool(event.controls) + "the trend already under way"
+        )
+        size = f"{self._shift(event.shift, with_p=True)}, beside {beside}"
+        if event.shift.p < self.plan.alpha:
+            return f"After {name} the level changed by {size}."
+        return f"{name} had no clear effect: {size}."
+
+    def _adjusted(self, adjusted: AdjustedAnswer) -> str:
+        names = variables_named(adjusted)
+        sentence = self._called(f"With {names} allowed for, it").trend(adjusted.trend)
+        if adjusted.share_of_variance is None:
+            return sentence
+        shares = [f"{adjusted.share_of_variance:.0%} of the variation between years"]
+        if (share := adjusted.share_of_trend) is not None:
+            shares.insert(
+                0, f"{'none' if share < 0.005 else 'all' if share > 1 else f'{share:.0%}'} of the trend"
+            )
+        return f"{sentence} The share that goes with {names} is {listing(shares)}."
+
+    def _changes(self, changes: ChangesAnswer) -> str:
+        if changes.p is None:
+            return f"There is too little data to look for abrupt changes: {changes.reason}."
+        if not changes.points:
+            return f"No abrupt change was found ({p_phrase(changes.p)})."
+        steps = (
+            f"in {point.year}{f' ({point.earliest} to {point.latest})' * (point.earliest < point.latest)} by "
+            f"{self._shift(point.shift, with_p=True)}"
+            for point in changes.points
+        )
+        return f"The level changed abruptly {listing(steps)}."
+
+    def _seasons(self, seasons: SeasonsAnswer) -> list[str]:
+        if seasons.p is None or seasons.p >= self.plan.alpha:
+            return []
+        rates = (
+            f"{self._size(each.rate, each.rate.size.value)} in {season_name(each.months)}"
+            for each in seasons.trends
+        )
+        return [f"The trend differs between seasons ({p_phrase(seasons.p)}). A year brings {listing(rates)}."]
 
     def _smooth(self, answers: Answers) -> list[str]:
         smooth, sentences = answers.smooth, []
@@ -136,13 +274,15 @@ class Wording:
             sentences.append(f"The change of method in {step.month} {size}, and is not counted as trend.")
         return sentences
 
-    def _shift(self, shift: Shift) -> str:
-        write = percent if shift.in_percent else self.amount
-        value, lower, upper = (
-            f"{'+' * (end > 0)}{write(end)}"
-            for end in (shift.size.value, shift.size.lower or 0, shift.size.upper or 0)
-        )
-        return f"{value} ({100 * self.plan.level:g}% interval {lower} to {upper})"
+    def _size(self, shift: Shift, value: float | None) -> str:
+        value = value or 0
+        return signed_percent(value) if shift.in_percent else f"{'+' * (value > 0)}{self.amount(value)}"
+
+    def _shift(self, shift: Shift, *, with_p: bool = False) -> str:
+        value, lower, upper = (self._size(shift, end) for end in vars(shift.size).values())
+        interval = "" if lower == upper else f"{100 * self.plan.level:g}% interval {lower} to {upper}"
+        evidence = "; ".join(filter(None, [interval, p_phrase(shift.p) * with_p]))
+        return f"{value} ({evidence})" if evidence else value
 
     def year(self, year: YearAnswer) -> str:
         opening = f"{self.subject} in {self.plan.year}"
@@ -164,6 +304,7 @@ class Wording:
     def _distance(self, comparison: YearComparison) -> str:
         difference = comparison.difference or 0
         size = percent(abs(comparison.percent or 0)) if self.plan.log else self.amount(abs(difference))
+        size = "over 99%" if self.plan.log and (comparison.percent or 0) < -99 else size
         return f"{size} {'above' if difference >= 0 else 'below'}"
 
     def _against_trend(self, comparison: YearComparison) -> str:
@@ -197,51 +338,14 @@ class Wording:
         return f"{sentence}."
 
 
-def trend_methods(*, serial: bool, alpha: float, recent_years: int) -> list[str]:
-    level = f"{100 * (1 - alpha):g}%"
-    correction = (
-        "Its variance is that over all orderings of whole years (the Hirsch-Slack correction), so it allows "
-        "for correlation between months."
-        if serial
-        else "Months were taken as independent, which finds too many trends when they are correlated."
-    )
-    return [
-        "Trends were tested by the seasonal Kendall test on monthly means, which compares each month only "
-        f"with the same month in other years. {correction} A pair that involves a non-detect counts only "
-        "when its order is certain, and no pair spans a declared change of method. The test was made over "
-        f"the whole period and over its last {recent_years} years.",
-        f"The slope is Sen's: the median slope of those pairs, with a {level} interval from the same "
-        "variance, and in percent of the median value. It is withheld when the unknown values of "
-        "non-detects could move it materially. A series is called stable only when the whole interval lies "
-        "within a margin of zero; otherwise a test that finds nothing is reported as no clear trend, with "
-        "the smallest slope that would be found four times in five.",
-        "The smooth trend is a natural spline, with about one coefficient for every five years, fitted "
-        "together with an effect for each calendar month and a step for each declared change of method. Its "
-        "errors are AR(1) plus measurement noise, and its intervals are averaged over both. A period of "
-        f"change is where a {level} band that holds for its slope at all times at once excludes zero.",
-    ]
+def _verdicts(year: YearAnswer) -> tuple[str, str]:
+    return year.baseline.verdict, year.trend.verdict
 
 
-def false_discovery_method(alpha: float) -> str:
-    return (
-        "A trend is called rising or falling only if its p-value, adjusted over all series by Benjamini and "
-        f"Hochberg's rule, is below {alpha:g}, which limits the expected share of false ones among those "
-        "reported. Whole-period and recent trends are adjusted separately. Everything else is judged one "
-        "series at a time."
-    )
-
-
-def year_and_status_methods(*, alpha: float) -> list[str]:
-    level = f"{100 * (1 - alpha):g}%"
-    return [
-        "A yearly figure gives each month the same weight, and is a geometric mean for a logged variable. "
-        "A missed month is allowed for by the usual seasonal pattern, and widens the figure's uncertainty. "
-        "The norm is the mean of each calendar month over the baseline years, averaged over months. "
-        f"A year is unusual if it lies outside the {level} prediction interval from the baseline years, and "
-        "out of line with the trend if it lies outside that from a slow trend through the other years. "
-        "Neither fit uses the year itself, and both measure variation between years, not between months.",
-        f"Status is the mean, or geometric mean, of a season over the last few years. Its {level} interval "
-        "and the probability of each class come from the scatter of up to 20 yearly figures about their "
-        "trend, allowing for correlation from one year to the next. Carlson's trophic state index is "
-        "computed from the geometric mean of the same months.",
-    ]
+def status_differs(status: StatusAnswer, other: StatusAnswer) -> bool:
+    """Whether the class or trophic state differs, or the mean lies outside the other's interval."""
+    if (status.class_name, status.trophic_state) != (other.class_name, other.trophic_state):
+        return True
+    if status.mean is None or other.mean is None or other.mean.lower is None or other.mean.upper is None:
+        return False
+    return not other.mean.lower <= status.mean.value <= other.mean.upper

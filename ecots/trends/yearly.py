@@ -7,7 +7,8 @@ import numpy as np
 
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import NaturalSpline, natural_spline
-from ecots.trends.grid import MonthlyGrid
+from ecots.numerics.yearly import TMixture, YearlyRegression
+from ecots.trends.scale import ScaledGrid
 
 YEARS_PER_BEND = 10
 
@@ -18,6 +19,8 @@ class YearlyFigures:
 
     `figures` is NaN for a year with too few `months`. `pattern` is each month's usual departure from its
     year's figure, and `month_variance` the variance about it. `eras` is -1 where the method changed midway.
+    Expected values of censored months vary less than the months did, so the variation between years is
+    measured on the figures plus `unshrunk`, of which `sampling_variance` comes from their own months.
     """
 
     years: Ints
@@ -27,12 +30,9 @@ class YearlyFigures:
     pattern: Floats
     eras: Ints
     month_variance: float
-
-    @property
-    def missed_variance(self) -> Floats:
-        """The extra variance of each figure that comes from its missed months."""
-        shortfall = 1 / np.maximum(self.months, 1) - 1 / max(self.usual_months.sum(), 1)
-        return np.asarray(self.month_variance * shortfall)
+    unshrunk: Floats
+    sampling_variance: Floats
+    covariates: Floats
 
     @property
     def comparable(self) -> Bools:
@@ -40,7 +40,7 @@ class YearlyFigures:
         return ~np.isnan(self.figures) & (self.eras >= 0)
 
 
-def yearly_figures(grid: MonthlyGrid, reference: Bools, min_share: float) -> YearlyFigures:
+def yearly_figures(grid: ScaledGrid, reference: Bools, min_share: float) -> YearlyFigures:
     """Fit value = year's figure + monthly pattern, with the pattern from the reference years.
 
     A year with every usual month gets their plain mean. A year that missed some gets the mean
@@ -51,21 +51,39 @@ def yearly_figures(grid: MonthlyGrid, reference: Bools, min_share: float) -> Yea
     counted = grid.observed & usual
     months = counted.sum(axis=1)
     fitted = reference & (months > 0)
-    pattern, month_variance = np.zeros(len(usual)), 0.0
-    needed = 1
+    pattern, spare, needed = np.zeros(len(usual)), 0, 1
     if fitted.any():
-        pattern[usual], month_variance = _monthly_pattern(grid.values[fitted][:, usual])
+        pattern[usual], spare = _monthly_pattern(grid.values[fitted][:, usual])
         needed = max(math.ceil(min_share * np.median(months[fitted])), 1)
     totals = np.where(counted, grid.values - pattern, 0.0).sum(axis=1)
     figures = np.where(months >= needed, totals / np.maximum(months, 1), np.nan)
     first_era = np.where(counted, grid.eras, len(grid.changes)).min(axis=1)
     last_era = np.where(counted, grid.eras, 0).max(axis=1)
     eras = np.where(first_era == last_era, first_era, -1)
-    return YearlyFigures(grid.years, figures, months, usual, pattern, eras, month_variance)
+
+    weights = np.minimum(grid.precisions, 1) * counted
+    known = weights.sum(axis=1)
+    departures = np.where(counted, np.where(grid.censored > 0, grid.working, grid.values) - pattern, 0.0)
+    levels = (weights * departures).sum(axis=1) / np.where(known > 0, known, np.nan)
+    squares = np.nansum((weights * (departures - levels[:, None]) ** 2)[fitted])
+    month_variance = float(squares) / spare if spare > 0 else 0.0
+    sampling = month_variance / np.where(known > 0, known, 1)
+    return YearlyFigures(
+        grid.years,
+        figures,
+        months,
+        usual,
+        pattern,
+        eras,
+        month_variance,
+        levels - figures,
+        sampling,
+        grid.yearly_covariates,
+    )
 
 
-def _monthly_pattern(values: Floats) -> tuple[Floats, float]:
-    """Solve the two-way layout for its month effects, after taking out each year's mean."""
+def _monthly_pattern(values: Floats) -> tuple[Floats, int]:
+    """The month effects of the two-way layout, and the degrees of freedom that it leaves."""
     present = (~np.isnan(values)).astype(float)
     counts = present.sum(axis=1, keepdims=True)
     departures = np.nan_to_num(values - np.nansum(values, axis=1, keepdims=True) / counts)
@@ -73,22 +91,20 @@ def _monthly_pattern(values: Floats) -> tuple[Floats, float]:
     totals = departures.sum(axis=0)
     # The shortest solution is the one whose months sum to zero.
     pattern, _, rank, _ = np.linalg.lstsq(normal, totals, rcond=1e-9)
-    spare = present.sum() - len(values) - rank
-    squares = max(float(np.square(departures).sum() - pattern @ totals), 0.0)
-    return pattern, squares / spare if spare > 0 else 0.0
+    return pattern, int(present.sum() - len(values) - rank)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class YearlyFit:
-    """A regression of yearly figures, evaluated at every year.
+    """A regression of yearly figures. Row i of `shares` weights the years to predict year i."""
 
-    `variance` is that of one year's figure about the true level, and `fit_variance` that of the fitted level.
-    """
+    yearly: YearlyFigures
+    shares: Floats
+    noise: YearlyRegression
 
-    expected: Floats
-    variance: Floats
-    fit_variance: Floats
-    df: int
+    def error_of(self, shares: Floats) -> TMixture:
+        """The error of a weighted sum of the years' figures."""
+        return self.noise.error_of(shares, self.yearly.years, self.yearly.sampling_variance)
 
 
 def fit_years(yearly: YearlyFigures, used: Bools, *, with_trend: bool) -> YearlyFit | None:
@@ -97,28 +113,19 @@ def fit_years(yearly: YearlyFigures, used: Bools, *, with_trend: bool) -> Yearly
     Every year weighs the same, but one with missed months is allowed to stray further.
     Returns None when no variation is left to measure.
     """
-    if not used.any():
-        return None
-    eras = np.unique(yearly.eras[used])
-    design = (yearly.eras[:, np.newaxis] == eras).astype(float)
+    telling = used & ~np.isnan(yearly.unshrunk)
+    design = (yearly.eras[:, np.newaxis] == np.unique(yearly.eras[used])).astype(float)
     if with_trend and used.sum() > 2:
-        design = np.column_stack([design, _trend_columns(yearly.years, used)])
-    rows, figures = design[used], yearly.figures[used]
-    solver = design @ np.linalg.pinv(rows, rcond=1e-9)
-    expected = solver @ figures
-    squares = np.square(figures - expected[used])
-    df = int(used.sum()) - round(float(np.trace(solver[used])))
-    scatter = float(squares.sum()) / max(df, 1)
-    if df < 1 or math.sqrt(scatter) <= 1e-12 * np.abs(figures).max():
+        design = np.column_stack([design, _trend_columns(yearly.years, used), yearly.covariates])
+    if telling.sum() <= design.shape[1]:
         return None
-    missed = yearly.missed_variance
-    # Even unrelated months make whole years differ by this much.
-    least = max(yearly.month_variance / yearly.usual_months.sum(), 0.01 * scatter)
-    relative = max(scatter - missed[used].mean(), least) + missed
-    variance = relative * (squares / relative[used]).sum() / df
-    fit_variance = np.square(solver) @ variance[used]
-    fit_variance[~np.isin(yearly.eras, eras)] = np.inf
-    return YearlyFit(expected, variance, fit_variance, df)
+    levels = (yearly.figures + yearly.unshrunk)[telling]
+    noise = YearlyRegression(
+        design[telling], levels, yearly.years[telling], yearly.sampling_variance[telling], "brief"
+    )
+    shares = np.zeros((len(used), len(used)))
+    shares[:, used] = design @ np.linalg.pinv(design[used], rcond=1e-9)
+    return None if noise.is_exact else YearlyFit(yearly, shares, noise)
 
 
 def _trend_columns(years: Ints, used: Bools) -> Floats:

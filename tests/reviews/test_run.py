@@ -233,15 +233,15 @@ def test_san_francisco_bay(shared, pytestconfig):
     result = review(pytestconfig.rootpath / "examples/san_francisco_bay.toml", year=2004)
     found = answers(result, "27")
     assert found.trend.slope.value == pytest.approx(0.138, abs=0.001)
-    assert found.trend.p == pytest.approx(0.0002, abs=0.00003)
-    assert (round(found.year.baseline.percent), found.year.rank, found.year.trend.verdict) == (57, 4, "usual")
+    assert found.trend.p_hirsch_slack == pytest.approx(0.0002, abs=0.00003)
+    assert (round(found.year.baseline.percent), found.year.rank, found.year.trend.verdict) == (60, 3, "usual")
     assert np.isfinite(result.all_tables()["Overview"]["p"]).all()
 
 
-def test_chesapeake_withholds_slopes_that_rest_on_non_detects(shared, pytestconfig):
+def test_chesapeake_withholds_sen_slopes_that_rest_on_non_detects(shared, pytestconfig):
     result = review(pytestconfig.rootpath / "examples/chesapeake_bay.toml", year=2014)
     assert len(result.series) == 48 and result.failures.empty
-    assert answers(result, "LE3.1", "po4f").trend.slope is None
+    assert answers(result, "LE3.1", "po4f").trend.sen_slope is None
     assert answers(result, "CB3.3C", "do").status.class_name == "Hypoxic"
 
 

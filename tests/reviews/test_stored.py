@@ -30,9 +30,12 @@ def test_version_1_settings_keep_their_meaning():
         flat_settings(load_config(FROZEN / "review.toml"))
     )
     record = review(FROZEN / "review.toml", year=2013, previous=FROZEN, workers=1).record
-    assert record.changes == () and [study.error for study in record.drivers] == [None, None]
+    assert [(each.kind, each.variable) for each in record.changes] == [("trend", "srp")]  # by the newer test
+    assert [study.error for study in record.drivers] == [None, None]
     for moved in record.movements:
-        assert (moved.slope_now, moved.status_now) == pytest.approx((moved.slope_before, moved.status_before))
+        assert moved.status_now == pytest.approx(moved.status_before)
+        # A slope that non-detects hid is now given by likelihood.
+        assert moved.slope_before is None or moved.slope_now == pytest.approx(moved.slope_before)
     assert len(record.movements) == 3
 
 

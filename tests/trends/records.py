@@ -7,6 +7,7 @@ from ecots.data.calendar import step_middles
 from ecots.data.visits import Visits
 from ecots.simulate import autoregressive
 from ecots.trends.grid import MonthlySeries, monthly_grid
+from ecots.trends.scale import on_scale
 
 SEASON = np.cos(2 * np.pi * (np.arange(12) - 7) / 12)
 FIRST_YEAR = 2000
@@ -28,6 +29,10 @@ def month_number(year, month=1):
 def grid_of(values, limits=None, changes=()):
     """A grid that starts in 2000. Values under `limits` become non-detects."""
     return monthly_grid(series_of(values, limits), changes)
+
+
+def scaled_of(values, log=False, **options):
+    return on_scale(grid_of(values, **options), log=log)
 
 
 def series_of(values, limits=None, first_step=12 * (FIRST_YEAR - 1970)):

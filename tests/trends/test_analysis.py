@@ -5,11 +5,12 @@ import pytest
 
 from ecots.errors import EcotsError
 from ecots.results.figure import images_of
-from ecots.trends.analysis import analyse
+from ecots.trends.analysis import Companions, analyse
 from ecots.trends.charts import series_charts
 from ecots.trends.options import ALL_YEAR, Plan, StatusPlan, Sufficiency
+from ecots.trends.plain import PlainWords
 from ecots.trends.wording import Wording
-from tests.trends.records import grid_of, month_number, simulated
+from tests.trends.records import grid_of, month_number, series_of, simulated
 
 PLAN = Plan(label="x", year=2019)
 
@@ -44,11 +45,14 @@ def awkward_series(seed):
         months=pick(*seasons),
         years=(pick(1, 1, 2003, 2050), 9999),
         status=status,
+        events=pick((), {"a": 2003, "b": "2003-02 to 2006"}),
+        adjust_for=pick((), (), ("w",)),
         sufficiency=pick(
             Sufficiency(), Sufficiency(trend_years=3, trend_values=1, baseline_years=2, year_share=0)
         ),
     )
-    return grid_of(values, limits, changes), plan
+    driver = series_of(simulated(years, sd=pick(0, 1), missing=pick(0, 0.5), seed=seed + 1).round(pick(0, 3)))
+    return grid_of(values, limits, changes), plan, Companions({"w": driver})
 
 
 def check_awkward(seed, draw):
@@ -58,6 +62,7 @@ def check_awkward(seed, draw):
         assert "Logarithms cannot be taken" in str(error)
         return
     text = " ".join(Wording("x", analysis.plan, "lower").everything(analysis.answers))
+    text += " ".join(PlainWords("x", analysis.plan, analysis.answers).findings())
     assert "nan" not in repr(analysis.answers) and "inf" not in repr(analysis.answers), seed
     assert "None" not in text and "n/a" not in text, seed
     for chart in series_charts(analysis) if draw else ():

@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ecots
+from ecots.trends.grid import monthly_grid
 from ecots.trends.kendall import seasonal_kendall
+from tests.trends.lakes import Lake
 from tests.trends.records import grid_of, month_number, simulated
 
 CASES = [
@@ -31,15 +33,24 @@ def test_matches_r(shared, name):
     signs = np.where(table.get("censored", pd.Series(0, table.index)), "<", "")
     sheet = pd.DataFrame({"date": pd.to_datetime(table.assign(day=15)[["year", "month", "day"]])})
     samples = ecots.read(sheet.assign(chl=signs + table["value"].astype(str)), recensor=False)
+    usual = ecots.trend(samples, "chl")
     for serial, suffix in (True, "_hirsch_slack"), (False, ""):
-        found = ecots.trend(samples, "chl", serial=serial)
+        found = ecots.trend(samples, "chl", test="seasonal-kendall", serial=serial)
+        assert (found.p_hirsch_slack, found.whole.sen_slope is None) == (
+            usual.p_hirsch_slack,
+            "slope" not in expected,
+        )
+        assert not serial or (found.p_value, found.whole.slope) == (
+            usual.p_hirsch_slack,
+            usual.whole.sen_slope,
+        )
         assert found.s == expected["S"]
         assert found.variance == pytest.approx(expected[f"varS{suffix}"], rel=1e-9)
         assert found.p_value == pytest.approx(
             expected[f"p{suffix}"], rel=1e-6 if found.p_value > 1e-10 else 1e-3, abs=0
         )
         if "slope" in expected:
-            assert found.slope == pytest.approx(expected["slope"], rel=1e-6)
+            assert (found.slope, usual.slope) == pytest.approx([expected["slope"]] * 2, rel=1e-6)
             assert found.interval == pytest.approx(expected[f"slope_ci95{suffix}"], rel=1e-6)
         else:
             least, greatest = found.whole.slope_bounds
@@ -109,7 +120,11 @@ def test_means_that_are_equal_on_paper_tie():
     assert seasonal_kendall(grid_of(values)).s == 0
 
 
-def test_the_detectable_slope_is_found_about_four_times_in_five():
-    detectable = np.mean([seasonal_kendall(grid_of(simulated(seed=seed))).detectable for seed in range(50)])
-    records = (grid_of(simulated(slope=detectable, seed=seed)) for seed in range(300))
-    assert 0.72 < np.mean([seasonal_kendall(grid).p_value < 0.05 for grid in records]) < 0.9
+def test_a_cap_applies_throughout_and_leaves_only_certain_pairs():
+    rng = np.random.default_rng(0)
+    series = Lake(years=8, caps=(0.3, np.inf)).series(rng)
+    table = np.full(96, np.nan)
+    table[series.steps] = np.minimum(series.values, np.exp(0.3))
+    expected = seasonal_kendall(grid_of(table.reshape(8, 12)))
+    found = seasonal_kendall(monthly_grid(series))
+    assert (found.s, found.variance) == (expected.s, expected.variance)

@@ -24,7 +24,9 @@ def state(values, *, log=False, grid=None, **asked):
     plan = Plan(
         label="x", year=1999 + len(values), transform="log" if log else "none", status=StatusPlan(**asked)
     )
-    return status_answer(grid_of(values, **grid or {}), plan)[0]
+    return status_answer(
+        grid_of(values, **grid or {}).in_season(plan.status.months).between(None, plan.year), plan
+    )[0]
 
 
 @pytest.mark.parametrize("log", [False, True])
@@ -50,11 +52,11 @@ def test_a_missed_bloom_is_made_up_in_proportion():
     assert state(values, log=True).mean.value == pytest.approx(expected)
 
 
-def test_the_interval_is_students_when_years_alternate():
-    figures = np.array([9.0, 11, 9.5, 10.5, 9.2, 10.9])
+def test_the_interval_is_wider_than_students_since_years_may_come_in_runs():
+    figures = np.array([9.0, 11, 9.5, 10.5, 9.2, 10.9, 9.9])
+    student = 2 * stats.t.ppf(0.975, 6) * figures.std(ddof=1) / np.sqrt(3)
     found = state(figures[:, None] + SEASON).mean
-    margin = stats.t.ppf(0.975, 5) * figures.std(ddof=1) / np.sqrt(3)
-    assert (found.lower, found.upper) == pytest.approx(figures[-3:].mean() + np.array([-margin, margin]))
+    assert student < found.upper - found.lower < 1.6 * student
 
 
 @pytest.mark.parametrize("log", [False, True])
@@ -62,12 +64,12 @@ def test_class_probabilities_agree_with_the_interval(log):
     values = simulated()
     mean = state(values, log=log).mean
     found = state(values, log=log, limits=(mean.lower, mean.upper), classes=CLASSES["classes"])
-    assert found.probabilities == pytest.approx([0.025, 0.95, 0.025])
-    assert (found.class_name, found.confidence) == ("fair", pytest.approx(0.95))
+    assert found.probabilities == pytest.approx([0.025, 0.95, 0.025], abs=1e-4)
+    assert (found.class_name, found.confidence) == ("fair", pytest.approx(0.95, abs=1e-4))
 
 
 def test_a_mean_on_a_limit_is_in_the_lower_class():
-    on_limit = Status(0.1 + 0.2, (2000,), {}, 12, 0.1, 5, relative=False)
+    on_limit = Status(0.1 + 0.2, (2000,), {}, 12, None, relative=False)
     assert on_limit.class_index((0.3,)) == 0 and replace(on_limit, estimate=0.31).class_index((0.3,)) == 1
 
 
@@ -82,6 +84,12 @@ def test_non_detects_give_only_a_ceiling_which_may_settle_the_class():
     low = state(simulated() - 5, grid={"limits": 7.5}, **CLASSES)
     assert (low.mean, low.class_name) == (None, "good") and "at most 7.50" in low.reason
     assert state(simulated(), grid={"limits": 11.9}, **CLASSES).class_name is None
+
+
+def test_a_mean_with_half_its_results_censored_is_close_to_that_of_the_true_values():
+    values = np.exp(simulated(sd=0.6) - 10)
+    found = state(values, log=True, statistic="geometric mean", years=10, grid={"limits": 1.0}).mean
+    assert found.value == pytest.approx(stats.gmean(values[-10:], axis=None), rel=0.07)
 
 
 def test_too_few_years_and_mixed_methods_are_reported():

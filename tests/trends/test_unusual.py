@@ -7,25 +7,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ecots.trends.options import Plan, Sufficiency
-from ecots.trends.unusual import year_answer
+from ecots.trends.questions.unusual import year_answer
 from ecots.trends.yearly import yearly_figures
-from tests.trends.records import SEASON, grid_of, month_number, simulated
+from tests.trends.records import SEASON, month_number, scaled_of, simulated
 
 PLAN = Plan(label="x", year=2019)
 
 
 def judge(values, plan=PLAN, **options):
-    return year_answer(grid_of(values, **options), plan)[0]
+    return year_answer(scaled_of(values, **options), plan)[0]
 
 
 @pytest.mark.parametrize("against", ["baseline", "trend"])
-def test_complete_years_give_the_prediction_interval_of_statsmodels(against):
-    values = simulated(slope=0.03)
+def test_independent_complete_years_give_nearly_the_prediction_interval_of_statsmodels(against):
+    values = simulated(rho=0, slope=0.03 * (against == "trend"))
     design = np.vander(np.arange(20.0), 1 if against == "baseline" else 2)
     prediction = sm.OLS(values.mean(axis=1)[:-1], design[:-1]).fit().get_prediction(design[-1:])
     expected = getattr(judge(values), against).expected
     assert expected.value == pytest.approx(prediction.predicted_mean[0])
-    assert [expected.lower, expected.upper] == pytest.approx(prediction.conf_int(obs=True)[0])
+    assert 1 < (expected.upper - expected.lower) / np.ptp(prediction.conf_int(obs=True)) < 1.2
 
 
 def test_yearly_figures_are_the_year_effects_of_a_two_way_regression():
@@ -33,7 +33,7 @@ def test_yearly_figures_are_the_year_effects_of_a_two_way_regression():
     years, months = np.nonzero(~np.isnan(values))
     design = np.column_stack([np.eye(8)[years], np.eye(12)[months, :11] - (months == 11)[:, None]])
     fit = sm.OLS(values[years, months], design).fit()
-    found = yearly_figures(grid_of(values), np.ones(8, bool), 0.5)
+    found = yearly_figures(scaled_of(values), np.ones(8, bool), 0.5)
     assert found.figures == pytest.approx(fit.params[:8])
     assert found.month_variance == pytest.approx(fit.scale)
 
@@ -89,7 +89,7 @@ def test_only_years_measured_by_the_same_method_set_the_norm():
         (replace(PLAN, sufficiency=Sufficiency(year_share=1)), {}, "only 11 of the 12 months"),
         (PLAN, {"changes": (month_number(2019, 6),)}, "changed during the year"),
         (PLAN, {"changes": (month_number(2019),)}, "another method"),
-        (PLAN, {"limits": 10.5}, "non-detects"),
+        (PLAN, {"limits": 11.2}, "detection limit"),
     ],
 )
 def test_a_year_that_cannot_be_judged_says_why(plan, options, reason):

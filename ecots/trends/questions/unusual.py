@@ -1,16 +1,15 @@
 """Was this year unusual, beside the baseline and beside the trend?"""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from ecots.numerics.arrays import Bools
 from ecots.phrases import counted
 from ecots.trends.answers import Estimate, Verdict, YearAnswer, YearComparison
 from ecots.trends.grid import MonthlyGrid
 from ecots.trends.options import Plan
+from ecots.trends.scale import ScaledGrid
 from ecots.trends.yearly import YearlyFigures, fit_years, yearly_figures
 
 
@@ -20,7 +19,7 @@ def baseline_years(grid: MonthlyGrid, plan: Plan) -> Bools:
     return np.asarray((first <= grid.years) & (grid.years <= last) & (grid.years != plan.year))
 
 
-def year_answer(scaled: MonthlyGrid, plan: Plan) -> tuple[YearAnswer, YearlyFigures]:
+def year_answer(scaled: ScaledGrid, plan: Plan) -> tuple[YearAnswer, YearlyFigures]:
     """Judge the year under review from a grid, on the scale of the analysis, that ends with it or before."""
     others = (scaled.years != plan.year) & scaled.observed.any(axis=1)
     yearly = yearly_figures(scaled, others if others.any() else ~others, plan.sufficiency.year_share)
@@ -31,6 +30,8 @@ def year_answer(scaled: MonthlyGrid, plan: Plan) -> tuple[YearAnswer, YearlyFigu
         reason = "it has no values"
     elif np.isnan(yearly.figures[-1]):
         reason = f"it has only {yearly.months[-1]} of the {yearly.usual_months.sum()} months usually sampled"
+    elif all(each.mostly_censored(plan.sufficiency.non_detect_share) for each in (this_year, scaled)):
+        reason = "too many months are beyond a detection limit"
     if reason:
         unjudged = YearComparison(reason=reason)
         return YearAnswer(months=months, baseline=unjudged, trend=unjudged), yearly
@@ -38,7 +39,7 @@ def year_answer(scaled: MonthlyGrid, plan: Plan) -> tuple[YearAnswer, YearlyFigu
     peers = yearly.figures[~np.isnan(yearly.figures) & (yearly.eras == yearly.eras[-1])]
     in_trend = scaled.years >= plan.years[0]
     answer = YearAnswer(
-        figure=_natural(yearly.figures[-1], plan),
+        figure=float(scaled.natural(yearly.figures[-1])),
         months=months,
         rank=1 + int((peers > yearly.figures[-1]).sum()),
         ranked_years=len(peers),
@@ -48,12 +49,8 @@ def year_answer(scaled: MonthlyGrid, plan: Plan) -> tuple[YearAnswer, YearlyFigu
     return answer, yearly
 
 
-def _natural(value: float, plan: Plan) -> float:
-    return math.exp(min(value, 700)) if plan.log else float(value)
-
-
 def _compare(
-    scaled: MonthlyGrid, yearly: YearlyFigures, others: Bools, plan: Plan, *, with_trend: bool
+    scaled: ScaledGrid, yearly: YearlyFigures, others: Bools, plan: Plan, *, with_trend: bool
 ) -> YearComparison:
     others = others & yearly.comparable
     needed = plan.sufficiency.trend_years if with_trend else plan.sufficiency.baseline_years
@@ -67,21 +64,23 @@ def _compare(
     years = scaled.years[others & (yearly.eras == yearly.eras[-1])]
     if not len(years):
         return YearComparison(reason="the years to compare it with were measured by another method")
-    if scaled.between(int(years[0]), int(years[-1])).mostly_non_detects(plan.sufficiency.non_detect_share):
-        return YearComparison(reason="too many months of the other years are non-detects")
+    if scaled.between(int(years[0]), int(years[-1])).mostly_censored(plan.sufficiency.non_detect_share):
+        return YearComparison(reason="too many months of the other years are beyond a detection limit")
     found = departure(scaled, yearly, others, with_trend=with_trend, level=plan.level)
     if found is None:
         return YearComparison(reason="the other years do not vary")
-    figure, expected = _natural(found.figure, plan), _natural(found.expected, plan)
+    figure, expected, *usual = scaled.natural(np.array([found.figure, found.expected, *found.usual])).tolist()
+    if scaled.between(plan.year, plan.year).mostly_censored(0.99) and with_trend:
+        return YearComparison(reason="every result of the year is beyond a detection limit")
     verdict: Verdict = "usual" if found.p_value >= plan.alpha else "high" if figure > expected else "low"
     return YearComparison(
         verdict=verdict,
         first_year=int(years[0]),
         last_year=int(years[-1]),
         years=len(years),
-        expected=Estimate(expected, *(_natural(end, plan) for end in found.usual)),
+        expected=Estimate(expected, *usual),
         difference=figure - expected,
-        percent=100 * (figure / expected - 1) if expected > 0 else None,
+        percent=100 * (figure / expected - 1) if min(figure, expected) > 0 else None,
         p=found.p_value,
         q=found.p_value,
     )
@@ -102,20 +101,17 @@ def departure(
 ) -> Departure | None:
     """Compare the grid's last year with the norm of other years, or with a trend through them.
 
-        t = (figure - expected) / sqrt(variance of one year + variance of the fit)
-
-    is referred to Student's t with the fit's degrees of freedom. The unit is the year, not the
-    month, because the months of one year move together. Returns None if the other years do
-    not vary, or none of them shares this year's method.
+    The departure is a weighted sum of yearly figures, whose distribution follows from the other years'
+    scatter and its persistence. The unit is the year, not the month, because the months of one year move
+    together. Returns None if the other years do not vary.
     """
     fit = fit_years(yearly, others, with_trend=with_trend)
-    if fit is None or not np.isfinite(fit.fit_variance[-1]):
+    if fit is None:
         return None
-    figure = float(yearly.figures[-1])
-    expected = float(fit.expected[-1]) if with_trend else _norm(grid, yearly, others)
-    spread = math.sqrt(fit.variance[-1] + fit.fit_variance[-1])
-    margin = float(stdtrit(fit.df, (1 + level) / 2)) * spread
-    p_value = 2 * float(stdtr(fit.df, -abs(figure - expected) / spread))
+    figure, shares = float(yearly.figures[-1]), fit.shares[-1]
+    expected = float(shares[others] @ yearly.figures[others]) if with_trend else _norm(grid, yearly, others)
+    error = fit.error_of(np.append(-shares[:-1], 1.0))
+    margin, p_value = float(error.interval(level)[1][0]), float(error.p_value(figure - expected)[0])
     return Departure(figure, expected, (expected - margin, expected + margin), p_value)
 
 

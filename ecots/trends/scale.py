@@ -1,0 +1,201 @@
+"""A series on the scale of its analysis: logs before averaging, and censored visits by their likelihood."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from ecots.data.nondetects import limit_of_zeros
+from ecots.errors import EcotsError
+from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.yearly import Persistence, TMixture, YearlyLevels, YearlyRegression
+from ecots.phrases import counted, number
+from ecots.trends.answers import Shift
+from ecots.trends.grid import MONTHS_A_YEAR, MonthlyGrid, can_be_logged
+from ecots.trends.tobit import CensoredVisits, fit_censored
+
+# A month further than this many standard deviations from its neighbours counts as that far.
+FURTHEST_MONTH = 6.0
+_NEIGHBOURS = np.arange(-2, 3)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ScaledGrid(MonthlyGrid):
+    """`values` are each month's mean on the scale of the analysis, and `means` that in its own units.
+
+    In both, a censored visit has its expected value. Regressions use `working` instead: the value, of the
+    given `precisions`, whose normal likelihood stands for the month's own. `censored` is each month's share
+    of visits known only to lie beyond a limit, which for zeros under a log is `zero_limit`. Every regression
+    allows for the `covariates`, each of which has a value a year from the year `covariates_from`.
+    """
+
+    log: bool
+    means: Floats
+    working: Floats
+    precisions: Floats
+    zero_limit: float = 0.0
+    notes: tuple[str, ...] = ()
+    covariates: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    covariates_from: int = 0
+    _LAYERS: ClassVar[tuple[str, ...]] = (*MonthlyGrid._LAYERS, "means", "working", "precisions")
+
+    def natural(self, values: Floats | float) -> Floats:
+        """Values on this scale, in the variable's own units."""
+        return np.asarray(np.exp(np.minimum(values, 700)) if self.log else values)
+
+    def shifts(self, found: TMixture, level: float) -> list[Shift | None]:
+        """Differences on this scale, as they are reported."""
+        figures = zip(found.mean, *found.interval(level), found.p_value(), strict=True)
+        return [Shift.of(*each, log=self.log) for each in figures]
+
+    def less(self, effect: Floats) -> "ScaledGrid":
+        """With an effect on this scale taken out of each cell."""
+        means = self.means * np.exp(-effect) if self.log else self.means - effect
+        return replace(self, values=self.values - effect, working=self.working - effect, means=means)
+
+    def mostly_censored(self, share: float) -> bool:
+        """Whether means of these values would say more about the limits than about the water."""
+        return bool(self.non_detects.sum() > share * self.observed.sum())
+
+    @cached_property
+    def levels(self) -> YearlyLevels:
+        table = np.where(self.precisions > 0, self.working, np.nan)
+        return YearlyLevels(table, self.first_year, self.precisions)
+
+    def centre_of(self, columns: Floats) -> Floats:
+        """The mean of the usual months' means, from which the levels of these columns are measured."""
+        usual = self.usual_months() & ((self.precisions > 0).sum(axis=0) > 1)
+        return np.asarray(self.levels.month_means(columns)[usual].mean(axis=0))
+
+    @cached_property
+    def median(self) -> float:
+        """In the variable's own units."""
+        return float(self.natural(float(np.median(self.values[self.observed]))))
+
+    @property
+    def centre(self) -> float:
+        """What turns a year's level into its figure."""
+        return float(self.centre_of(self.working[:, :, None])[0])
+
+    @cached_property
+    def step_cells(self) -> tuple[int, ...]:
+        """The changes of method that have values on both sides."""
+        sampled = np.flatnonzero(self.observed)
+        return tuple(change for change in self.changes if sampled[0] < change <= sampled[-1])
+
+    @property
+    def yearly_covariates(self) -> Floats:
+        if not self.covariates.size:
+            return np.empty((len(self.values), 0))
+        return self.covariates[self.years - self.covariates_from]
+
+    @cached_property
+    def nuisance(self) -> Floats:
+        """The steps between methods and then the covariates, as years by months by columns."""
+        steps = self.cells[:, :, None] >= np.array(self.step_cells, dtype=int)
+        return np.dstack([steps, self.yearly_covariates[:, None].repeat(MONTHS_A_YEAR, axis=1)])
+
+    def regression(self, columns: Floats, persistence: Persistence = "moderate") -> YearlyRegression:
+        """The yearly levels on an intercept, `columns` (years by months by columns) and the `nuisance`."""
+        return self.levels.regression(self.levels.of(np.dstack([columns, self.nuisance])), persistence)
+
+    def line(self) -> tuple[YearlyRegression, TMixture]:
+        """The regression on time, and its slope a year."""
+        fit = self.regression(self.cell_times)
+        return fit, fit.contrasts(np.eye(2 + self.nuisance.shape[2])[1])
+
+
+def on_scale(grid: MonthlyGrid, *, log: bool) -> ScaledGrid:
+    """Visits are averaged on the scale, since the mean of four skewed samples tends to exceed one."""
+    visits = grid.own_visits
+    lower, upper, zero_limit, notes = bounds_on_scale(grid, log=log)
+    hidden = np.isinf(lower) | np.isinf(upper) | visits.is_below
+    if (lower == upper).all():
+        known = CensoredVisits(lower, np.zeros(len(lower)), lower, np.ones(len(lower)))
+    else:
+        known = fit_censored(grid, lower, upper)
+    if count := int((visits.lower < visits.upper).sum()):
+        recensored = int(((visits.lower == visits.upper) & (visits.values != visits.lower)).sum())
+        one_limit = (
+            f", after {counted(recensored, 'measured result')} under the highest usual limit became "
+            "non-detects"
+        )
+        notes.append(
+            f"Results beyond a limit, or given as a range: {count:,} of {counted(len(lower), 'visit')}. "
+            "Trends, means and curves use what is known of each, at its own limit. The Kendall test counts "
+            f"a pair only when its order is certain{one_limit * bool(recensored)}."
+        )
+    means = known.expected
+    if log:
+        means = np.exp(np.minimum(known.expected + known.variance / 2, 700))
+        means = np.where(visits.upper <= 0, visits.values, np.clip(means, visits.lower, visits.upper))
+    shares = np.nan_to_num(grid.cell_means(known.weights))
+    working = grid.cell_means(known.weights * known.working) / np.where(shares > 0, shares, 1)
+    scaled = ScaledGrid(
+        grid.first_year,
+        grid.cell_means(known.expected),
+        np.nan_to_num(grid.cell_means(1.0 * hidden)),
+        grid.half_range,
+        grid.visits,
+        grid.changes,
+        grid.first_month,
+        log=log,
+        means=np.nan_to_num(grid.cell_means(means)),
+        working=np.nan_to_num(working),
+        precisions=shares * visits.counts(shares.size).reshape(shares.shape),
+        zero_limit=zero_limit,
+        notes=tuple(notes),
+    )
+    return _tempered(scaled)
+
+
+def bounds_on_scale(grid: MonthlyGrid, *, log: bool) -> tuple[Floats, Floats, float, list[str]]:
+    """Each visit's bounds, the limit of zeros, and notes. A zero is less than could be seen."""
+    visits, values = grid.own_visits, grid.values[grid.observed]
+    if not log:
+        return visits.lower, visits.upper, 0.0, []
+    if len(values) and not can_be_logged(values):
+        raise EcotsError(
+            f"Logarithms cannot be taken: {(values <= 0).sum():,} of {counted(len(values), 'month')} "
+            'are negative or zero. Set transform to "none", and ask for no geometric mean.'
+        )
+    lower, upper, limit, notes = visits.lower, visits.upper, 0.0, []
+    if zeros := int((upper <= 0).sum()):
+        limit = limit_of_zeros(visits.at_own_limits().values)
+        censored = visits.censored_at(limit)
+        lower, upper = censored.lower, censored.upper
+        smaller = int((visits.upper < limit).sum()) - zeros
+        also = f", and {counted(smaller, 'very small one')}," * bool(smaller)
+        notes.append(
+            f"Took {counted(zeros, 'result')} at or below zero{also} as below {number(limit)}, the least "
+            "that is usually measured, wherever a logarithm was needed."
+        )
+    with np.errstate(divide="ignore"):
+        return np.log(np.maximum(lower, 0)), np.log(upper), limit, notes
+
+
+def _tempered(scaled: ScaledGrid) -> ScaledGrid:
+    """Keep one wild month from deciding a regression. A running median leaves a real step as it is."""
+    measured: Bools = scaled.observed & (scaled.censored == 0)
+    if measured.sum() < 2 * len(_NEIGHBOURS):
+        return scaled
+    ordered, counts = np.sort(np.where(measured, scaled.working, np.inf), axis=0), measured.sum(axis=0)
+    anomalies = (scaled.working - ordered[counts // 2, np.arange(MONTHS_A_YEAR)])[measured]
+    last = len(anomalies) - 1
+    windows = last - np.abs(last - np.abs(np.arange(last + 1)[:, None] + _NEIGHBOURS))
+    departures = anomalies - np.sort(anomalies[windows], axis=1)[:, len(_NEIGHBOURS) // 2]
+    jumps = np.sort(np.abs(np.diff(anomalies)))
+    # Four in five jumps between independent normal values are under 1.81 standard deviations.
+    reach = FURTHEST_MONTH * jumps[4 * last // 5] / 1.81
+    excess = departures - np.clip(departures, -reach, reach)
+    if reach <= 1e-9 * np.abs(scaled.working).max() or not excess.any():
+        return scaled
+    working = scaled.working.copy()
+    working[measured] -= excess
+    note = (
+        f"In tests of change, {counted(int((excess != 0).sum()), 'month')} lying over {FURTHEST_MONTH:g} "
+        "standard deviations from the months around counted as that far. Yearly figures and the status use "
+        "every value in full."
+    )
+    return replace(scaled, working=working, notes=(*scaled.notes, note))
