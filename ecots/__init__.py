@@ -28,6 +28,9 @@ if TYPE_CHECKING:  # for editors and type checkers
     from ecots.reading.samples import Samples as Samples
     from ecots.reports.write import write_report as write_report
     from ecots.reviews.run import review as review
+    from ecots.trends.outlook.result import outlook as outlook
+    from ecots.trends.regional.result import regional_trend as regional_trend
+    from ecots.trends.sampling.result import sampling_plan as sampling_plan
     from ecots.trends.trend import trend as trend
     from ecots.windows.planning import plan_windows as plan_windows
     from ecots.windows.search import WindowSearch as WindowSearch
@@ -53,9 +56,12 @@ _HOMES = {
     "compare_nested": "models.gam.nested",
     "find_signals": "windows.signals",
     "impute": "models.imputation",
+    "outlook": "trends.outlook.result",
     "plan_windows": "windows.planning",
     "read": "reading.reader",
+    "regional_trend": "trends.regional.result",
     "review": "reviews.run",
+    "sampling_plan": "trends.sampling.result",
     "standard_comparison": "comparison.standard",
     "trend": "trends.trend",
     "write_report": "reports.write",

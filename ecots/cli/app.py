@@ -18,6 +18,9 @@ _COMMANDS = {
     "windows": "Search for the spell of weather that best explains a response.",
     "fit": "Fit one model from a formula.",
     "trend": "Test variables for a long-term trend.",
+    "outlook": "Forecast the coming years, and the chance of being above a limit.",
+    "regional": "Find the trend that many sites share, and the sites that differ.",
+    "sampling": "Ask what fewer or more visits a year would give.",
     "init": "Draft a review.toml from a data file.",
     "review": "Run the yearly water-quality review.",
 }

@@ -16,6 +16,7 @@ WORKING = {
     "windows": WINDOWS,
     "fit": FIT,
     "trend": "trend lake.csv --variables chl",
+    **{name: f"{name} lake.csv --variable chl" for name in ("outlook", "regional", "sampling")},
     "init": "init lake.csv",
     "review": "review review.toml",
 }

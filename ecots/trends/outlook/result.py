@@ -1,0 +1,193 @@
+"""`ecots.outlook`, and its result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ecots.data.record import Data, Record
+from ecots.data.suspects import without_suspects
+from ecots.phrases import amount, chance
+from ecots.results.chart import Chart
+from ecots.results.document import FirstPage
+from ecots.results.labels import label, titled
+from ecots.results.result import Result
+from ecots.results.table import Table
+from ecots.trends.outlook.answer import OutlookAnswer, YearAhead
+from ecots.trends.outlook.charts import hindcast_chart, outlook_chart
+from ecots.trends.outlook.forecast import history_of, median_and_ends, outlook_answer, scaled_season
+from ecots.trends.outlook.history import History
+from ecots.trends.outlook.options import OutlookOptions
+from ecots.trends.outlook.wording import figure_name, outlook_methods, outlook_sentences
+from ecots.trends.scale import ScaledGrid
+from ecots.trends.sites import SiteSeries, only_site
+
+_COLUMNS = ["year", "median", "lower", "upper", "p_above"]
+_BLOOM_COLUMNS = ["year", "one_month", "any_month", "one_month_with_trend", "any_month_with_trend"]
+# Another answer is worth a sentence if it moves next year's chance, or its figure, by this much.
+_NOTABLE_CHANCE, _NOTABLE_SHARE_OF_RANGE = 0.1, 0.1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outlook(Result):
+    """The coming years of one variable. Every figure is in its own units, and a table is empty if there is
+    too little data.
+
+    `others` are the outlooks that another reading would give, by the words that introduce them.
+    """
+
+    answer: OutlookAnswer
+    series: SiteSeries
+    options: OutlookOptions
+    scaled: ScaledGrid
+    others: Mapping[str, OutlookAnswer]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """`year`, `median`, `lower`, `upper` and `p_above`, if no trend continues."""
+        return _frame(self.answer.ahead)
+
+    @property
+    def with_trend(self) -> pd.DataFrame:
+        """The same columns, if the recent trend continues."""
+        return _frame(self.answer.with_trend)
+
+    @property
+    def blooms(self) -> pd.DataFrame:
+        """Each year's chance that `one_month` of the season passes `bloom`, and that `any_month` does."""
+        years = self.answer.bloom.years if self.answer.bloom else ()
+        return pd.DataFrame(map(asdict, years), columns=_BLOOM_COLUMNS, dtype=float).astype({"year": int})
+
+    @cached_property
+    def hindcast(self) -> pd.DataFrame:
+        """Past years as `observed`, their forecasts from earlier years, and three simpler forecasts."""
+        history = history_of(self.scaled, self.options)
+        if not isinstance(history, History) or (past := history.hindcast) is None:
+            return pd.DataFrame(columns=["year", "observed", *_COLUMNS[1:4], "last_year", "mean", "line"])
+        forecasts = [past.forecasts.of_year(k) for k in range(len(past.rows))]
+        ends = np.hstack([median_and_ends(each, self.options.level) for each in forecasts])
+        columns = {"observed": past.figures[past.rows], **dict(zip(_COLUMNS[1:4], ends, strict=True))}
+        natural = {
+            name: self.scaled.natural(each) for name, each in (columns | past.simpler_forecasts()).items()
+        }
+        return pd.DataFrame({"year": past.years[past.rows], **natural})
+
+    @property
+    def _label(self) -> str:
+        return label(self.series.variable)
+
+    @property
+    def title(self) -> str:
+        return titled(self.series.place, f"the outlook for {self._label}")
+
+    @property
+    def notes(self) -> Sequence[str]:
+        return (*self.series.notes_for(self.scaled), *self.answer.notes)
+
+    def findings(self) -> list[str]:
+        sentences = outlook_sentences(self.answer, self._label, self.series.unit)
+        differences = (self._difference(opening, other) for opening, other in self.others.items())
+        return [" ".join(filter(None, [sentences[0], *differences])), *sentences[1:]]
+
+    def _difference(self, opening: str, other: OutlookAnswer) -> str:
+        if other.reason:
+            return f"{opening}, there is too little data."
+        own, theirs = self.answer.ahead[0], other.ahead[0]
+        if own.p_above is not None and theirs.p_above is not None:
+            is_notable = abs(own.p_above - theirs.p_above) >= _NOTABLE_CHANCE
+            return f"{opening}, the chance in {theirs.year} is {chance(theirs.p_above)}." * is_notable
+        is_notable = abs(own.median - theirs.median) >= _NOTABLE_SHARE_OF_RANGE * (
+            theirs.upper - theirs.lower
+        )
+        return f"{opening}, it is {amount(theirs.median, self.series.unit)} in {theirs.year}." * is_notable
+
+    def keyed_tables(self) -> list[Table]:
+        unit, name = self.series.unit, figure_name(self.answer)
+        tables = []
+        for key, title, data in (
+            ("outlook", f"The {name}, if no trend continues", self.table),
+            ("with_trend", f"The {name}, if the recent trend continues", self.with_trend),
+        ):
+            shown = _as_chances(data, ["p_above"])
+            tables.append(Table(key, title, data, shown=shown, units=dict.fromkeys(_COLUMNS[1:4], unit)))
+        if self.answer.bloom:
+            title = f"The chance that months pass {self.answer.bloom.threshold:g} {unit}".strip()
+            tables.append(
+                Table("blooms", title, self.blooms, shown=_as_chances(self.blooms, _BLOOM_COLUMNS[1:]))
+            )
+        if record := self.answer.track_record:
+            rivals = {
+                "The year before": record.against_last_year,
+                "The mean of earlier years": record.against_mean,
+                "A line through earlier years": record.against_line,
+            }
+            scores = pd.DataFrame(rivals.items(), columns=["simpler_forecast", "squared_error_ratio"])
+            caption = "The outlook's squared error as a share of the simpler forecast's. Under 1 is better."
+            tables.append(Table("track_record", "Beside simpler forecasts", scores, caption))
+        return tables
+
+    def charts(self) -> list[Chart]:
+        charts = list(filter(None, [outlook_chart(self.answer, self._label, self.series.unit)]))
+        if len(self.hindcast):
+            charts.append(hindcast_chart(self.hindcast, self.answer, self._label, self.series.unit))
+        return charts
+
+    def methods(self) -> list[str]:
+        return outlook_methods(self.options.level, self.options.recent_years, bloom=bool(self.answer.bloom))
+
+    def first_page(self) -> FirstPage:
+        cautions = [
+            "An outlook knows only the past record. It allows for no new works, discharge or climate."
+        ]
+        tables = [table for table in self.keyed_tables()[:1] if len(table.data)]
+        period = self.series.period(self.scaled)
+        return FirstPage(
+            self.title, period, self.findings(), self.charts()[:1], cautions * bool(tables), tables
+        )
+
+
+def _frame(ahead: Sequence[YearAhead]) -> pd.DataFrame:
+    return pd.DataFrame(map(asdict, ahead), columns=_COLUMNS, dtype=float).astype({"year": int})
+
+
+def _as_chances(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    empty = [name for name in columns if table[name].isna().all()]
+    return table.assign(**{name: table[name].map(chance) for name in columns if name not in empty}).drop(
+        columns=empty
+    )
+
+
+def outlook(data: Data, variable: str, **options: Any) -> Outlook:
+    """Forecast a variable's yearly figure at one site, and the chance that it is above a limit.
+
+    On the scale of the analysis, with t the year,
+
+        figure[t] = mean + level[t] + noise[t],    level[t] = rho level[t - 1] + shock[t]
+
+    and the forecast is the Kalman filter's, averaged over rho and the share of noise by restricted
+    likelihood. `with_trend` puts a line through the recent years in place of the mean.
+    docs/questions/outlook.md has the rest.
+
+    The options are those of `ecots.trends.outlook.options.OutlookOptions`.
+
+    >>> import ecots
+    >>> ahead = ecots.outlook(ecots.simulate.lake().samples, "chl", years=3, limit=20).table
+    >>> list(ahead.columns), len(ahead)
+    (['year', 'median', 'lower', 'upper', 'p_above'], 3)
+    """
+    asked, record = OutlookOptions(**options), Record.regular(data)
+    series = only_site(record, variable, asked)
+    scaled = scaled_season(series.grid, asked.months, asked)
+    answer, others = outlook_answer(series.grid, asked, scaled), {}
+    settled = replace(asked, transform="log" if scaled.log else "none", bloom=None)
+    if not answer.reason and asked.limit is not None and asked.statistic is None and scaled.log:
+        plain = replace(settled, statistic="mean")
+        others["If the limit is for the plain mean"] = outlook_answer(series.grid, plain, scaled)
+    if not answer.reason and (cleaned := without_suspects(record, [variable])):
+        others["Without the suspect values"] = outlook_answer(
+            only_site(cleaned, variable, asked).grid, settled
+        )
+    return Outlook(answer, series, asked, scaled, others)

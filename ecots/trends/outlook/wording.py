@@ -1,0 +1,148 @@
+"""An outlook in sentences."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ecots.phrases import MONTHS, amount, chance, counted, percent
+from ecots.results.labels import capitalised
+from ecots.trends.options import ALL_YEAR
+from ecots.trends.outlook.answer import BloomAnswer, OutlookAnswer, TrackRecord, YearAhead
+from ecots.trends.outlook.history import YEARS_BEFORE_HINDCAST
+from ecots.trends.wording import season_name
+
+
+def figure_name(answer: OutlookAnswer) -> str:
+    """Such as "yearly mean" or "June-September geometric mean"."""
+    return f"{'yearly' if answer.season in (ALL_YEAR, ()) else season_name(answer.season)} {answer.statistic}"
+
+
+def outlook_sentences(answer: OutlookAnswer, label: str, unit: str = "") -> list[str]:
+    """The findings, with the one that matters most first. `label` names the variable in mid-sentence."""
+    if answer.reason:
+        return [f"There is too little data for an outlook on {label}: {answer.reason}."]
+    words = _Wording(answer, label, unit)
+    sentences = [words.limit(), words.level(), words.trend(), words.bloom(answer.bloom), words.track_record()]
+    return [sentence for sentence in sentences if sentence]
+
+
+@dataclass(frozen=True)
+class _Wording:
+    answer: OutlookAnswer
+    label: str
+    unit: str
+
+    def amount(self, value: float, unit: bool = True) -> str:
+        """With enough digits to tell the ends of an interval apart."""
+        first = self.answer.ahead[0]
+        is_narrow = first.upper - first.lower < 0.5 * abs(first.median)
+        return amount(value, self.unit * unit, 3 if is_narrow else 2)
+
+    def stated(self, value: float) -> str:
+        return f"{value:g} {self.unit}".strip()
+
+    def forecast(self, year: YearAhead) -> str:
+        ends = f"{self.amount(year.lower, False)} to {self.amount(year.upper, False)}"
+        return f"about {self.amount(year.median)} in {year.year} (range {ends})"
+
+    def limit(self) -> str:
+        answer, first, last = self.answer, self.answer.ahead[0], self.answer.ahead[-1]
+        if answer.limit is None or first.p_above is None or last.p_above is None:
+            return ""
+        sure, side = max(first.p_above, 1 - first.p_above), "above" if first.p_above > 0.5 else "below"
+        grade = "very likely" if sure >= 0.9 else "likely" if sure >= 2 / 3 else ""
+        verdict = f"{grade} to be {side}" if grade else "about as likely to be above as below"
+        later = f", and {chance(last.p_above)} in {last.year}" * (last is not first)
+        return (
+            f"{capitalised(self.label)} is {verdict} {self.stated(answer.limit)} in {first.year}: the "
+            f"chance that its {figure_name(answer)} is above that is {chance(first.p_above)}{later} if no "
+            "trend continues."
+        )
+
+    def level(self) -> str:
+        first, last = self.answer.ahead[0], self.answer.ahead[-1]
+        later = f" and {self.forecast(last)}" * (last is not first)
+        return (
+            f"If no trend continues, the {figure_name(self.answer)} of {self.label} should be "
+            f"{self.forecast(first)}{later}."
+        )
+
+    def trend(self) -> str:
+        answer, recent = self.answer, self.answer.recent
+        if recent is None:
+            return "Too few recent years have a figure to carry a trend forward."
+        last, is_clear = answer.with_trend[-1], recent.p < 1 - answer.level
+        size = percent(abs(recent.slope)) if answer.log else amount(abs(recent.slope), self.unit)
+        doubt = "" if is_clear else ", which could be chance,"
+        text = (
+            f"If the {'rise' if recent.slope > 0 else 'fall'} of {size} a year since "
+            f"{recent.first_year}{doubt} continues, it would be {self.forecast(last)}"
+        )
+        if answer.limit is None or last.p_above is None:
+            return f"{text}."
+        text += f", and the chance of being above {self.stated(answer.limit)} then is {chance(last.p_above)}."
+        if is_clear and recent.reaches_limit:
+            text += f" At that rate it would cross the limit in about {recent.reaches_limit}."
+        return text
+
+    def bloom(self, bloom: BloomAnswer | None) -> str:
+        if bloom is None:
+            return ""
+        threshold, season = self.stated(bloom.threshold), season_name(bloom.months)
+        if bloom.reason:
+            return (
+                f"There is too little data for the chance of passing {threshold} in {season}: {bloom.reason}."
+            )
+        first, past = (
+            bloom.years[0],
+            f"Of the last {counted(bloom.recent, 'such month')}, {bloom.passed or 'none'} did.",
+        )
+        if len(bloom.months) == 1:
+            return (
+                f"The chance that {season} {first.year} passes {threshold} is {chance(first.one_month)}. "
+                f"{past}"
+            )
+        worst = int(np.argmax(bloom.by_month))
+        return (
+            f"The chance that at least one month of {season} {first.year} passes {threshold} is "
+            f"{chance(first.any_month)}. For a single month it is {chance(first.one_month)}, and most in "
+            f"{MONTHS[bloom.months[worst] - 1]} ({chance(bloom.by_month[worst])}). {past}"
+        )
+
+    def track_record(self) -> str:
+        record = self.answer.track_record
+        if record is None:
+            return "The record is too short to show how such an outlook would have done in past years."
+        size = percent(100 * np.expm1(record.error)) if self.answer.log else amount(record.error, self.unit)
+        return (
+            f"Made a year ahead for {record.years} past years, this outlook's range held the true figure in "
+            f"{record.inside}. It was typically out by {size}, {_beside_last_year(record)}."
+        )
+
+
+def _beside_last_year(record: TrackRecord) -> str:
+    ratio = record.against_last_year
+    how = "better than" if ratio < 0.9 else "worse than" if ratio > 1.1 else "about the same as"
+    return f"which is {how} repeating the year before"
+
+
+def outlook_methods(level: float = 0.95, recent_years: int = 10, *, bloom: bool = False) -> list[str]:
+    paragraphs = [
+        "An outlook forecasts each year's figure: the mean of its months' departures from their usual "
+        "values, added to the usual year, so that missed months do not move it. The figures are taken to "
+        "be a level that wanders, as an autoregression of order one, plus noise that is larger in thinly "
+        "sampled years. The forecast is averaged over the persistence and the share of noise, weighted by "
+        "restricted likelihood. With no trend it starts near the latest years and drifts towards the "
+        f"long-term mean. With the trend it continues a straight line through the last {recent_years} "
+        f"years. Each {100 * level:g}% interval is for the figure that the year's samples will give, and "
+        "assumes no new kind of change.",
+        f"The track record forecasts each well sampled year, after the first {YEARS_BEFORE_HINDCAST}, from "
+        "the figures of earlier years only and with no trend.",
+    ]
+    if bloom:
+        paragraphs.append(
+            "The chance for single months combines the forecast of the season's level with the way in which "
+            "the months of each past season stood above or below their own level, so it keeps the record's "
+            "skew and the length of its blooms. A month passes if the mean of its visits does."
+        )
+    return paragraphs

@@ -1,0 +1,202 @@
+"""The trend that sites share, when they share their good and bad years too.
+
+    level[site, year] = offset[site] + common[year] + deviation[site] * year + error
+
+Sites are not replicates of a year, so the evidence for a trend is in the one series `common`, which is tested
+as a single lake's levels would be. The spread of the deviations adds to its error.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc, ndtri
+
+from ecots.numerics.arrays import Floats, Ints
+from ecots.numerics.yearly import TMixture, YearlyRegression
+from ecots.trends.scale import ScaledGrid
+
+
+@dataclass(frozen=True, eq=False)
+class Pooled:
+    """`common` is the typical site's level in each of `years`, about zero.
+
+    `spread` is the standard deviation of the sites' true slopes, and `p_spread` tests whether there is any.
+    `differences` are each site's slope less the median of the others', with their `p_differences`.
+    """
+
+    years: Ints
+    common: Floats
+    sites_sampled: Ints
+    slope: TMixture
+    spread: float
+    p_spread: float
+    differences: Floats
+    p_differences: Floats
+    correlation: float
+
+
+def pooled(sites: Sequence[ScaledGrid]) -> Pooled | None:
+    """None if changes of method, or sites that never overlap, leave too few years to compare."""
+    panel = _Panel.of(sites)
+    weights = panel.weights()
+    common, solver, breaks = _year_effects(panel.levels, weights)
+    time = panel.years - panel.years.mean()
+    design = np.column_stack([time, breaks, panel.shared_steps])
+    if len(time) - np.linalg.matrix_rank(design) < 3:
+        return None
+    fit = YearlyRegression(design, common, panel.years, 1 / weights.sum(axis=0))
+    slope = fit.contrasts(np.eye(design.shape[1])[0])
+    if np.isnan(slope.centres).any():
+        return None
+
+    relative = [_relative_slope(site, panel.years, common) for site in sites]
+    slopes, count = np.array([each.mean[0] for each in relative]), len(sites)
+    # Each site is part of the common series, which takes this much from its scatter about it.
+    inflation = count / (count - 1)
+    spread = _spread(
+        slopes, inflation * np.array([each.weights @ each.scales[:, 0] ** 2 for each in relative])
+    )
+    # How much of the typical slope is each site's own: a site that spans more years has more say.
+    pulls = _centred(np.broadcast_to(time, weights.shape), weights) * weights
+    shares = np.bincount(panel.site_of, pulls @ solver @ np.linalg.pinv(design)[0])
+    worth = 1 / float(shares @ shares)
+    differences = slopes - _medians_of_the_others(slopes)
+    against_rest = [_p_value(each, gap / inflation) for each, gap in zip(relative, differences, strict=True)]
+    deviates = ndtri(np.maximum([each.p_value()[0] for each in relative], 1e-300) / 2)
+    return Pooled(
+        panel.years,
+        common - common.mean(),
+        (weights > 0).sum(axis=0),
+        _widened(slope, spread**2 / worth, max(worth - 1, 1)),
+        spread,
+        float(chdtrc(count - 1, deviates @ deviates / inflation)),
+        differences,
+        np.array(against_rest),
+        _correlation(panel.levels, time),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Panel:
+    """Levels as rows by years, with NaN for a missed year. A site has a row for each method that it used."""
+
+    years: Ints
+    levels: Floats
+    sampling_variance: Floats
+    site_of: Ints
+    shared_steps: Floats
+
+    @classmethod
+    def of(cls, sites: Sequence[ScaledGrid]) -> "_Panel":
+        years = np.unique(np.concatenate([site.levels.years for site in sites]))
+        layers, site_of, changes = [], [], []
+        for number, site in enumerate(sites):
+            own, columns = site.levels, np.searchsorted(years, site.levels.years)
+            eras = np.where(site.observed, site.eras, np.nan)[own.rows]
+            # A year in which the method changed belongs to neither.
+            eras = np.where(np.nanmin(eras, axis=1) == np.nanmax(eras, axis=1), np.nanmin(eras, axis=1), -1)
+            for place, era in enumerate(np.unique(eras[eras >= 0])):
+                layer = np.full((2, len(years)), np.nan)
+                layer[:, columns[eras == era]] = own.values[eras == era], own.sampling_variance[eras == era]
+                layers.append(layer)
+                site_of.append(number)
+                changes += [own.years[eras == era][0]] * bool(place)
+        levels, variances = np.stack(layers, axis=1)
+        kept = ~np.isnan(levels).all(axis=0)
+        # When most sites change method together, the few others cannot be trusted to bridge the step.
+        dates, counts = np.unique(changes, return_counts=True)
+        steps = 1.0 * (years[kept, None] >= dates[2 * counts >= len(sites)])
+        return cls(years[kept], levels[:, kept], variances[:, kept], np.array(site_of), steps)
+
+    def weights(self) -> Floats:
+        """A noisy site counts for less, and so does a thinly sampled year. Half of a site's noise is taken
+        to be the usual noise, since a few years measure it poorly.
+        """
+        seen = 1.0 * ~np.isnan(self.levels)
+        residuals = _centred(self.levels - _year_effects(self.levels, seen)[0], seen)
+        count = self.site_of.max() + 1
+        squares, years = (np.bincount(self.site_of, each.sum(axis=1)) for each in (residuals**2, seen))
+        own = squares / np.maximum(years - 1, 1) * count / max(count - 1, 1)
+        floor = 1e-12 * np.nanvar(self.levels) + 1e-150
+        usual = np.maximum((own + np.median(own)) / 2, floor)[self.site_of, None]
+        excess = self.sampling_variance - np.nanmin(self.sampling_variance, axis=1, keepdims=True)
+        return np.asarray(np.nan_to_num(1 / (usual + excess)))
+
+
+def _centred(table: Floats, weights: Floats) -> Floats:
+    """Each row less its weighted mean, and 0 where it has no weight."""
+    table = np.where(weights > 0, table, 0)
+    means = (weights * table).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
+    return np.where(weights > 0, table - means, 0)
+
+
+def _year_effects(levels: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """Weighted least squares of level = row + year, so that a site which joins or leaves makes no step.
+
+    Returns the year effects, the inverse of their information, and columns that span what cannot be known:
+    a constant for each run of years that no site links to the others.
+    """
+    information = np.diag(weights.sum(axis=0)) - weights.T @ (weights / weights.sum(axis=1, keepdims=True))
+    sizes, directions = np.linalg.eigh(information)
+    known = sizes > 1e-10 * weights.sum(axis=0).max()
+    solver = directions[:, known] / sizes[known] @ directions[:, known].T
+    return solver @ (weights * _centred(levels, weights)).sum(axis=0), solver, directions[:, ~known]
+
+
+def _relative_slope(site: ScaledGrid, years: Ints, common: Floats) -> TMixture:
+    """The slope of a site's levels less the common ones, from which the shared weather has gone."""
+    own = site.levels
+    rows = np.isin(own.years, years)
+    design = np.column_stack([np.ones(len(own.years)), own.years - own.years.mean(), own.of(site.nuisance)])[
+        rows
+    ]
+    gaps = own.values[rows] - common[np.searchsorted(years, own.years[rows])]
+    fit = YearlyRegression(design, gaps, own.years[rows], own.sampling_variance[rows])
+    return fit.contrasts(np.eye(design.shape[1])[1])
+
+
+def _p_value(slope: TMixture, size: float) -> float:
+    """For an estimate of this `size`, with the error of `slope`."""
+    return float(slope.p_value(slope.mean - size)[0])
+
+
+def _medians_of_the_others(values: Floats) -> Floats:
+    """One odd site would pull a mean of the others, and make every site look odd."""
+    ordered, ranks = np.sort(values), np.argsort(np.argsort(values))
+    middles = (len(values) - 2) // 2, (len(values) - 1) // 2
+    return np.asarray(np.mean([ordered[middle + (ranks <= middle)] for middle in middles], axis=0))
+
+
+def _spread(slopes: Floats, variances: Floats) -> float:
+    """Paule and Mandel's estimate: the added variance at which the slopes scatter as they should."""
+    added = 0.0
+    for _ in range(100):
+        weights = 1 / (variances + added + 1e-12 * np.var(slopes) + 1e-150)
+        gaps = slopes - weights @ slopes / weights.sum()
+        excess = weights @ gaps**2 - (len(slopes) - 1)
+        if excess < 1e-6:
+            break
+        added += excess / (weights**2 @ gaps**2)
+    return float(np.sqrt(added))
+
+
+def _widened(slope: TMixture, variance: float, df: float) -> TMixture:
+    """With an independent `variance` added, and Satterthwaite's degrees of freedom."""
+    own = slope.scales[:, 0] ** 2
+    share = variance / (own + variance)
+    combined = 1 / ((1 - share) ** 2 / slope.df + share**2 / df)
+    return TMixture(
+        slope.centres, np.sqrt(own + variance)[:, None], slope.weights, np.minimum(combined, slope.df)
+    )
+
+
+def _correlation(levels: Floats, time: Floats) -> float:
+    """The usual correlation between two sites' departures from their own straight lines."""
+    weights = 1.0 * ~np.isnan(levels)
+    centred, times = _centred(levels, weights), _centred(np.broadcast_to(time, levels.shape), weights)
+    slopes = (centred * times).sum(axis=1) / np.maximum((times**2).sum(axis=1), 1e-150)
+    left = centred - slopes[:, None] * times
+    left /= np.sqrt(np.maximum((left**2).sum(axis=1) / weights.sum(axis=1), 1e-300))[:, None]
+    pairs = (weights.sum(axis=0) ** 2 - weights.sum(axis=0)).sum()
+    return float(np.clip((left.sum(axis=0) ** 2 - (left**2).sum(axis=0)).sum() / max(pairs, 1), 0, 1))

@@ -1,0 +1,152 @@
+"""Which sites and years make up a region, and its trend in the variable's own terms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from ecots.numerics.arrays import Floats
+from ecots.numerics.multiple_testing import benjamini_hochberg
+from ecots.numerics.yearly import TMixture
+from ecots.phrases import counted, listing, span
+from ecots.trends.answers import Direction
+from ecots.trends.options import Sufficiency
+from ecots.trends.regional.pooling import Pooled, pooled
+from ecots.trends.scale import ScaledGrid
+
+FEWEST_SITES = 2
+# The region's period is the years in which at least this share of its sites was being sampled.
+_SHARE_OF_SITES = 0.25
+_RULES = Sufficiency()
+SITE_COLUMNS = [
+    "site", "first_year", "last_year", "years", "estimate", "lower", "upper", "p",
+    "difference", "p_differs", "differs",
+]  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Region:
+    """The trend of some sites. Slopes are in percent a year if `log`, and otherwise in units a year.
+
+    `q` is the p-value once adjusted for any other tests made with it. `yearly` has the typical site's figure
+    and its trend line, and `figures` a column for each site.
+    """
+
+    log: bool
+    reason: str = ""
+    estimate: float = np.nan
+    lower: float = np.nan
+    upper: float = np.nan
+    p: float = np.nan
+    q: float = np.nan
+    probability_rising: float = np.nan
+    spread: float = np.nan
+    p_spread: float = np.nan
+    correlation: float = np.nan
+    typical: float = np.nan
+    sites: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=SITE_COLUMNS))
+    yearly: pd.DataFrame = field(default_factory=pd.DataFrame)
+    figures: pd.DataFrame = field(default_factory=pd.DataFrame)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def period(self) -> str:
+        return "" if self.reason else span(*self.yearly["year"].iloc[[0, -1]])
+
+    def direction(self, alpha: float) -> Direction:
+        if self.reason:
+            return "too little data"
+        return "no clear trend" if self.q >= alpha else "rising" if self.estimate > 0 else "falling"
+
+
+def region_of(all_sites: Mapping[str, ScaledGrid], *, log: bool, alpha: float) -> Region:
+    sites, notes = _comparable(all_sites)
+    if len(sites) < FEWEST_SITES:
+        reason = (
+            f"it needs {FEWEST_SITES} sites that were measured in the same {_RULES.trend_years} years or "
+            f"more, and has {len(sites)}"
+        )
+        return Region(log=log, reason=reason, notes=tuple(notes))
+    if (found := pooled(list(sites.values()))) is None:
+        return Region(log=log, reason="too few years can be compared with each other", notes=tuple(notes))
+    estimate, lower, upper, p = _described(found.slope, log, alpha)
+    any_site = next(iter(sites.values()))
+    typical = np.median([site.centre for site in sites.values()])
+    line = found.slope.mean[0] * (found.years - found.years.mean())
+    yearly = {"figure": any_site.natural(typical + found.common), "trend": any_site.natural(typical + line)}
+    figures = {
+        name: pd.Series(
+            site.natural(site.centre + site.levels.of(site.values[:, :, None])[:, 0]), site.levels.years
+        )
+        for name, site in sites.items()
+    }
+    return Region(
+        log=log,
+        estimate=estimate,
+        lower=lower,
+        upper=upper,
+        p=p,
+        q=p,
+        probability_rising=float(found.slope.above(0.0)[0]),
+        spread=100 * found.spread if log else found.spread,
+        p_spread=found.p_spread,
+        correlation=found.correlation,
+        typical=float(any_site.natural(typical)),
+        sites=_site_table(sites, found, log, alpha),
+        yearly=pd.DataFrame({"year": found.years, "sites": found.sites_sampled, **yearly}),
+        figures=pd.DataFrame(figures),
+        notes=tuple(notes),
+    )
+
+
+def _comparable(all_sites: Mapping[str, ScaledGrid]) -> tuple[dict[str, ScaledGrid], list[str]]:
+    """The sites that have a trend of their own, cut to the years in which enough of them were sampled."""
+    sites = {name: site for name, site in all_sites.items() if _has_a_trend(site)}
+    notes = []
+    if len(sites) >= FEWEST_SITES:
+        years, counts = np.unique(
+            np.concatenate([site.levels.years for site in sites.values()]), return_counts=True
+        )
+        shared = years[counts >= max(FEWEST_SITES, _SHARE_OF_SITES * counts.max())]
+        if outside := int(counts[(years < shared.min(initial=9999)) | (years > shared.max(initial=0))].sum()):
+            first, last = (int(shared[0]), int(shared[-1])) if len(shared) else (0, -1)
+            cut = {name: site.between(first, last) for name, site in sites.items()}
+            sites = {name: site for name, site in cut.items() if site is sites[name] or _has_a_trend(site)}
+            notes.append(
+                f"Left out {counted(outside, 'yearly figure')} from years in which too few of the sites "
+                "were sampled."
+            )
+    if left_out := [name for name in all_sites if name not in sites]:
+        notes.append(
+            f"Left out {counted(len(left_out), 'site')} with under {_RULES.trend_years} years that can be "
+            f"compared, or with nearly all results beyond a limit: {listing(left_out)}."
+        )
+    return sites, notes
+
+
+def _has_a_trend(site: ScaledGrid) -> bool:
+    if not site.observed.any() or site.mostly_censored(_RULES.non_detect_share):
+        return False
+    return len(site.levels.rows) >= _RULES.trend_years + 2 * len(site.step_cells)
+
+
+def _sized(slopes: Floats, log: bool) -> Floats:
+    return 100 * np.expm1(np.minimum(slopes, 50)) if log else slopes
+
+
+def _described(slope: TMixture, log: bool, alpha: float) -> list[float]:
+    """The estimate, the ends of its interval and its p-value."""
+    sizes = _sized(np.concatenate([slope.mean, *slope.interval(1 - alpha)]), log)
+    return [*sizes.tolist(), float(slope.p_value()[0])]
+
+
+def _site_table(sites: Mapping[str, ScaledGrid], found: Pooled, log: bool, alpha: float) -> pd.DataFrame:
+    adjusted = benjamini_hochberg(found.p_differences)
+    rows = [
+        (name, *site.levels.years[[0, -1]], len(site.levels.years), *_described(site.line()[1], log, alpha))
+        for name, site in sites.items()
+    ]
+    return pd.DataFrame(rows, columns=SITE_COLUMNS[:-3]).assign(
+        difference=_sized(found.differences, log), p_differs=adjusted, differs=adjusted < alpha
+    )

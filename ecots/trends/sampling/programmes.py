@@ -1,0 +1,140 @@
+"""What each number of visits a year would give at one site."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from ecots.errors import EcotsError
+from ecots.phrases import counted
+from ecots.trends.grid import MONTHS_A_YEAR, MonthlyGrid, takes_logs
+from ecots.trends.options import Sufficiency
+from ecots.trends.sampling.noise import SiteNoise, fit_noise
+from ecots.trends.sampling.options import LONGEST, SHORTEST, SamplingOptions
+from ecots.trends.sampling.power import TrendPower, status_errors, wrong_class
+from ecots.trends.scale import ScaledGrid, on_scale
+from ecots.trends.sites import SiteSeries
+from ecots.trends.status import status
+
+USUAL_PERCENT, USUAL_DISTANCE = 3.0, 0.2
+RISKS = ["wrong_class", "wrong_by_sampling"]
+COLUMNS = ["visits", "years_to_detect", "power", "detectable", "status_margin", *RISKS]
+_RULES = Sufficiency()
+_FEWEST_VISITS_A_YEAR = 2
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Programmes:
+    """What each number of visits would give. `slope` and `level` are on the scale of the analysis.
+
+    `table` has the `COLUMNS`, and `curves` the power by length of record. `now` is the usual number of
+    visits.
+    """
+
+    log: bool
+    reason: str = ""
+    noise: SiteNoise | None = None
+    slope: float = np.nan
+    level: float = np.nan
+    now: int = 0
+    table: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS))
+    curves: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
+def programmes(series: SiteSeries, options: SamplingOptions) -> tuple[Programmes, ScaledGrid]:
+    grid = series.grid.in_season(options.months).between(*options.years).trimmed()
+    scaled = on_scale(
+        grid, log=options.statistic == "geometric mean" or takes_logs(options.transform, grid.values)
+    )
+    reason = _shortfall(scaled)
+    noise = None if reason else fit_noise(grid, scaled)
+    if noise is None:
+        return Programmes(log=scaled.log, reason=reason or "its values do not vary"), scaled
+    level = _present_level(scaled, options)
+    found = planned(noise, _slope(noise, level, scaled.log, options), level, options, log=scaled.log)
+    return replace(found, now=_visits_now(grid)), scaled
+
+
+def _visits_now(grid: MonthlyGrid) -> int:
+    """The usual number of days with a visit in each of the last five years that had any."""
+    visits = grid.own_visits
+    firsts = np.unique(visits.dates.astype("datetime64[D]"), return_index=True)[1]
+    return int(np.median(np.unique(visits.rows[firsts] // MONTHS_A_YEAR, return_counts=True)[1][-5:]))
+
+
+def planned(
+    noise: SiteNoise, slope: float, level: float, options: SamplingOptions, *, log: bool
+) -> Programmes:
+    """The programmes for a known noise."""
+    limits = np.log([limit for limit in options.limits if limit > 0]) if log else np.array(options.limits)
+    if log and not options.limits:
+        limits = np.array([level + np.log1p(USUAL_DISTANCE)])
+    rows, curves = [], pd.DataFrame({"years": np.arange(SHORTEST, LONGEST + 1)})
+    for visits in options.visits:
+        trend = TrendPower.of(noise, visits, options.within, options.alpha)
+        curves[f"visits_{visits}"] = power = trend.by_year(slope)
+        enough = SHORTEST + np.flatnonzero(power >= options.power)
+        errors = status_errors(
+            noise, visits, options.status_years, plain_mean=log and options.statistic == "mean"
+        )
+        sizes = np.array(
+            [
+                np.sign(slope) * trend.detectable(options.within, options.power),
+                errors[0] * ndtri(1 - options.alpha / 2),
+            ]
+        )
+        rows.append(
+            (
+                visits,
+                enough[0] if len(enough) else np.inf,
+                power[options.within - SHORTEST],
+                *np.abs(100 * np.expm1(sizes) if log else sizes),
+                *(wrong_class(level, limits, error) if len(limits) else np.nan for error in errors),
+            )
+        )
+    table = pd.DataFrame(rows, columns=COLUMNS).round(dict.fromkeys(RISKS, 4))
+    return Programmes(log=log, noise=noise, slope=slope, level=level, table=table, curves=curves)
+
+
+def _shortfall(scaled: ScaledGrid) -> str:
+    """Why the noise cannot be measured, if it cannot."""
+    years = int(scaled.observed.any(axis=1).sum())
+    if years < _RULES.trend_years:
+        return f"it has {counted(years, 'year')} of data and needs {_RULES.trend_years}"
+    if scaled.mostly_censored(_RULES.non_detect_share):
+        return "nearly all its results lie beyond the limit of measurement"
+    usual = scaled.usual_months()
+    if (
+        len(scaled.own_visits.rows) < _FEWEST_VISITS_A_YEAR * years
+        or scaled.observed[:, usual].sum() < 2 * usual.sum() + 3
+    ):
+        return f"the noise within a year cannot be measured with under {_FEWEST_VISITS_A_YEAR} visits a year"
+    return ""
+
+
+def _present_level(scaled: ScaledGrid, options: SamplingOptions) -> float:
+    """The status of the latest years that have one."""
+    geometric = options.statistic == "geometric mean"
+    whole = status(scaled, scaled.first_year, int(scaled.years[-1]), geometric=geometric)
+    found = whole and status(
+        scaled, whole.years[-1] - options.status_years + 1, whole.years[-1], geometric=geometric
+    )
+    found = found or whole
+    assert found is not None
+    return float(np.log(found.estimate)) if scaled.log else found.estimate
+
+
+def _slope(noise: SiteNoise, level: float, log: bool, options: SamplingOptions) -> float:
+    """The trend to detect, on the scale of the analysis. One in other terms is taken at the present level."""
+    if log and options.slope is not None:
+        return float(options.slope / np.exp(level))
+    if log:
+        return float(np.log1p((options.percent or USUAL_PERCENT) / 100))
+    if options.percent is None:
+        return options.slope or float(f"{np.sqrt(noise.covariance(1, 12)[0, 0]) / 10:.1g}")
+    if level <= 0:
+        raise EcotsError(
+            "percent needs a variable whose level is above zero. Give the trend as slope instead."
+        )
+    return level * options.percent / 100
