@@ -72,6 +72,8 @@ def interpret(
             return _KINDS[meaning]
         if (said := code.casefold()) in _TRUE + _FALSE and (is_censoring or "detect" in heading.key):
             return Kind.BELOW if (said in _TRUE) == is_censoring else Kind.EMPTY
+        if code == "R" and {"J", "U"} <= {*column.texts}:  # the EPA's codes for validated results
+            return Kind.REJECTED
         if code == "0":  # as a rare code among others, it may mean anything
             filled = column.counts()[[not is_missing(text) for text in column.texts]].sum()
             return Kind.EMPTY if 5 * column.each(("0", "0.0").__contains__).sum() >= filled else None

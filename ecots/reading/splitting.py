@@ -26,7 +26,7 @@ def _count(*codes: Ints) -> int:
     return len(combinations(codes)[1])
 
 
-def _candidates(table: DatedTable, most_repeats: int) -> Iterator[tuple[int, Column]]:
+def _candidates(table: DatedTable, most_repeats: int, is_crowded: bool) -> Iterator[tuple[int, Column]]:
     """Columns of labels, or of no more numbers than a date has rows."""
     open_roles = ("site", "water body", "label", "purpose")
     taken = {i for role, indices in table.roles.items() if role not in open_roles for i in indices}
@@ -41,12 +41,12 @@ def _candidates(table: DatedTable, most_repeats: int) -> Iterator[tuple[int, Col
             index in taken
             or values == {index}
             or NAMES_A_REPEAT.search(name)
-            or _NUMBERS_A_REPEAT.match(name)
+            or (_NUMBERS_A_REPEAT.match(name) and not is_crowded)
         ):
             continue
         # What stands before the date is seldom measured.
         is_reading = index in values and not (index < first_date and holds_whole_numbers(column))
-        most = 1.5 * most_repeats if is_reading else len(table) / 2
+        most = 1.5 * most_repeats if is_reading else len(table) / (1 if is_crowded else 2)
         if (
             1 < len(column.texts) <= most
             and not holds_clock(column)
@@ -66,10 +66,13 @@ def _splitter(table: DatedTable, results: pd.DataFrame) -> int | None:
     if (distinct := _count(samples)) > 0.8 * len(results):
         return None
     labels, dates, readings = {}, _count(days), {each.value for each in table.measures}
-    for index, column in _candidates(table, most_repeats):
+    # Nobody takes six replicates of everything, so there any label will do.
+    is_crowded = "site" not in table.roles and len(results) > 6 * _count(samples, times)
+    for index, column in _candidates(table, most_repeats, is_crowded):
         codes = column.codes[results["position"]]
         # A site or a depth comes back on other dates; a sample's number, or a reading, need not.
-        if _count(codes, days) >= (3 if index in readings else min(2, dates)) * _count(codes):
+        recurrences = 3 if index in readings else 1 if is_crowded else min(2, dates)
+        if _count(codes, days) >= recurrences * _count(codes):
             labels[index] = codes
     apart = {index: _count(samples, codes) for index, codes in labels.items()}
     splitters = [index for index in apart if splits_repeats(len(results), distinct, apart[index])]

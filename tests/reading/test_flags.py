@@ -78,6 +78,11 @@ def test_u_is_not_a_nondetect_where_it_marks_ordinary_results():
     assert signs(ecots.read(censored("U"))) == BELOW
 
 
+def test_r_is_rejected_among_the_codes_of_validation(read_text):
+    samples = read_text("date,tp,tp_flag\n2001-01-13,2,U\n2001-02-13,3,J\n2001-03-13,4,R")
+    assert samples.table["value"].tolist() == [2, 3]
+
+
 def test_estuarine_reserve_flags():
     assert signs(ecots.read(censored("<-4> [SBL] (CHB)", "F_tp", "<0>"))) == BELOW
 

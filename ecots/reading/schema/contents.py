@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 
 import numpy as np
 
-from ecots.data.date_spellings import MONTHS, clock_seconds
+from ecots.data.date_spellings import MONTHS, clock_seconds, date_style
 from ecots.reading.files.cells import Column
 from ecots.reading.schema.numbers import Kind, is_missing, is_numeric, qualifier_kind
 from ecots.reading.schema.units import looks_like_unit, parse_unit
@@ -45,6 +45,8 @@ def holds_whole_numbers(column: Column) -> bool:
 
 def holds_codes(column: Column) -> bool:
     """Whether a column could be flags: words, or a few whole numbers."""
+    if mostly(column, date_style):
+        return False
     return not is_numeric(column) or (len(column.texts) <= MOST_CODES and holds_whole_numbers(column))
 
 

@@ -188,12 +188,9 @@ def _is_logged_level(depths: Column, seconds: Ints) -> bool:
     return bool((steps < 0.1).mean() > 0.9)
 
 
-def _place_of(above: list[list[str]], columns: dict[int, Column], roles: Roles) -> tuple[str, ...]:
+def _sole_lake(columns: dict[int, Column], roles: Roles) -> tuple[str, ...]:
     lakes = (columns[index].texts for index in roles.get("water body", ()))
-    return (
-        place_named(above)
-        or tuple(texts[0] for texts in lakes if len(texts) == 1 and texts[0][:1].isalpha())[:1]
-    )
+    return tuple(texts[0] for texts in lakes if len(texts) == 1 and texts[0][:1].isalpha())[:1]
 
 
 def _refuse_second_table(body: Body, reasons: dict[int, str], date_name: str, last: int) -> None:
@@ -366,5 +363,5 @@ def date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
         f"{dates.style}, in {sources}" if len(dating) == 1 else f"from {sources}",
         pd.DataFrame(undated, columns=["row", "reason", "content"]).astype({"row": int}),
         (*body.notes, *notes),
-        _place_of(above, columns, roles),
+        place_named(above, body.headings) or _sole_lake(columns, roles),
     )

@@ -120,8 +120,9 @@ def _with_profiles(headings: list[Heading]) -> list[Heading]:
     headings = list(headings)
     for stem, members in groups.items():
         depths = [round(_middle(found["top"], found["bottom"]), 6) for found in members.values()]
-        if _are_depths(stem, depths, all(found["metres"] for found in members.values())):
-            name = "value" if not stem or DEPTH.fullmatch(stem.casefold()) else stem
+        is_unit = len(stem) > 1 and parse_unit(stem).name == "m"
+        if _are_depths(stem, depths, is_unit or all(found["metres"] for found in members.values())):
+            name = "value" if not stem or is_unit or DEPTH.fullmatch(stem.casefold()) else stem
             for index, depth in zip(members, depths, strict=True):
                 headings[index] = replace(headings[index], name=name, depth=depth)
     return headings

@@ -13,7 +13,9 @@ from ecots.reading.schema.units import parse_unit
 _ROWS_SEARCHED = 200
 # "TG = Mean temperature", perhaps behind a comment mark or the field's position.
 _ENTRY = re.compile(r"[# ]*(?:\d+-\d+ )?([^\s:=]+)[\s:=,;-]+(.{3,300})")
-_UNIT = re.compile(r"[(\[](?:in )?([^()\[\]]+)[)\]]|\bin (0[.,]1 \S+|tenths of [\w ]+)")
+_UNIT = re.compile(
+    r"[(\[](?:in )?([^()\[\]]+)[)\]]|\bin (0[.,]1 \S+|(?:tenths of|tiende|Zehntel) (?:degrees |a )?\w+)"
+)
 
 
 def rows_above(sheet: Sheet, header_row: int) -> list[list[str]]:
@@ -35,7 +37,7 @@ def described(headings: list[Heading], rows: list[list[str]]) -> list[Heading]:
     return [with_entry(heading) for heading in headings]
 
 
-def place_named(rows: list[list[str]]) -> tuple[str, ...]:
+def place_named(rows: list[list[str]], headings: list[Heading]) -> tuple[str, ...]:
     """The water body and the site, as far as lines such as "Lake: Ammersee" give them."""
     stated: dict[str, str] = {}
     for row, below in zip(rows, [*rows[1:], []], strict=False):
@@ -50,6 +52,8 @@ def place_named(rows: list[list[str]]) -> tuple[str, ...]:
     names = {
         label: text for label, text in stated.items() if re.search(r"[^\W\d]", text) and not is_missing(text)
     }
+    # "STN = station number" explains a column, and names no place.
+    names = {label: text for label, text in names.items() if label not in {each.key for each in headings}}
     lakes = USUAL.names("water body")
     sites = sorted(set(USUAL.names("site")) & set(names) - set(lakes), key=lambda n: ("nam" not in n, n))
     found = (next((names[label] for label in labels if label in names), "") for labels in (lakes, sites))

@@ -40,7 +40,7 @@ _UNDETECTED = re.compile(
 )
 _ABOVE = re.compile(r">=?|≥|gt|greater than|.*(?:above|>) ?[a-z ]*(?:limit|range|ql).*")
 _BELOW = re.compile(r"<=?|≤|lt|less than")
-_REJECTED = re.compile(r"reject(?:ed)?|invalid|bad|fail(?:ed)?")
+_REJECTED = re.compile(r"reject(?:ed\b.*)?|invalid|bad|fail(?:ed)?")
 _RESULT = re.compile(
     r"(?P<sign><=?|>=?|≤|≥|less than|greater than|[E~])? ?(?P<minus>[-+−–]?) ?"
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)(?P<exponent>e[-+−]?\d+)?(?P<rest>.*)",
@@ -101,7 +101,7 @@ def qualifier_kind(text: str) -> Kind:
         return Kind.UNDETECTED
     if text in ("nd", "n.d.", "n.d", "n/d"):
         return Kind.ND
-    return Kind.ESTIMATE if text in ("e", "j", "estimated", "suspect") else Kind.EMPTY
+    return Kind.ESTIMATE if re.fullmatch(r"[ej]|(?:estimated|suspect)\b.*", text) else Kind.EMPTY
 
 
 @dataclass(frozen=True)

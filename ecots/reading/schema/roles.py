@@ -245,6 +245,7 @@ def _add_by_content(body: Body, roles: Roles, options: ReadOptions) -> None:
         long.add_variable(body, roles, options)
     if "variable" in roles:
         _add_likely(body, roles, "qualifier", "limit", "fraction")
+        long.add_units(body, roles)  # of the limits just found
     _add_depths_by_content(body, roles)
 
 

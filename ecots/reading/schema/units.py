@@ -24,7 +24,7 @@ _TABLE: tuple[tuple[str, str, float, str], ...] = (
     ("mS/cm", "conductivity", 1e3, "mmho/cm, ds/m, millisiemens/centimetre"),
     ("m", "length", 1, "metre, metres"),
     ("cm", "length", 1e-2, "centimetre, centimetres"),
-    ("mm", "length", 1e-3, "millimetre, millimetres"),
+    ("mm", "length", 1e-3, "millimetre, millimetres, millimeters"),
     ("km", "length", 1e3, ""),
     ("ft", "length", 0.3048, "feet, foot"),
     ("in", "length", 0.0254, "inch, inches"),
@@ -57,7 +57,9 @@ _TABLE: tuple[tuple[str, str, float, str], ...] = (
 # Only their case tells these from lengths.
 _MOLAR = {"mM": "mmol/l", "µM": "µmol/l", "μM": "µmol/l", "uM": "µmol/l", "nM": "nmol/l"}
 _AT_25 = re.compile(r"(?<=m) ?(?:@|at |bei |à ) ?25 ?(?:°|deg)? ?C?$", re.IGNORECASE)
-_FRACTION_OF = re.compile(r"(?:(0[.,]0?1)|1/10|tenths(?: of(?: a)?)?) ?(\D.*)", re.IGNORECASE)
+_FRACTION_OF = re.compile(
+    r"(?:(0[.,]0?1)|1/10|tenths(?: of(?: an?)?)?|tienden?|zehntel) ?(\D.*)", re.IGNORECASE
+)
 _BASIS = (
     r"N|P|C|S|Si|O2|NO3|NO2|NH3|NH4|PO4|SO4|SiO2|CaCO3|HCO3|Pt|Ca|Mg|Na|K|Cl|Fe|Mn|Al|Cu|Zn|Cd|Cr|Ni|Pb|Hg"
 )

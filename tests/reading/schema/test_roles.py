@@ -32,6 +32,12 @@ def test_two_columns_that_tell_rows_apart_together():
         ecots.read(visits("Bucht", list("xxyyzz"), Lage=["oben", "unten"])).monthly()
 
 
+def test_many_rows_a_date_under_names_that_do_not_recur():
+    frame = visits("Sample", list(range(8))).assign(Sample=[f"Creek {n}" for n in range(64)])
+    with pytest.raises(EcotsError, match='differ in "Sample"'):
+        ecots.read(frame).monthly()
+
+
 def test_unnamed_results_are_not_even_read():
     with pytest.raises(EcotsError, match='differ in "Co"'):
         ecots.read(visits("Co", ["azot", "wapń"]).drop(columns="b").rename(columns={"a": "Wynik"}))
@@ -75,6 +81,7 @@ def test_names_of_depths(name):
         ("T1m,T5m,T10m", [1, 5, 10]),
         ("profundidad_0.0,profundidad_-1.5,profundidad_-4", [0, 1.5, 4]),
         ("Chl 0-5 m,Chl 5-10 m,Chl 20 m", [2.5, 7.5, 20]),
+        ("METER1,METER2,METER3", [1, 2, 3]),
         ("chl_1,chl_2,chl_3", []),
         ("wind_10m,wind_50m,wind_100m", []),
         ("PM1,PM2.5,PM10", []),
