@@ -14,7 +14,7 @@ from ecots.reading.schema.units import parse_unit
 from ecots.reading.selection import SAMPLE, codes_of, note_on, per_variable
 from ecots.results.notes import Note
 
-Statistic = Literal["mean", "sum", "max", "min", "direction"]
+Statistic = Literal["mean", "sum", "last", "max", "min", "direction"]
 
 _TOTAL = re.compile(
     r"rain\w*|precip\w*|prcp|prec|\w*niederschlag\w*|nederbord\w*|nedbor\w*|neerslag\w*|pluie|pluvio\w*|lluvia"
@@ -57,7 +57,7 @@ def statistic_of(name: str, about: str, unit: str) -> Statistic:
     is_plain = bool(about) or all(_TOTAL.fullmatch(word) or _OF_A_TOTAL.fullmatch(word) for word in own)
     is_amount = family in ("length", "hours", "min", "s") or (not unit and is_plain)
     if has(_TOTAL) and is_amount and not has(_NO_TOTAL, [word for word in own if word != "1h"]):
-        return "max" if has(_RUNNING, own) else "sum"
+        return "last" if has(_RUNNING, own) else "sum"
     return "mean"
 
 
@@ -66,7 +66,7 @@ def _as_the_readings_show(values: Floats, days: np.ndarray) -> Statistic:
     steps = np.diff(values)[(np.diff(days) == 0) & (values[:-1] > 0)]
     if len(steps) and (steps == 0).all():
         return "mean"
-    return "max" if len(steps) >= 20 and (steps < 0).mean() < 0.02 else "sum"
+    return "last" if len(steps) >= 20 and (steps < 0).mean() < 0.15 and (steps > 0).any() else "sum"
 
 
 def _part_day_notes(results: pd.DataFrame, days: np.ndarray, examples: np.ndarray) -> list[Note]:
@@ -99,7 +99,11 @@ def within_days(results: pd.DataFrame, statistics: Sequence[Statistic], notes: l
         daily = times.groupby(of_day).agg(statistic).round(10)
         if len(daily) < len(times):
             values[rows] = daily.reindex(days[rows])
-            fate = {"sum": "summed", "mean": "averaged"}.get(statistic, f"reduced to the {statistic}imum")
+            fate = {
+                "sum": "summed",
+                "mean": "averaged",
+                "last": "of a running total reduced to the last",
+            }.get(statistic, f"reduced to the {statistic}imum")
             name = results["variable"].cat.categories[code]
             notes.append(note_on(name, "averaged", len(times), f"{fate} within each day", "reading"))
     return results.assign(value=values)

@@ -89,7 +89,10 @@ def _has_row_names(cells: list[Texts], named: int) -> bool:
 def _distinct(headings: list[Heading]) -> tuple[list[Heading], list[Note]]:
     seen: Counter[tuple[object, ...]] = Counter()
     distinct, notes = [], []
+    bare = {(each.name.casefold(), each.depth, each.layer) for each in headings if not each.unit}
     for heading in headings:
+        if heading.unit and (heading.name.casefold(), heading.depth, heading.layer) in bare:
+            heading = replace(heading, name=heading.text)  # pH, beside pH (mV), is not in millivolts
         identity = (heading.name, heading.unit, heading.depth, heading.layer)
         seen[identity] += 1
         if heading.name and seen[identity] > 1:

@@ -96,7 +96,7 @@ DATE_PARTS = {
 # With only such words beside it, a depth is that of the sample.
 OF_THE_SAMPLE = re.compile(
     r"(?:sampl(?:e|ing|ed)|prob?[ev]n?|entnahme|monster|nayte|mess|sonde?|sensor|reading|measure(?:ment|d)?"
-    r"|obs|collection|activity|result|value|prelevement|muestra|of|in|de|du|la|m|cm|ft|feet|met(?:er|re)s?)*"
+    r"|height|obs|collection|activity|result|value|prelevement|muestra|of|in|de|du|la|m|cm|ft|feet|met(?:er|re)s?)*"
 )
 DEPTH_ENDS = {
     "top": re.compile("top|upper|from|min(?:imum)?|start|ovre|yla|von|1"),
