@@ -46,7 +46,7 @@ SITE_NAMES = "|".join(
 )
 LIKELY_SITE = (
     r".*(?:site|station|stn|location|sampl.*point|meetpunt|lokalitet).*"
-    r"(?:id|[ck]ode|name|navn|namn|no|nr|num|number|identifier)"
+    r"(?:id|[ck]ode|location|name|navn|namn|no|nr|num|number|identifier)"
     r"|(?:c[oó]?d|id|lb|nom|num).*(?:station|site|sitio|esta[cç]|poste).*"
     r"|.*(?:station|estaci[oó]n|stazion|stasjon)(?:s|es|i|e[rn]?)?"
     r"|(?:p[uo]nto|point|punkt|titik)(?:de)?(?:muestr|coleta|amostr|monitor|prel|prél|mesure|pomiar|samp).*"

@@ -92,6 +92,10 @@ def test_depths_in_names(read_text, names, depths):
     assert (samples.table["depth"].dropna().tolist(), len(samples.variables)) == (depths, 1 if depths else 3)
 
 
+def test_a_column_with_no_unit_does_not_take_its_neighbours(read_text):
+    assert read_text("date,pH,pH (mV)\n2001-01-13,7.8,-76").units == {"pH": "", "pH (mV)": "mV"}
+
+
 def test_a_moored_sonde_measures_its_depth():
     times = pd.date_range("2001-01-13", periods=400, freq="15min")
     frame = pd.DataFrame({"date": times, "Depth": (1 + np.sin(np.arange(400) / 30) / 2).round(3), "do": 8})
