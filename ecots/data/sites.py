@@ -30,7 +30,7 @@ def suffixed(stems: str, suffixes: str) -> str:
 
 # Column names, best first. LIKELY_SITE is a pattern for the key of a name that is none of those.
 WATER_BODY_NAMES = suffixed(
-    "lake|waterbody|reservoir|loch|river|gewässer|lac|lago|sjö|järvi", "|name|id|code"
+    "lake|waterbody|reservoir|loch|lough|pond|lagoon|river|gewässer|lac|lago|sjö|järvi", "|name|id|code"
 )
 SITE_NAMES = "|".join(
     [

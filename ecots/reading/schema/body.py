@@ -14,7 +14,7 @@ from ecots.errors import EcotsError
 from ecots.numerics.arrays import Ints
 from ecots.reading.files.cells import Column, NoTableError, Sheet, Texts, tidy
 from ecots.reading.schema.contents import mostly, whole_number
-from ecots.reading.schema.headers import Header, Heading
+from ecots.reading.schema.headers import Header, Heading, is_day
 from ecots.reading.schema.names import USUAL
 from ecots.reading.schema.numbers import is_numeric
 from ecots.results.notes import Note
@@ -119,6 +119,8 @@ def _across(headings: list[Heading]) -> tuple[str, dict[int, str]]:
     has = {role for role in ("date", "year", "month", "day") if set(keys) & set(USUAL.names(role))}
     months = _numbered(keys, 12) or {index: name for index, name in enumerate(keys) if name in MONTHS}
     years = {index: keys[index] for index, each in enumerate(headings) if date_style(each.name) == "years"}
+    if len(days := {index: each.text for index, each in enumerate(headings) if is_day(each.text)}) >= 4:
+        return "date", days
     if len(months) >= 3 and not has & {"date", "month"}:
         return "month", months
     if years and "month" in has and "year" not in has:
@@ -174,16 +176,21 @@ def _grid_years(body: Body, index: int, labels: list[str]) -> Texts:
 
 
 def _unfold_grid(body: Body) -> Body:
-    """Months, years or days that run across, as one row for each."""
+    """Dates, months, years or days that run across, as one row for each."""
     keys, (part, labelled) = [heading.key for heading in body.headings], _across(body.headings)
     if not (across := list(labelled)):
         return body
     wanted = {name for role in (*_GRID_ROLES, "day") for name in USUAL.names(role)}
     # Whatever labels the rows is kept, since it may tell sites apart.
     kept = [
-        i for i, name in enumerate(keys) if name in wanted or (i < across[0] and name and body.is_text(i))
+        i
+        for i, name in enumerate(keys)
+        if name in wanted or (i < across[0] and (name or part == "date") and body.is_text(i))
     ]
     headings, cells = [body.headings[index] for index in kept], [body.cells[index] for index in kept]
+    if part == "date":  # the corner above the labels is often blank, or says what runs across
+        corners = ("", *USUAL.names("date"))
+        headings = [Heading("label", "label") if each.key in corners else each for each in headings]
     cells = [np.repeat(each, len(across)) for each in cells]
     if part == "month":
         year = _year_column(body, across[0])

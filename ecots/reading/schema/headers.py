@@ -158,7 +158,9 @@ def _search(sheet: Sheet, options: ReadOptions) -> int | None:
     best, best_score = None, 0
     for position, (index, row) in enumerate(rows):
         names = [cell for cell in row if cell]
-        if len(names) < 2 or any(style(cell) not in (None, *NUMERIC_STYLES) for cell in names):
+        # pandas gives an index of dates no name.
+        is_short = len(names) < 2 and not (len(row) == 2 and row[1] and position == 0)
+        if is_short or any(style(cell) not in (None, *NUMERIC_STYLES) for cell in names):
             continue
         named = [column for column, cell in enumerate(row) if _names_a_date(cell, options)]
         below = [row for _, row in rows[position + 1 :]]
@@ -191,6 +193,21 @@ def _under_groups(groups: list[str], names: list[str]) -> list[str]:
     return merged
 
 
+def is_day(text: str) -> bool:
+    return date_style(text) not in (None, *NUMERIC_STYLES)
+
+
+def _dates_across(sheet: Sheet) -> int | None:
+    """The row of a table that has a column for each visit."""
+    rows = [(index, row) for index in range(min(sheet.height, 20)) if any(row := sheet.row(index))]
+    for place, (index, row) in enumerate(rows[:-1]):
+        days = [column for column, cell in enumerate(row) if is_day(cell)]
+        if len(days) >= 4 and 2 * len(days) > sum(map(bool, row)):
+            is_alone = not any(is_day(below[column]) for _, below in rows[place + 1 :] for column in days[:4])
+            return index if is_alone else None
+    return None
+
+
 def _is_data(row: list[str]) -> bool:
     cells = [cell for cell in row if cell]
     return len(cells) > 1 and all(
@@ -217,11 +234,7 @@ def _without_names(sheet: Sheet, found: int | None, options: ReadOptions) -> Hea
     ):
         return Header(first, [Heading(name, name) for name in row], {})  # parameter codes for names
     names = ["date", *["time"] * (clock_seconds(row[1]) >= 0), "value"]
-    if (
-        all(row[: len(names)])
-        and sum(map(bool, row)) == len(names)
-        and date_style(row[0]) not in (None, *NUMERIC_STYLES)
-    ):
+    if all(row[: len(names)]) and sum(map(bool, row)) == len(names) and is_day(row[0]):
         return Header(first - 1, [Heading(name, name) for name in names + [""] * (len(row) - len(names))], {})
     if all(is_comment(row) or not any(row) for row in rows[:first]):
         raise NoTableError(
@@ -232,13 +245,16 @@ def _without_names(sheet: Sheet, found: int | None, options: ReadOptions) -> Hea
 
 
 def find_header(sheet: Sheet, options: ReadOptions) -> Header:
+    across = _dates_across(sheet)
+    if across is not None and options.header_row in (None, across + 1):
+        return Header(across, [Heading(text, text) for text in sheet.row(across)], {})
     index = _search(sheet, options) if options.header_row is None else options.header_row - 1
     if options.header_row is None and (unnamed := _without_names(sheet, index, options)):
         return unnamed
     if index is None:
         raise NoTableError(
             f"{sheet.place}: found no row of column names with dates below it. The table needs a date "
-            "column, or year and month columns; if its dates run across a row, transpose it. Otherwise set "
+            "column, or year and month columns. Otherwise set "
             "header_row, date_column or separator (--header-row, --date-column, --separator)."
         )
     if index >= sheet.height:

@@ -126,6 +126,18 @@ def test_a_grid_that_runs_across_new_year(read_text, name, year):
         read_text("Year,Nov,Dec,Jan,Feb\n2001,1,2,3,4")
 
 
+@pytest.mark.parametrize("corner", ["Parameter", "Date", ""])
+def test_dates_across(read_text, corner):
+    dates = ",".join(f"13/0{month}/2001" for month in range(1, 5))
+    samples = read_text(f"Lake survey\n{corner},{dates}\nTP (ug/l),<2,3,,5\npH,7,7.5,8,8")
+    assert samples.units == {"TP": "µg/l", "pH": ""}
+    assert samples.monthly().dropna()[["TP", "pH"]].to_numpy().tolist() == [[1, 7], [3, 7.5], [5, 8]]
+
+
+def test_one_name_beside_an_index(read_text):
+    assert read_text(",Evap\n1990-01-01,0.5\n1990-01-02,0.7").variables == ["Evap"]
+
+
 def test_days_across(read_text):
     names, cells = ",".join(f"D{day}" for day in range(1, 32)), ",".join(["1"] * 28 + ["-999"] * 3)
     dates = read_text(f"year,month,{names}\n2001,2,{cells}").table["date"]
