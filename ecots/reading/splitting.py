@@ -102,6 +102,8 @@ def refuse_hidden_series(assembly: Assembly, *, pools_sites: bool, only_unnamed:
         is_pooled = pools_sites and "site" not in table.roles
         if table.layout is not USUAL or is_pooled or (only_unnamed and not _is_unnamed_result(table)):
             continue
+        if not any(_candidates(table, len(table), is_crowded=True)):
+            continue
         index = _splitter(table, assembly.results[assembly.results["table"] == number])
         if index is not None:
             name, column = table.headings[index].text, table.columns[index]

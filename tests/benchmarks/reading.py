@@ -3,11 +3,13 @@
 Simulated long files (site, date, depth, variable, value, unit; 4% non-detects) and a wide workbook. The
 peer only splits the cells: it reads no dates, signs or units. The target for text is at most three times
 the peer's time, a ratio of 0.33. "Timed" rows have a different time on every sample and six-figure values.
-Few of their cells repeat, so parsing each distinct text only once saves little, and they sit at the target or
-just short of it. Small files are dominated by a fixed 30 ms or so, spent on finding the layout.
+Where pyarrow is installed, which ecots does not need, pandas keeps text in Arrow arrays and is two to three
+times faster, and the target is missed. Small files are dominated by a fixed 30 ms or so, spent on finding
+the layout.
 """
 
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -51,9 +53,14 @@ def by_hand(path):
 def text_timings(path, rows, timed):
     long_table(rows, timed).to_csv(path, index=False)
     size = f"{rows:,} {'timed ' * timed}rows"
-    peer = seconds(lambda: pd.read_csv(path), 1)
+    ours = measure(lambda: ecots.read(path).table, 1)
     target = 1 / 3 if rows == 1_000_000 else None
-    yield Timing("read", size, measure(lambda: ecots.read(path).table, 1), "pandas.read_csv", peer, target)
+    with pd.option_context("mode.string_storage", "python"):
+        peer = seconds(lambda: pd.read_csv(path), 1)
+    yield Timing("read", size, ours, "pandas.read_csv", peer, target)
+    if target and find_spec("pyarrow"):
+        peer = seconds(lambda: pd.read_csv(path), 1)
+        yield Timing("read", size, ours, "pandas.read_csv with pyarrow", peer, target)
     if not timed:
         peer = seconds(lambda: by_hand(path))
         yield Timing(

@@ -32,6 +32,12 @@ def reported(rng, median=2, old_limit=2, change_year=10, rho=0, yearly_growth=0,
     return pd.DataFrame({"date": DATES, "srp": texts})[rng.random(MONTHS) > 0.1]
 
 
+def halved(samples):
+    """A plain table, which has forgotten the limits."""
+    months = samples.monthly(recensor=False)
+    return pd.DataFrame({name: months[name].to_numpy() for name in ("date", "srp")})
+
+
 def finds_trend(data):
     return ecots.trend(data, "srp").p_value < 0.05
 
@@ -46,12 +52,13 @@ def run(scale):
         ("Falling 4% a year", 200, {"yearly_growth": -0.04}),
     ]
     for seed, (scenario, full, design) in enumerate(scenarios):
-        rng, count, found = np.random.default_rng(seed), runs(full, scale), []
+        # The plain row alone gives the quick pool enough runs to catch a rate of 12%.
+        rng, count, found = np.random.default_rng(seed), runs(full, scale, 10 if design else 260), []
         for _ in range(count):
             samples = ecots.read(reported(rng, **design))
-            halved = samples.monthly(recensor=False).drop(columns="srp_censored")
-            found.append((finds_trend(samples), finds_trend(halved)))
+            found.append([finds_trend(samples), scale == 1 and finds_trend(halved(samples))])
         default, published = np.mean(found, axis=0)
+        published = published if scale == 1 else None
         if "yearly_growth" in design:
             yield Rate(scenario, "power", count, default, lowest=0.8, published=published)
         else:
