@@ -128,13 +128,16 @@ class RegressionOptions:
     cohort
         A column whose groups take their earliest year, for seasons that cross New Year.
     family
-        The distribution of the response. Gaussian by default.
+        The distribution of the response. By default Gaussian, or binomial if it holds only 0 and 1.
     weights
         A column, or an expression, of row weights.
     ar1
         Turn AR(1) errors on or off, whatever the baseline would choose.
+    errors
+        lake (the default) lets the data choose a year effect, seasonal spread and noise, allows for a
+        sharp or drifting season, and takes non-detects by likelihood. ar1 is plain AR(1), and halves them.
     zeros
-        A zero under a log is half the smallest positive value (the default), or missing.
+        A zero under a log is censored (the default), half the smallest positive value, or missing.
     randomisations
         How many times the search is rerun on rearranged weather: 999 by default, or 0 for no test.
     null
@@ -148,9 +151,10 @@ class RegressionOptions:
     centre: str | None = None
     interaction: str | None = None
     cohort: str | None = None
-    family: Literal["gaussian", "poisson", "binomial", "negative-binomial", "gamma", "cox"] = "gaussian"
+    family: Literal["gaussian", "poisson", "binomial", "negative-binomial", "gamma", "cox"] | None = None
     weights: str | None = None
     ar1: bool | None = None
+    errors: Literal["lake", "ar1"] = "lake"
     zeros: Literal["censored", "half", "missing"] = "censored"
     randomisations: int = 999
     null: Literal["weather-years", "shifts", "shuffle"] = "weather-years"
@@ -162,7 +166,7 @@ class RegressionOptions:
         check_whole("seed", self.seed)
         if self.ar1 is not None:
             check_flag("ar1", self.ar1)
-        if self.ar1 and self.family != "gaussian":
+        if self.ar1 and self.family not in (None, "gaussian"):
             raise EcotsError(f"AR(1) errors need a Gaussian response, not {self.family}: leave ar1 out.")
         for option in ("centre", "cohort", "interaction", "weights"):
             value, kind = getattr(self, option), type(getattr(self, option)).__name__

@@ -11,7 +11,7 @@ from ecots.windows.design.baseline import record_of
 from ecots.windows.design.model import WindowModel
 from ecots.windows.report.result import SearchResult
 from ecots.windows.report.sliding import WindowResult
-from ecots.windows.scan.arrays import search_design
+from ecots.windows.scan.design import search_design
 
 Outcome = TypeVar("Outcome", bound=SearchResult, covariant=True)
 

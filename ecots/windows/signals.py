@@ -15,7 +15,7 @@ from ecots.windows.report.averaging import choose_models
 from ecots.windows.report.best import BestModel
 from ecots.windows.report.signals import Signals
 from ecots.windows.report.sliding import WindowResult
-from ecots.windows.scan.arrays import SearchDesign
+from ecots.windows.scan.design import SearchDesign
 from ecots.windows.search import WindowSearch
 
 _MOST_SWEEPS = 10

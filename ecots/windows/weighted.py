@@ -18,7 +18,8 @@ from ecots.windows.design.model import as_list
 from ecots.windows.options import CurveOptions
 from ecots.windows.report.sliding import WindowResult
 from ecots.windows.report.weighted import WeightedResult
-from ecots.windows.scan.arrays import Scan, check_enough_rows, search_design
+from ecots.windows.scan.arrays import Scan
+from ecots.windows.scan.design import check_enough_rows, search_design
 from ecots.windows.scan.weighted import Climb, climbs, with_curves
 from ecots.windows.search import SearchModel
 

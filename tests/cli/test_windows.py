@@ -77,7 +77,7 @@ def test_weighted_windows_and_a_page_of_figures(windows, tmp_path):
         1,
     ]
     assert "weighted by a GEV curve" in words(windows(*flags, "--figure", tmp_path / "all.svg"))
-    assert "Weight of each day of air_temp" in (tmp_path / "all.svg").read_text(encoding="utf-8")
+    assert "When air temperature matters" in (tmp_path / "all.svg").read_text(encoding="utf-8")
 
 
 def test_several_signals(windows):
@@ -91,7 +91,7 @@ def test_a_plan_on_the_weather(command, weather_csv):
     text = words(
         command("windows", "--plan", "--weather", weather_csv, "--years", 10, "--r-squared", 0.5, *flags)
     )
-    assert "total rain over April to May" in text
+    assert "total rainfall over April to May" in text
 
 
 def test_a_monitored_variable_as_the_driver(command, lake_csv):
@@ -108,7 +108,7 @@ def test_a_monitored_variable_as_the_driver(command, lake_csv):
         "--randomisations",
         19,
     ]
-    assert "srp over 1 month before sampling" in words(
+    assert "reactive phosphorus over 1 month before sampling" in words(
         command("windows", lake_csv, "--formula", "log(chl)", *flags)
     )
 

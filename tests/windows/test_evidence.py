@@ -173,7 +173,7 @@ def test_correlations_between_windows_and_between_variables(fit, values):
 
 def test_the_summary_gives_the_set_and_says_once_what_it_does_not_show(fit):
     text = fit.summary()
-    assert text.count("not a mechanism") == 1
+    assert text.count("does not show cause") == 1
     assert "se" not in fit.tables()["The 95% set of windows"]
     assert "in held-out years" in text.replace("\n", " ")
 
@@ -210,8 +210,6 @@ def test_figures_of_seasonal_rows_take_the_baseline_out():
     )
     found = fit.correlations(partial=True).query("close == 0 and open == 1")["correlation"].item()
     assert found == pytest.approx(best.corr(other))
-    points = next(chart for chart in fit.charts() if chart.name == "effect").table.dropna(
-        subset="partial_residual"
-    )
+    points = next(chart for chart in fit.charts() if chart.name == "effect").table.dropna(subset="observed")
     assert points["x"].std() == pytest.approx(best.std())
-    assert np.polyfit(points["x"], points["partial_residual"], 1)[0] == pytest.approx(fit.slope())
+    assert np.polyfit(points["x"], points["observed"], 1)[0] == pytest.approx(fit.slope())

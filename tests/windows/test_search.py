@@ -61,7 +61,7 @@ def test_the_simulated_lake_gives_back_its_window(lake):
     ],
 )
 def test_the_default_baseline_suits_the_rows(rows, options, terms, has_ar1):
-    fit = search("y", lags=(0, 3), **options).fit(rows)
+    fit = search("y", lags=(0, 3), errors="ar1", **options).fit(rows)
     assert list(fit.design.baseline.described) == terms
     assert ("rho" in fit.scan.baseline.spread) == has_ar1
     assert len(fit.scan.data.groups) == ("random" in terms[-1])
@@ -263,7 +263,7 @@ def test_too_large_a_search_is_refused_before_memory_is_spent(options):
         ({"family": "quasipoisson"}, "family"),
         ({"family": "poisson"}, "must be a count"),
         ({"family": "poisson", "ar1": True}, "need a Gaussian"),
-        ({"formula": "cbind(age, age) ~ 1"}, 'needs family="binomial"'),
+        ({"formula": "cbind(age, age) ~ 1", "family": "poisson"}, 'needs family="binomial"'),
         ({"formula": "y ~ C(year)"}, "fits the response exactly"),
         ({"formula": "y ~ s(time, df=20)"}, "AICc needs 25"),
         ({"weights": [1, 2]}, "name of a column"),

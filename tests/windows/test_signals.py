@@ -134,7 +134,7 @@ def test_row_order_and_units_change_nothing(found, seed, unit):
 
 
 def test_summary_and_figures(found):
-    assert " ".join(found.summary().split()).count("not a mechanism") == 1
+    assert " ".join(found.summary().split()).count("does not show cause") == 1
     assert [chart.name for chart in found.charts()] == ["signals", "effects", "map", "map", "map"]
     assert len(found.plot("signals", "effects").axes) == 2
 

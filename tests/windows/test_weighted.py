@@ -121,7 +121,7 @@ def test_row_order_and_units_change_nothing(fit, seed, unit):
 def test_summary_and_figures(fit):
     text = " ".join(fit.summary().split())
     assert "curve that lies mostly" in text
-    assert text.count("not a mechanism") == 1
+    assert text.count("does not show cause") == 1
     assert len(fit.plot("curve", "randomisation").axes) == 2
     assert_allclose(fit.lag_weights()[["weight", "averaged"]].sum(), 1)
 

@@ -13,7 +13,7 @@ from scipy.special import expit
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.errors import ErrorModel
-from ecots.numerics.glm.bases import ALIASED, design_transform, shared_part, window_basis
+from ecots.numerics.glm.bases import ALIASED, design_transform, orthonormal, shared_part, window_basis
 from ecots.numerics.glm.cox import Cox, pooled
 from ecots.numerics.glm.data import BaselineData, check_data, or_default
 from ecots.numerics.glm.gaussian import Gaussian, estimate_rho
@@ -93,7 +93,9 @@ def _check_something_is_left(data: BaselineData) -> None:
         return
     response = np.log(data.response) if data.family == "gamma" else data.response
     response = response - or_default(data.offset, 0.0, data)
-    residual = response - data.design @ np.linalg.lstsq(data.design, response, rcond=None)[0]
+    residual = response
+    for _ in range(2):  # The columns are orthogonal. A second pass removes the rounding error of the first.
+        residual = residual - data.design @ (residual @ data.design / len(residual))
     if np.linalg.norm(residual) <= 1e-13 * np.linalg.norm(response):
         raise EcotsError(
             "The baseline fits the response exactly, so there is nothing left to explain. "
@@ -138,8 +140,7 @@ class Baseline:
 
     @property
     def sample_size(self) -> int:
-        """The n of AICc: rows, or events for a Cox model."""
-        return int(or_default(self.data.events, 1.0, self.data).sum())
+        return self.data.sample_size
 
     @property
     def residual_df(self) -> int:
@@ -157,6 +158,11 @@ class Baseline:
     @property
     def fitted(self) -> Floats:
         return self.predict(self.data)
+
+    @property
+    def orthogonal_design(self) -> Floats:
+        """Columns of mean square one that span the design."""
+        return self._scaled.design
 
     @property
     def errors(self) -> tuple[Ints, ErrorModel]:
@@ -314,7 +320,7 @@ class Baseline:
         design = self._scaled.design
         if not self._width:
             return np.empty((len(self._linearisation.residual), 0))
-        return np.linalg.qr(self._linearisation.whiten(design))[0]
+        return orthonormal(self._linearisation.whiten(design))[0]
 
     def _without_design(self, whitened: Floats) -> Floats:
         return np.asarray(whitened - self._whitened_basis @ (self._whitened_basis.T @ whitened))

@@ -85,5 +85,14 @@ def shared_part(design: Floats, picks: Ints) -> Floats | None:
     return shared if np.abs(changes @ shared).max(initial=0) < ALIASED / 100 else None
 
 
+def orthonormal(columns: Floats) -> tuple[Floats, Floats]:
+    """Q and T such that columns @ T = Q is orthonormal. Well conditioned columns need only their products."""
+    sizes, axes = np.linalg.eigh(columns.T @ columns)
+    if sizes.min(initial=np.inf) > 1e-3 * sizes.max(initial=0):
+        return columns @ (axes / np.sqrt(sizes)), axes / np.sqrt(sizes)
+    basis, triangle = np.linalg.qr(columns)
+    return basis, np.linalg.inv(triangle)
+
+
 def _mean_product(first: Floats, second: Floats) -> Floats:
     return np.asarray((first[..., None, :] @ second[..., None])[..., 0, 0] / first.shape[-1])

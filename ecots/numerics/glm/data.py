@@ -1,7 +1,8 @@
 """The rows of a baseline model, as arrays, and the checks that come before any fitting."""
 
-from dataclasses import dataclass, replace
-from typing import Literal, Self, get_args
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
@@ -37,6 +38,8 @@ class BaselineData:
             with correlation rho ** (steps apart). No time may repeat within a series.
         series: Integer labels of the independent AR(1) series; one series if absent.
         times: As `steps`, for rows whose correlation in time is not modelled. No fit reads them.
+        known: Gaussian only. Fields of the `ErrorModel` that are held, with any arrays in the rows' order.
+        informative: What a row is worth on average, which is under 1 if some stand in for censored values.
     """
 
     response: Floats
@@ -50,6 +53,8 @@ class BaselineData:
     steps: Floats | None = None
     series: Ints | None = None
     times: Floats | None = None
+    known: Mapping[str, Any] = field(default_factory=dict)
+    informative: float = 1.0
 
     def take(self, rows: Ints | Bools) -> Self:
         """The same model on some of the rows."""
@@ -60,8 +65,17 @@ class BaselineData:
             response=self.response[rows],
             design=self.design[rows],
             groups=tuple(labels[rows] for labels in self.groups),
+            known=self._known_on(rows),
             **{name: values[rows] for name, values in present.items() if values is not None},
         )
+
+    def _known_on(self, rows: Ints | Bools) -> dict[str, Any]:
+        return {name: value[rows] if np.ndim(value) else value for name, value in self.known.items()}
+
+    @property
+    def sample_size(self) -> int:
+        """The n of AICc: rows, or events for a Cox model."""
+        return round(float(or_default(self.events, self.informative, self).sum()))
 
     def with_columns(self, columns: Floats) -> Self:
         """The same rows with more fixed effects (rows by columns) after the present ones."""
@@ -74,7 +88,8 @@ class BaselineData:
             series = np.zeros_like(order) if self.series is None else self.series
             order = np.lexsort([self.steps, series])
             gaps = np.where(np.diff(series[order]) == 0, np.diff(self.steps[order]), np.inf)
-        return order, ErrorModel(gaps, rho, None if self.weights is None else self.weights[order] ** -0.5)
+        errors = ErrorModel(gaps, rho, None if self.weights is None else self.weights[order] ** -0.5)
+        return order, replace(errors, **self._known_on(order))
 
 
 def or_default(values: Floats | None, default: float, data: BaselineData) -> Floats:

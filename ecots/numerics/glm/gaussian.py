@@ -32,13 +32,16 @@ class Gaussian:
 
     def __init__(self, data: BaselineData, rho: float = 0.0) -> None:
         self.rows, self._errors = data.errors(rho)
-        self._rho, self._has_rho = rho, data.steps is not None
+        self._rho, self._has_rho, self._size = rho, data.steps is not None, data.sample_size
+        self._is_diagonal = rho == 0 and not data.known
         self._weights = or_default(data.weights, 1.0, data)[self.rows]
         self._ratio_unit, self._log_determinant = float(self._weights.mean()) ** -0.5, self._errors.logdet
         self._design = data.design[self.rows]
         response = (data.response - or_default(data.offset, 0.0, data))[self.rows]
         # Working on what a first fit leaves keeps a large mean from swamping the sums of squares.
-        self._first_fit = np.linalg.lstsq(self._design, response, rcond=None)[0]
+        self._first_fit = np.linalg.lstsq(self._design.T @ self._design, response @ self._design, rcond=None)[
+            0
+        ]
         self._shared = np.vstack([self._design.T, response - self._design @ self._first_fit])
         self._groupings = Groupings(tuple(labels[self.rows] for labels in data.groups), len(self.rows))
         self._blocks, self._rotation = self._level_products()
@@ -59,7 +62,7 @@ class Gaussian:
         return Blocks(sizes[None], (rotation.T @ cross)[None], rest), rotation
 
     def _times_precision(self, vectors: Floats) -> Floats:
-        if self._rho == 0:
+        if self._is_diagonal:
             return np.asarray(vectors * self._weights)
         return self._errors.times_precision(vectors.reshape(-1, len(self.rows)).T).T.reshape(vectors.shape)
 
@@ -103,8 +106,8 @@ class Gaussian:
         inverse = newton.invert(products[:, :-1, :-1])
         coefficients = np.einsum("wij,wj->wi", inverse, products[:, -1, :-1])
         unexplained = products[:, -1, -1] - np.einsum("wi,wi->w", coefficients, products[:, -1, :-1])
-        variance = np.maximum(unexplained, 1e-15 * sums.products[:, -1, -1]) / len(self.rows)
-        value = -0.5 * (len(self.rows) * (np.log(2 * np.pi * variance) + 1) + log_determinant)
+        variance = np.maximum(unexplained, 1e-15 * sums.products[:, -1, -1]) / self._size
+        value = -0.5 * (self._size * (np.log(2 * np.pi * variance) + 1) + log_determinant)
         return value, coefficients, variance, inverse
 
     def starts(self) -> Floats:
@@ -122,8 +125,8 @@ class Gaussian:
         coefficients[:, : len(self._first_fit)] += self._first_fit
         # Standard errors follow R: lm divides by the residual degrees of freedom, lmer by n.
         estimated = np.count_nonzero(np.einsum("wii->wi", sums.products)[:, :-1], axis=1)
-        divisor = len(self.rows) - (0 if ratios.size else estimated)
-        covariance = inverse * (variance * len(self.rows) / divisor)[:, None, None]
+        divisor = self._size - (0 if ratios.size else estimated)
+        covariance = inverse * (variance * self._size / divisor)[:, None, None]
         return Maximum(
             np.column_stack([coefficients, ratios, np.sqrt(variance)]), value, covariance, converged
         )
@@ -147,7 +150,7 @@ class Gaussian:
         contrast = np.column_stack([-parameters[:, :fixed], np.ones(len(parameters))])
         contrast[:, : len(self._first_fit)] += self._first_fit
         squares, variance = np.einsum("wi,wij,wj->w", contrast, products, contrast), parameters[:, -1] ** 2
-        deviance = len(self.rows) * np.log(2 * np.pi * variance) + log_determinant + squares / variance
+        deviance = self._size * np.log(2 * np.pi * variance) + log_determinant + squares / variance
         return np.asarray(-deviance / 2)
 
     def linearise(self, parameters: Floats) -> Linearisation:
@@ -189,10 +192,10 @@ class Gaussian:
 
 
 def estimate_rho(data: BaselineData) -> float:
-    """The maximum likelihood rho of the baseline; zero without AR(1) errors."""
+    """The maximum likelihood rho of the baseline, unless it is known; zero without AR(1) errors."""
     order, errors = data.errors()
-    if np.isinf(errors.gaps).all():
-        return 0.0
+    if data.known or np.isinf(errors.gaps).all():
+        return errors.rho
     if not data.groups:
         response = data.response - or_default(data.offset, 0.0, data)
         return estimate_errors(data.design[order], response[order], errors, restricted=False).rho

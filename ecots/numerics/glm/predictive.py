@@ -30,11 +30,16 @@ class Predictive:
             chance = betainc(spread["theta"], count + 1, spread["theta"] / (spread["theta"] + mean))
         return np.where(value < 0, 0, chance)
 
-    def interval(self, expected: Floats, variance: Floats, df: int) -> tuple[Floats, Floats]:
-        """95% limits, given the variance of the linear predictor. A new row has the average weight."""
+    def interval(
+        self, expected: Floats, variance: Floats, df: int, relative: Floats | float = 1
+    ) -> tuple[Floats, Floats]:
+        """95% limits, given the variance of the linear predictor. A new row has the average weight.
+
+        A Gaussian error has `relative` times the fitted variance.
+        """
         data, multiple = self.fit.data, stdtrit(df, 0.975)
         if data.family == "gaussian":
-            noise = self.fit.spread["sd"] ** 2 * self.fit.sample_size / self.fit.residual_df
+            noise = relative * self.fit.spread["sd"] ** 2 * self.fit.sample_size / self.fit.residual_df
             margin = multiple * np.sqrt(
                 variance + noise / (1 if data.weights is None else data.weights.mean())
             )

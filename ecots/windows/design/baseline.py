@@ -17,6 +17,7 @@ from ecots.numerics.bases import TrendAndSeason, natural_spline
 from ecots.numerics.glm.data import MIXED_FAMILIES, BaselineData
 from ecots.phrases import counted
 from ecots.windows.design.anchors import RELATIVE, Anchors, cohort_years
+from ecots.windows.design.errors import TimedRows
 from ecots.windows.design.model import WindowModel
 from ecots.windows.design.shapes import Modifiers
 
@@ -49,8 +50,11 @@ def record_of(options: WindowModel[Any], data: Data) -> Record:
     autocorrelation of the visits themselves would be lost. Replicates share their weather, so their mean
     says all that they can about a window.
     """
-    record, formula = Record.as_given(data, zeros=options.zeros), options.parsed
-    is_plain = formula.bare and options.family == "gaussian" and options.references == [RELATIVE]
+    zeros = "half" if options.errors == "ar1" and options.zeros == "censored" else options.zeros
+    record, formula = Record.as_given(data, zeros=zeros), options.parsed
+    if takes_bounds(options, record, formula.answered(record)):
+        record = record.at_own_limits()
+    is_plain = formula.bare and options.family_for(record) == "gaussian" and options.references == [RELATIVE]
     if not is_plain or options.ar1 is False or options.weights or options.interaction or options.centre:
         return record
     rows, years = formula.answered(record), cohort_years(record, options.cohort)
@@ -59,7 +63,8 @@ def record_of(options: WindowModel[Any], data: Data) -> Record:
         return record
     if _is_timing(record, rows, years, formula.response):
         return record
-    return Record.as_given(Record.averaged(record, "day"), zeros=options.zeros)
+    daily = Record.as_given(Record.averaged(record, "day"), zeros=zeros)
+    return daily.at_own_limits() if takes_bounds(options, daily, formula.answered(daily)) else daily
 
 
 def _error_times(record: Record, rows: Bools, years: Ints) -> tuple[Floats, Ints, str]:
@@ -71,18 +76,56 @@ def _error_times(record: Record, rows: Bools, years: Ints) -> tuple[Floats, Ints
         times, unit = years[rows].astype(float), "year"
     elif _distinct(sites, months) == _distinct(sites, days):
         times = months.astype(float)
-    visits = pd.DataFrame({"site": sites, "time": times})
-    replicate = (
-        visits.groupby(["site", "time"]).cumcount().to_numpy() if visits.duplicated().any() else 0 * sites
-    )
+    order = np.lexsort([times, sites])
+    is_first = np.append(True, (np.diff(times[order]) != 0) | (np.diff(sites[order]) != 0))
+    replicate, places = np.empty_like(order), np.arange(len(order))
+    replicate[order] = places - np.maximum.accumulate(places * is_first)
     return times, site_and_step(sites, replicate), unit
+
+
+def _is_seasonal(options: WindowModel[Any], record: Record, rows: Bools, years: Ints) -> bool:
+    """Whether a response given alone gets a season."""
+    is_timing = _is_timing(record, rows, years, options.parsed.responses[0])
+    return _is_finer_than_yearly(record, rows, years) and not is_timing
+
+
+def _shared_by(options: WindowModel[Any], record: Record, rows: Bools) -> str | None:
+    """The reference under which a response given alone gets a random intercept for rows of the same weather.
+
+    One site's visits within a week or a month need none if their errors can follow the days between them.
+    """
+    family, years = options.family_for(record), cohort_years(record, options.cohort)
+    coarsest = min(options.references, key=lambda reference: reference == RELATIVE)
+    if not options.parsed.bare or family not in MIXED_FAMILIES:
+        return None
+    stretches, sites = _stretches(options, record, coarsest, years)[rows], record.sites[rows]
+    distinct, codes = np.unique(stretches, return_inverse=True)
+    if len(distinct) == rows.sum():
+        return None
+    is_within_sites = _distinct(sites, codes) == len(distinct)
+    are_apart = _distinct(sites, step_numbers(record.dates[rows], "day")) == rows.sum()
+    follows_days = _is_lake(options, record) and coarsest == RELATIVE and options.ar1 is not False
+    is_needless = (
+        is_within_sites and are_apart and follows_days and _is_seasonal(options, record, rows, years)
+    )
+    return None if is_needless else coarsest
+
+
+def _is_lake(options: WindowModel[Any], record: Record) -> bool:
+    return options.errors == "lake" and options.family_for(record) == "gaussian" and not options.weights
+
+
+def takes_bounds(options: WindowModel[Any], record: Record, rows: Bools) -> bool:
+    """Whether censored responses enter by their likelihood: Gaussian ones, with no random intercept."""
+    return _is_lake(options, record) and not options.parsed.groups and not _shared_by(options, record, rows)
 
 
 @dataclass(frozen=True, eq=False)
 class BaselineTerms:
     """The baseline as learnt from the fitted rows of `record`, ready to be built for any rows.
 
-    `shared_by` is the reference whose rows share a random intercept when they share their weather.
+    `shared_by` is the reference whose rows share a random intercept when they share their weather. If it
+    `chooses_errors`, they are the whole error model and not AR(1) alone.
     """
 
     options: WindowModel[Any]
@@ -91,9 +134,13 @@ class BaselineTerms:
     has_ar1: bool
     shared_by: str | None
     described: tuple[str, ...]
+    chooses_errors: bool = False
 
     @classmethod
-    def learn(cls, options: WindowModel[Any], record: Record, rows: Bools) -> "BaselineTerms":
+    def learn(
+        cls, options: WindowModel[Any], record: Record, rows: Bools, drivers: Floats
+    ) -> "BaselineTerms":
+        """`drivers` holds a typical window of each variable, whose season and steps count too."""
         formula, terms = options.parsed, list(options.parsed.terms)
         if (covariate := _interaction_term(options)) and covariate not in terms:
             terms.append(covariate)
@@ -107,24 +154,32 @@ class BaselineTerms:
             return cls(options, record, design, bool(options.ar1), None, tuple(described))
 
         years = cohort_years(record, options.cohort)
-        is_timing = _is_timing(record, rows, years, formula.responses[0])
-        is_finer = _is_finer_than_yearly(record, rows, years) and not is_timing
+        is_finer, shared_by = _is_seasonal(options, record, rows, years), _shared_by(options, record, rows)
         calendar = _calendar_terms(options, record, rows, is_finer)
-        design = design.with_terms(*calendar.values())
-        coarsest = min(options.references, key=lambda reference: reference == RELATIVE)
-        stretches = len(np.unique(_stretches(options, record, coarsest, years)[rows]))
-        is_shared = stretches < rows.sum() and options.family in MIXED_FAMILIES
-        wants_ar1 = (
-            is_finer
-            and options.family == "gaussian"
-            and not (is_shared and stretches > _MOST_VISITS_WITH_AR1)
-        )
-        described = [*calendar, *described]
-        if is_shared:
-            unit = "year" if coarsest != RELATIVE else "visit" if options.step == "day" else options.step
+        described, wants_ar1 = [*calendar, *described], is_finer and options.family_for(record) == "gaussian"
+        if shared_by:
+            unit = "year" if shared_by != RELATIVE else "visit" if options.step == "day" else options.step
             described.append(f"a random intercept for each {unit}")
+            wants_ar1 &= (
+                len(np.unique(_stretches(options, record, shared_by, years)[rows])) <= _MOST_VISITS_WITH_AR1
+            )
         has_ar1 = wants_ar1 if options.ar1 is None else options.ar1
-        return cls(options, record, design, has_ar1, coarsest if is_shared else None, tuple(described))
+        plain = cls(
+            options, record, design.with_terms(*calendar.values()), has_ar1, shared_by, tuple(described)
+        )
+        if not (is_finer and _is_lake(options, record) and options.references == [RELATIVE]):
+            return plain
+        timed = TimedRows(record, rows, formula.response, replace(plain, has_ar1=True).data(rows))
+        days = record.dates[rows] - record.dates[rows].astype("datetime64[M]")
+        further = timed.confounders(
+            drivers, whole_months=options.step == "month" or np.ptp(days.astype(int)) <= 2
+        )
+        return replace(
+            plain,
+            design=plain.design.with_terms(*further.values()),
+            described=(*described, *further),
+            chooses_errors=has_ar1 and not shared_by,
+        )
 
     @property
     def names(self) -> list[str]:
@@ -145,7 +200,7 @@ class BaselineTerms:
         return BaselineData(
             np.zeros(int(rows.sum())),
             self.design.matrix(record, rows),
-            self.options.family,
+            self.options.family_for(self.record),
             offset=np.sum(offsets, axis=0) if offsets else None,
             groups=tuple(groups),
         )

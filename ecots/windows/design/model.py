@@ -16,6 +16,7 @@ from ecots.data.sites import site_and_step
 from ecots.errors import EcotsError
 from ecots.models.model import Fit, Model
 from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.glm.data import Family
 from ecots.options import check_choice
 from ecots.phrases import counted, listing
 from ecots.windows.design import limits
@@ -28,6 +29,7 @@ from ecots.windows.design.weather import Weather, WeatherVariable
 from ecots.windows.options import RegressionOptions, WindowOptions
 
 FEWEST_ROWS = 5
+_FAMILY_OF_PAIR: dict[str, Family] = {"cbind": "binomial", "Surv": "cox"}
 
 
 def as_list(option: str, value: object) -> list[Any]:
@@ -38,6 +40,10 @@ def as_list(option: str, value: object) -> list[Any]:
     if not values:
         raise EcotsError(f"{option} is an empty list: give at least one.")
     return values
+
+
+def is_yes_or_no(values: Floats) -> bool:
+    return np.array_equal(np.unique(values[np.isfinite(values)]), [0, 1])
 
 
 def _thresholds(value: object, *, paired: bool) -> list[tuple[float, ...]]:
@@ -68,8 +74,8 @@ class WindowModel(Model[Fit], RegressionOptions, WindowOptions):
     def __post_init__(self) -> None:
         WindowOptions.__post_init__(self)
         RegressionOptions.__post_init__(self)
-        needed = {"cbind": "binomial", "Surv": "cox"}.get(self.parsed.pair or "", self.family)
-        if self.family != needed:
+        needed = _FAMILY_OF_PAIR.get(self.parsed.pair or "")
+        if needed and self.family not in (None, needed):
             raise EcotsError(f'{self.parsed.response} needs family="{needed}".')
         self.extra_expressions()
         limits.check("windows", len(self.grid) * len(self.combinations))
@@ -168,6 +174,11 @@ class WindowModel(Model[Fit], RegressionOptions, WindowOptions):
             for name, variable in self.measured.items()
             for statistic in self.statistics
         }
+
+    def family_for(self, record: Record) -> Family:
+        if family := self.family or _FAMILY_OF_PAIR.get(self.parsed.pair or ""):
+            return family
+        return "binomial" if is_yes_or_no(record.response(self.parsed.response)) else "gaussian"
 
     def extra_expressions(self) -> list[str]:
         """What a row must have besides the formula's variables."""

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from ecots.data.expressions import quoted
 from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.results.labels import label
 from ecots.windows.design.anchors import RELATIVE
 from ecots.windows.design.statistics import Statistic
 
@@ -139,7 +140,14 @@ class Combination:
 
     @property
     def quantity(self) -> str:
-        """The window's value in words."""
+        """The window's value in words, with the variable's name as it is in the data."""
+        return self._quantity_of(self.variable)
+
+    @property
+    def plain_quantity(self) -> str:
+        return self._quantity_of(label(self.variable))
+
+    def _quantity_of(self, name: str) -> str:
         if self.statistic.function:
-            return f"{self.statistic.name} of {self.variable}"
-        return _QUANTITIES[self.statistic.name].format(self.variable, *self.statistic.thresholds)
+            return f"{self.statistic.name} of {name}"
+        return _QUANTITIES[self.statistic.name].format(name, *self.statistic.thresholds)

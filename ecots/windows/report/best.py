@@ -17,7 +17,7 @@ from ecots.numerics.glm.data import BaselineData
 from ecots.numerics.glm.predictive import Predictive
 from ecots.results.table import as_text
 from ecots.windows.design.shapes import CENTRED, Combination, curve
-from ecots.windows.scan.arrays import SearchDesign
+from ecots.windows.scan.design import SearchDesign
 from ecots.windows.scan.evidence import residual_df
 
 
@@ -25,7 +25,8 @@ from ecots.windows.scan.evidence import residual_df
 class BestModel:
     """A fit that takes the window as given, so its standard errors and p-values do not allow for the search.
 
-    Everything is estimated afresh, rho included. `fit` has the log-likelihood, covariance and variances.
+    An error model that the data chose is held, and a plain rho is estimated afresh.
+    `fit` has the log-likelihood, covariance and variances.
     """
 
     design: SearchDesign
@@ -124,13 +125,19 @@ class BestModel:
         for number, (labels, fitted) in enumerate(zip(data.groups, self.fit.data.groups, strict=True)):
             variance += ~np.isin(labels, fitted) * self.fit.spread[f"group_sd_{number}"] ** 2
         expected = self.fit.predict(data)
-        return expected, *Predictive(self.fit).interval(expected, variance, self._df)
+        errors = self.design.errors
+        relative = (
+            errors.variance_in(record.months[rows], record.years[rows]) / errors.variance if errors else 1
+        )
+        return expected, *Predictive(self.fit).interval(expected, variance, self._df, relative)
 
     def innovations(self) -> Floats:
         """Residuals on a normal scale, with any AR(1) correlation taken out."""
         residuals = Predictive(self.fit).residuals()
         order, errors = self.fit.errors
-        residuals[order] = replace(errors, scales=None).whiten(residuals[order])
+        residuals[order] = (errors if self.fit.data.known else replace(errors, scales=None)).whiten(
+            residuals[order]
+        )
         return residuals
 
     def effect(self, lowest: float | None = None, highest: float | None = None) -> pd.DataFrame:

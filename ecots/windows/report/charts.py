@@ -1,12 +1,16 @@
 """The figures that every kind of search shares."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
+from ecots.numerics.glm.data import or_default
 from ecots.phrases import p_phrase
 from ecots.results.chart import Chart
+from ecots.results.labels import axis_label, capitalised, label
 from ecots.windows.design.anchors import RELATIVE, calendar_labels
 from ecots.windows.report import drawing
 from ecots.windows.report.result import SearchResult
@@ -28,34 +32,59 @@ def lag_axis(result: SearchResult) -> tuple[drawing.Ticks | None, str]:
     return dict(zip(lags[places].tolist(), labels[places].tolist(), strict=True)), ""
 
 
+def lag_chart(
+    result: SearchResult,
+    name: str,
+    table: pd.DataFrame,
+    draw: Callable[..., None],
+    y_label: str,
+    caption: str,
+) -> Chart:
+    ticks, unit = lag_axis(result)
+    title = f"When {label(result.best.combination.variable)} matters"
+    return Chart(
+        name, title, table, partial(draw, ticks=ticks), capitalised(unit.strip(" ()")), y_label, caption
+    )
+
+
 def effect_chart(result: SearchResult) -> Chart:
-    best, family, unit = result.best, result.options.family, result.options.unit_of(result.best.combination)
-    table, terms = best.effect(), result.scan.data.design.shape[1]
-    is_adjusted = family == "gaussian" and best.combination.shape == "linear" and terms > 1
+    """The response in its own units along the window's values, with all else at its average."""
+    best, family, unit = result.best, result.family, result.options.unit_of(result.best.combination)
+    table, data, x = best.effect(), best.fit.data, best.partial_x()
+    is_adjusted = (
+        family == "gaussian" and best.combination.shape == "linear" and result.scan.data.design.shape[1] > 1
+    )
+    if is_adjusted:
+        # Otherwise the weather's own seasonal swing would make any slope look well supported.
+        others = result.scan.data.design
+        x = x - others @ np.linalg.lstsq(others, x - x.mean(), rcond=None)[0]
+        table = best.effect(x.min(), x.max())
+    predictor = data.design @ np.nan_to_num(best.fit.coefficients) + or_default(data.offset, 0.0, data)
     if family == "gaussian":
-        data, x = best.fit.data, best.partial_x()
-        fixed = data.design @ np.nan_to_num(best.fit.coefficients) + (
-            0 if data.offset is None else data.offset
-        )
-        if is_adjusted:
-            # Otherwise the weather's own seasonal swing would make any slope look well supported.
-            others = result.scan.data.design
-            x = x - others @ np.linalg.lstsq(others, x - x.mean(), rcond=None)[0]
-            table = best.effect(x.min(), x.max())
-        residual = data.response - fixed + np.interp(x, table["x"], table["estimate"])
-        table = pd.concat([table, pd.DataFrame({"x": x, "partial_residual": residual})], ignore_index=True)
-    scales = {"gaussian": result.formula.response, "binomial": "log odds", "cox": "log hazard"}
-    name = best.combination.quantity.removeprefix("the ")
+        moved = np.interp(x, table["x"], table["estimate"]) - predictor
+        points = {
+            name: values + moved
+            for name, values in {"observed": result.observed, **result.limits_reported()}.items()
+        }
+        table = pd.concat([table, pd.DataFrame({"x": x, **points})], ignore_index=True)
+    natural = {"gaussian": result.own_units.of, "binomial": expit}.get(family, np.exp)
+    level = 0 if family == "cox" else predictor.mean()
+    name = best.combination.plain_quantity.removeprefix("the ")
+    others_out = "Season, trend and any other terms are taken out of both axes. " * is_adjusted
     return Chart(
         "effect",
-        f"Best window: {result.in_words(best)}",
-        table,
-        drawing.draw_effect,
-        name[0].upper() + name[1:] + f" ({unit})" * bool(unit) + ", adjusted" * is_adjusted,
-        f"Effect on {scales.get(family, 'log mean')}",
-        f"With the baseline taken out of {'both axes' if is_adjusted else 'the response'}. The band takes "
-        "the window as given, so it is too narrow.",
+        capitalised(f"{result.response_name} and {label(best.combination.variable)}"),
+        table.assign(**{column: natural(table[column] + level) for column in table.columns[1:]}),
+        partial(drawing.draw_effect, log=family == "gaussian" and result.own_units.is_log),
+        axis_label(name, unit),
+        result.response_label,
+        f"Over {result.in_words(best)}. {others_out}The band takes that spell as given, so it is too narrow.",
     )
+
+
+def fit_chart(result: SearchResult) -> list[Chart]:
+    """Survival times have none."""
+    return [] if result.family == "cox" else [result.fit_chart()]
 
 
 def randomisation_charts(result: SearchResult) -> list[Chart]:
@@ -75,5 +104,9 @@ def randomisation_charts(result: SearchResult) -> list[Chart]:
 
 def fit_charts(result: SearchResult) -> list[Chart]:
     """The test, the best window's effect, and the checks of its fit."""
-    fit = [] if result.options.family == "cox" else [result.fit_chart()]
-    return [*randomisation_charts(result), effect_chart(result), *fit, *result.residual_charts()]
+    return [
+        *randomisation_charts(result),
+        effect_chart(result),
+        *fit_chart(result),
+        *result.residual_charts(),
+    ]

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ecots.results.chart import BLUE, DIVERGING, GREY, INK, ORANGE, PALE, SEQUENTIAL, SERIES, SKY, VERMILION
-from ecots.results.drawing import draw_band, zero_line
+from ecots.results.drawing import draw_band, draw_samples, legend_above, log_axis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
 
 Ticks = dict[int, str]
 _LEVEL_COLOURS = {"25%": INK, "50%": BLUE, "95%": SKY, "The rest": PALE}
@@ -26,13 +25,11 @@ class MapStyle:
     limits: tuple[float, float] | None = None
 
 
-def lag_ticks(axis: "Axis", ticks: Ticks | None) -> None:
-    from matplotlib.ticker import MaxNLocator
-
+def lag_ticks(axes: "Axes", ticks: Ticks | None, which: Literal["x", "y"] = "x") -> None:
     if ticks:
-        axis.set_ticks(list(ticks), list(ticks.values()))
+        (axes.set_xticks if which == "x" else axes.set_yticks)(list(ticks), list(ticks.values()))
     else:
-        axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+        axes.locator_params(axis=which, integer=True, nbins=6)
 
 
 def _raster(table: pd.DataFrame, values: Any) -> tuple[Any, tuple[float, float, float, float]]:
@@ -88,8 +85,8 @@ def draw_map(
         clip_on=False,
         zorder=5,
     )
-    lag_ticks(axes.xaxis, ticks)
-    lag_ticks(axes.yaxis, ticks)
+    lag_ticks(axes, ticks)
+    lag_ticks(axes, ticks, "y")
     axes.set(xlim=(extent[1], extent[0]), ylim=(extent[3], extent[2]))
     if style.kind == "levels":
         axes.legend(
@@ -105,11 +102,14 @@ def draw_map(
 def draw_lag_weights(axes: "Axes", table: pd.DataFrame, best: tuple[int, int], ticks: Ticks | None) -> None:
     """`inclusion` by `lag`, over a bar for the best window."""
     edges = np.append(table["lag"], table["lag"].iloc[-1] + 1) - 0.5
-    axes.stairs(table["inclusion"], edges, fill=True, color=BLUE, alpha=0.75)
+    axes.fill_between(
+        edges.repeat(2)[1:-1], table["inclusion"].to_numpy().repeat(2), color=BLUE, alpha=0.75, linewidth=0
+    )
+    axes.set_yticks([0, 0.5, 1], ["0%", "50%", "100%"])
     axes.plot(
         [best[0] + 0.5, best[1] - 0.5], [1.05, 1.05], color=VERMILION, linewidth=3, solid_capstyle="butt"
     )
-    lag_ticks(axes.xaxis, ticks)
+    lag_ticks(axes, ticks)
     axes.set(xlim=(edges[-1], edges[0]), ylim=(0, 1.09))
 
 
@@ -121,7 +121,7 @@ def draw_ends(axes: "Axes", table: pd.DataFrame, lags: tuple[int, int], ticks: T
         axes.plot([lower, upper], [place, place], color=SKY, linewidth=14, solid_capstyle="butt")
         axes.plot(median, place, "|", color=INK, markersize=14, markeredgewidth=2)
     axes.set_yticks([0, 1], ["Closes", "Opens"])
-    lag_ticks(axes.xaxis, ticks)
+    lag_ticks(axes, ticks)
     axes.set(xlim=(lags[1] + 0.5, lags[0] - 0.5), ylim=(-0.7, 1.7))
 
 
@@ -135,23 +135,16 @@ def draw_randomisation(axes: "Axes", table: pd.DataFrame, observed: float) -> No
     axes.axvline(observed, color=VERMILION, label="Observed")
     axes.locator_params(axis="x", nbins=6)
     axes.locator_params(axis="y", integer=True)
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.96))
+    legend_above(axes)
 
 
-def draw_effect(axes: "Axes", table: pd.DataFrame) -> None:
-    """The fitted curve with its band, and any `partial_residual` as points."""
-    zero_line(axes)
-    if "partial_residual" in table:
-        axes.plot(
-            table["x"],
-            table["partial_residual"],
-            "o",
-            color=INK,
-            markersize=2.2,
-            alpha=0.6,
-            rasterized=len(table) > 3000,
-        )
+def draw_effect(axes: "Axes", table: pd.DataFrame, log: bool) -> None:
+    """The fitted curve with its band, and any `observed` values as points."""
+    if "observed" in table:
+        draw_samples(axes, table["x"], table["observed"], table.get("below"), table.get("above"))
     draw_band(axes, table.dropna(subset="estimate"))
+    if log:
+        log_axis(axes)
 
 
 def draw_curves(axes: "Axes", table: pd.DataFrame, ticks: Ticks | None) -> None:
@@ -161,18 +154,18 @@ def draw_curves(axes: "Axes", table: pd.DataFrame, ticks: Ticks | None) -> None:
         axes.plot(lags, table[name], color=GREY, linewidth=0.5, alpha=0.6)
     axes.fill_between(lags, table["weight"], color=BLUE, alpha=0.18, linewidth=0)
     axes.plot(lags, table["weight"], color=BLUE, label="Best curve")
-    axes.plot(lags, table["averaged"], color=ORANGE, linestyle="--", label="Average of all, by support")
-    lag_ticks(axes.xaxis, ticks)
+    axes.plot(lags, table["averaged"], color=ORANGE, linestyle="--", label="Average of all")
+    lag_ticks(axes, ticks)
     axes.set(xlim=(lags.max(), lags.min()), ylim=(0, 1.3 * table[["weight", "averaged"]].max(axis=None)))
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=2)
+    legend_above(axes)
 
 
 def draw_support(axes: "Axes", table: pd.DataFrame, ticks: Ticks | None) -> None:
     """`inclusion` by `lag`, for each `signal`."""
     for (name, rows), colour, line in zip(table.groupby("signal"), cycle(SERIES), cycle(["-", "--", ":"])):
-        axes.fill_between(rows["lag"], rows["inclusion"], step="mid", color=colour, alpha=0.18, linewidth=0)
-        axes.step(rows["lag"], rows["inclusion"], line, where="mid", color=colour, label=name)
-    lag_ticks(axes.xaxis, ticks)
+        axes.fill_between(rows["lag"], rows["inclusion"], color=colour, alpha=0.18, linewidth=0)
+        axes.plot(rows["lag"], rows["inclusion"], line, color=colour, label=name)
+    lag_ticks(axes, ticks)
     rows_of_legend = (table["signal"].nunique() + 1) // 2
     axes.set(
         xlim=(table["lag"].max() + 0.5, table["lag"].min() - 0.5), ylim=(0, 1.08 + 0.14 * rows_of_legend)
@@ -198,5 +191,5 @@ def draw_by_length(axes: "Axes", table: pd.DataFrame, is_share: bool, guides: tu
     axes.locator_params(axis="x", integer=True)
     axes.set_ylim(0, 1 if is_share else None)
     if is_share:
-        axes.yaxis.set_major_formatter("{x:.0%}")
+        axes.set_yticks([0, 0.25, 0.5, 0.75, 1], ["0%", "25%", "50%", "75%", "100%"])
     axes.legend(title="True R²", loc="best")

@@ -9,8 +9,9 @@ from ecots.numerics.arrays import Bools, Ints
 from ecots.phrases import counted, listing
 from ecots.windows.design.anchors import RELATIVE
 from ecots.windows.design.exposure import reached
+from ecots.windows.design.model import is_yes_or_no
 from ecots.windows.design.weather import WeatherVariable
-from ecots.windows.scan.arrays import SearchDesign
+from ecots.windows.scan.design import SearchDesign
 
 
 def left_out(design: SearchDesign) -> pd.DataFrame:
@@ -89,7 +90,7 @@ def _sharing_notes(design: SearchDesign) -> list[str]:
         min(len(each.first_rows) for each in scan.exposures.values()),
         len(scan.data.response),
     )
-    if scan.data.groups or stretches > rows / 1.5:
+    if scan.data.groups or design.baseline.chooses_errors or stretches > rows / 1.5:
         return []
     return [
         f"The {rows:,} rows share {counted(stretches, 'stretch', 'stretches')} of weather, but the "
@@ -101,7 +102,17 @@ def _sharing_notes(design: SearchDesign) -> list[str]:
 def preparation_notes(design: SearchDesign) -> list[str]:
     options, record = design.options, design.record
     lost, weather = left_out(design), options.climate
-    notes = data_notes(record, design.rows, options.parsed, options.other_needs(record))
+    by_likelihood = "hidden" in design.scan.data.known
+    notes = data_notes(
+        record, design.rows, options.parsed, options.other_needs(record), by_likelihood=by_likelihood
+    )
+    if not options.parsed.pair and is_yes_or_no(record.response(response := options.parsed.response)):
+        if options.family is None:
+            notes.append(
+                f"{response} holds only 0 and 1, so it was fitted as binomial: effects are on its odds."
+            )
+        elif options.family == "gaussian":
+            notes.append(f'{response} holds only 0 and 1, which family="binomial" would describe better.')
     if options.weights and (
         unweighted := int((options.parsed.answered(record) & (record.values(options.weights) == 0)).sum())
     ):

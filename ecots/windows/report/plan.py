@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ecots.models.links import LEVEL
 from ecots.phrases import counted
 from ecots.results.chart import Chart
+from ecots.results.document import FirstPage
 from ecots.results.result import Result
 from ecots.results.table import Table
 from ecots.windows.design.anchors import window_in_words
 from ecots.windows.design.model import WindowModel
 from ecots.windows.report import drawing
-from ecots.windows.report.wording import LEVEL
 
 ENOUGH_POWER = 0.8
 _SHARES_HALF = "The winner shares over half its span with the true window."
@@ -90,7 +91,7 @@ class WindowPlan(Result):
     def _truth(self) -> str:
         (combination,), (close, opens) = self.search.combinations, self.window
         when = window_in_words(opens, close, combination.reference, self.search.step)
-        return f"{combination.quantity} over {when}"
+        return f"{combination.plain_quantity} over {when}"
 
     @property
     def title(self) -> str:
@@ -130,6 +131,10 @@ class WindowPlan(Result):
             f"{shortest['chance_r_squared']:.0%}, and its ordinary p-value is below 0.05 in "
             f"{shortest['naive_false_alarms']:.0%} of searches.",
         ]
+
+    def first_page(self) -> FirstPage:
+        title, cautions = "How many years does a search of the weather need?", self.notes[-1:]
+        return FirstPage(title, "Simulated records", self.findings()[:-1][:6], self.charts()[:2], cautions)
 
     def keyed_tables(self) -> list[Table]:
         chance = Table("chance", "What chance alone gives", self.chance())

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from ecots.data.expressions import split_lag
+from ecots.data.expressions import quoted, split_lag
 from ecots.data.record import Data, Record
 from ecots.data.sites import site_and_step
 from ecots.data.tables import with_notes
@@ -18,10 +18,14 @@ from ecots.models.model import DRIVER_COLUMNS, ModelResult
 from ecots.models.natural import OwnUnits
 from ecots.models.prediction import error_shapes, in_own_units, prediction_notes
 from ecots.models.scenarios import Change, Effect
-from ecots.models.sizes import NaturalScale
+from ecots.models.series import draw_series
+from ecots.models.sizes import NaturalScale, plain_name
 from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.glm.data import Family
 from ecots.options import check_between
 from ecots.phrases import lag_label, listing
+from ecots.results.chart import Chart
+from ecots.results.labels import axis_label
 from ecots.results.result import Progress, no_progress
 from ecots.windows.design.anchors import cohort_years, window_in_words
 from ecots.windows.design.model import WindowModel
@@ -31,7 +35,8 @@ from ecots.windows.report.notes import left_out
 from ecots.windows.report.scenarios import weather_effect
 from ecots.windows.report.table import ranking
 from ecots.windows.scan import evidence, validation
-from ecots.windows.scan.arrays import Scan, SearchDesign
+from ecots.windows.scan.arrays import Scan
+from ecots.windows.scan.design import SearchDesign
 from ecots.windows.scan.fits import FAILURES, STATUSES, Fits, fit_all
 from ecots.windows.scan.null import NullTest, null_test
 
@@ -61,6 +66,15 @@ class SearchResult(ModelResult):
     @property
     def options(self) -> WindowModel[Any]:
         return self.design.options
+
+    @property
+    def family(self) -> Family:
+        return self.scan.data.family
+
+    @property
+    def response_name(self) -> str:
+        """As a reader would say it."""
+        return plain_name(self.formula.responses[0])
 
     @property
     def scan(self) -> Scan:
@@ -217,13 +231,16 @@ class SearchResult(ModelResult):
 
     def driver_scale(self, driver: str) -> NaturalScale:
         best = self._winner_for(driver)
-        if best is None:
-            return super().driver_scale(driver)
-        # Every link but the Gaussian's is a logarithm, of the mean, the odds or the hazard.
-        combination, response = best.combination, self.formula.responses[0]
+        return self.scale_of(best.combination) if best else super().driver_scale(driver)
+
+    def scale_of(self, combination: Combination) -> NaturalScale:
+        """Every link but the Gaussian's is a logarithm, of the mean, the odds or the hazard."""
+        response, name = self.formula.responses[0], self.response_name
         per = "unit of its inverse" if combination.shape == "inverse" else self.options.unit_of(combination)
-        on_link = response if self.options.family == "gaussian" else f"log({response})"
-        return NaturalScale(on_link, driver, self.record.unit(response), per)
+        ratios = {"binomial": f"odds of {name}", "cox": "rate of the event"}
+        on_link = f"log({quoted(ratios[self.family]) if self.family in ratios else response})"
+        on_link = response if self.family == "gaussian" else on_link
+        return NaturalScale(on_link, combination.driver, self.record.unit(response), per)
 
     def predict(self, data: Data) -> pd.DataFrame:
         """As for any model, from the search's own weather. Rows that lack weather or a covariate get NaN."""
@@ -243,24 +260,66 @@ class SearchResult(ModelResult):
 
     def _natural_scale(self) -> tuple[OwnUnits, Floats | float]:
         """Only a Gaussian response is predicted on the formula's scale."""
-        if self.scan.data.family != "gaussian":
+        if self.family != "gaussian":
             return OwnUnits("prediction"), 0.0
-        residuals = self.scan.data.response - self.best.fit.fitted
+        residuals = self.observed - self.best.fit.fitted
         return self.own_units, error_shapes(residuals) * residuals.std()
 
     @cached_property
     def own_units(self) -> OwnUnits:
         response = self.formula.responses[0]
-        return OwnUnits.learn(
-            response if self.scan.data.family == "gaussian" else f"log({response})", self.record
-        )
+        return OwnUnits.learn(response if self.family == "gaussian" else f"log({response})", self.record)
 
     def typical_level(self, rows: Bools) -> float:
         level = super().typical_level(rows)
-        return level if self.scan.data.family == "gaussian" else float(np.log(max(level, 1e-12)))
+        return level if self.family == "gaussian" else float(np.log(max(level, 1e-12)))
 
     def scenario_effect(self, changes: Sequence[Change], rows: Bools) -> tuple[list[Change], Effect]:
         return weather_effect(self, changes, rows)
+
+    def limits_reported(self) -> dict[str, Floats]:
+        """`below` and `above`: on the formula's scale, the limit of each row known only to lie beyond it."""
+        if self.family != "gaussian":
+            return {}
+        known = self.record.bounded(self.formula.response)[self.rows]
+        ends = {"below": (known.lower, known.upper), "above": (known.upper, known.lower)}
+        return {
+            name: np.where(np.isinf(far), near, np.nan)
+            for name, (far, near) in ends.items()
+            if np.isinf(far).any()
+        }
+
+    @property
+    def observed(self) -> Floats:
+        """The fitted rows' responses, as shares if binomial. A censored one is halfway between its bounds."""
+        data = self.scan.data
+        if "hidden" in data.known:
+            return self.record.bounded(self.formula.response).values[self.rows]
+        return data.response if data.trials is None else data.response / data.trials
+
+    def fit_chart(self) -> Chart:
+        """In the response's own units. Rows of several sites are averaged, on the formula's scale."""
+        units, order = self._natural_scale()[0], np.argsort(self.record.dates[self.rows], kind="stable")
+        limits = {name: values[order] for name, values in self.limits_reported().items()}
+        table, caption = self.observations().drop(columns="residual").assign(**limits), ""
+        if self.record.sites[self.rows].any():
+            months = table["date"].dt.to_period("M")
+            table = table.drop(columns=list(limits)).groupby(months).mean().reset_index(drop=True)
+            caption = "Each point is a month's average over the sites."
+        elif limits:
+            caption = "Triangles mark results known only to lie beyond a limit."
+        table = table.assign(**{name: units.of(table[name]) for name in table.columns[2:]})
+        draw, name = partial(draw_series, log=units.is_log), self.response_label
+        return Chart("fit", "Observed and fitted", table, draw, "", name, caption, wide=True)
+
+    @property
+    def response_label(self) -> str:
+        others = {
+            "binomial": f"Chance of {self.response_name}",
+            "cox": "Rate of the event, against its average",
+        }
+        plain = axis_label(self.response_name, self.record.unit(self.formula.responses[0]))
+        return self.own_units.axis_label if self.family == "gaussian" else others.get(self.family, plain)
 
     def predict_rows(self, record: Record, rows: Bools) -> Floats:
         return self.best.expected(record, rows)
@@ -274,9 +333,8 @@ class SearchResult(ModelResult):
 
     def observations(self) -> pd.DataFrame:
         """As for any model, in time order, with the best `window`'s value. Binomial responses are shares."""
-        data, fitted = self.scan.data, self.best.fit.fitted
-        observed = data.response if data.trials is None else data.response / data.trials
-        residual = self.innovations() if data.family == "cox" else observed - fitted
+        observed, fitted = self.observed, self.best.fit.fitted
+        residual = self.innovations() if self.family == "cox" else observed - fitted
         when = {"date": self.record.dates[self.rows], "time": self.record.time[self.rows]}
         table = pd.DataFrame(
             {**when, "observed": observed, "fitted": fitted, "residual": residual, "window": self.best.values}

@@ -1,6 +1,6 @@
 """The result of a search for several signals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -9,15 +9,24 @@ import pandas as pd
 from ecots.models.sizes import NaturalScale
 from ecots.phrases import counted, listing, number, p_phrase
 from ecots.results.chart import Chart
+from ecots.results.document import FirstPage, Section
 from ecots.results.drawing import draw_intervals
+from ecots.results.labels import label
 from ecots.results.result import Result
 from ecots.results.table import Table
 from ecots.windows.report import drawing
 from ecots.windows.report.averaging import SignalModels
-from ecots.windows.report.charts import lag_axis
+from ecots.windows.report.charts import fit_chart, lag_axis
 from ecots.windows.report.drawing import MapStyle
+from ecots.windows.report.plain import (
+    NOT_A_CAUSE,
+    link_sentences,
+    no_link_sentence,
+    page_of,
+    sections,
+    suspect_sentences,
+)
 from ecots.windows.report.sliding import WindowResult
-from ecots.windows.report.wording import NOT_A_MECHANISM
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,7 +84,7 @@ class Signals(Result):
         A Gaussian response adds `standardised`, in its own standard deviations.
         """
         table = self.choice.averaged()
-        is_gaussian = self._first.options.family == "gaussian"
+        is_gaussian = self._first.family == "gaussian"
         return table.assign(standardised=table["estimate"] / self.response_sd) if is_gaussian else table
 
     def coefficients(self) -> pd.DataFrame:
@@ -118,10 +127,10 @@ class Signals(Result):
         return notes
 
     def _described(self, search: WindowResult) -> str:
-        return f"{search.best.combination.quantity} over {search.in_words(search.best)}"
+        return f"{search.best.combination.plain_quantity} over {search.in_words(search.best)}"
 
     def _signal_sentence(self, place: int) -> str:
-        search, family = self.placed[place], self._first.options.family
+        search, family = self.placed[place], self._first.family
         response, shape = search.formula.responses[0], search.best.combination.shape
         effect = self.effects().set_index("term").loc[f"signal {place + 1}", ["estimate", "lower", "upper"]]
         per = "s.d." if shape in ("linear", "quadratic", "cubic") else f"s.d. of its {shape} term"
@@ -160,7 +169,23 @@ class Signals(Result):
                 f"Of {counted(len(self.choice.names), 'model')}, the best is {best['model']}, with "
                 f"{best['weight']:.0%} of the support."
             )
-        return [*sentences, f"These intervals take the windows as given. {NOT_A_MECHANISM}"]
+        return [*sentences, f"These intervals take the windows as given. {NOT_A_CAUSE}"]
+
+    def first_page(self) -> FirstPage:
+        first, count = self._first, self.count
+        findings = [
+            link_sentences(each, each.best.combination, search.p_value)
+            for each, search in zip(self.placed, self.searches, strict=False)
+        ]
+        if count > 1:
+            findings.append(f"These {count} links are separate: each holds when the others are allowed for.")
+        charts = [replace(self.charts()[0], wide=True)] if count else fit_chart(first)
+        findings = findings or [no_link_sentence(first)]
+        findings[0] = " ".join([findings[0], *suspect_sentences(first)])
+        return page_of(first, findings, charts, is_clear=bool(count))
+
+    def sections(self) -> list[Section]:
+        return sections(self)
 
     def keyed_tables(self) -> list[Table]:
         rounds = Table("rounds", "Rounds of the search", self.rounds().drop(columns=["open", "close"]))
@@ -193,7 +218,7 @@ class Signals(Result):
         support = pd.concat(
             [
                 each.lag_weights()[["lag", "inclusion"]].assign(
-                    signal=f"{place}: {each.best.combination.variable}"
+                    signal=f"{place}: {label(each.best.combination.variable)}"
                 )
                 for place, each in enumerate(self.placed, 1)
             ],
@@ -212,7 +237,7 @@ class Signals(Result):
                 draw,
                 f"Lag{unit}" if unit else "Date",
                 "Share of the support",
-                "The Akaike weight of the windows that hold each lag, given the other signals.",
+                "How strongly the data place each time in each spell, with the other spells allowed for.",
             ),
             Chart(
                 "effects",

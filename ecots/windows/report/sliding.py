@@ -8,23 +8,26 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ecots.models.links import LEVEL
 from ecots.numerics.criteria import akaike_weights
 from ecots.options import check_between, check_range
 from ecots.phrases import counted
 from ecots.results.chart import Chart
+from ecots.results.document import FirstPage, Section
+from ecots.results.labels import label
 from ecots.results.result import plot_named
 from ecots.results.table import Table
 from ecots.windows.design.anchors import window_in_words
 from ecots.windows.design.statistics import Summary
 from ecots.windows.options import CheckOptions
 from ecots.windows.report import drawing
-from ecots.windows.report.charts import fit_charts, lag_axis
+from ecots.windows.report.charts import fit_charts, lag_axis, lag_chart
 from ecots.windows.report.drawing import MapStyle
 from ecots.windows.report.notes import first_past_lags, preparation_notes
+from ecots.windows.report.plain import NOT_A_CAUSE, first_page, sections
 from ecots.windows.report.result import SearchResult
 from ecots.windows.report.table import window_table
 from ecots.windows.report.wording import (
-    LEVEL,
     baseline_method,
     closing,
     effect_size,
@@ -35,12 +38,13 @@ from ecots.windows.report.wording import (
     windows_method,
 )
 from ecots.windows.scan import evidence, validation
-from ecots.windows.scan.arrays import search_design
+from ecots.windows.scan.design import search_design
 from ecots.windows.scan.evidence import set_size
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_PLAUSIBLE = 0.1
 _SET_LEVELS = (0.95, 0.5, 0.25)
 
 
@@ -185,8 +189,39 @@ class WindowResult(SearchResult):
         return [*preparation_notes(self.design), *notes, *randomisation_notes(self)]
 
     def findings(self) -> list[str]:
-        window = f"{self.best.combination.quantity} over {self.in_words(self.best)}"
-        return [verdict(self, window, "window"), effect_size(self), self._spread(), *closing(self)]
+        window = f"{self.best.combination.plain_quantity} over {self.in_words(self.best)}"
+        return [
+            verdict(self, window, "window"),
+            effect_size(self),
+            self._spread(),
+            *closing(self),
+            NOT_A_CAUSE,
+        ]
+
+    def first_page(self) -> FirstPage:
+        """The timing is the run of lags that have at least a tenth of the support."""
+        best, support, step = self.best, self.lag_weights(), self.options.step
+        lags = support["lag"][support["inclusion"] >= min(_PLAUSIBLE, support["inclusion"].max())]
+        opens, closes = max(lags.max(), best.open), min(lags.min(), best.close)
+        reach = window_in_words(opens, closes, best.combination.reference, step)
+        is_sharp = opens - closes + 1 <= 1.25 * (best.open - best.close + 1)
+        timing = f"The timing is uncertain: the spell that matters lies somewhere within {reach}."
+        return first_page(
+            self, ["The timing is well pinned down." if is_sharp else timing], self._lag_chart()
+        )
+
+    def sections(self) -> list[Section]:
+        return sections(self)
+
+    def _lag_chart(self) -> Chart:
+        draw, step = (
+            partial(drawing.draw_lag_weights, best=(self.best.open, self.best.close)),
+            self.options.step,
+        )
+        caption = (
+            f"How strongly the data place each {step} in the spell that matters. The bar is the best spell."
+        )
+        return lag_chart(self, "lags", self.lag_weights(), draw, "Support", caption)
 
     def _spread(self) -> str:
         count, (opens, closes) = len(self.confidence_set()), self.median_window()
@@ -220,17 +255,13 @@ class WindowResult(SearchResult):
         return [windows_method(self), baseline_method(self), *randomisation_method(self), evidence]
 
     def charts(self) -> list[Chart]:
-        (ticks, unit), grid, step = lag_axis(self), self.options.grid, self.options.step
+        (ticks, unit), grid = lag_axis(self), self.options.grid
         when, chosen = f"Lag{unit}" if unit else "Date", self.confidence_set()[["open", "close"]]
-        lags = partial(drawing.draw_lag_weights, best=(self.best.open, self.best.close), ticks=ticks)
         ends = partial(drawing.draw_ends, lags=(grid.closest, grid.furthest), ticks=ticks)
-        of_lags = (
-            f"The Akaike weight of all the windows that hold each {step}. The bar marks the best window."
-        )
         of_ends = "The range, the middle half and the median."
         return [
             *self._maps(),
-            Chart("lags", f"Support for each {step}", self.lag_weights(), lags, when, "Support", of_lags),
+            self._lag_chart(),
             Chart("ends", "Where the windows of the 95% set lie", chosen, ends, when, caption=of_ends),
             *fit_charts(self),
         ]
@@ -242,7 +273,7 @@ class WindowResult(SearchResult):
             levels[: set_size(table["weight"].to_numpy(), level)] = level
         support = self.map(
             "map",
-            f"ΔAICc of each window of {combination.variable}",
+            f"ΔAICc of each window of {label(combination.variable)}",
             ends.assign(delta_aicc=table["delta_aicc"]),
             MapStyle("support", self.limits),
             "The darker a window, the more it improves on the baseline. The cross marks the best.",

@@ -2,26 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import ClassVar, cast
 
 import numpy as np
 import pandas as pd
 
+from ecots.models.links import LEVEL
 from ecots.numerics.arrays import Floats
 from ecots.numerics.criteria import akaike_weights
 from ecots.phrases import counted, listing, number
 from ecots.results.chart import Chart
+from ecots.results.document import FirstPage, Section
 from ecots.results.table import Table
 from ecots.windows.curves import BANK_SIZE, curve_weights, middle_lags
+from ecots.windows.design.anchors import window_in_words
 from ecots.windows.design.shapes import Combination
 from ecots.windows.report import drawing
 from ecots.windows.report.best import BestModel
-from ecots.windows.report.charts import fit_charts, lag_axis
+from ecots.windows.report.charts import fit_charts, lag_chart
 from ecots.windows.report.notes import preparation_notes
+from ecots.windows.report.plain import NOT_A_CAUSE, first_page, sections
 from ecots.windows.report.result import SearchResult
 from ecots.windows.report.wording import (
-    LEVEL,
     baseline_method,
     closing,
     effect_size,
@@ -132,28 +135,30 @@ class WeightedResult(SearchResult):
     def findings(self) -> list[str]:
         best = self.climbs[0]
         curve = f"weighted by a {_NAMES[best.curve]} curve that lies {self.in_words(self.best)}"
-        found = verdict(self, f"{best.combination.quantity}, {curve}", "curve")
-        return [found, effect_size(self), *closing(self)]
+        found = verdict(self, f"{best.combination.plain_quantity}, {curve}", "curve")
+        return [found, effect_size(self), *closing(self), NOT_A_CAUSE]
+
+    def first_page(self) -> FirstPage:
+        peak = self.options.grid.closest + int(self.best.weights.argmax())
+        when = window_in_words(peak, peak, self.best.combination.reference, self.options.step)
+        return first_page(self, [f"Its influence is greatest around {when}."], self._curve_chart())
+
+    def sections(self) -> list[Section]:
+        return sections(self)
 
     def keyed_tables(self) -> list[Table]:
         ends = Table("starts", "Where each start ended", self.brief(self.curves()))
         return [ends, Table("residuals", "Residual checks", self.diagnostics())]
 
     def charts(self) -> list[Chart]:
-        table, (ticks, unit) = self.lag_weights(), lag_axis(self)
+        return [self._curve_chart(), *fit_charts(self)]
+
+    def _curve_chart(self) -> Chart:
+        table = self.lag_weights()
         others = [climb for climb in self.climbs if climb.combination == self.best.combination][1:]
         table = table.assign(**{f"start_{place}": climb.weights for place, climb in enumerate(others, 2)})
-        caption = (
-            "Thin lines show where the other starts ended; those that rise off the top fit a narrow spell."
-        )
-        draw = partial(drawing.draw_curves, ticks=ticks)
-        title = f"Weight of each {self.options.step} of {self.best.combination.variable}"
-        return [
-            Chart(
-                "curve", title, table, draw, f"Lag{unit}" if unit else "Date", "Weight", caption, wide=True
-            ),
-            *fit_charts(self),
-        ]
+        caption = f"How much each {self.options.step} counts. Thin lines are other curves that fit well."
+        return lag_chart(self, "curve", table, drawing.draw_curves, "Weight", caption)
 
     def methods(self) -> list[str]:
         grid, best = self.options.grid, self.climbs[0]

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from ecots.models.sizes import without_log
+from ecots.models.error_wording import errors_found
+from ecots.models.links import LEVEL
 from ecots.phrases import MONTHS, counted, listing, number, p_phrase, probability
+from ecots.results.labels import capitalised
 from ecots.windows.design.anchors import RELATIVE, reference_date
 from ecots.windows.design.baseline import trend_df
 from ecots.windows.design.weather import within_step_of
 from ecots.windows.report.result import SearchResult
 from ecots.windows.scan.fits import FAILURES, STATUSES
 
-LEVEL = 0.05
 _PERSISTENCE_WORTH_A_NOTE = 0.1
-NOT_A_MECHANISM = "An association is not a mechanism: whatever varies with this weather would look the same."
 _WHERE = {
     "quadratic": " at average weather",
     "cubic": " at average weather",
@@ -31,7 +31,7 @@ _FAMILIES = {
 
 
 def verdict(result: SearchResult, winner: str, noun: str) -> str:
-    response, score = result.formula.response, f"ΔAICc {result.delta_aicc:.1f}"
+    response, score = result.response_name, f"ΔAICc {result.delta_aicc:.1f}"
     searched = counted(len(result.scan.grid) * len(result.fits), noun)
     if result.test is None:
         return (
@@ -40,7 +40,7 @@ def verdict(result: SearchResult, winner: str, noun: str) -> str:
         )
     p = f"{p_phrase(result.p_value)}, allowing for the search of {searched}"
     if result.p_value <= LEVEL:
-        return f"{response} is associated with {winner} ({score}; {p})."
+        return f"{capitalised(response)} is associated with {winner} ({score}; {p})."
     if result.smallest_p > LEVEL:
         return f"There are too few rearrangements to test for a {noun} ({p}). The best is {winner} ({score})."
     return f"No {noun} explains {response} better than chance ({p}). The best, {winner}, may well be noise."
@@ -55,11 +55,11 @@ def origins(result: SearchResult) -> str:
 def effect_size(result: SearchResult) -> str:
     combination, options = result.best.combination, result.options
     subjects = {"binomial": "the odds", "cox": "the hazard"}
-    subject = subjects.get(options.family, without_log(result.formula.responses[0])[0])
+    subject = subjects.get(result.family, result.response_name)
     where = _WHERE.get(combination.shape, "") + f" at average {options.interaction}" * bool(
         options.interaction
     )
-    phrase = result.driver_scale(combination.driver).phrase(result.slope(), *result.slope_interval())
+    phrase = result.scale_of(combination).phrase(result.slope(), *result.slope_interval())
     opening = "Taken at face value, the" if result.p_value > LEVEL else "The"
     return (
         f"{opening} change in {subject}{where} is {phrase}; the interval allows for not knowing the window."
@@ -67,13 +67,13 @@ def effect_size(result: SearchResult) -> str:
 
 
 def closing(result: SearchResult) -> list[str]:
-    """How much is explained, and what that does not show."""
+    """How much is explained."""
     if np.isnan(fitted := result.r_squared):
-        return [NOT_A_MECHANISM]
+        return []
     held_out, rest = result.held_out_r_squared, "; that could not be checked on held-out years"
     if np.isfinite(held_out):
         rest = f", and {_share(held_out)} in held-out years"
-    return [f"The best window explains {_share(fitted)} of what the baseline leaves{rest}.", NOT_A_MECHANISM]
+    return [f"The best window explains {_share(fitted)} of what the baseline leaves{rest}."]
 
 
 def _share(r_squared: float) -> str:
@@ -153,14 +153,21 @@ def windows_method(result: SearchResult) -> str:
 
 def baseline_method(result: SearchResult) -> str:
     model, options = result.design.baseline, result.options
-    text = f"The baseline was a {_FAMILIES[options.family]} model of {result.formula.response} with "
+    text = f"The baseline was a {_FAMILIES[result.family]} model of {result.formula.response} with "
     text += listing(model.described) or ("a mean alone" if model.design.intercept else "no terms")
     text += f", weighted by {options.weights}" * bool(options.weights) + ", fitted by maximum likelihood."
-    if model.has_ar1:
-        rho = number(result.scan.baseline.spread["rho"], 2)
+    errors, unit = result.design.errors, model.error_unit(result.rows)
+    if errors and model.chooses_errors:
+        text += f" {errors_found(errors, unit)} These were held for every window."
+    elif model.has_ar1:
         text += (
-            f" Errors were AR(1) in elapsed time, with a correlation of {rho} over one "
-            f"{model.error_unit(result.rows)}, estimated on the baseline and held for every window."
+            f" Errors were AR(1) in elapsed time, with a correlation of "
+            f"{number(result.scan.baseline.spread['rho'], 2)} over one {unit}, held for every window."
+        )
+    if "hidden" in result.scan.data.known:
+        text += (
+            " Censored values entered by their likelihood, expanded about the fit with the best window for "
+            "the estimates, and about the baseline for the test."
         )
     return text
 

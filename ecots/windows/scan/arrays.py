@@ -1,42 +1,44 @@
-"""A search reduced to arrays, and how it is made from dated rows."""
+"""A search reduced to arrays."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from ecots.data.record import Record
-from ecots.errors import EcotsError
-from ecots.models.model import check_rows
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.criteria import aicc_penalty
 from ecots.numerics.glm.baseline import Baseline, fit_baseline
 from ecots.numerics.glm.data import BaselineData
 from ecots.numerics.glm.gaussian import estimate_rho
 from ecots.numerics.glm.predictive import Predictive
-from ecots.phrases import counted
-from ecots.windows.design import limits
-from ecots.windows.design.baseline import BaselineTerms
 from ecots.windows.design.exposure import Exposure
 from ecots.windows.design.grid import Grid
-from ecots.windows.design.model import FEWEST_ROWS, WindowModel
 from ecots.windows.design.shapes import Combination, Modifiers, curve
-from ecots.windows.scan.scores import Information
+from ecots.windows.scan.scores import Information, Products
 
 _SLIGHT_CORRELATION = 0.25
 
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """The baseline's rows, the windows, and each combination's weather. `years` are those with rows."""
+    """The baseline's rows, the windows, and each combination's weather. `years` are those with rows.
+
+    Stand-ins for censored responses are best made with the best window in the model. A test must not have
+    seen the weather, so `blind_data` then holds those made without it.
+    """
 
     data: BaselineData
     grid: Grid
     exposures: dict[Combination, Exposure]
     years: Ints
     modifiers: Modifiers = field(default_factory=Modifiers)
+    blind_data: BaselineData | None = None
+
+    @cached_property
+    def blind(self) -> "Scan":
+        """The search for tests and for held-out years."""
+        return self if self.blind_data is None else replace(self, data=self.blind_data, blind_data=None)
 
     @cached_property
     def baseline(self) -> Baseline:
@@ -55,7 +57,7 @@ class Scan:
     @cached_property
     def persistence(self) -> tuple[float, BaselineData]:
         """The errors' correlation over one step, modelled or not, and the rows with their times."""
-        if self.data.steps is not None or self.data.times is None:
+        if self.data.times is None:
             return self.baseline.spread.get("rho", 0.0), self.data
         residuals, steps, series = Predictive(self.baseline).residuals(), self.data.times, self.data.series
         timed = BaselineData(residuals, np.ones((len(steps), 1)), steps=steps, series=series)
@@ -65,13 +67,12 @@ class Scan:
     def take(self, rows: Bools) -> "Scan":
         """The same search on some of the rows."""
         exposures = {combination: exposure.take(rows) for combination, exposure in self.exposures.items()}
-        return replace(
-            self, data=self.data.take(rows), exposures=exposures, modifiers=self.modifiers.take(rows)
-        )
+        return Scan(self.data.take(rows), self.grid, exposures, self.years, self.modifiers.take(rows))
 
     def with_columns(self, columns: Floats) -> "Scan":
         """The same search with more fixed effects (rows by columns) in the baseline."""
-        return replace(self, data=self.data.with_columns(columns))
+        blind = self.blind_data and self.blind_data.with_columns(columns)
+        return replace(self, data=self.data.with_columns(columns), blind_data=blind)
 
     def has_running_sums(self, combination: Combination) -> bool:
         return (
@@ -118,6 +119,11 @@ class Scan:
     def _informations(self) -> dict[bytes, Information]:
         return {}
 
+    @cached_property
+    def summed_products(self) -> dict[Combination, Products]:
+        """Kept by the fits for the test."""
+        return {}
+
     def information(self, patterns: Ints) -> Information:
         key = patterns.tobytes()
         if key not in self._informations:
@@ -134,62 +140,3 @@ class Scan:
         n = self.baseline.sample_size
         gain = -n * np.log1p(-np.minimum(scores / n, 1 - 1e-15)) if self.is_least_squares else scores
         return np.asarray(self.penalty(added) - gain)
-
-
-@dataclass(frozen=True, eq=False)
-class SearchDesign:
-    """A search on the `rows` of a `record`: the baseline as learnt, and everything as arrays."""
-
-    options: WindowModel[Any]
-    record: Record
-    rows: Bools
-    baseline: BaselineTerms
-    scan: Scan
-
-    def elsewhere(self, record: Record, rows: Bools) -> Scan:
-        """The same terms on other rows, with no response: for prediction."""
-        exposures, years = self.options.exposures_of(record, rows, self.record)
-        data, modifiers = self.baseline.predictors(record, rows), self.baseline.modifiers(record, rows)
-        return Scan(data, self.scan.grid, exposures, years, modifiers)
-
-
-def _check_size(scan: Scan, randomisations: int) -> None:
-    work, grid = 0, scan.grid
-    for combination in scan.exposures:
-        patterns, terms = int(scan.patterns(combination).max()) + 1, len(scan.terms(combination))
-        limits.check("rows times lags", patterns * grid.depth)
-        limits.check("terms for each window", terms)
-        direct = patterns * len(grid) * terms
-        # A matrix product does some fifty multiplications in the time that one window value takes.
-        each = (patterns // 50 + 1) * grid.depth**2 if scan.has_running_sums(combination) else direct
-        work += each * (1 + randomisations) + (0 if scan.is_least_squares else 20 * direct)
-    limits.check("window values to compute", work)
-
-
-def check_enough_rows(scan: Scan, extra_parameters: int = 0, window: str = "shape") -> None:
-    """Refuse rows too few for the AICc of the widest window."""
-    added = extra_parameters + max(len(scan.terms(combination)) for combination in scan.exposures)
-    count, needed = scan.baseline.sample_size, scan.baseline.parameter_count + added + 2
-    if count < needed:
-        noun = "event" if scan.data.family == "cox" else "row"
-        raise EcotsError(
-            f"Too few rows: {counted(count, noun)} can be used, and AICc needs {needed} for this baseline "
-            f"and {window}. Use a longer record or fewer terms."
-        )
-
-
-def search_design(options: WindowModel[Any], record: Record, rows: Bools) -> SearchDesign:
-    """Check the rows and the size of the search, then fit the baseline."""
-    options.check_coverage(record, rows)
-    check_rows(record, rows, options.parsed, FEWEST_ROWS)
-    exposures, years = options.exposures_of(record, rows)
-    limits.check("rows times randomisations", int(rows.sum()) * options.randomisations)
-    for each in exposures.values():
-        limits.check("rows times lags", len(each.first_rows) * each.depth)
-        if options.randomisations and options.null != "shuffle":
-            limits.check("weather values to exchange", each.pool.size * each.depth)
-    model = BaselineTerms.learn(options, record, rows)
-    scan = Scan(model.data(rows), options.grid, exposures, years, model.modifiers(record, rows))
-    _check_size(scan, options.randomisations)
-    check_enough_rows(scan)
-    return SearchDesign(options, record, rows, model, scan)

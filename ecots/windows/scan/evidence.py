@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, expit, fdtrc, stdtr, stdtrit
+from scipy.special import chdtrc, expit, fdtrc
 
 from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.criteria import akaike_weights
+from ecots.numerics.distributions import t_mixture_quantile
 from ecots.windows.design.grid import Grid
 from ecots.windows.design.shapes import Combination
 from ecots.windows.scan.arrays import Scan
@@ -65,35 +66,28 @@ def central_slopes(scan: Scan, combination: Combination, fits: Fits, windows: In
 def mixture_interval(
     scan: Scan, combination: Combination, fits: Fits, level: float = 0.95
 ) -> tuple[float, float]:
-    """Quantiles of the Akaike-weighted mixture of every window's t distribution for the slope."""
-    order = np.argsort(fits.coefficients[0])
-    cumulative = np.cumsum(
-        akaike_weights(np.where(np.isnan(fits.coefficients[0]), np.nan, fits.delta_aicc))[order]
-    )
+    """Quantiles of the Akaike-weighted mixture of every window's t distribution for the slope.
+
+    A curve's own parameters cost degrees of freedom, and flatten the weights by the share of those lost.
+    """
+    order, given = np.argsort(fits.coefficients[0]), residual_df(scan, combination)
+    df = max(given - scan.grid.parameters, 1)
+    delta = np.where(np.isnan(fits.coefficients[0]), np.nan, fits.delta_aicc)
+    cumulative = np.cumsum(akaike_weights(delta * (df / given))[order])
     # Windows at even steps of weight, in order of slope, stand for the thousands that have almost none.
     picks = np.searchsorted(cumulative, (np.arange(_MIXTURE_PARTS) + 0.5) / _MIXTURE_PARTS * cumulative[-1])
     windows, counts = np.unique(order[picks], return_counts=True)
     slopes, errors = central_slopes(scan, combination, fits, windows)
-    is_known, df = np.isfinite(slopes) & (errors > 0), residual_df(scan, combination)
+    is_known = np.isfinite(slopes) & (errors > 0)
     if not is_known.any():
         return np.nan, np.nan
     slopes, errors, shares = slopes[is_known], errors[is_known], counts[is_known] / counts[is_known].sum()
     if scan.data.groups and scan.data.family == "gaussian":
         # Maximum likelihood divides the variance between groups by their number, not by what is left of it.
-        errors = errors * np.sqrt(len(scan.information(scan.patterns(combination)).unchanging) / df)
-
-    def quantile(share: float) -> float:
-        own = slopes + errors * stdtrit(df, share)
-        low, high = own.min(), own.max()
-        for _ in range(40):
-            middle = (low + high) / 2
-            excess = shares @ stdtr(df, (middle - slopes) / errors) - share
-            if abs(excess) < 1e-5:
-                break
-            low, high = (middle, high) if excess < 0 else (low, middle)
-        return float(middle)
-
-    return quantile((1 - level) / 2), quantile((1 + level) / 2)
+        errors = errors * np.sqrt(len(scan.information(scan.patterns(combination)).unchanging) / given)
+    both, errors = np.column_stack([slopes, -slopes]), errors[:, None] * np.sqrt(given / df)
+    lower, upper = t_mixture_quantile(both, errors, shares, df, (1 - level) / 2)
+    return float(lower), float(-upper)
 
 
 def single_test_p(scan: Scan, combination: Combination, scores: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The baseline refitted with every window of one combination."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -112,11 +112,13 @@ def all_products(scan: Scan, combination: Combination) -> Products:
     if not scan.has_running_sums(combination):
         with np.errstate(invalid="ignore", over="ignore"):
             return joined(list(_products_by_block(scan, combination, information)), -1)
-    lags = scan.exposures[combination].lags
-    sums = information.reduced(lags.running_sums(about_mean=information.absorbs_constant))
-    products = products_of_sums(information, sums, grid.near, grid.far)
-    sizes = products.sizes + rounding_floor(information, lags) / _CANCELLATION
-    return Products(products.information, products.scores, sizes)
+    if combination not in scan.summed_products:
+        lags = scan.exposures[combination].lags
+        sums = information.reduced(lags.running_sums(about_mean=information.absorbs_constant))
+        products = products_of_sums(information, sums, grid.near, grid.far)
+        sizes = products.sizes + rounding_floor(information, lags) / _CANCELLATION
+        scan.summed_products[combination] = replace(products, sizes=sizes)
+    return scan.summed_products[combination]
 
 
 def fit_all(scan: Scan, combination: Combination) -> Fits:
@@ -150,3 +152,9 @@ def likeliest(scan: Scan, combination: Combination, shortlist: int = 30) -> tupl
         delta = refit(scan, combination, scan.values(combination, windows)).delta_aicc
     delta = np.nan_to_num(delta, nan=np.inf)
     return int(windows[delta.argmin()]), float(delta.min())
+
+
+def likeliest_of_all(scan: Scan) -> tuple[Combination, int]:
+    found = {combination: likeliest(scan, combination) for combination in scan.exposures}
+    combination = min(found, key=lambda each: found[each][1])
+    return combination, found[combination][0]

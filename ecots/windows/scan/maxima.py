@@ -148,7 +148,7 @@ class _RunningSums:
         systematic, anomalies = moves.split(
             lags.running_sums(about_mean=information.absorbs_constant, kind=self.kind)
         )
-        self.parts = information.reduced(systematic).astype(self.kind), anomalies
+        self.parts: tuple[Floats, Floats] = information.reduced(systematic).astype(self.kind), anomalies
         # A constant window must score zero, not one rounding error over another.
         floor = ((1e-8 if self.kind == np.float32 else 1e-12) * size + level) * unit**2 + np.finfo(float).tiny
         floors = np.full((grid.depth + 1, grid.depth + 1), np.inf, self.kind)

@@ -43,6 +43,7 @@ def null_test(
     scan: Scan, null: str, randomisations: int, seed: int, progress: Progress = no_progress
 ) -> NullTest:
     """Rerun the whole search on each rearrangement of the weather. The response is never touched."""
+    scan = scan.blind
     orderings, combinations = draw_orderings(scan, null, randomisations, seed), list(scan.exposures)
 
     def advance(done: int, share: float) -> None:

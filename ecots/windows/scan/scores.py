@@ -14,6 +14,7 @@ from scipy import sparse
 
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.glm.baseline import Baseline
+from ecots.numerics.glm.bases import orthonormal
 from ecots.numerics.glm.random_effects import summing_matrix
 
 _MOST_DENSE_PATTERNS = 500
@@ -25,6 +26,8 @@ def _unchanging_basis(baseline: Baseline, patterns: Ints) -> Floats:
     if baseline.data.family == "cox":
         design = np.column_stack([np.ones(len(design)), design])
     by_pattern = design[np.unique(patterns, return_index=True)[1]]
+    if len(by_pattern) == len(design) and baseline.data.family != "cox":
+        return np.asarray(baseline.orthogonal_design[np.argsort(patterns)] / np.sqrt(len(design)))
     return np.linalg.qr(by_pattern[:, (by_pattern[patterns] == design).all(axis=0)])[0]
 
 
@@ -52,9 +55,9 @@ class Information:
     def of(cls, baseline: Baseline, patterns: Ints) -> "Information":
         unchanging, count = _unchanging_basis(baseline, patterns), int(patterns.max()) + 1
         is_least_squares = baseline.data.family == "gaussian" and not baseline.data.groups
-        if is_least_squares:
+        if is_least_squares and baseline.errors[1].is_ar1:
             return cls._of_least_squares(baseline, patterns, unchanging)
-        if count <= _MOST_DENSE_PATTERNS:
+        if count <= _MOST_DENSE_PATTERNS and not is_least_squares:
             root = baseline.project(np.eye(count)[patterns])
             return cls((baseline.residual @ root)[None], unchanging, root.T @ root)
         return cls(baseline.directions, unchanging, root=partial(_whitened, baseline, patterns))
@@ -63,14 +66,13 @@ class Information:
     def _of_least_squares(cls, baseline: Baseline, patterns: Ints, unchanging: Floats) -> "Information":
         data, spread = baseline.data, baseline.spread
         order, errors = baseline.errors
-        design, count = data.design[order][:, np.isfinite(baseline.coefficients)], len(order)
-        triangle = np.asarray(np.linalg.qr(errors.whiten(design), mode="r"))
-        basis = np.linalg.solve(triangle.T, design.T).T if design.size else design
+        design, count = baseline.orthogonal_design[order], len(order)
+        basis = design @ orthonormal(errors.whiten(design))[1]
         residual = (data.response - baseline.fitted)[order] / spread["sd"]
         summing = summing_matrix(patterns[None, order], len(unchanging))
         directions = (summing @ errors.times_precision(np.column_stack([basis, residual]))).T
         matrix = None
-        if errors.rho or data.weights is not None or len(unchanging) < count:
+        if errors.rho or errors.scales is not None or len(unchanging) < count:
             matrix = sparse.csr_array(summing @ errors.precision @ summing.T)
             matrix.eliminate_zeros()
         return cls(np.ascontiguousarray(directions), unchanging, matrix, scale=spread["sd"])

@@ -15,7 +15,7 @@ from ecots.options import check_whole
 from ecots.windows.design.shapes import Combination
 from ecots.windows.scan.arrays import Scan
 from ecots.windows.scan.evidence import residual_df
-from ecots.windows.scan.fits import REFIT_ROOM, Fits, as_block, likeliest, refit
+from ecots.windows.scan.fits import REFIT_ROOM, Fits, as_block, likeliest_of_all, refit
 
 FOLDS = 10
 
@@ -27,17 +27,11 @@ def held_out_rows(scan: Scan, folds: int, seed: int) -> list[Bools]:
     return [np.isin(scan.year_of_row, held) for held in year_folds(scan.year_of_row, folds, seed)]
 
 
-def _search(scan: Scan) -> tuple[Combination, int]:
-    found = {combination: likeliest(scan, combination) for combination in scan.exposures}
-    combination = min(found, key=lambda each: found[each][1])
-    return combination, found[combination][0]
-
-
 def _squared_error(fit: Baseline, data: BaselineData) -> float:
     """On the response's scale and without random effects, which would take up the weather's share."""
     expected = fit.predict(replace(data, groups=()))
     trials = 1 if data.trials is None else data.trials
-    weights = 1 if data.weights is None else data.weights
+    weights = (1 if data.weights is None else data.weights) / (1 + data.known.get("hidden", 0))
     return float(np.sum(weights * trials * (data.response / trials - expected) ** 2))
 
 
@@ -52,10 +46,10 @@ def held_out_r_squared(scan: Scan, folds: int, seed: int) -> float:
     """As `r_squared`, on held-out years, with the whole search repeated inside each fold."""
     if scan.data.family == "cox":
         return np.nan
-    before = after = 0.0
+    scan, before, after = scan.blind, 0.0, 0.0
     for held in held_out_rows(scan, folds, seed):
         training = scan.take(~held)
-        combination, window = _search(training)
+        combination, window = likeliest_of_all(training)
         extended = scan.data.with_columns(scan.window_columns(combination, window))
         if not np.isfinite(extended.design).all():
             return np.nan
@@ -66,6 +60,7 @@ def held_out_r_squared(scan: Scan, folds: int, seed: int) -> float:
 
 def held_out_gains(scan: Scan, combination: Combination, folds: int, seed: int) -> Floats:
     """For each window, the log-likelihood of all the held-out years, less the baseline's."""
+    scan = scan.blind
     held_rows, patterns = held_out_rows(scan, folds, seed), scan.patterns(combination)
     baselines = [fit_baseline(scan.data.take(~held)) for held in held_rows]
     tests = [scan.data.take(held) for held in held_rows]
@@ -82,12 +77,13 @@ def held_out_gains(scan: Scan, combination: Combination, folds: int, seed: int) 
 
 def split_half(scan: Scan) -> pd.DataFrame:
     """Search each half of the years, and fit its winner, as a window chosen beforehand, to the other."""
+    scan = scan.blind
     is_early, found = scan.year_of_row < len(scan.years) // 2, []
     if len(scan.years) < 4:
         raise EcotsError("The split-half check needs four years or more.")
     for rows in (is_early, ~is_early):
         halves = scan.take(rows), scan.take(~rows)
-        combination, window = _search(halves[0])
+        combination, window = likeliest_of_all(halves[0])
         own, other = (
             refit(half, combination, half.values(combination, [window]), about_mean=True) for half in halves
         )

@@ -13,7 +13,8 @@ from ecots.windows.design.exposure import Lags
 from ecots.windows.design.grid import Grid
 from ecots.windows.design.shapes import Combination
 from ecots.windows.design.statistics import Statistic
-from ecots.windows.scan.arrays import Scan, SearchDesign
+from ecots.windows.scan.arrays import Scan
+from ecots.windows.scan.design import SearchDesign
 from ecots.windows.scan.fits import refit
 
 _NUDGE = 1e-4

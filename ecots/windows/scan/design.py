@@ -1,0 +1,105 @@
+"""From dated rows and options to the arrays of a search."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ecots.data.record import Record
+from ecots.errors import EcotsError
+from ecots.models.model import check_rows
+from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.components import FittedErrors
+from ecots.phrases import counted
+from ecots.windows.design import limits
+from ecots.windows.design.baseline import BaselineTerms, takes_bounds
+from ecots.windows.design.errors import TimedRows
+from ecots.windows.design.exposure import Exposure
+from ecots.windows.design.grid import Grid
+from ecots.windows.design.model import FEWEST_ROWS, WindowModel
+from ecots.windows.design.shapes import Combination
+from ecots.windows.scan.arrays import Scan
+from ecots.windows.scan.fits import likeliest_of_all
+
+_MOST_TYPICAL = 20
+
+
+@dataclass(frozen=True, eq=False)
+class SearchDesign:
+    """A search on the `rows` of a `record`: the baseline as learnt, and everything as arrays."""
+
+    options: WindowModel[Any]
+    record: Record
+    rows: Bools
+    baseline: BaselineTerms
+    scan: Scan
+    errors: FittedErrors | None = None
+
+    def elsewhere(self, record: Record, rows: Bools) -> Scan:
+        """The same terms on other rows, with no response: for prediction."""
+        exposures, years = self.options.exposures_of(record, rows, self.record)
+        data, modifiers = self.baseline.predictors(record, rows), self.baseline.modifiers(record, rows)
+        return Scan(data, self.scan.grid, exposures, years, modifiers)
+
+
+def _check_size(scan: Scan, randomisations: int) -> None:
+    work, grid = 0, scan.grid
+    for combination in scan.exposures:
+        patterns, terms = int(scan.patterns(combination).max()) + 1, len(scan.terms(combination))
+        limits.check("rows times lags", patterns * grid.depth)
+        limits.check("terms for each window", terms)
+        direct = patterns * len(grid) * terms
+        # A matrix product does some fifty multiplications in the time that one window value takes.
+        each = (patterns // 50 + 1) * grid.depth**2 if scan.has_running_sums(combination) else direct
+        work += each * (1 + randomisations) + (0 if scan.is_least_squares else 20 * direct)
+    limits.check("window values to compute", work)
+
+
+def check_enough_rows(scan: Scan, extra_parameters: int = 0, window: str = "shape") -> None:
+    """Refuse rows too few for the AICc of the widest window."""
+    added = extra_parameters + max(len(scan.terms(combination)) for combination in scan.exposures)
+    count, needed = scan.baseline.sample_size, scan.baseline.parameter_count + added + 2
+    if count < needed:
+        noun = "event" if scan.data.family == "cox" else "row"
+        raise EcotsError(
+            f"Too few rows: {counted(count, noun)} can be used, and AICc needs {needed} for this baseline "
+            f"and {window}. Use a longer record or fewer terms."
+        )
+
+
+def search_design(options: WindowModel[Any], record: Record, rows: Bools) -> SearchDesign:
+    """Check the rows and the size of the search, then fit the baseline."""
+    options.check_coverage(record, rows)
+    check_rows(record, rows, options.parsed, FEWEST_ROWS, by_likelihood=takes_bounds(options, record, rows))
+    exposures, years = options.exposures_of(record, rows)
+    limits.check("rows times randomisations", int(rows.sum()) * options.randomisations)
+    for each in exposures.values():
+        limits.check("rows times lags", len(each.first_rows) * each.depth)
+        if options.randomisations and options.null != "shuffle":
+            limits.check("weather values to exchange", each.pool.size * each.depth)
+    model = BaselineTerms.learn(options, record, rows, _typical_windows(exposures))
+    scan = Scan(model.data(rows), options.grid, exposures, years, model.modifiers(record, rows))
+    _check_size(scan, options.randomisations)
+    timed, errors = TimedRows(record, rows, options.parsed.responses[0], scan.data), None
+    is_censored = takes_bounds(options, record, rows) and bool(timed.bounded().is_censored.any())
+    if model.chooses_errors or is_censored:
+        data, errors = timed.fitted_errors(is_chosen=model.chooses_errors)
+        scan = replace(scan, data=data)
+    check_enough_rows(scan)
+    if is_censored:
+        data, errors = timed.fitted_errors(is_chosen=model.chooses_errors, extra=_likeliest_columns(scan))
+        scan = replace(scan, data=data, blind_data=scan.data)
+    return SearchDesign(options, record, rows, model, scan, errors if errors and errors.variance else None)
+
+
+def _typical_windows(exposures: dict[Combination, Exposure]) -> Floats:
+    """Each variable's mean over the closest quarter of the lags."""
+    firsts = {combination.variable: each for combination, each in reversed(exposures.items())}
+    means = [each.lags.matrix(0, each.depth // 4 + 1).mean(axis=1)[each.index] for each in firsts.values()]
+    return np.column_stack(means[-_MOST_TYPICAL:])
+
+
+def _likeliest_columns(scan: Scan) -> Floats:
+    """The terms of the best window. For a search of curves, the best sliding window stands in."""
+    scan = scan if len(scan.grid) > 1 else replace(scan, grid=Grid(scan.grid.closest, scan.grid.furthest))
+    return np.nan_to_num(scan.window_columns(*likeliest_of_all(scan)))

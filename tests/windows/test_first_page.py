@@ -1,0 +1,63 @@
+import re
+
+import numpy as np
+import pytest
+
+import ecots
+from ecots.results.images import sketched
+from tests.windows.cases import monthly, search
+
+LAKE = ecots.simulate.lake()
+OPTIONS = {"lags": (0, 90), "start_step": 5, "length_step": 5, "shortest": 1, "randomisations": 39}
+
+
+def plain(page):
+    text = " ".join([page.title, *page.findings, *page.cautions])
+    assert not re.search(r"p [=<]|AIC|log\(|air_temp|baseline", text)
+    assert 1 <= len(page.charts) <= 2
+    return text
+
+
+def test_a_link_is_given_in_natural_units_and_agrees_with_the_slope():
+    fit = ecots.WindowSearch("log(chl)", LAKE.weather, **OPTIONS).fit(LAKE.samples)
+    page = fit.first_page()
+    assert "No clear link was found with rainfall" in plain(page)
+    assert page.findings[0].startswith(
+        "Chlorophyll is linked to mean air temperature over 30 to 60 days before sampling. "
+        f"A rise of 1 °C in it goes with {100 * np.expm1(fit.slope()):.0f}% more chlorophyll (between "
+    )
+    assert all(sketched(chart) for chart in page.charts)
+    effect = page.charts[1].table
+    assert effect["observed"].median() == pytest.approx(LAKE.samples["chl"].median(), rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("rows", "randomisations", "words"),
+    [
+        (monthly(effect=0, seed=3), 39, "No spell of air temperature within 0 to 14 days"),
+        (monthly(effect=3, years=3), 39, "too few years"),
+        (monthly(effect=3), 0, "not tested enough"),
+    ],
+)
+def test_no_window_is_named_unless_it_passes(rows, randomisations, words):
+    text = plain(search("y", randomisations=randomisations).fit(rows).first_page())
+    assert words in text
+    assert "goes with" not in text
+
+
+def test_a_link_that_a_wild_value_hides_is_given_too():
+    rows = monthly(effect=0.5).assign(y=lambda rows: rows["y"] + 20)
+    rows.loc[50, "y"] *= 1000
+    found = search("y ~ 1", randomisations=39).fit(rows).first_page().findings[0]
+    assert found.startswith("No spell")
+    assert "Without the values that need checking, the finding changes. Y is linked" in found
+
+
+def test_odds_curves_and_signals_have_first_pages():
+    blooms = LAKE.samples.assign(bloom=LAKE.samples["chl"] > LAKE.samples["chl"].median())
+    one = {"variables": "air_temp", "lags": (0, 90), "randomisations": 39}
+    assert "odds of bloom" in plain(ecots.WindowSearch("bloom", LAKE.weather, **one).fit(blooms).first_page())
+    curve = ecots.WeightedWindow("log(chl)", LAKE.weather, starts=1, **one).fit(LAKE.samples)
+    assert "greatest around" in plain(curve.first_page())
+    signals = ecots.find_signals(ecots.WindowSearch("log(chl)", LAKE.weather, **OPTIONS), LAKE.samples)
+    assert "30 to 60 days" in plain(signals.first_page())

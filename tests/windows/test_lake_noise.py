@@ -1,0 +1,108 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from scipy.optimize import minimize
+from scipy.stats import norm
+
+import ecots
+from tests.calibration import noise
+from tests.windows.cases import WEATHER, monthly, says, search, window, window_values
+
+BY_MONTH = {"step": "month", "lags": (0, 3), "variables": "x"}
+
+
+def of_scenario(scenario, effect=0.0, **options):
+    table = noise.record(scenario, np.random.default_rng(1), effect)
+    return search("y", table[["date", "x"]], **BY_MONTH | options).fit(table[["date", "y"]].dropna())
+
+
+def with_limits(rows, limits):
+    """As an agency writes it, and as read."""
+    text = np.where(rows["y"] < limits, [f"<{np.exp(limit):.6f}" for limit in limits], np.exp(rows["y"]))
+    return ecots.read(pd.DataFrame({"date": rows["date"], "tp": text}))
+
+
+def test_every_window_is_generalised_least_squares_under_the_chosen_errors():
+    fit = of_scenario(noise.Scenario("", spread=4, year_sd=1.5), 0.5)
+    order, errors = fit.scan.baseline.errors
+    assert errors.scales is not None
+    assert errors.year_sd > 0
+    covariance, data = errors.times_covariance(np.eye(len(order))), fit.scan.data
+    before = sm.GLS(data.response[order], data.design[order], covariance).fit()
+    for number in range(len(fit.scan.grid)):
+        design = np.hstack([data.design, fit.scan.window_columns(fit.best.combination, number)])
+        after = sm.GLS(data.response[order], design[order], covariance).fit()
+        row = window(fit, fit.scan.grid.closes[number], fit.scan.grid.opens[number])
+        assert (row["slope"], row["se"]) == pytest.approx((after.params[-1], after.bse[-1]), rel=1e-6)
+        assert row["delta_aicc"] == pytest.approx(
+            fit.scan.penalty(1) - 2 * (after.llf - before.llf), abs=1e-6
+        )
+
+
+def test_a_shared_bloom_is_not_credited_to_the_driver():
+    sharp = noise.Scenario("", sharp=True)
+    assert of_scenario(sharp, errors="ar1").delta_aicc < -10
+    fit = of_scenario(sharp)
+    assert fit.delta_aicc > -6
+    assert "a sharper season" in " ".join(fit.methods())
+
+
+def test_a_new_value_is_less_certain_in_the_noisy_season():
+    fit = of_scenario(noise.SPREAD)
+    table = fit.predict(pd.DataFrame({"date": pd.to_datetime(["2005-01-15", "2005-07-15"])}))
+    winter, summer = table["upper"] - table["lower"]
+    assert 2.5 < summer / winter < 6
+
+
+def test_non_detects_at_changing_limits_give_the_tobit_slope():
+    rows = monthly(effect=0.4)
+    limits = np.round(np.where(rows.index < 60, *np.quantile(rows["y"], [0.7, 0.3])), 3)
+    fit = search("log(tp) ~ 1", randomisations=19).fit(with_limits(rows, limits))
+    x, below = window_values(rows["date"], fit.best.close, fit.best.open), rows["y"] < limits
+
+    def deviance(parameters):
+        mean, sd = parameters[0] + parameters[1] * x, np.exp(parameters[2])
+        return -np.where(below, norm.logcdf(limits, mean, sd), norm.logpdf(rows["y"], mean, sd)).sum()
+
+    assert fit.slope() == pytest.approx(minimize(deviance, [0, 0.3, 0]).x[1], rel=1e-3)
+    assert fit.p_value == 0.05
+    assert says(fit, "entered the likelihood")
+    assert fit.fit_chart().table["below"].notna().sum() == below.sum()
+
+
+def test_the_test_of_a_censored_response_has_not_seen_the_weather():
+    rows = monthly(effect=0.4)
+    samples = with_limits(rows, np.full(len(rows), round(rows["y"].median(), 3)))
+    one, other = (search("log(tp) ~ time", variables=name).fit(samples).scan for name in ("air_temp", "rain"))
+    np.testing.assert_array_equal(one.blind.data.response, other.blind.data.response)
+    assert not np.allclose(one.data.response, other.data.response)
+
+
+def test_a_yes_or_no_response_is_binomial_unless_told_otherwise():
+    rows = monthly().assign(bloom=lambda rows: rows["y"] > rows["y"].median())
+    fit, told = search("bloom ~ 1").fit(rows), search("bloom ~ 1", family="binomial").fit(rows)
+    pd.testing.assert_frame_equal(fit.windows, told.windows)
+    assert says(fit, "fitted as binomial")
+    assert says(search("bloom ~ 1", family="gaussian").fit(rows), 'family="binomial" would describe')
+
+
+def test_site_means_do_not_change_the_chosen_errors():
+    parts = [monthly(seed=seed).assign(site=f"s{seed}") for seed in range(3)]
+    weather = pd.concat(
+        [ecots.simulate.weather(12, start=1989, seed=k).assign(site=f"s{k}") for k in range(3)]
+    )
+    rows = pd.concat(parts, ignore_index=True)
+    moved = rows.assign(y=rows["y"] + 50 * (rows["site"] == "s1")).sample(frac=1, random_state=0)
+    first, second = (search("y", weather, randomisations=19).fit(each) for each in (rows, moved))
+    np.testing.assert_allclose(first.windows["delta_aicc"], second.windows["delta_aicc"], atol=1e-5)
+    np.testing.assert_allclose(first.randomised, second.randomised, atol=1e-2)
+
+
+def test_too_many_sites_are_refused_before_the_baseline_is_fitted(monkeypatch):
+    monkeypatch.setattr("ecots.windows.scan.design.BaselineTerms", None)
+    monkeypatch.setitem(
+        ecots.windows.design.limits._LIMITS, "weather values to exchange", (1000, "Use fewer")
+    )
+    with pytest.raises(ecots.EcotsError, match="weather values to exchange"):
+        search("y", WEATHER, randomisations=19).fit(monthly())
