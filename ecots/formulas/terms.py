@@ -132,6 +132,11 @@ def variable_of(term: Term, record: Record) -> str:
     return _FRACTIONAL_MONTH if is_fine else term.expression
 
 
+def place_in_year(record: Record) -> Floats:
+    """Each row's calendar month, with a fraction on weekly and daily steps."""
+    return record.values(variable_of(Term("cyclic", ("month",)), record))
+
+
 def wave_names(prefix: str, count: int) -> list[str]:
     """
     >>> wave_names("season", 1)

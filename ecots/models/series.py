@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from ecots.data.expressions import columns_in
 from ecots.data.record import Data, Record
@@ -27,6 +28,7 @@ from ecots.models.prediction import (
 )
 from ecots.models.scenarios import RECENT_YEARS
 from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.censoring import Bounded
 from ecots.phrases import amount, counted, listing, span
 from ecots.results.chart import BLUE, Chart
 from ecots.results.document import Block, Bullets, FirstPage, Paragraph, Section
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SHORT_YEARS = 8
+_RARE = 0.05
 _MOST_ROWS = 0.75
 _MAIN_CHARTS = ("components", "coefficients", "lags", "fit")
 _MAIN_TABLES = ("sizes", "tests")
@@ -149,8 +152,14 @@ class SeriesFit(ModelResult):
             notes.append(f"In {count} a driver lies outside the range that was fitted: {listing(outside)}.")
         return with_notes(table, *notes, *prediction_notes(record, wanted, rows, self._predictors))
 
+    @property
+    def _bounded(self) -> Bounded:
+        return self.record.bounded(self.formula.response)[self.rows]
+
     @cached_property
     def _error_shapes(self) -> Floats:
+        if self._bounded.is_censored.any():  # such residuals have no shape to go by
+            return error_shapes(ndtri((np.arange(200) + 0.5) / 200))
         spread = np.sqrt(self._expected(self.record, self.rows).error_variances)
         return error_shapes(self.observations()["residual"].to_numpy() / spread)
 
@@ -176,13 +185,10 @@ class SeriesFit(ModelResult):
 
     def limits(self) -> dict[str, Floats]:
         """`below` and `above`: the limit of each fitted row that is known only to lie beyond it."""
-        if self.record.column_called(self.own_units.variable) is None:
-            return {}
-        lower, upper = (bound[self.rows] for bound in self.record.bounds(self.own_units.variable))
-        is_below = self.record.censored_share(self.formula.response)[self.rows] == 1
+        lower, upper = self._bounded.lower, self._bounded.upper
         return {
-            "below": np.where(is_below, upper, np.nan),
-            "above": np.where(np.isposinf(upper), lower, np.nan),
+            "below": self.own_units.of(np.where(np.isinf(lower), upper, np.nan)),
+            "above": self.own_units.of(np.where(np.isinf(upper), lower, np.nan)),
         }
 
     def fit_chart(self) -> Chart:
@@ -201,11 +207,22 @@ class SeriesFit(ModelResult):
         years = np.unique(record.years[self.rows])[-RECENT_YEARS:]
         recent = self.rows & (record.years >= years[0])
         typical = amount(float(units.of(self.typical_level(recent))), units.unit)
-        low, high = units.of(np.quantile(record.response(self.formula.response)[recent], [0.05, 0.95]))
-        return (
-            f"{capitalised(units.name)} was typically {typical} in {span(years[0], years[-1])}, and in nine "
-            f"{record.step}s of ten lay between {amount(low)} and {amount(high, units.unit)}."
+        own, name, period = (
+            self._bounded[recent[self.rows]],
+            capitalised(units.name),
+            span(years[0], years[-1]),
         )
+        if (share := own.is_open.mean()) > _RARE:
+            side = "too low" if np.isinf(own.lower).sum() > np.isinf(own.upper).sum() else "too high"
+            beyond = f"{side} to measure in {share:.0%} of {record.step}s"
+            return (
+                f"{name} was {beyond} in {period}."
+                if share > 0.5
+                else f"{name} was typically {typical} in {period}, and {beyond}."
+            )
+        low, high = units.of(np.quantile(own.values, [_RARE, 1 - _RARE]))
+        usual = f"in nine {record.step}s of ten lay between {amount(low)} and {amount(high, units.unit)}"
+        return f"{name} was typically {typical} in {period}, and {usual}."
 
     def first_page(self) -> FirstPage:
         record, name = self.record, self.own_units.name

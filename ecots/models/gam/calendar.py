@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ecots.data.record import Record
-from ecots.formulas.formula import Term
-from ecots.formulas.terms import FittedTerm, variable_of
+from ecots.formulas.terms import FittedTerm, place_in_year
 from ecots.models.gam.terms import GamTerm
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.bases import independent_columns
@@ -16,7 +15,6 @@ from ecots.numerics.confounders import Season, find_confounders
 from ecots.numerics.errors import ErrorModel
 
 DRIFT = "changing season"
-_SEASON = Term("cyclic", ("month",))
 _MOST_SERIES = 20
 
 
@@ -25,7 +23,7 @@ class _SeasonColumns:
     season: Season
 
     def columns(self, record: Record, rows: Bools) -> Floats:
-        return self.season.columns(_position(record)[rows], record.time[rows])
+        return self.season.columns(place_in_year(record)[rows], record.time[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +32,6 @@ class _SideBySide:
 
     def columns(self, record: Record, rows: Bools) -> Floats:
         return np.hstack([term.columns(record, rows) for term in self.terms])
-
-
-def _position(record: Record) -> Floats:
-    return record.values(variable_of(_SEASON, record))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +67,7 @@ class Additions:
         found = find_confounders(
             np.column_stack([np.ones(count), *base]),
             np.column_stack([response.values, *drivers])[:, : 1 + _MOST_SERIES],
-            _position(record)[rows],
+            place_in_year(record)[rows],
             record.time[rows],
             errors,
             season=bool(seasons),

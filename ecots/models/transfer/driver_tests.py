@@ -1,62 +1,159 @@
 """Tests and intervals that the search cannot flatter.
 
-They come from one model that involves no choice: trend, season and every candidate lag of every
-driver, with AR(1) errors. A driver's p-value tests its lags together; its estimate is their sum.
+They come from one model that involves no choice of lags: trend, season and every candidate lag of every
+driver. A driver's p-value tests its lags together; its estimate is their sum.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from ecots.data.record import Record
-from ecots.models.transfer.fitting import Fitter
+from ecots.formulas.terms import place_in_year
 from ecots.models.transfer.inputs import Lags, background
-from ecots.models.transfer.regressors import shifted
+from ecots.models.transfer.regressors import Regressors, shifted
 from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.bases import harmonics
+from ecots.numerics.censoring import Bounded, truncated_moments
+from ecots.numerics.components import FittedErrors, fit_errors
+from ecots.numerics.confounders import Confounders, find_confounders
+from ecots.numerics.errors import ErrorModel
 from ecots.numerics.gls import AveragedGls
+
+_INTERVAL = ["estimate", "lower", "upper"]
 
 
 @dataclass(frozen=True, eq=False)
-class DriverTests:
-    """`totals` has a row for each driver, and `by_lag` one for each of its lags."""
+class AllLags:
+    """The regression on every lag. Its errors are AR(1) if it `is_plain`, and else the whole error model."""
 
-    totals: pd.DataFrame
-    by_lag: pd.DataFrame
-    whole: AveragedGls | None
+    record: Record
+    rows: Bools
+    response: str
+    regressors: Regressors
+    lags: Lags
+    is_plain: bool
+
+    @cached_property
+    def bounded(self) -> Bounded:
+        if self.is_plain:
+            return Bounded.exact(self.record.response(self.response)[self.rows])
+        return self.record.bounded(self.response)[self.rows]
+
+    @cached_property
+    def _errors(self) -> ErrorModel:
+        return self.record.errors(self.rows, None if self.is_plain else self.response)
+
+    @cached_property
+    def _blocks(self) -> Mapping[str, Floats]:
+        blocks = {}
+        for driver, wanted in self.lags.items():
+            block = np.column_stack(
+                [shifted(self.regressors.drivers[driver], lag)[self.rows] for lag in wanted]
+            )
+            blocks[driver] = block - block.mean(axis=0)
+        return blocks
+
+    @cached_property
+    def confounders(self) -> Confounders:
+        """Sought beyond a smooth season, since a sharp one shows which of its waves may drift."""
+        record, rows = self.record, self.rows
+        time, position = record.time[rows], place_in_year(record)[rows]
+        trend = background(record, rows).trend(time)
+        base = np.column_stack(
+            [np.ones(len(time)), trend, harmonics(position, 2), self.regressors.fixed[rows]]
+        )
+        series = np.column_stack([self.bounded.values, *(block[:, 0] for block in self._blocks.values())])
+        return find_confounders(
+            base, series, position, time, self._errors, rows=int((~self.bounded.is_open).sum())
+        )
+
+    @cached_property
+    def _calendar(self) -> Floats:
+        record, rows = self.record, self.rows
+        usual = background(record, rows).columns(record.time[rows], record.months[rows])
+        columns = [np.ones(len(usual)), usual, self.regressors.fixed[rows]]
+        if not self.is_plain:
+            found = self.confounders
+            columns += [found.season.columns(place_in_year(record)[rows], record.time[rows]), found.changes]
+        return np.column_stack(columns)
+
+    @cached_property
+    def fitted_errors(self) -> FittedErrors:
+        return fit_errors(np.hstack([self._calendar, *self._blocks.values()]), self.bounded, self._errors)
+
+    def completed(self) -> tuple[Floats, float]:
+        """The response, with each censored value at its mean given all the data; and the share of a fully
+        measured response's information that is left."""
+        censored = self.bounded.is_censored
+        if not censored.any() or (completion := self.fitted_errors.completion) is None:
+            return self.bounded.values, 1.0
+        own, variances = self.bounded[censored], completion.others_variance[censored]
+        unknown = truncated_moments(completion.others_mean[censored], variances, own.lower, own.upper)[2]
+        # Nothing holds up a month that is always below its limit, and it must not swamp the rest.
+        values = self.bounded.values
+        expected = np.clip(completion.expected, values.min() - np.ptp(values), values.max() + np.ptp(values))
+        return expected, 1 - float((unknown / variances).sum()) / len(values)
+
+    def sharp_harmonics(self) -> int:
+        """How many harmonics beyond the first two the season of the response or a driver needs."""
+        return 0 if self.is_plain else (int(self.confounders.season.kept[:, 0].sum()) + 1) // 2
+
+    def relative_variances(self, record: Record, rows: Bools) -> Floats:
+        """The variance of a new row's error, as a multiple of the fitted rows' average."""
+        if self.is_plain or not self.fitted_errors.variance:
+            return np.ones(int(rows.sum()))
+        usual = self.fitted_errors.variance_in(self.record.months[self.rows], self.record.years[self.rows])
+        return np.asarray(
+            self.fitted_errors.variance_in(record.months[rows], record.years[rows]) / usual.mean()
+        )
+
+    def _regression(self, last: str) -> AveragedGls:
+        null = np.hstack([self._calendar, *(block for name, block in self._blocks.items() if name != last)])
+        if self.is_plain:
+            response = self.bounded.values
+            return AveragedGls([null, self._blocks[last]], response - response.mean(), self._errors)
+        return AveragedGls([null, self._blocks[last]], self.fitted_errors.response, self.fitted_errors)
+
+    @cached_property
+    def _regressions(self) -> Mapping[str, AveragedGls]:
+        """For each driver, the regression that ends with its lags."""
+        return {driver: self._regression(driver) for driver in self.lags}
+
+    @cached_property
+    def _tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        totals, by_lag = [], []
+        for driver, model in self._regressions.items():
+            each = np.eye(len(model.kept))[-len(self.lags[driver]) :]
+            found = model.contrasts(np.vstack([each, each.sum(axis=0)]))
+            *singles, total = np.column_stack([found.estimate, found.low, found.high]).tolist()
+            by_lag += [(driver, lag, *single) for lag, single in zip(self.lags[driver], singles, strict=True)]
+            if not model.added_columns():
+                totals.append((driver, *total, *[np.nan] * 5))
+                continue
+            test = model.test()
+            totals.append((driver, *total, test.p, test.f, test.q, test.residual_df, test.rho))
+        return (
+            pd.DataFrame(totals, columns=["term", *_INTERVAL, "p", "f", "q", "residual_df", "rho"]),
+            pd.DataFrame(by_lag, columns=["term", "lag", *_INTERVAL]),
+        )
+
+    @property
+    def totals(self) -> pd.DataFrame:
+        """A row for each driver. One that only repeats the season or the other drivers gets NaN."""
+        return self._tables[0]
+
+    @property
+    def by_lag(self) -> pd.DataFrame:
+        return self._tables[1]
 
     def interval(self, weights: Floats) -> tuple[float, float, float]:
         """A weighted sum of all the lags' coefficients, with its 95% interval."""
-        if self.whole is None or np.isnan(weights).any():
+        if np.isnan(weights).any():
             return np.nan, np.nan, np.nan
-        found = self.whole.contrasts(np.pad(weights, (len(self.whole.kept) - len(weights), 0)))
+        whole = self._regressions[list(self.lags)[-1]]
+        found = whole.contrasts(np.pad(weights, (len(whole.kept) - len(weights), 0)))
         return float(found.estimate[0]), float(found.low[0]), float(found.high[0])
-
-
-def all_lags_tests(fitter: Fitter, lags: Lags, record: Record, rows: Bools) -> DriverTests:
-    """A driver that only repeats the season or the other drivers gets NaN."""
-    regressors, response = fitter.regressors, fitter.response[rows]
-    usual = background(record, rows).columns(record.time[rows], record.months[rows])
-    calendar = np.column_stack([np.ones(len(response)), usual, regressors.fixed[rows]])
-    blocks = {}
-    for driver, wanted in lags.items():
-        block = np.column_stack([shifted(regressors.drivers[driver], lag)[rows] for lag in wanted])
-        blocks[driver] = block - block.mean(axis=0)
-
-    totals, by_lag, model = [], [], None
-    for driver, block in blocks.items():
-        null = np.column_stack([calendar, *(other for name, other in blocks.items() if name != driver)])
-        model = AveragedGls([null, block], response - response.mean(), record.errors(rows))
-        each = np.eye(null.shape[1] + block.shape[1])[null.shape[1] :]
-        found = model.contrasts(np.vstack([each, each.sum(axis=0)]))
-        *singles, total = np.column_stack([found.estimate, found.low, found.high]).tolist()
-        by_lag += [(driver, lag, *single) for lag, single in zip(lags[driver], singles, strict=True)]
-        test = model.test() if model.added_columns() else None
-        outcome = (test.p, test.f, test.q, test.residual_df, test.rho) if test else (np.nan,) * 5
-        totals.append((driver, *total, *outcome))
-    interval = ["estimate", "lower", "upper"]
-    return DriverTests(
-        pd.DataFrame(totals, columns=["term", *interval, "p", "f", "q", "residual_df", "rho"]),
-        pd.DataFrame(by_lag, columns=["term", "lag", *interval]),
-        model,
-    )

@@ -59,11 +59,14 @@ def denominators_at(structure: Structure, point: Floats) -> dict[str, Floats]:
 class Fitter:
     """Fits any structure to the same response rows.
 
-    Columns are centred and scaled before any sums are formed, so no choice depends on units.
+    Columns are centred and scaled before any sums are formed, so no choice depends on units. If censored
+    responses were completed, `information` is the share that they leave of a measured record's.
     """
 
-    def __init__(self, regressors: Regressors, response: Floats, rows: Ints) -> None:
-        self.regressors, self.response, self.rows = regressors, response, rows
+    def __init__(
+        self, regressors: Regressors, response: Floats, rows: Ints, information: float = 1.0
+    ) -> None:
+        self.regressors, self.response, self.rows, self._information = regressors, response, rows, information
         self._gapped: dict[Noise, GappedNoise] = {}
         # A term at zero changes nothing, so structures that differ by one term share many evaluations.
         self.deviances: dict[Hashable, float] = {}
@@ -166,6 +169,8 @@ class Fitter:
             jacobian = np.vstack([np.column_stack(moves) / (2 * NUDGE), np.eye(len(point))])
             covariance = jacobian @ (2 * np.linalg.inv(slopes[1])) @ jacobian.T
             covariance[:width, :width] += known_noise
+        # Conditional means vary too little, and say less than measurements would.
+        covariance, variance = covariance / self._information**2, variance / self._information
         return FittedStructure(np.concatenate([coefficients, point]), covariance, variance, -lowest / 2)
 
 

@@ -11,6 +11,7 @@ from ecots.data.expressions import lagged
 from ecots.data.record import Record
 from ecots.errors import EcotsError
 from ecots.models.model import SeriesModel, check_rows, is_constant
+from ecots.models.transfer.driver_tests import AllLags
 from ecots.models.transfer.fitting import Fitter
 from ecots.models.transfer.inputs import Inputs, Lags, calendar_terms, known_at, requested_lags, sampled_lags
 from ecots.models.transfer.regressors import shifted
@@ -19,6 +20,7 @@ from ecots.models.transfer.search import Effort, Space
 from ecots.models.transfer.selection import Selection, fit_given, select, shared_season
 from ecots.models.transfer.structure import (
     HIGHEST_DENOMINATOR,
+    HIGHEST_HARMONIC,
     LONGEST_LAG,
     TREND,
     Block,
@@ -46,7 +48,9 @@ class Transfer(SeriesModel[TransferResult]):
         y_t = a + trend + season + sum_i [omega_i(B) / delta_i(B)] x_i,t + [theta(B) / phi(B)] e_t
 
     This is equation 1 of Ferguson, Bowman, Scott and Carvalho, "Model comparison for a complex ecological
-    system", fitted by exact maximum likelihood with missing responses left missing.
+    system", fitted by exact maximum likelihood with missing responses left missing. The drivers
+    are tested apart from that search, under the error model that every family shares. `errors="ar1"` tests
+    them with AR(1) errors alone, and halves non-detects.
 
     >>> import ecots
     >>> fit = Transfer("log(chl) ~ log(srp)", lags=(0, 3)).fit(ecots.simulate.lake().samples)
@@ -152,11 +156,17 @@ class Transfer(SeriesModel[TransferResult]):
         formula, lags = self.parsed, self._offered_lags(record)
         self._check_rows(record, rows, lags)
         inputs = Inputs.learn(formula, lags, record, rows)
-        response = np.where(rows, record.response(formula.response), np.nan)
-        fitter = Fitter(inputs.regressors(record, rows, lags), response, np.flatnonzero(rows))
+        all_lags = AllLags(
+            record, rows, formula.response, inputs.regressors(record, rows, lags), lags, self.is_plain
+        )
+        response = np.full(len(record), np.nan)
+        response[rows], information = all_lags.completed()
+        fitter = Fitter(all_lags.regressors, response, np.flatnonzero(rows), information)
         given = self._given
-        selection = self._select(fitter, record, rows, lags) if given is None else fit_given(fitter, given)
-        return TransferResult(record, rows, formula, self, lags, self._wanted_lags, inputs, selection)
+        selection = self._select(fitter, all_lags) if given is None else fit_given(fitter, given)
+        return TransferResult(
+            record, rows, formula, self, lags, self._wanted_lags, inputs, selection, all_lags
+        )
 
     def _check_rows(self, record: Record, rows: Bools, lags: Lags) -> None:
         count, fewest = int(rows.sum()), sum(map(len, lags.values())) + _SPARE_ROWS
@@ -169,12 +179,13 @@ class Transfer(SeriesModel[TransferResult]):
                 f"{worst} is missing at one or more of its lags in {counted(costs[worst], record.step)}. "
                 "Use fewer lags or drivers, or a larger max_gap."
             )
-        check_rows(record, rows, self.parsed, fewest)
+        check_rows(record, rows, self.parsed, fewest, by_likelihood=not self.is_plain)
         for driver, wanted in lags.items():
             if all(is_constant(shifted(record.values(driver), lag)[rows]) for lag in wanted):
                 raise EcotsError(f"{driver} is constant at the lags used, so it can explain nothing.")
 
-    def _select(self, fitter: Fitter, record: Record, rows: Bools, lags: Lags) -> Selection:
+    def _select(self, fitter: Fitter, all_lags: AllLags) -> Selection:
+        record, rows, lags = all_lags.record, all_lags.rows, all_lags.lags
         period, sampled_months = self._period or 0, len(np.unique(record.months[rows]))
         seasonal = bool(period) and len(np.unique(record.years[rows])) >= _YEARS_FOR_SEASONAL_NOISE
         plain = Structure((), Noise(period=period))
@@ -184,7 +195,8 @@ class Transfer(SeriesModel[TransferResult]):
             )
 
         calendar: list[Block] = []
-        for block in [TREND] * self.trend + [season(1), season(2)] * self.season:
+        harmonics = min(2 + all_lags.sharp_harmonics(), HIGHEST_HARMONIC) if self.season else 0
+        for block in [TREND] * self.trend + [season(k + 1) for k in range(harmonics)]:
             if 2 * block.number < sampled_months and not fitter.aliased(
                 plain.with_blocks([*calendar, block])
             ):

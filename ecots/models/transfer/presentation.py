@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from ecots.models.error_wording import AVERAGING, calendar_found, errors_found
 from ecots.models.links import Link, round_step, sizes_table
 from ecots.models.model import data_notes
 from ecots.models.sizes import plain_name
@@ -95,7 +96,9 @@ def findings(fit: "TransferResult") -> list[str]:
 
 def notes(fit: "TransferResult") -> list[str]:
     record, step, structure = fit.record, fit.record.step, fit.equation.structure
-    found = data_notes(record, fit.rows, fit.formula, fit.model.inputs(record))
+    found = data_notes(
+        record, fit.rows, fit.formula, fit.model.inputs(record), by_likelihood=not fit.model.is_plain
+    )
     for driver, wanted in fit.requested_lags.items():
         if dropped := [lag for lag in wanted if lag not in fit.offered_lags[driver]]:
             found.append(
@@ -237,7 +240,20 @@ def methods(fit: "TransferResult") -> list[str]:
         f'The structure "{fit.structure}" was given, not searched for.'
         if fit.model.structure
         else _search_method(fit),
-        "Each driver was tested in a model that involves no selection: a spline trend, a mean for each month "
-        "and every candidate lag of every driver, with AR(1) errors. The F test of its lags together, and "
-        "the interval for their sum, were averaged over the autocorrelation by its restricted likelihood.",
+        _testing_method(fit),
     ]
+
+
+def _testing_method(fit: "TransferResult") -> str:
+    tests = fit.all_lags
+    text = (
+        "Each driver was tested in a model that involves no choice of lags: a spline trend, a mean for each "
+        "month and every candidate lag of every driver. Its lags were tested together by an F test. "
+    )
+    if tests.is_plain:
+        return f"{text}Errors were AR(1), and results were averaged over the correlation by its restricted likelihood."
+    found = tests.confounders
+    calendar = calendar_found(0, int(found.season.kept[:, 1:].sum()), found.changes.shape[1])
+    completed = "In the search, each censored value stood at its mean under that model, given all the data."
+    sentences = [errors_found(tests.fitted_errors, fit.record.step), calendar, AVERAGING.strip()]
+    return text + " ".join(filter(None, [*sentences, completed * bool(tests.bounded.is_censored.any())]))

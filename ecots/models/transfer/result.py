@@ -1,6 +1,6 @@
 """A fitted transfer function."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,7 @@ from ecots.models.model import DRIVER_COLUMNS, TEST_COLUMNS, Likelihood
 from ecots.models.prediction import Expected, by_scenario
 from ecots.models.series import SeriesFit
 from ecots.models.transfer import identification, presentation
-from ecots.models.transfer.driver_tests import DriverTests, all_lags_tests
+from ecots.models.transfer.driver_tests import AllLags
 from ecots.models.transfer.equation import Equation
 from ecots.models.transfer.fitting import Fitter, Trial
 from ecots.models.transfer.inputs import Inputs, Lags
@@ -54,6 +54,7 @@ class TransferResult(SeriesFit):
     requested_lags: Lags
     inputs: Inputs
     selection: Selection
+    all_lags: AllLags
 
     @property
     def _fitter(self) -> Fitter:
@@ -69,10 +70,6 @@ class TransferResult(SeriesFit):
     @cached_property
     def _predictor(self) -> Predictor:
         return Predictor(self.equation, self.inputs, self._fitter, self.record, self.rows)
-
-    @cached_property
-    def _tests(self) -> DriverTests:
-        return all_lags_tests(self._fitter, self.offered_lags, self.record, self.rows)
 
     @cached_property
     def _near_best(self) -> list[Trial]:
@@ -123,16 +120,16 @@ class TransferResult(SeriesFit):
 
     def tests(self) -> pd.DataFrame:
         """`term, hypothesis, p, f, q, residual_df, rho`: all of a driver's candidate lags against none."""
-        return self._tests.totals.assign(hypothesis="no effect")[TEST_COLUMNS]
+        return self.all_lags.totals.assign(hypothesis="no effect")[TEST_COLUMNS]
 
     def drivers(self) -> pd.DataFrame:
         """The chosen lags in words, and the total effect over all candidate lags with its test."""
-        totals = self._tests.totals.rename(columns={"term": "driver"})
+        totals = self.all_lags.totals.rename(columns={"term": "driver"})
         return totals.assign(lag=[presentation.when(self, name) for name in totals["driver"]])[DRIVER_COLUMNS]
 
     def effects(self) -> pd.DataFrame:
         """Each candidate lag (`x`) in the model that holds them all, with a 95% interval."""
-        return self._tests.by_lag.rename(columns={"lag": "x"})
+        return self.all_lags.by_lag.rename(columns={"lag": "x"})
 
     def lag_weights(self) -> pd.DataFrame:
         """`term, lag, share, chosen`: each lag's share of the BIC weight of the near-best models."""
@@ -217,7 +214,16 @@ class TransferResult(SeriesFit):
         return self._predictor.predictable(record, wanted)
 
     def _expected(self, record: Record, rows: Bools) -> Expected:
-        return self._predictor.prediction(record, rows)
+        return self._by_season(record, rows, self._predictor.prediction(record, rows))
+
+    def _by_season(self, record: Record, rows: Bools, expected: Expected) -> Expected:
+        """The noise model has one variance. A differenced one's grows with time, and is left as it is."""
+        if self.equation.structure.noise.differences:
+            return expected
+        return replace(
+            expected,
+            error_variances=expected.error_variances * self.all_lags.relative_variances(record, rows),
+        )
 
     def forecast(self, future: Data | None = None, *, steps: int | None = None) -> pd.DataFrame:
         """The columns of `predict` for the steps after the last response, given the drivers in `future`.
@@ -228,7 +234,8 @@ class TransferResult(SeriesFit):
         """
 
         def series(drivers: Data | None) -> pd.DataFrame:
-            return self._prediction_table(*self._predictor.forecast(drivers, steps))
+            record, wanted, rows, expected = self._predictor.forecast(drivers, steps)
+            return self._prediction_table(record, wanted, rows, self._by_season(record, rows, expected))
 
         return series(None) if future is None else by_scenario(future, self.formula, series)
 
@@ -236,7 +243,7 @@ class TransferResult(SeriesFit):
         """Summed over every candidate lag, in the model that holds them all, so no search can flatter it."""
         texts = self.model.inputs(self.record)
         shifts = pd.DataFrame([(after.values(text) - before.values(text))[rows] for text in texts])
-        return self._tests.interval(shifts.mean(axis=1).to_numpy())
+        return self.all_lags.interval(shifts.mean(axis=1).to_numpy())
 
     def scenario_cautions(self, *, is_outside: bool) -> list[str]:
         longest = counted(max(map(max, self.offered_lags.values())), self.record.step)
@@ -259,9 +266,9 @@ class TransferResult(SeriesFit):
         return self._innovations
 
     def likelihood(self) -> Likelihood | None:
-        """None after differencing, which leaves a likelihood of fewer values than the fitted rows."""
+        """None with censoring, and after differencing, which leaves a likelihood of fewer values."""
         structure = self.equation.structure
-        if structure.noise.differences:
+        if structure.noise.differences or self.all_lags.bounded.is_censored.any():
             return None
         return Likelihood(self.equation.estimates.log_likelihood, self._fitter.parameter_count(structure))
 

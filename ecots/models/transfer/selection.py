@@ -119,6 +119,9 @@ def shared_season(fitter: Fitter, blocks: Sequence[Block]) -> tuple[Block, ...]:
     """
     regressors, shared = fitter.regressors, []
     for block in (block for block in blocks if block.kind == "season"):
+        if block.number > 2:  # offered only where the data have shown it
+            shared.append(block)
+            continue
         waves = regressors.columns([block], {})[:, -2:]
         for series in regressors.drivers.values():
             seen = np.isfinite(series)
