@@ -22,6 +22,7 @@ if TYPE_CHECKING:  # for editors and type checkers
     from ecots.models.gam.varying import Varying as Varying
     from ecots.models.imputation import impute as impute
     from ecots.models.joint.model import Joint as Joint
+    from ecots.models.logistic.model import Logistic as Logistic
     from ecots.models.regression import Regression as Regression
     from ecots.models.transfer import Transfer as Transfer
     from ecots.reading.reader import read as read
@@ -45,6 +46,7 @@ _HOMES = {
     "BetweenYears": "models.between_years.model",
     "EcotsError": "errors",
     "Joint": "models.joint.model",
+    "Logistic": "models.logistic.model",
     "Regression": "models.regression",
     "Samples": "reading.samples",
     "Spline": "models.gam.spline",

@@ -1,11 +1,13 @@
 """The families that `ecots fit` and a review can name, and their options, gathered from the models."""
 
+import ast
 from collections.abc import Mapping
 from dataclasses import field, fields, make_dataclass
 from typing import TYPE_CHECKING, Any, get_type_hints
 
 from docstring_parser import DocstringStyle, parse
 
+from ecots.data.expressions import expression_tree
 from ecots.errors import EcotsError
 from ecots.formulas import formula as formulas
 from ecots.models.between_years.model import BetweenYears
@@ -13,6 +15,7 @@ from ecots.models.gam.additive import Additive
 from ecots.models.gam.spline import Spline
 from ecots.models.gam.varying import Varying
 from ecots.models.joint.model import Joint
+from ecots.models.logistic.model import Logistic
 from ecots.models.model import Model
 from ecots.models.regression import Regression
 from ecots.models.transfer import Transfer
@@ -26,6 +29,7 @@ FAMILIES: dict[str, type[Model[Any]]] = {
     "varying": Varying,
     "spline": Spline,
     "transfer": Transfer,
+    "logistic": Logistic,
     "joint": Joint,
     "between-years": BetweenYears,
 }
@@ -76,7 +80,10 @@ def likely_family(formula: str, options: Mapping[str, Any]) -> str:
     >>> likely_family("y ~ s(time)", {}), likely_family("y ~ x", {"lags": (0, 2)})
     ('additive', 'transfer')
     """
-    kinds = {term.kind for term in formulas.parse(formula).terms}
+    parsed = formulas.parse(formula)
+    if any(isinstance(node, ast.Compare) for node in ast.walk(expression_tree(parsed.responses[0]))):
+        return "logistic"
+    kinds = {term.kind for term in parsed.terms}
     simplest = "varying" if "by_month" in kinds else "additive" if kinds & {"s", "cyclic"} else "regression"
     able = (family for family in (simplest, *FAMILIES) if options.keys() <= options_of(family).keys())
     return next(able, simplest)

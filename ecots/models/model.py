@@ -252,8 +252,7 @@ def refuse_yes_or_no(record: Record, rows: Bools, response: str) -> None:
     if len(np.unique(values)) == 2 or (is_coded and np.isin(record.visits(is_coded).values, (0, 1)).all()):
         raise EcotsError(
             f"{response} takes only two values, and this model is for measured amounts: it would predict "
-            "values that cannot occur. Model the measurement itself, or for yes-or-no data use WindowSearch "
-            'with family="binomial".'
+            "values that cannot occur. Use Logistic (--model logistic), or model the measurement itself."
         )
 
 
@@ -289,6 +288,10 @@ def check_rows(
         raise EcotsError(f"The response {formula.response} is constant, so there is nothing to explain.")
     if record.is_regular:
         refuse_yes_or_no(record, rows, formula.response)
+    check_drivers(record, rows, formula)
+
+
+def check_drivers(record: Record, rows: Bools, formula: Formula) -> None:
     for text in dict.fromkeys(factor for term in formula.terms for factor in term.factors):
         values = pd.factorize(record.labels(text))[0] if record.is_factor(text) else record.values(text)
         known = values[rows & np.isfinite(values)]

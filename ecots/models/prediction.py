@@ -92,6 +92,18 @@ def continued(past: Record, frame: pd.DataFrame, first_step: int) -> Record:
     return past.like(joined.drop(columns=[name for name in joined if name.casefold() == "site"]))
 
 
+def new_steps(
+    past: Record, fitted: Bools, data: Data, drivers: Iterable[str]
+) -> tuple[Record, Bools, list[str]]:
+    """A record to predict from, the steps of it that the data hold, and a note if rows were averaged."""
+    given = record = past.like(data)
+    given.known(drivers)  # names any column that is absent
+    if given.steps[0] > past.steps[fitted][-1]:
+        record = continued(past, given.frame[given.present], given.steps[0])
+    notes = [str(note) for note in given.notes if note.kind == "averaged"]
+    return record, np.isin(record.steps, given.steps[given.present]), notes
+
+
 def _are_repeat_samples(record: Record, formula: Formula) -> bool:
     """Whether rows of one date differ in their depth or their response, as scenarios do not."""
     names = [record.column_called(name) for name in ("depth", "layer", *columns_in(formula.response))]

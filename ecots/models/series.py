@@ -21,8 +21,8 @@ from ecots.models.natural import is_temperature
 from ecots.models.prediction import (
     Expected,
     by_scenario,
-    continued,
     error_shapes,
+    new_steps,
     prediction_notes,
     prediction_table,
 )
@@ -122,14 +122,10 @@ class SeriesFit(ModelResult):
         return by_scenario(data, self.formula, self._predict_series)
 
     def _predict_series(self, data: Data) -> pd.DataFrame:
-        given = record = self.record.like(data)
-        given.known(self._predictors)  # names any column that is absent
-        if given.steps[0] > self.record.steps[self.rows][-1]:
-            record = continued(self.record, given.frame[given.present], given.steps[0])
-        wanted = np.isin(record.steps, given.steps[given.present])
+        record, wanted, notes = new_steps(self.record, self.rows, data, self._predictors)
         rows = self._predictable(record, wanted)
         table = self._prediction_table(record, wanted, rows, self._expected(record, rows))
-        notes = [str(note) for note in given.notes if note.kind == "averaged"] + table.attrs["notes"]
+        notes += table.attrs["notes"]
         first, last = self.record.time[self.rows][[0, -1]]
         if self._has_trend and (beyond := int((rows & ((record.time < first) | (record.time > last))).sum())):
             notes.insert(

@@ -31,6 +31,8 @@ _FIRM_SHARE = 0.8
 
 def _as_shown(name: str, title: str, fit: SeriesFit, table: pd.DataFrame) -> Table:
     """A page gives the variable's own units alone; the files hold the formula's scale too."""
+    if "median" not in table:
+        return Table(name, f"{title}, with 95% intervals", table)
     units = fit.own_units
     shown = table.drop(columns=["fitted", "lower", "upper"]).rename(
         columns=lambda c: c.removeprefix("natural_")
@@ -60,7 +62,7 @@ def predictions(fit: SeriesFit, data: Data) -> Supplement:
     table = fit.predict(data)
     known, noun = table.dropna(subset="fitted"), "row" if "scenario" in table else fit.record.step
     finding = f"Predicted {len(known):,} of {counted(len(table), noun)} from the drivers alone."
-    each = _sentences(fit, known, "predicted") if len(known) <= _MOST_SENTENCES else []
+    each = _sentences(fit, known, "predicted") if "median" in known and len(known) <= _MOST_SENTENCES else []
     notes = [f"In the predictions: {note}" for note in table.attrs["notes"]]
     shown = _as_shown("predictions", "Predictions", fit, table)
     return Supplement("Predictions", [*each, finding], [shown], (), notes, (), each)

@@ -143,3 +143,8 @@ def test_scenarios_reach_the_first_page_and_stay_apart(fit, tmp_path):
     page = (tmp_path / "fit/report.html").read_text(encoding="utf-8")
     first = page[: page.index("What to be careful of")]
     assert "With Daphnia up by 50%" in first and "under scenario 2" in first
+
+
+def test_a_comparison_as_the_response_is_fitted_as_yes_or_no(fit, lake_csv):
+    outcome = fit("chl > 20 ~ cyclic(month) + log(srp)", "--predict", lake_csv, "--what-if", "srp -30%")
+    assert outcome.code == 0 and outcome.out.startswith("Logistic") and "in 100" in outcome.out

@@ -99,8 +99,10 @@ class AllLags:
         return expected, 1 - float((unknown / variances).sum()) / len(values)
 
     def sharp_harmonics(self) -> int:
-        """How many harmonics beyond the first two the season of the response or a driver needs."""
-        return 0 if self.is_plain else (int(self.confounders.season.kept[:, 0].sum()) + 1) // 2
+        """How many harmonics beyond the first two the response's season needs."""
+        if self.is_plain or not self.confounders.response_is_sharp:
+            return 0
+        return (int(self.confounders.season.kept[:, 0].sum()) + 1) // 2
 
     def relative_variances(self, record: Record, rows: Bools) -> Floats:
         """The variance of a new row's error, as a multiple of the fitted rows' average."""

@@ -251,7 +251,7 @@ def _testing_method(fit: "TransferResult") -> str:
         "month and every candidate lag of every driver. Its lags were tested together by an F test. "
     )
     if tests.is_plain:
-        return f"{text}Errors were AR(1), and results were averaged over the correlation by its restricted likelihood."
+        return f"{text}Results were averaged over the AR(1) correlation by its restricted likelihood."
     found = tests.confounders
     calendar = calendar_found(0, int(found.season.kept[:, 1:].sum()), found.changes.shape[1])
     completed = "In the search, each censored value stood at its mean under that model, given all the data."

@@ -33,7 +33,7 @@ def test_the_simulated_lake_gives_back_its_drivers(lake, tmp_path):
 
 def test_driver_test_is_close_to_dense_gls_on_all_the_lags():
     data = record(1, 400, omega=(0, 0.05, 0.05))
-    fit = Transfer("y ~ x + z", lags=(0, 2)).fit(data)
+    fit = Transfer("y ~ x + z", lags=(0, 2), errors="ar1").fit(data)
     rows = np.flatnonzero(data["y"].notna() & (data.index >= 2))
     lagged = np.column_stack([data[name].shift(lag) for name in "xz" for lag in range(3)])[rows]
     trend = np.polynomial.legendre.legvander(rows / 200 - 1, 6)[:, 1:]
