@@ -133,7 +133,7 @@ def _described(analysis: Analysis, companions: Companions) -> Analysis:
     period, trend, plan = analysis.period, analysis.answers.trend, analysis.plan
     smooth, curve = smooth_answer(period, trend, plan)
     steps = change_points(period, trend, plan)
-    responses = event_responses(period, companions.controls, trend, plan)
+    responses = event_responses(period, companions.controls, trend, plan, steps.answer.points)
     answers = replace(
         analysis.answers,
         smooth=smooth,

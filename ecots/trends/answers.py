@@ -59,6 +59,7 @@ class TrendAnswer:
     sen_slope: Estimate | None = None
     probability_rising: float | None = None
     year_rho: float | None = None
+    censored_months: int = 0
 
     def judged(self, q: float, alpha: float) -> "TrendAnswer":
         """The answer once its p-value has been adjusted for the other tests made with it."""

@@ -32,12 +32,16 @@ _LONGEST_LABEL = 30
 
 def _axis_label(analysis: Analysis) -> str:
     plan = analysis.plan
-    whole = axis_label(plan.label, plan.unit, log=plan.log)
-    return (
-        whole
-        if len(whole) <= _LONGEST_LABEL
-        else ", ".join(filter(None, (plan.unit, "log scale" * plan.log)))
+    shorter = [
+        axis_label(plan.label, plan.unit),
+        ", ".join(filter(None, (plan.unit, "log scale" * plan.log))),
+    ]
+    fitting = (
+        text
+        for text in (axis_label(plan.label, plan.unit, log=plan.log), *shorter)
+        if len(text) <= _LONGEST_LABEL
     )
+    return next(fitting, plan.unit)
 
 
 def _title(analysis: Analysis, what: str) -> str:
@@ -208,19 +212,20 @@ def year_chart(analysis: Analysis) -> Chart | None:
         return None
     columns = np.flatnonzero(np.isin(grid.calendar_months, plan.months))
     rows = baseline_years(grid, plan) & grid.observed.any(axis=1)
-    usual = np.where(grid.eras == grid.eras[-1], grid.values, np.nan)[rows]
+    shown = np.maximum(grid.values, analysis.scaled.zero_limit) if plan.log else grid.values
+    usual = np.where(grid.eras == grid.eras[-1], shown, np.nan)[rows]
     envelope = np.full((len(columns), 3), np.nan)
     for place, column in enumerate(columns):
         if len(values := usual[~np.isnan(usual[:, column]), column]) > 2:
             envelope[place] = np.quantile(values, [0.1, 0.5, 0.9])
     table = pd.DataFrame(envelope, columns=["p10", "median", "p90"])
     table.insert(0, "month", [MONTHS[month - 1] for month in grid.calendar_months[columns]])
-    table.insert(1, "value", grid.values[-1, columns])
+    table.insert(1, "value", shown[-1, columns])
     caption = f"Points are {plan.year}."
     if not np.isnan(envelope).all():
         years = grid.years[rows][~np.isnan(usual).all(axis=1)]
         caption += f" Grey is the median and middle 80% of {span(years[0], years[-1])}."
-    draw = partial(draw_year, log=plan.log and bool((table["value"] > 0).any()))
+    draw = partial(draw_year, log=plan.log)
     title = _title(analysis, f"{plan.year} and the usual year")
     return Chart("year", title, table, draw, y_label=_axis_label(analysis), caption=caption, height=2.4)
 

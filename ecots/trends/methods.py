@@ -34,16 +34,17 @@ def trend_methods(options: TrendOptions) -> list[str]:
         "times in five.",
         "The smooth trend is a natural spline through the yearly levels, with about one coefficient for "
         f"every five years. A period of change is where a {level} band that holds for its slope at all times "
-        "at once excludes zero. Abrupt changes were sought by weighing steps in every possible year against "
-        "a line and a parabola; their p-values allow for that search and for persistence. Seasons are said "
-        "to differ when the gap between one quarter and the rest of its year has a trend.",
+        "at once excludes zero; if the curve as a whole is clearly not flat, its clearest period needs only "
+        "its own interval. Abrupt changes were sought by weighing steps in every possible year against a "
+        "line and a parabola; their p-values allow for that search and for persistence. Seasons are said to "
+        "differ when the gap between one quarter and the rest of its year has a trend.",
     ]
     if options.events:
         controls = " The mean level of the control sites was first taken away." * bool(options.controls)
         paragraphs.append(
             "Each event's effect is a step, or a ramp for a gradual response, fitted to the yearly levels "
-            f"beside a straight trend.{controls} Anything else that changed the site at that time is counted "
-            "with it."
+            f"beside a straight trend, within 15 years of the events.{controls} Anything else that changed "
+            "the site at that time is counted with it."
         )
     if options.adjust_for:
         paragraphs.append(

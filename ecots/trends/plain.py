@@ -7,7 +7,7 @@ from ecots.trends.answers import Answers, EventAnswer, Shift, StatusAnswer, Tren
 from ecots.trends.options import ALL_YEAR, Better, Plan
 from ecots.trends.wording import likelihood, moving, season_name, status_differs, turning, variables_named
 
-_MOST_FINDINGS = 6
+_MOST_FINDINGS, _HINT = 6, 0.2
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,10 @@ class PlainWords:
 
     def cautions(self) -> list[str]:
         answers, said = self.answers, []
-        months, hidden = (
-            sum(getattr(year, name) for year in answers.record) for name in ("months", "non_detects")
-        )
-        if hidden > 0.2 * months:
+        if (share := answers.trend.censored_months / max(answers.trend.months, 1)) > 0.2:
             said.append(
-                f"{hidden / months:.0%} of months were below a detection limit, so low levels are estimates."
+                f"{share:.0%} of months were beyond what the method can measure, so their levels are "
+                "estimates."
             )
         if (
             answers.record
@@ -159,6 +157,9 @@ class PlainWords:
                 f"Since {name} it has been "
                 f"{self._beside(event.shift, 'it would otherwise have been')}{judged}."
             )
+        if event.shift.p < _HINT:
+            beside = self._beside(event.shift, "it would otherwise have been")
+            return f"Since {name} it may have been {beside}{judged}, but that could be chance."
         return f"{name} made no clear difference{judged}, though the record cannot rule one out."
 
     def adjusted(self) -> str:

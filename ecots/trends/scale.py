@@ -102,6 +102,10 @@ class ScaledGrid(MonthlyGrid):
 
     def line(self) -> tuple[YearlyRegression, TMixture]:
         """The regression on time, and its slope a year."""
+        return self._line
+
+    @cached_property
+    def _line(self) -> tuple[YearlyRegression, TMixture]:
         fit = self.regression(self.cell_times)
         return fit, fit.contrasts(np.eye(2 + self.nuisance.shape[2])[1])
 

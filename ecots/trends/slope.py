@@ -36,6 +36,7 @@ def trend_answer(grid: MonthlyGrid, scaled: ScaledGrid, plan: Plan) -> TrendAnsw
         last_year=int(grid.years[-1]),
         years=years,
         months=months,
+        censored_months=int(scaled.non_detects.sum()),
     )
     if not kendall.pairs:
         return answer

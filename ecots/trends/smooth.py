@@ -10,6 +10,7 @@ from scipy.special import stdtr
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import natural_spline
+from ecots.numerics.distributions import cauchy_combination
 from ecots.numerics.yearly import YearlyRegression
 from ecots.trends.answers import MethodStep, Period, PeriodChange, SmoothAnswer, TrendAnswer, Turn
 from ecots.trends.grid import MONTHS_A_YEAR
@@ -77,10 +78,11 @@ class SmoothTrend:
         margins = [np.interp(places, points, end - exact.mean) for end in exact.interval(self.level)]
         return np.array([self.estimate, *(self.estimate + margin for margin in margins)])
 
-    @property
+    @cached_property
     def p_value(self) -> float:
-        """The test that f is flat."""
-        return self.fit.p_value(np.eye(len(self._bends))[self._bends])
+        """The test that f is flat, joined with that of a straight line, which needs less evidence."""
+        curved = self.fit.p_value(np.eye(len(self._bends))[self._bends])
+        return cauchy_combination([curved, float(self.grid.line()[1].p_value()[0])])
 
     @cached_property
     def direction(self) -> Ints:
@@ -88,6 +90,9 @@ class SmoothTrend:
 
         If L is the total angle between successive estimates, each step can add no more than the chance of
         crossing c, so Pr(any |t| > c) <= Pr(|t| > c) + (L / pi) (1 + c^2 / df)^(-df / 2).
+
+        If that finds nothing, yet f is clearly not flat, the period of its clearest slope needs only its own
+        interval.
         """
         points, df, cuts = self._points(POINTS_PER_COLUMN), self.fit.residual_df, np.geomspace(50, 0.5, 40)
         slopes = np.gradient(self.shape, axis=0)[points]
@@ -99,6 +104,10 @@ class SmoothTrend:
         strength = np.sign(found.mean) * np.sqrt(-np.log(np.maximum(found.p_value(), 1e-300)))
         strength = np.interp(np.arange(len(self.cells)), points, strength)
         moving = (strength > needed).astype(int) - (strength < -needed)
+        if not moving.any() and self.p_value < 1 - self.level:
+            alone = np.sign(strength) * (np.abs(strength) > np.sqrt(-np.log(1 - self.level)))
+            runs = np.cumsum(np.diff(alone, prepend=0) != 0)
+            moving = np.where(runs == runs[np.abs(strength).argmax()], alone, 0).astype(int)
         return np.asarray(moving * _near_data(self.cells, np.flatnonzero(self.grid.observed)))
 
     def periods(self) -> list[tuple[int, int, int]]:

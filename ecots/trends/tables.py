@@ -35,7 +35,7 @@ def trend_row(trend: TrendAnswer) -> Row:
         **_ends(trend.percent, "percent", "percent_"),
         "p": trend.p,
         "p_adjusted": trend.q,
-        "probability_rising": trend.probability_rising,
+        "probability_rising": trend.probability_rising and round(trend.probability_rising, 4),
         "in_words": moving(trend),
         "year_correlation": trend.year_rho,
         "p_hirsch_slack": trend.p_hirsch_slack,

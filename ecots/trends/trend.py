@@ -156,7 +156,9 @@ class Trend(Result):
         plan, at = self.analysis.plan, f" at {place}" * bool(place)
         better = plan.better or "neither"
         plain = PlainWords(capitalised(label(plan.label)) + at, plan, self.analysis.answers, better)
-        return Wording(plan.label + at, plan, better), plain
+        return Wording(
+            plan.label + at if label(plan.label) == plan.label else plain.subject, plan, better
+        ), plain
 
     def findings(self) -> list[str]:
         wording, answers = self.words()[0], self.analysis.answers
@@ -165,7 +167,7 @@ class Trend(Result):
 
     def first_page(self) -> FirstPage:
         plain, answers = self.words()[1], self.analysis.answers
-        question = f"is {label(self.analysis.plan.label)} changing?"
+        question = f"what is happening to {label(self.analysis.plan.label)}?"
         charts = [chart for chart in self.charts() if chart.wide][:2]
         years = span(answers.trend.first_year, answers.trend.last_year)
         return FirstPage(titled(self.place, question), years, plain.findings(), charts, plain.cautions())

@@ -254,4 +254,6 @@ def scenarios():
 
 def run(scale):
     for seed, (name, one_run, targets) in enumerate(scenarios()):
-        yield from rates(name, runs(1000, scale), seed, one_run, targets)
+        is_cheap = one_run.__qualname__.startswith(("rising", "stepped", "with_event"))
+        count = runs(2000, scale, least=80) if is_cheap else runs(1000, scale, least=25)
+        yield from rates(name, count, seed, one_run, targets)

@@ -86,6 +86,11 @@ def test_a_gradual_response_is_sized_in_full_and_stays_in_the_trend(given):
     assert found.whole == ecots.trend(frame, "x", transform="log").whole
 
 
+def test_an_unrelated_step_later_on_is_not_laid_at_an_events_door():
+    found = ecots.trend(frame_of(simulated() - 3 * (YEARS >= 15)), "x", events={"A": 2006})
+    assert abs(found.events["estimate"][0]) < 0.25 and found.events["p"][0] > 0.05
+
+
 def test_an_event_at_a_change_of_method_cannot_be_sized():
     found = ecots.trend(frame_of(simulated()), "x", events={"A": "2010-03"}, method_changes=["2010-03"])
     assert "cannot be told from" in found.events["reason"][0]
@@ -101,7 +106,7 @@ def test_controls_take_out_what_the_region_shares():
     event, alone = found.events.iloc[0], ecots.trend(lakes[lakes["site"] == "A"], "x", events={"Works": 2010})
     assert event["lower"] < -0.5 < event["upper"] < 0 and alone.events["upper"][0] < -0.9
     assert event["controls"] == "B, C" and "control site D was left out" in found.notes[-1]
-    assert found.first_page().title == "A: is x changing?"
+    assert found.first_page().title == "A: what is happening to x?"
 
 
 def warmed(trend=0.0):

@@ -5,7 +5,7 @@
 With control sites, the level is the site's less the mean of theirs, so whatever they share cancels.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,12 +13,16 @@ import numpy as np
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats
 from ecots.phrases import counted
-from ecots.trends.answers import EventAnswer, TrendAnswer
-from ecots.trends.grid import MonthlyGrid
+from ecots.trends.answers import ChangePoint, EventAnswer, TrendAnswer
+from ecots.trends.grid import EPOCH, MONTHS_A_YEAR, MonthlyGrid
 from ecots.trends.options import Event, Plan
 from ecots.trends.scale import ScaledGrid, on_scale
 
 YEARS_BEFORE, YEARS_AFTER = 3, 2
+# A straight line can stand for what would have happened only so far from an event.
+MOST_YEARS_AWAY = 15
+# An abrupt change within this many years of an event may be its effect.
+_NEAR_YEARS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +39,20 @@ class Responses:
 
 
 def event_responses(
-    scaled: ScaledGrid, controls: Mapping[str, MonthlyGrid], trend: TrendAnswer, plan: Plan
+    scaled: ScaledGrid,
+    controls: Mapping[str, MonthlyGrid],
+    trend: TrendAnswer,
+    plan: Plan,
+    points: Sequence[ChangePoint] = (),
 ) -> Responses:
+    """Abrupt changes at the `points` clear of every event are allowed for, unless there are controls."""
     if not plan.events:
         return Responses()
     used: dict[str, ScaledGrid] = {}
     notes: list[str] = []
     reason = trend.reason
+    if not reason:
+        scaled = _around_events(scaled, () if plan.controls else points, plan)
     if plan.controls and not reason:
         used, notes = _usable_controls(scaled, controls, plan)
         reason = "" if used else "no control site was sampled both before and after"
@@ -71,6 +82,18 @@ def event_responses(
     reached = design @ picked.T + scaled.centre_of(columns[:, :, :-1])
     levels = scaled.centre + np.array([scaled.levels.values, fitted, fitted - reached @ sizes])
     return Responses(tuple(answers), tuple(scaled.levels.years.tolist()), levels, tuple(notes))
+
+
+def _around_events(scaled: ScaledGrid, points: Sequence[ChangePoint], plan: Plan) -> ScaledGrid:
+    spans = EPOCH + np.array([event.months for event in plan.declared_events]) // MONTHS_A_YEAR
+    others = [
+        (point.year - scaled.first_year) * MONTHS_A_YEAR
+        for point in points
+        if ((point.latest < spans[:, 0] - _NEAR_YEARS) | (point.earliest > spans[:, 1] + _NEAR_YEARS)).all()
+    ]
+    scaled = replace(scaled, changes=tuple(sorted({*scaled.changes, *others})))
+    near = scaled.between(spans.min() - MOST_YEARS_AWAY, spans.max() + MOST_YEARS_AWAY - 1).trimmed()
+    return near if near.observed.any() else scaled
 
 
 def _response(grid: MonthlyGrid, event: Event) -> Floats:

@@ -30,7 +30,9 @@ def year_answer(scaled: ScaledGrid, plan: Plan) -> tuple[YearAnswer, YearlyFigur
         reason = "it has no values"
     elif np.isnan(yearly.figures[-1]):
         reason = f"it has only {yearly.months[-1]} of the {yearly.usual_months.sum()} months usually sampled"
-    elif all(each.mostly_censored(plan.sufficiency.non_detect_share) for each in (this_year, scaled)):
+    elif not this_year.precisions.any() or all(
+        each.mostly_censored(plan.sufficiency.non_detect_share) for each in (this_year, scaled)
+    ):
         reason = "too many months are beyond a detection limit"
     if reason:
         unjudged = YearComparison(reason=reason)
