@@ -2,29 +2,40 @@
 
 from dataclasses import dataclass
 
-from ecots.data.record import Record
+from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.phrases import span
+from ecots.results.labels import label
 from ecots.trends.grid import MonthlyGrid, monthly_grid, series_by_site
 from ecots.trends.options import SeriesOptions, month_number
 from ecots.trends.scale import ScaledGrid
+from ecots.trends.trend import monthly_record, notes_of
 
 
 @dataclass(frozen=True, eq=False)
 class SiteSeries:
-    """`grid` has every month of every year. `notes` are the record's."""
+    """`grid` has every month of every year. `notes` and `last_year` are the record's."""
 
     grid: MonthlyGrid
     variable: str
     unit: str
     place: str
     notes: tuple[str, ...]
+    last_year: int
 
     def notes_for(self, used: ScaledGrid) -> tuple[str, ...]:
         """The record's notes, then those on the part that was `used`."""
         outside = int(self.grid.observed.sum() - used.observed.sum())
         left_out = [f"Months left out as outside the chosen years or season: {outside:,}."] * bool(outside)
-        return (*self.notes, *left_out, *used.notes)
+        return (*self.notes, *left_out, *used.notes, *self.staleness())
+
+    def staleness(self) -> list[str]:
+        """A sentence, if the other variables were sampled for years after this one."""
+        last = int(self.grid.years[-1])
+        sentence = (
+            f"The values of {label(self.variable)} end in {last}, though the data run to {self.last_year}."
+        )
+        return [sentence] * (self.last_year > last + 1)
 
     def period(self, used: MonthlyGrid) -> str:
         return span(*(used if len(used.years) else self.grid).years[[0, -1]])
@@ -37,16 +48,19 @@ def every_site(record: Record, variable: str, options: SeriesOptions) -> dict[st
     found = series_by_site(record, variable, record.by_site())
     if not found:
         raise EcotsError(f'"{variable}" has no values.')
-    # These analyses take each result at its own limit, so what stands in for it elsewhere is not told.
-    about = record.notes_about([record.column_called(variable) or ""])
-    notes = tuple(str(note) for note in about if note.kind != "limit")
+    notes, last_year = tuple(notes_of(record, [variable])), int(record.years.max())
     changes, place = tuple(map(month_number, options.method_changes)), record.place
     return {
-        site: SiteSeries(monthly_grid(series, changes), variable, series.unit, place, notes)
+        site: SiteSeries(monthly_grid(series, changes), variable, series.unit, place, notes, last_year)
         for site, series in found.items()
     }
 
 
+def site_record(data: Data) -> Record:
+    """A monthly record that has one site."""
+    return Record.regular(monthly_record(data))
+
+
 def only_site(record: Record, variable: str, options: SeriesOptions) -> SiteSeries:
-    """The variable of a regular record, which has one site."""
+    """The variable of a `site_record`."""
     return next(iter(every_site(record, variable, options).values()))

@@ -3,11 +3,12 @@
 A simulated lake on the log scale has a season, a year effect, spells that are AR(1) by month, and scatter
 between visits. Its plan is made from 24 years of monthly visits, and averaged over 100 such records.
 "Default" is what then happens in fresh records with that many visits: how often the default trend test finds
-a rise of 3% a year, and how often the 3-year mean of a lake 20% below a class limit comes out above it. The
+a rise of 3% a year, and how often the 3-year mean of a lake 20% from a class limit comes out across it. The
 target is the plan's figure, give or take 5 points.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -65,15 +66,28 @@ class Lake:
         slope = on_scale(self.grid(rng, self.years, visits, SLOPE), log=True).line()[1]
         return slope.p_value()[0] < 0.05 and slope.mean[0] > 0
 
+    def true_mean(self, water):
+        return np.exp(water + self.scatter_sd**2 / 2).mean()
+
+    @cached_property
+    def level(self):
+        """What underlies the years: the typical true mean of three of them."""
+        rng = np.random.default_rng(99)
+        return np.exp(np.mean([np.log(self.true_mean(self.water(rng, 3))) for _ in range(2000)]))
+
     def is_misclassed(self, rng, visits):
-        """The level that underlies the years is the mean of a year whose own effect is zero."""
-        level = np.exp(0.6 * SEASON + (self.spell_sd**2 + self.scatter_sd**2) / 2).mean()
-        return np.exp(self.sampled(rng, self.water(rng, 3), visits)[2]).mean() > level * (1 + USUAL_DISTANCE)
+        found = np.exp(self.sampled(rng, self.water(rng, 3), visits)[2]).mean()
+        return crosses(rng, found / self.level)
 
     def is_missampled(self, rng, visits):
         water = self.water(rng, 3)
-        level = np.exp(water + self.scatter_sd**2 / 2).mean()
-        return np.exp(self.sampled(rng, water, visits)[2]).mean() > level * (1 + USUAL_DISTANCE)
+        level = self.true_mean(water)
+        return crosses(rng, np.exp(self.sampled(rng, water, visits)[2]).mean() / level)
+
+
+def crosses(rng, ratio):
+    """The limit is as likely to lie below the lake as above it."""
+    return ratio ** rng.choice([-1, 1]) > 1 + USUAL_DISTANCE
 
 
 LAKES = [

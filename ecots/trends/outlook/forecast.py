@@ -132,11 +132,9 @@ def _bloom(
     # A season that crosses New Year may already have run into the first year of the outlook.
     years = years + max(int(history.years[-1] - years[0]) + 1, 0)
     line, above_level = history.recent_line(options.recent_years), departures(scaled, history)
-    scenarios = [
-        chances(source.forecast(years), _on_scale(threshold, log), above_level)
-        for source in (history, line)
-        if source
-    ]
+    # To pass a threshold below the least that is ever measured is to be measured at all.
+    passing = _on_scale(max(threshold, scaled.zero_limit) if log else threshold, log)
+    scenarios = [chances(each.forecast(years), passing, above_level) for each in (history, line) if each]
     recent = scaled.between(int(scaled.years[-1]) - options.recent_years + 1, None)
     return BloomAnswer(
         threshold=threshold,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ecots.data.record import Data, Record
+from ecots.data.record import Data
 from ecots.data.suspects import without_suspects
 from ecots.phrases import amount, chance
 from ecots.results.chart import Chart
@@ -23,7 +23,7 @@ from ecots.trends.outlook.history import History
 from ecots.trends.outlook.options import OutlookOptions
 from ecots.trends.outlook.wording import figure_name, outlook_methods, outlook_sentences
 from ecots.trends.scale import ScaledGrid
-from ecots.trends.sites import SiteSeries, only_site
+from ecots.trends.sites import SiteSeries, only_site, site_record
 
 _COLUMNS = ["year", "median", "lower", "upper", "p_above"]
 _BLOOM_COLUMNS = ["year", "one_month", "any_month", "one_month_with_trend", "any_month_with_trend"]
@@ -142,6 +142,7 @@ class Outlook(Result):
         cautions = [
             "An outlook knows only the past record. It allows for no new works, discharge or climate."
         ]
+        cautions += self.series.staleness()
         tables = [table for table in self.keyed_tables()[:1] if len(table.data)]
         period = self.series.period(self.scaled)
         return FirstPage(
@@ -178,7 +179,7 @@ def outlook(data: Data, variable: str, **options: Any) -> Outlook:
     >>> list(ahead.columns), len(ahead)
     (['year', 'median', 'lower', 'upper', 'p_above'], 3)
     """
-    asked, record = OutlookOptions(**options), Record.regular(data)
+    asked, record = OutlookOptions(**options), site_record(data)
     series = only_site(record, variable, asked)
     scaled = scaled_season(series.grid, asked.months, asked)
     answer, others = outlook_answer(series.grid, asked, scaled), {}

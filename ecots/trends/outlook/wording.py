@@ -93,19 +93,15 @@ class _Wording:
             return (
                 f"There is too little data for the chance of passing {threshold} in {season}: {bloom.reason}."
             )
-        first, past = (
-            bloom.years[0],
-            f"Of the last {counted(bloom.recent, 'such month')}, {bloom.passed or 'none'} did.",
-        )
-        if len(bloom.months) == 1:
-            return (
-                f"The chance that {season} {first.year} passes {threshold} is {chance(first.one_month)}. "
-                f"{past}"
-            )
+        first = bloom.years[0]
+        past = f"Of the last {counted(bloom.recent, 'such month')}, {bloom.passed or 'none'} did."
+        which = f"{'at least one month of ' * (len(bloom.months) > 1)}{season} {first.year}"
+        text = f"The chance that {which} passes {threshold} is {chance(first.any_month)}."
+        if len(bloom.months) == 1 or first.any_month < 0.01:
+            return f"{text} {past}"
         worst = int(np.argmax(bloom.by_month))
         return (
-            f"The chance that at least one month of {season} {first.year} passes {threshold} is "
-            f"{chance(first.any_month)}. For a single month it is {chance(first.one_month)}, and most in "
+            f"{text} For a single month it is {chance(first.one_month)}, and most in "
             f"{MONTHS[bloom.months[worst] - 1]} ({chance(bloom.by_month[worst])}). {past}"
         )
 
@@ -113,7 +109,10 @@ class _Wording:
         record = self.answer.track_record
         if record is None:
             return "The record is too short to show how such an outlook would have done in past years."
-        size = percent(100 * np.expm1(record.error)) if self.answer.log else amount(record.error, self.unit)
+        size = amount(record.error, self.unit)
+        if self.answer.log:
+            factor = np.exp(record.error)
+            size = percent(100 * (factor - 1)) if factor < 2 else f"a factor of {amount(factor)}"
         return (
             f"Made a year ahead for {record.years} past years, this outlook's range held the true figure in "
             f"{record.inside}. It was typically out by {size}, {_beside_last_year(record)}."

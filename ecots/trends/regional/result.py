@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ecots.data.record import Data, Record
+from ecots.data.record import Data
 from ecots.data.suspects import without_suspects
 from ecots.numerics.multiple_testing import benjamini_hochberg
 from ecots.options import check_choice
@@ -28,6 +28,7 @@ from ecots.trends.regional.wording import RegionWording, regional_methods
 from ecots.trends.scale import FURTHEST_MONTH, ScaledGrid, on_scale
 from ecots.trends.sites import every_site
 from ecots.trends.status import usually_better
+from ecots.trends.trend import monthly_record
 from ecots.trends.wording import season_name
 
 
@@ -251,7 +252,7 @@ def regional_trend(data: Data, variable: str, **options: Any) -> RegionalTrend:
     >>> region.direction, len(region.sites)
     ('rising', 3)
     """
-    asked, record = RegionalOptions(**options), Record.averaged(data)
+    asked, record = RegionalOptions(**options), monthly_record(data)
     known = record.by_site()
     for name, members in asked.groups.items():
         for site in members:

@@ -49,6 +49,8 @@ class RegionWording:
         )
 
     def change(self, value: float, log: bool) -> str:
+        if log and abs(value) < 0.05:
+            return "a change of almost nothing"
         return f"a {'rise' if value > 0 else 'fall'} of {self.size(abs(value), log)}"
 
     def spread(self, region: Region) -> str:

@@ -1,11 +1,10 @@
 """A site's fitted noise, and what it leaves in a year's figure at any number of visits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import softmax
 
-from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.censoring import Bounded
 from ecots.numerics.components import fit_errors
 from ecots.numerics.errors import ErrorModel
@@ -15,8 +14,6 @@ from ecots.trends.scale import ScaledGrid, bounds_on_scale
 _DAYS_A_MONTH = 365.25 / MONTHS_A_YEAR
 # Calendars that start at these points of the gap between visits are averaged.
 _STARTS = (np.arange(6) + 0.5) / 6
-# So many visits a month stand for sampling all the time.
-_ALL_THE_TIME = 13
 _MOST_VISITS = 4000
 
 
@@ -27,8 +24,8 @@ class SiteNoise:
         pattern[m] + year effect + scales[m] * (spell + scatter)
 
     The year effect is AR(1) between years, a spell is AR(1) in continuous time with `spell_rho` over a month,
-    and scatter is independent. `months` are the columns of the year that are sampled, and `pattern_variance`
-    is the error of the fitted pattern.
+    and scatter is independent. `months` are the columns of the year that are sampled. `shape` holds the
+    standardised residuals in rising order, and is empty if they are to be taken as normal.
     """
 
     year_sd: float
@@ -39,72 +36,34 @@ class SiteNoise:
     months: Ints
     scales: Floats
     pattern: Floats
-    pattern_variance: float = 0.0
+    shape: Floats = field(default_factory=lambda: np.empty(0))
 
     def between_years(self, years: int) -> Floats:
         """The covariance of the year effects."""
         lags = np.abs(np.arange(years)[:, None] - np.arange(years))
         return np.asarray(self.year_sd**2 * self.year_rho**lags)
 
-    def covariance(self, years: int, visits: int, *, plain_mean: bool = False) -> Floats:
-        """Of the figures of successive years, each the mean of evenly spread visits.
-
-        For the log of a `plain_mean` the high months count for most, and the errors are lognormal.
-        """
-        own, carried = np.mean([self._within(visits, start, plain_mean) for start in _STARTS], axis=0)
+    def covariance(self, years: int, visits: int) -> Floats:
+        """Of the levels of successive years, each the mean of evenly spread visits."""
+        own, carried = np.mean([self._within(visits, start) for start in _STARTS], axis=0)
         lags = np.abs(np.arange(years)[:, None] - np.arange(years))
-        spells = np.where(
-            lags == 0, own, carried * self.spell_rho ** (MONTHS_A_YEAR * np.maximum(lags - 1, 0))
-        )
-        return np.asarray(self.between_years(years) + spells)
+        fading = self.spell_rho ** (MONTHS_A_YEAR * np.maximum(lags - 1, 0))
+        return np.asarray(self.between_years(years) + np.where(lags == 0, own, carried * fading))
 
-    def calendar_variance(self, visits: int, *, plain_mean: bool = False) -> float:
-        """The squared bias from visiting the same few months every year, which more years do not lessen."""
-        if visits >= len(self.months):
-            return 0.0
-        patterns = [self.pattern[self._calendar(visits, start)[0]] for start in _STARTS]
-        means = np.log(np.exp(patterns).mean(axis=1)) if plain_mean else np.mean(patterns, axis=1)
-        return max(float(np.var(means)) - self.pattern_variance * (1 / visits - 1 / len(self.months)), 0.0)
-
-    def missed_variance(self, visits: int, *, plain_mean: bool = False) -> float:
-        """Of a year's figure about the one that sampling all the time would have given in the same year."""
-        places, times = self._calendar(_ALL_THE_TIME * len(self.months), 0.5)
-        variances = []
-        for start in _STARTS:
-            own_places, own_times = self._calendar(visits, start)
-            both, when = np.append(own_places, places), np.append(own_times, times)
-            covariance = self._of_visits(both, when, np.arange(len(both)) < visits)
-            shares = np.append(self._shares(own_places, plain_mean), -self._shares(places, plain_mean))
-            variance = shares @ (np.expm1(covariance) if plain_mean else covariance) @ shares
-            variances.append(np.log1p(variance) if plain_mean else variance)
-        return max(float(np.mean(variances)), 0.0)
-
-    def _calendar(self, visits: int, start: float) -> tuple[Ints, Floats]:
+    def calendar(self, visits: int, start: float) -> tuple[Ints, Floats]:
         """Each visit's place among `months`, and its time in months."""
         places, parts = np.divmod((np.arange(visits) + start) * len(self.months) / visits, 1)
         return places.astype(int), self.months[places.astype(int)] + parts
 
-    def _of_visits(self, places: Ints, times: Floats, scattered: Bools) -> Floats:
-        """The covariance that spells and scatter give the visits of one year."""
-        spells = self.spell_sd**2 * self.spell_rho ** np.abs(times[:, None] - times)
-        scales = self.scales[places]
-        return np.asarray(np.outer(scales, scales) * (spells + self.scatter_sd**2 * np.diag(scattered)))
-
-    def _shares(self, places: Ints, plain_mean: bool) -> Floats:
-        """What each visit is expected to contribute to the year's figure."""
-        logs = self.pattern + self.scales**2 * (self.spell_sd**2 + self.scatter_sd**2) / 2
-        return np.asarray(softmax(logs[places] * plain_mean))
-
-    def _within(self, visits: int, start: float, plain_mean: bool) -> Floats:
-        """The variance that spells and scatter give a year's figure, and its covariance with the next."""
-        places, times = self._calendar(visits, start)
-        both = self._of_visits(
-            np.tile(places, 2), np.append(times, times + MONTHS_A_YEAR), np.ones(2 * visits, bool)
+    def _within(self, visits: int, start: float) -> tuple[float, float]:
+        """The variance that spells and scatter give a year's level, and its covariance with the next."""
+        places, times = self.calendar(visits, start)
+        shares, apart = self.scales[places] / visits, times[:, None] - times
+        own, carried = (
+            self.spell_sd**2 * float(shares @ self.spell_rho ** np.abs(apart + later) @ shares)
+            for later in (0, MONTHS_A_YEAR)
         )
-        blocks, shares = np.array(np.hsplit(both[:visits], 2)), self._shares(places, plain_mean)
-        return np.asarray(
-            np.log(np.exp(blocks) @ shares @ shares) if plain_mean else blocks @ shares @ shares
-        )
+        return own + self.scatter_sd**2 * float(shares @ shares), carried
 
 
 def fit_noise(grid: MonthlyGrid, scaled: ScaledGrid) -> SiteNoise | None:
@@ -129,7 +88,9 @@ def fit_noise(grid: MonthlyGrid, scaled: ScaledGrid) -> SiteNoise | None:
         return None
     found, sd = fitted.errors, np.sqrt(fitted.variance)
     year_sd, year_rho = fitted.year_effect()
-    pattern = np.linalg.lstsq(design, fitted.completed)[0][: len(months)]
+    coefficients = np.linalg.lstsq(design, fitted.completed)[0]
+    residuals = (fitted.completed - design @ coefficients) / np.sqrt(1 - design.shape[1] / len(rows))
+    sizes = sd * np.hypot(year_sd, fitted.spread.scales(calendar[columns], scaled.years[years]))
     scales = fitted.spread.scales(calendar[months], np.full(len(months), scaled.years[-1]))
     return SiteNoise(
         year_sd=float(sd * year_sd),
@@ -139,6 +100,18 @@ def fit_noise(grid: MonthlyGrid, scaled: ScaledGrid) -> SiteNoise | None:
         scatter_sd=float(sd * np.sqrt(found.noise)),
         months=months,
         scales=scales,
-        pattern=pattern - pattern.mean(),
-        pattern_variance=float(fitted.variance * len(months) / len(rows)),
+        pattern=_steadied(coefficients[: len(months)], months, fitted.variance * len(months) / len(rows)),
+        shape=np.sort(residuals / sizes),
     )
+
+
+def _steadied(means: Floats, months: Ints, variance: float) -> Floats:
+    """Monthly means about zero, with their roughness cut to what their own error does not explain.
+
+    It is the roughness that biases a calendar of few visits.
+    """
+    angles = 2 * np.pi * months / MONTHS_A_YEAR
+    wave = np.column_stack([np.ones(len(months)), np.cos(angles), np.sin(angles)])
+    rough = means - wave @ np.linalg.lstsq(wave, means)[0]
+    real = max(1 - variance * max(len(months) - 3, 0) / max(float(rough @ rough), 1e-300), 0)
+    return np.asarray(means - means.mean() - (1 - np.sqrt(real)) * rough)

@@ -7,7 +7,7 @@ from ecots.options import check_between, check_choice, check_number, check_range
 from ecots.trends.options import ALL_YEARS, SeriesOptions, Statistic, Years, several
 
 SHORTEST, LONGEST = 6, 60
-_MOST_VISITS, _MOST_PLANS = 366, 12
+_MOST_VISITS, _MOST_PLANS, _MOST_STATUS_YEARS = 366, 12, 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,5 +70,5 @@ class SamplingOptions(SeriesOptions):
             raise EcotsError("A trend of zero cannot be detected. Give the smallest one that would matter.")
         check_between("power", self.power, self.alpha, 0.995)
         check_whole("within", self.within, SHORTEST, LONGEST)
-        check_whole("status_years", self.status_years, 1, LONGEST)
+        check_whole("status_years", self.status_years, 1, _MOST_STATUS_YEARS)
         check_choice("statistic", self.statistic, ("mean", "geometric mean"))

@@ -1,4 +1,4 @@
-"""What a programme of visits could show: a trend, and the right class."""
+"""The chance that a programme of visits shows a trend."""
 
 from dataclasses import dataclass
 
@@ -53,20 +53,3 @@ class TrendPower:
             is_enough = self.tests.power(middle, self.alpha, slice(place, place + 1))[0] >= power
             low, high = (low, middle) if is_enough else (middle, high)
         return (low + high) / 2
-
-
-def status_errors(noise: SiteNoise, visits: int, years: int, *, plain_mean: bool) -> Floats:
-    """Standard deviations of a mean of so many years: about the level that underlies them, and about the mean
-    that sampling all the time would have given in the same years.
-    """
-    underlying = noise.covariance(years, visits, plain_mean=plain_mean).mean()
-    missed = noise.missed_variance(visits, plain_mean=plain_mean) / years + 1e-12 * underlying
-    bias = noise.calendar_variance(visits, plain_mean=plain_mean)
-    return np.asarray(np.sqrt([underlying + bias, missed + bias]))
-
-
-def wrong_class(level: float, limits: Floats, error: float) -> float:
-    """The chance that a normal error carries `level` across a limit. A limit is in the lower class."""
-    edges = np.concatenate([[-np.inf], limits, [np.inf]])
-    place = int(np.searchsorted(limits, level))
-    return float(ndtr((edges[place] - level) / error) + ndtr((level - edges[place + 1]) / error))

@@ -4,15 +4,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from ecots.errors import EcotsError
 from ecots.phrases import counted
 from ecots.trends.grid import MONTHS_A_YEAR, MonthlyGrid, takes_logs
 from ecots.trends.options import Sufficiency
+from ecots.trends.sampling.classes import status_errors, wrong_class
 from ecots.trends.sampling.noise import SiteNoise, fit_noise
 from ecots.trends.sampling.options import LONGEST, SHORTEST, SamplingOptions
-from ecots.trends.sampling.power import TrendPower, status_errors, wrong_class
+from ecots.trends.sampling.power import TrendPower
 from ecots.trends.scale import ScaledGrid, on_scale
 from ecots.trends.sites import SiteSeries
 from ecots.trends.status import status
@@ -68,32 +68,23 @@ def planned(
 ) -> Programmes:
     """The programmes for a known noise."""
     limits = np.log([limit for limit in options.limits if limit > 0]) if log else np.array(options.limits)
+    levels = [level]
     if log and not options.limits:
-        limits = np.array([level + np.log1p(USUAL_DISTANCE)])
+        limits, levels = np.zeros(1), [-np.log1p(USUAL_DISTANCE), np.log1p(USUAL_DISTANCE)]
     rows, curves = [], pd.DataFrame({"years": np.arange(SHORTEST, LONGEST + 1)})
-    for visits in options.visits:
+    plain_mean = log and options.statistic == "mean"
+    all_errors = status_errors(noise, options.visits, options.status_years, plain_mean=plain_mean)
+    for visits, errors in zip(options.visits, all_errors, strict=True):
         trend = TrendPower.of(noise, visits, options.within, options.alpha)
         curves[f"visits_{visits}"] = power = trend.by_year(slope)
-        enough = SHORTEST + np.flatnonzero(power >= options.power)
-        errors = status_errors(
-            noise, visits, options.status_years, plain_mean=log and options.statistic == "mean"
-        )
-        sizes = np.array(
-            [
-                np.sign(slope) * trend.detectable(options.within, options.power),
-                errors[0] * ndtri(1 - options.alpha / 2),
-            ]
-        )
-        rows.append(
-            (
-                visits,
-                enough[0] if len(enough) else np.inf,
-                power[options.within - SHORTEST],
-                *np.abs(100 * np.expm1(sizes) if log else sizes),
-                *(wrong_class(level, limits, error) if len(limits) else np.nan for error in errors),
-            )
-        )
-    table = pd.DataFrame(rows, columns=COLUMNS).round(dict.fromkeys(RISKS, 4))
+        needed = min(SHORTEST + np.flatnonzero(power >= options.power), default=np.inf)
+        detectable = np.sign(slope) * trend.detectable(options.within, options.power)
+        sizes = np.array([detectable, np.quantile(np.abs(errors[0]), options.level)])
+        sizes = np.abs(100 * np.expm1(sizes) if log else sizes)
+        risks = np.mean([wrong_class(each, limits, errors) for each in levels], axis=0)
+        risks = risks if len(limits) else np.full(2, np.nan)
+        rows.append((visits, needed, power[options.within - SHORTEST], *sizes, *risks))
+    table = pd.DataFrame(rows, columns=COLUMNS)
     return Programmes(log=log, noise=noise, slope=slope, level=level, table=table, curves=curves)
 
 

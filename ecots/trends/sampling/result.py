@@ -1,5 +1,6 @@
 """`ecots.sampling_plan`, and its result."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ecots.data.record import Data, Record
+from ecots.data.record import Data
 from ecots.data.suspects import without_suspects
 from ecots.phrases import amount, chance, counted, listing, percent
 from ecots.results.chart import GREY, SERIES, Chart
@@ -23,7 +24,7 @@ from ecots.trends.sampling.options import LONGEST, SHORTEST, SamplingOptions
 from ecots.trends.sampling.power import DRAWS
 from ecots.trends.sampling.programmes import RISKS, USUAL_DISTANCE, Programmes, programmes
 from ecots.trends.scale import ScaledGrid
-from ecots.trends.sites import SiteSeries, only_site
+from ecots.trends.sites import SiteSeries, only_site, site_record
 from ecots.trends.wording import season_name
 
 if TYPE_CHECKING:
@@ -117,7 +118,7 @@ class SamplingPlan(Result):
         table = found.table.set_index("visits")
         nearest = int(table.index[np.argmin(np.abs(np.log(table.index / found.now)))])
         present, fewer = table.loc[nearest], table[table.index < nearest]
-        opening = f"The site now has about {counted(found.now, 'visit')} a year for {self._label}."
+        opening = f"The site has lately had about {counted(found.now, 'visit')} a year for {self._label}."
         if fewer.empty:
             return opening
         # The years needed grow as the two-thirds power of the smallest detectable trend.
@@ -137,6 +138,8 @@ class SamplingPlan(Result):
         return f"{opening} For {uses}, {enough[0]} would do nearly as well as {nearest}."
 
     def _by_visits(self, values: Sequence[str]) -> str:
+        if len(values) > 1 and len(set(values)) == 1:
+            return f"{values[0]} with any of these numbers of visits"
         first, *others = zip(values, self.table["visits"], strict=True)
         return listing(
             [f"{first[0]} with {counted(first[1], 'visit')} a year", *(f"{v} with {n}" for v, n in others)]
@@ -149,10 +152,10 @@ class SamplingPlan(Result):
         ]
 
     def _detection(self) -> str:
-        first, *others = self._years()
+        years = [re.sub(r"\d+", r"\g<0> years", text) for text in self._years()]
         return (
             f"To have {'an' if 0.795 <= self.options.power < 0.895 else 'a'} {chance(self.options.power)} "
-            f"chance of detecting {self._trend} takes {self._by_visits([f'{first} years', *others])}."
+            f"chance of detecting {self._trend} takes {self._by_visits(years)}."
         )
 
     def _size(self, value: float) -> str:
@@ -177,7 +180,7 @@ class SamplingPlan(Result):
                 "If the lake is truly at its present "
                 f"{amount(float(self.scaled.natural(self.found.level)), self.series.unit, 3)}"
             )
-        alone = listing(map(chance, self.table["wrong_by_sampling"]))
+        alone = self._by_visits(list(map(chance, self.table["wrong_by_sampling"])))
         return (
             f"{lake}, the chance that a {average} gives the wrong class is "
             f"{self._by_visits(list(map(chance, chances)))}. That includes good and bad years, which no "
@@ -275,7 +278,7 @@ def sampling_plan(data: Data, variable: str, **options: Any) -> SamplingPlan:
     >>> bool(plan["years_to_detect"][0] > plan["years_to_detect"][1])
     True
     """
-    asked, record = SamplingOptions(**options), Record.regular(data)
+    asked, record = SamplingOptions(**options), site_record(data)
     series = only_site(record, variable, asked)
     found, scaled = programmes(series, asked)
     other = None

@@ -8,8 +8,9 @@ import pytest
 import ecots
 from ecots.errors import EcotsError
 from ecots.results.images import sketched
+from ecots.trends.sampling.classes import status_errors, wrong_class
 from ecots.trends.sampling.noise import SiteNoise
-from ecots.trends.sampling.power import TrendPower, status_errors, wrong_class
+from ecots.trends.sampling.power import TrendPower
 from ecots.trends.scale import on_scale
 from tests.trends.records import frame_of, grid_of
 from tests.trends.regions import logs
@@ -83,20 +84,31 @@ def test_the_power_is_that_of_the_trend_test():
     assert TrendPower.of(noise, 12, 20, 0.05).by_year(0.05)[20 - 6] == pytest.approx(found, abs=0.08)
 
 
-def test_independent_visits_average_as_one_over_their_number():
-    assert status_errors(WHITE, 6, 3, plain_mean=False) == pytest.approx(0.5 / np.sqrt(18))
-    in_runs = status_errors(replace(WHITE, year_sd=0.3), 6, 3, plain_mean=False)
-    assert in_runs**2 == pytest.approx([0.25 / 18 + 0.09 / 3, 0.25 / 18])
+def test_simulated_errors_have_the_variances_of_the_formula():
+    noise = replace(WHITE, year_sd=0.3, year_rho=0.5, spell_sd=0.4, spell_rho=0.6)
+    errors = status_errors(noise, [4, 12], 3, plain_mean=False)
+    assert errors[:, 0].var(axis=1) == pytest.approx(
+        [noise.covariance(3, n).mean() for n in (4, 12)], rel=0.08
+    )
+    alone = status_errors(replace(WHITE, year_sd=0.3), [6], 3, plain_mean=False)[0].var(axis=1)
+    assert alone == pytest.approx([0.25 / 18 + 0.09 / 3, 0.25 / 18], rel=0.08)
 
 
 def test_a_short_bloom_is_a_risk_to_quarterly_visits_however_long_they_go_on():
     peaked = replace(WHITE, pattern=3.0 * (np.arange(12) == 3))
-    assert peaked.calendar_variance(4) > 0.1 and peaked.calendar_variance(12) == 0
+    quarterly, monthly = status_errors(peaked, [4, 12], 12, plain_mean=False)[:, 1].std(axis=1)
+    assert quarterly > 0.3 and monthly < 0.05
+
+
+def test_empty_months_do_not_pass_for_blooms():
+    values = lake(year_sd=0.0, month_sd=0.2)
+    values[np.random.default_rng(1).random(values.shape) < 0.15] /= 1000
+    assert plan(values, visits=[24], transform="log").table["wrong_by_sampling"][0] < 0.03
 
 
 def test_a_wrong_class_can_lie_on_either_side():
-    assert wrong_class(0.0, np.array([-1.96, 1.96, 5]), 1.0) == pytest.approx(0.05, abs=1e-4)
-    assert wrong_class(6.0, np.array([-1.96, 1.96, 5]), 1.0) == pytest.approx(0.1587, abs=1e-4)
+    errors, limits = np.array([-3.0, -1, 0, 2, 2.5]), np.array([-2.0, 2, 5])
+    assert [wrong_class(level, limits, errors) for level in (0.0, 6.0)] == [0.4, 0.4]
 
 
 def test_units_change_nothing(usual):
