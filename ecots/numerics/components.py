@@ -26,6 +26,7 @@ _YEAR_SDS = np.array([0.08, 0.16, 0.28, 0.45, 0.7, 1.1, 1.9, 4.0])
 _YEAR_SD_WEIGHTS = np.array([0.1, 0.12, 0.17, 0.2, 0.17, 0.12, 0.08, 0.04])
 _YEAR_RHOS, _YEAR_RHO_WEIGHTS = np.array([0.15, 0.55, 0.88]), np.array([0.5, 0.36, 0.14])
 _FEWEST_YEARS = 3
+_COST_OF_A_WEIGHT, _COST_OF_A_PICK = 4.0, 0.5
 # Noise must raise the log-likelihood by this much to be kept, unless the visits are uneven: then there is
 # some.
 _WORTH_OF_NOISE = 1.5
@@ -51,12 +52,24 @@ class FittedErrors:
     spread: Spread
     completion: Completion | None
     posterior: "_Posterior | None"
+    picked: int = 0
 
     @property
     def rho(self) -> float:
         """The correlation of the AR(1) part over one step."""
         rho = self.errors.rho
         return rho if self.spacing == 1 else float(max(rho, 0.0) ** (1 / self.spacing))
+
+    @property
+    def choices(self) -> float:
+        """What was chosen from the data, in residual degrees of freedom.
+
+        An estimated weight makes an estimate less precise and makes it look more so, by about 2 / df each
+        (Rothenberg 1984). A column picked for fitting well takes more than its share of the residuals.
+        """
+        if self.posterior is None:
+            return 0.0
+        return _COST_OF_A_WEIGHT * (self.spread.df + (self.errors.noise > 0)) + _COST_OF_A_PICK * self.picked
 
     @property
     def completed(self) -> Floats:
@@ -193,8 +206,12 @@ class _Posterior:
         return models, np.log(np.bincount(which, np.diff(_STRATA))) - logs.ravel()[chosen]
 
 
-def fit_errors(design: Floats, response: Bounded, errors: ErrorModel, *, known: bool = False) -> FittedErrors:
+def fit_errors(
+    design: Floats, response: Bounded, errors: ErrorModel, *, known: bool = False, picked: int = 0
+) -> FittedErrors:
     """The errors of a regression on the rows of `errors`. If `known`, only their variance is fitted.
+
+    `picked` is how many of the design's columns were chosen by looking at the data.
 
     >>> rng = np.random.default_rng(0)
     >>> years, months = np.divmod(np.arange(240), 12)
@@ -234,7 +251,7 @@ def fit_errors(design: Floats, response: Bounded, errors: ErrorModel, *, known: 
     rows = width + squares / variance
     if posterior and completion:
         posterior = _Posterior(basis, values, errors, rows)
-    return FittedErrors(values, errors, variance, rows, spacing, spread, completion, posterior)
+    return FittedErrors(values, errors, variance, rows, spacing, spread, completion, posterior, picked)
 
 
 def _residuals(basis: Floats, response: Floats, errors: ErrorModel) -> tuple[Floats, Floats, float]:

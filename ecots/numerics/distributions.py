@@ -21,9 +21,7 @@ def cauchy_combination(p_values: Sequence[float]) -> float:
     return float(np.arctan2(1, cotangents.mean()) / np.pi)
 
 
-def t_mixture_quantile(
-    centres: Floats, scales: Floats, weights: Floats, df: Floats | float, tail: float
-) -> Floats:
+def t_mixture_quantile(centres: Floats, scales: Floats, weights: Floats, df: float, tail: float) -> Floats:
     """The lower `tail` quantile of each column's mixture of t distributions, by guarded Newton steps.
 
     `centres` and `scales` have a row for each of the `weights`, which add up to 1.

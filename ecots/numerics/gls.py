@@ -32,7 +32,6 @@ from ecots.numerics.reml import (
 from ecots.numerics.sandwich import ByYear
 
 _FEWEST_RESIDUAL_DF = 3
-_COST_OF_A_WEIGHT = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,10 +189,10 @@ class AveragedGls:
                 "The term to be tested is a combination of the other terms, so it has no effect of its own. "
                 "Leave out one of the terms that overlap."
             )
-        inflation, df = self._allowance(np.eye(len(self._triangle))[:, -q:], together=True)
+        inflation = self._allowance(np.eye(len(self._triangle))[:, -q:], together=True)
         f = (self._coordinates[:, -q:] ** 2).sum(axis=1) / q / self._sigmas**2 / inflation
         return NestedTest(
-            p=min(float(self._nodes.weights @ fdtrc(q, df, f)), 1.0),
+            p=min(float(self._nodes.weights @ fdtrc(q, self._df, f)), 1.0),
             f=float(f[-1]),
             q=q,
             residual_df=self.residual_df,
@@ -210,11 +209,10 @@ class AveragedGls:
         matrix = np.atleast_2d(matrix)
         loadings = self._inverse_factors @ self._orthonormal(matrix)
         estimates = self._scale * np.einsum("gp,gpm->gm", self._coordinates, loadings)
-        inflation, df = self._allowance(loadings[-1], together=False)
-        inflation = inflation + self._from_variance(loadings[-1])
+        inflation = self._allowance(loadings[-1], together=False) + self._from_variance(loadings[-1])
         lengths = np.sqrt(np.einsum("gpm,gpm->gm", loadings, loadings) * inflation)
         errors = np.maximum(self._scale * self._sigmas[:, None] * lengths, 1e-150)
-        weights, tail = self._nodes.weights, (1 - level) / 2
+        weights, df, tail = self._nodes.weights, self._df, (1 - level) / 2
         # The lightest nodes cannot move a quantile, and the t distribution is slow to evaluate.
         order = np.argsort(weights)
         heavy = order[np.cumsum(weights[order]) > 0.002 * tail]
@@ -239,7 +237,7 @@ class AveragedGls:
         directions = loadings / np.maximum(np.linalg.norm(loadings, axis=0), 1e-150)
         cosines = np.abs((directions[:, 1:] * directions[:, :-1]).sum(axis=0))
         length = np.arccos(np.minimum(cosines, 1.0)).sum()
-        df = float(np.min(self._allowance(loadings, together=False)[1]))
+        df = self._df
         cuts = np.linspace(
             stdtrit(df, (1 + level) / 2), stdtrit(df, (1 + level ** (1 / len(matrix))) / 2), 50
         )
@@ -264,18 +262,10 @@ class AveragedGls:
             self._whitened[:, :-1], self._whitened[:, -1] * np.sqrt(self._df), fitted.errors.year_numbers
         )
 
-    def _allowance(self, loadings: Floats, *, together: bool) -> tuple[Floats, Floats]:
-        """What the variances of these estimates are to be multiplied by, and their degrees of freedom."""
-        # Weights that were estimated make an estimate less precise, and make it look more so.
-        weights = (
-            1 + _COST_OF_A_WEIGHT * (self._fitted.spread.df + (self._fitted.errors.noise > 0)) / self._df
-            if self._fitted
-            else 1.0
-        )
-        if self._by_year is None:
-            return np.array([weights]), np.array([self._df])
-        ratio, df = self._by_year.variance_ratio(loadings, together=together)
-        return weights * ratio, 1 / (1 / df + 1 / self._df)
+    def _allowance(self, loadings: Floats, *, together: bool) -> Floats | float:
+        """What the variances of these estimates are to be multiplied by."""
+        choices = 1 + self._fitted.choices / self._df if self._fitted else 1.0
+        return choices * (self._by_year.variance_ratio(loadings, together=together) if self._by_year else 1.0)
 
     def _from_variance(self, loadings: Floats) -> Floats | float:
         """The share of variance that a censored regression's estimates owe to that of the errors."""

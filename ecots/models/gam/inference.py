@@ -72,9 +72,8 @@ class Inference:
             design, errors = self.design(for_trend=for_trend), self.errors
             if self.is_plain and not self.known:
                 errors = estimate_errors(design[:, independent_columns(design)], self.response, errors)
-            self._fitted[for_trend] = fit_errors(
-                design, self.bounded, errors, known=self.known or self.is_plain
-            )
+            known, picked = not self.averages_in_full, self._added(for_trend).shape[1]
+            self._fitted[for_trend] = fit_errors(design, self.bounded, errors, known=known, picked=picked)
         return self._fitted[for_trend]
 
     @property
