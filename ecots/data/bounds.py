@@ -18,7 +18,7 @@ def bounded(node: ast.expr, values: Floats, visits: Visits, *, censor_zeros: boo
     measurements is an interval. An expression that both rises and falls, such as abs(x), keeps its values.
     """
     count, is_known = len(values), np.isfinite(values)
-    has_zeros = (visits.means(visits.values, count)[is_known] == 0).any()
+    has_zeros = (visits.means(visits.values, count)[is_known] <= 0).any()
     if censor_zeros and has_zeros and not np.isfinite(transformed(node, np.zeros(1))[0]):
         visits = visits.censored_at(limit_of_zeros(visits.values))
     if np.array_equal(visits.lower, visits.upper):

@@ -72,6 +72,12 @@ def recensor(values: Floats, censored: Bools, dates: Dates) -> Recensored:
     return Recensored(np.where(changed, limit, values), censored | changed, isolated, changed, limit)
 
 
+def is_laboratory_noise(values: Floats) -> bool:
+    """Whether there are negative values, few and small, as a laboratory reports for an amount near zero."""
+    negative, positive = values[values < 0], values[values > 0]
+    return 0 < 5 * len(negative) <= len(positive) and bool(-negative.min() <= np.median(positive))
+
+
 def limit_of_zeros(values: Floats) -> float:
     """The limit that results written as zero lie below: the usual smallest value, never one stray.
 
@@ -83,5 +89,5 @@ def limit_of_zeros(values: Floats) -> float:
     """
     positive = np.sort(values[values > 0])
     is_stray = len(positive) > 2 and positive[0] < positive[1] / 10
-    passed = max(min((len(positive) + 25) // 50, int((values == 0).sum())), int(is_stray))
+    passed = max(min((len(positive) + 25) // 50, int((values <= 0).sum())), int(is_stray))
     return float(positive[passed])

@@ -1,16 +1,16 @@
-"""Drivers under the noise of real lakes."""
+"""Simulated lakes whose response and driver share a kind of noise, and real pairs that are unrelated."""
 
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import ecots
 from ecots.simulate import autoregressive
+from tests import tables
 
-SHARED = Path(__file__).parents[3] / "shared" / "data"
+SHARED = tables.SHARED / "data"
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,12 @@ class Scenario:
     visits: bool = False
     step: float = 0.0
     year_sd: float = 0.0
+    heavy_tails: bool = False
+    calming: bool = False
+    jitter: float = 0.0
+    months: tuple = tuple(range(1, 13))
+    hump: float = 0.0
+    storms: float = 0.0
 
 
 PLAIN = Scenario("Plain noise")
@@ -39,29 +45,45 @@ SCENARIOS = [
     Scenario("Wet and dry years in runs", year_sd=0.75),
     Scenario("All of these together", sharp=True, spread=4, shift=2, visits=True, step=1.5, year_sd=0.75),
 ]
+# These were written once the method was fixed.
+LATER = [
+    Scenario("Heavy tails, ten years", years=10, heavy_tails=True),
+    Scenario("The season fades and the spread halves", sharp=True, calming=True),
+    Scenario("May to October, blooms early or late", sharp=True, jitter=0.7, months=(5, 6, 7, 8, 9, 10)),
+    Scenario("A rise and a recovery, 30 years", years=30, hump=2.5, year_sd=0.4),
+    Scenario("Stormy and quiet years", storms=0.5),
+]
 
 
 def _bump(month, peak, width):
     return np.exp((np.cos(2 * np.pi * (month - peak) / 12) - 1) / (2 * np.pi * width / 12) ** 2)
 
 
-def _series(scenario, rng, size, peak, rho):
+def _series(scenario, rng, size, peak, rho, storms):
     count = 12 * scenario.years
     elapsed, month = np.arange(count) / count, np.arange(count) % 12 + 1
     place = month + scenario.shift * elapsed
+    if scenario.jitter:
+        place = place + np.repeat(rng.normal(0, scenario.jitter, scenario.years), 12)
     season = np.cos(2 * np.pi * (place - peak) / 12)
     if scenario.sharp:
         season += 3 * _bump(place, 4, 0.6) - 2 * _bump(place, 6, 0.5)
-    scales = scenario.spread ** (np.cos(2 * np.pi * (month - 7) / 12) / 2)
+    scales = storms * scenario.spread ** (np.cos(2 * np.pi * (month - 7) / 12) / 2)
+    if scenario.calming:
+        season, scales = season * (1 - 0.9 * elapsed), scales * 0.5**elapsed
+    if scenario.heavy_tails:
+        scales = scales / np.sqrt(rng.chisquare(3, count) / 3)
+    level = scenario.step * (elapsed >= 0.5) + scenario.hump * np.exp(-(((elapsed - 0.35) / 0.15) ** 2))
     years = scenario.year_sd * np.repeat(autoregressive(rng, scenario.years, 0.5), 12)
-    return size * season + scenario.step * (elapsed >= 0.5) + years + scales * autoregressive(rng, count, rho)
+    return size * season + level + years + scales * autoregressive(rng, count, rho)
 
 
 def record(scenario, rng, effect=0.0):
     """`date, y, x` by visit: y = trend + season + AR(1) 0.4 + effect * x, with 10% of months missing."""
     count = 12 * scenario.years
-    x = _series(scenario, rng, 1.5, 7.7, 0.5)
-    y = _series(scenario, rng, 1.0, 7.0, 0.4) + np.arange(count) / count + effect * x
+    storms = np.repeat(rng.lognormal(0, scenario.storms, scenario.years), 12) if scenario.storms else 1.0
+    x = _series(scenario, rng, 1.5, 7.7, 0.5, storms)
+    y = _series(scenario, rng, 1.0, 7.0, 0.4, storms) + np.arange(count) / count + effect * x
     y[rng.random(count) < 0.1] = np.nan
     visits = np.where(scenario.visits & (np.arange(count) >= count // 2), 4, 1)
     month = np.repeat(np.arange(count), visits)
@@ -70,7 +92,7 @@ def record(scenario, rng, effect=0.0):
         visits[month] > 1, 3 + 7 * day, 14
     )
     y, x = np.array([y[month], x[month]]) + 2 * scenario.visits * rng.normal(size=(2, len(month)))
-    return pd.DataFrame({"date": dates, "y": y, "x": x})
+    return pd.DataFrame({"date": dates, "y": y, "x": x})[np.isin(month % 12 + 1, scenario.months)]
 
 
 @cache

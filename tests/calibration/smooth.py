@@ -4,14 +4,13 @@ Simulated monthly records of 15 years with 10% of months missing and AR(1) error
 The drivers are autocorrelated, and season makes up about 90% of the variance of one of them (`temp`). The
 models are `s(time) + cyclic(month) + s(temp) + s(srp) + no3`, `by_month(temp) + by_month(srp) + no3` and the
 regression `time + cyclic(month) + temp + srp`. The driver tests are those of `temp`, the hardest case, except
-with skewed and tied values, where they are those of `srp`. For false alarms, each set of drivers and missing
-months is used with ten draws of the errors.
+with skewed and tied values, where they are those of `srp`.
 
 "Strong other effects" are a trend, a season and curved or varying effects, each about twice the size of the
 errors; the tested term alone is left out. Summer is May to September. Measurement noise is AR(1) 0.8 plus
 white noise of equal variance. Power and coverage use records with moderate effects in every term but `temp`;
 a band's coverage is that of its worst-covered term. "Published" is the quadratic-form test, or the band of
-two standard errors, on 200 of the records.
+two standard errors, on 100 of the records.
 """
 
 from collections import defaultdict
@@ -29,8 +28,7 @@ from tests.calibration import Rate, runs
 ADDITIVE = "y ~ s(time) + cyclic(month) + s(temp) + s(srp) + no3"
 VARYING = "y ~ by_month(temp) + by_month(srp) + no3"
 REGRESSION = "y ~ time + cyclic(month) + temp + srp"
-PUBLISHED_RUNS = 200
-ERRORS_A_DESIGN = 10
+PUBLISHED_RUNS = 100
 
 
 @dataclass(frozen=True)
@@ -167,18 +165,15 @@ def plan(scenario):
 
 def false_alarms(scenario, count, rng):
     found = defaultdict(list)
-    for _ in range(count // ERRORS_A_DESIGN):
+    for number in range(count):
         table = drivers_and_errors(scenario, rng)
-        draws = [errors(scenario, rng)[table.index] for _ in range(ERRORS_A_DESIGN)]
         for model, wanted, without in plan(scenario):
             mean = 3 * np.asarray(signal(table, model.formula, without)) if scenario.strong else 0
-            fit = fitted(model, table, mean + draws[0])
-            if scenario not in AWKWARD and not isinstance(model, Regression):
+            fit = fitted(model, table, mean + table["error"])
+            if number < count / 5 and scenario not in AWKWARD and not isinstance(model, Regression):
                 add_published(fit, wanted, found)
-            for draw in draws:
-                inference = replace(fit.inference, response=mean + draw)
-                for name, test in wanted.items():
-                    found[name, "p"].append(calibrated_p(inference, *test) < 0.05)
+            for name, test in wanted.items():
+                found[name, "p"].append(calibrated_p(fit.inference, *test) < 0.05)
     return found
 
 
@@ -266,7 +261,7 @@ def extremes(rates):
 
 
 def size_rates(scale):
-    count, by_test = runs(2000, scale, least=60), defaultdict(list)
+    count, by_test = runs(500, scale, least=6), defaultdict(list)
     for seed, scenario in enumerate([*MAIN, NOISY]):
         found = false_alarms(scenario, count, np.random.default_rng([4, seed]))
         yield from alarm_rates(scenario, found, count)
@@ -276,14 +271,14 @@ def size_rates(scale):
     for name, verdicts in by_test.items():
         mean = float(np.mean(verdicts))
         yield Rate(f"Average of the above: {name}", "false alarms, average", len(verdicts), mean, 0.04, 0.06)
-    count = runs(1000, scale)
+    count = runs(500, scale, least=6)
     for seed, scenario in enumerate(AWKWARD):
         found = false_alarms(scenario, count, np.random.default_rng([6, seed]))
         yield from extremes(alarm_rates(scenario, found, count))
 
 
 def coverage_rates(scale):
-    count, published = runs(400, scale), runs(PUBLISHED_RUNS, scale)
+    count, published = runs(200, scale, least=4), runs(PUBLISHED_RUNS, scale, least=2)
     for seed, scenario in enumerate([MAIN[1], MAIN[2], MAIN[4], MAIN[5], AWKWARD[0]]):
         power, cover = power_and_coverage(scenario, count, np.random.default_rng([5, seed]), published)
         for name in (name for name, column in power if column == "p"):

@@ -22,6 +22,24 @@ def test_every_product_matches_the_dense_covariance(scaled):
     np.testing.assert_allclose(logdets, np.linalg.slogdet(dense)[1])
 
 
+def test_the_whole_error_model_matches_its_dense_covariance():
+    rng = np.random.default_rng(1)
+    times = np.cumsum(rng.integers(1, 6, 40))
+    years, visits, (scales, hidden) = times // 12, rng.integers(1, 5, 40), rng.uniform(0.3, 2, (2, 40))
+    within = 0.7 * 0.6 ** np.abs(times[:, None] - times) + np.diag(0.3 / visits / np.mean(1 / visits))
+    dense = (
+        0.8**2 * 0.5 ** np.abs(years[:, None] - years) + np.outer(scales, scales) * within + np.diag(hidden)
+    )
+    errors = ErrorModel(np.diff(times), 0.6, scales, years, None, visits, 0.3, 0.8, 0.5, hidden)
+    z, precision = rng.normal(size=(40, 3)), np.linalg.inv(dense)
+    np.testing.assert_allclose(errors.whiten(z).T @ errors.whiten(z), z.T @ precision @ z)
+    np.testing.assert_allclose(errors.gram(z).at(np.array([0.6]))[0], z.T @ precision @ z)
+    np.testing.assert_allclose(errors.times_precision(z), precision @ z)
+    np.testing.assert_allclose(errors.times_covariance(z), dense @ z)
+    np.testing.assert_allclose(errors.precision_diagonal, np.diag(precision))
+    assert errors.logdet == pytest.approx(np.linalg.slogdet(dense)[1])
+
+
 @pytest.mark.parametrize("restricted", [True, False])
 def test_gls_matches_nlme(r_data, r_results, restricted):
     expected = r_results["nlme_gls"]["corAR1_REML" if restricted else "corAR1_ML"]

@@ -77,4 +77,12 @@ reference$mgcv$gamm_ar1[c("rho", "month_term", "month_se", "edf", "p")] <- list(
   as.list(smooths[, "edf"]), as.list(smooths[, "p-value"])
 )
 
+# y is censored below 2.6 for five years and 2.9 after, above 3.9, and known to 0.5 in every tenth month.
+limit <- ifelse(observed$month_index <= 60, 2.6, 2.9)
+coarse <- observed$month_index %% 10 == 0
+lower <- ifelse(observed$y < limit, NA, ifelse(observed$y > 3.9, 3.9, ifelse(coarse, floor(2 * observed$y) / 2, observed$y)))
+upper <- ifelse(observed$y < limit, limit, ifelse(observed$y > 3.9, NA, ifelse(coarse, lower + 0.5, observed$y)))
+tobit <- survival::survreg(survival::Surv(lower, upper, type = "interval2") ~ srp + daph + temp + no3, observed, dist = "gaussian")
+reference$survreg <- list(lower = lower, upper = upper, coef = as.list(coef(tobit)), se = errors_of(tobit), sigma = tobit$scale)
+
 write_json(reference, c(commandArgs(TRUE), "reference.json")[1], auto_unbox = TRUE, digits = NA, pretty = TRUE)
