@@ -52,6 +52,7 @@ def outcomes(
 FLAT = {
     "Half shared": {"published": True},
     "Nine tenths shared": {"shared": 0.9},
+    "Year effects wholly shared": {"only_years": True},
     "Nothing shared, 5 sites": {"shared": 0.0, "sites": 5},
     "Half shared, 2 sites": {"sites": 2},
     "Half shared, 8 sites that come and go": {"sites": 8, "staggered": True},
@@ -77,11 +78,9 @@ def run(scale):
             yield Rate(name, "false odd sites", count, found["any odd"], highest=0.075)
             yield Rate(name, "false spread between sites", count, found["spread"], highest=0.075)
     count = runs(1000, scale)
-    for seed, (name, shared, least) in enumerate(
-        [("Half shared", 0.5, 0.6), ("Nine tenths shared", 0.9, 0)], 10
-    ):
-        found = outcomes(count, seed, slope=-0.04, shared=shared)
-        yield Rate(f"{name}, falling 4% a year", "power", count, found["trend"], lowest=least)
+    for seed, name in enumerate(["Half shared", "Nine tenths shared", "Year effects wholly shared"], 10):
+        found = outcomes(count, seed, slope=-0.04, **FLAT[name] | {"published": False})
+        yield Rate(f"{name}, falling 4% a year", "power", count, found["trend"], lowest=0.6)
         yield Rate(f"{name}, falling 4% a year", "coverage", count, found["covered"], lowest=0.92)
     name, found = "Half shared, 8 sites, one alone rising 8% a year", outcomes(count, 20, sites=8, odd=0.08)
     yield Rate(name, "power, the odd site", count, found["first odd"])

@@ -23,8 +23,14 @@ def thinned(rng, values, share=0.1):
     return np.where(rng.random(values.shape) < share, np.nan, values)
 
 
-def region_logs(rng, slopes, years=20, shared=0.5, **sizes):
-    """A lake for each slope, at its own level. The `shared` part of the noise's variance is common to all."""
+def region_logs(rng, slopes, years=20, shared=0.5, only_years=False, **sizes):
+    """A lake for each slope, at its own level. The `shared` part of the noise's variance is common to all.
+
+    With `only_years`, the whole of the year effect is common instead, and each lake's months are its own.
+    """
+    if only_years:
+        effects = autoregressive(rng, years, 0.5, 0.3)[:, None]
+        return [lake + effects for lake in region_logs(rng, slopes, years, shared=0.0, year_sd=0.0)]
     common, time = noise(rng, years, **sizes), np.arange(12 * years).reshape(years, 12) / 12
     return [
         rng.normal(3, 0.7)
