@@ -4,11 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from ecots.trends.sampling.classes import status_errors, wrong_class
 
 import ecots
 from ecots.errors import EcotsError
 from ecots.results.images import sketched
+from ecots.trends.sampling.classes import status_errors, wrong_class
 from ecots.trends.sampling.noise import SiteNoise
 from ecots.trends.sampling.power import TrendPower
 from ecots.trends.scale import on_scale
