@@ -71,7 +71,9 @@ def main() -> None:
     # The matrices are small: more BLAS threads only spin, and reviews use the cores for series instead.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and figures make many lasting objects; rescanning them often costs about 5% of a run.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that has no µ
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # spares the interpreter several sweeps of every object as it ends
+    sys.exit(code)

@@ -1,6 +1,7 @@
 """What commands show: results on standard output, progress on standard error."""
 
 import sys
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,11 +29,18 @@ def progress_bar() -> Iterator["Progress"]:
     from rich.console import Console
 
     columns = progress.TextColumn("{task.description}", markup=False), progress.BarColumn()
-    with progress.Progress(
-        *columns, progress.MofNCompleteColumn(), console=Console(stderr=True), transient=True
-    ) as bar:
-        row = bar.add_task("", total=None)
-        yield lambda task, done, total: bar.update(row, description=task, completed=done, total=total)
+    shown = {"console": Console(stderr=True), "transient": True, "auto_refresh": False}
+    with progress.Progress(*columns, progress.MofNCompleteColumn(), **shown) as bar:  # type: ignore[arg-type]
+        row, drawn = bar.add_task("", total=None), 0.0
+
+        def update(task: str, done: int, total: int) -> None:
+            """Drawn from here, since a thread of the bar's own would stop a review from forking."""
+            nonlocal drawn
+            if done == 0 or time.monotonic() > drawn + 0.1:
+                bar.update(row, description=task, completed=done, total=total, refresh=True)
+                drawn = time.monotonic()
+
+        yield update
 
 
 def check_out(out: Path | None) -> None:

@@ -31,7 +31,7 @@ class Terminated(KeyboardInterrupt):
 
 @contextmanager
 def terminable() -> Iterator[None]:
-    """Within the block, SIGTERM unwinds the work as Ctrl-C does, unless the program handles it itself."""
+    """Within the block, SIGTERM unwinds the work before it ends the process, unless it has a handler."""
 
     def stop(*_: object) -> None:
         raise Terminated
@@ -43,6 +43,9 @@ def terminable() -> Iterator[None]:
     signal.signal(signal.SIGTERM, stop)
     try:
         yield
+    except Terminated:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
@@ -117,7 +120,7 @@ def _analysis(path: Path) -> object:
 
 
 @contextmanager
-def _uninterrupted() -> Iterator[None]:
+def uninterrupted() -> Iterator[None]:
     """Hold Ctrl-C and termination until the block ends."""
     held: list[int] = []
     stops = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
@@ -134,7 +137,7 @@ def _uninterrupted() -> Iterator[None]:
 def _move_all(moves: list[tuple[Path, Path]]) -> None:
     """Make every move or none."""
     done: list[tuple[Path, Path]] = []
-    with _uninterrupted():
+    with uninterrupted():
         try:
             for source, target in moves:
                 target.parent.mkdir(parents=True, exist_ok=True)

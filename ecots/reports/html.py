@@ -25,6 +25,6 @@ def _template() -> Template:
 
 def html_page(document: Document) -> bytes:
     """The page, with its style and figures inside it and no script."""
-    for chart, is_folded in document.charts():
-        render(chart, kinds_for(["html"], chart, is_folded))
+    for chart in document.charts():
+        render(chart, kinds_for(["html"], chart))
     return _template().render(document=document).encode()

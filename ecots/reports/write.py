@@ -1,6 +1,7 @@
 """The report of one result."""
 
 import hashlib
+import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -50,9 +51,9 @@ def workbook_file(title: str, tables: Sequence[Table]) -> bytes:
     return excel_file(title, tables)
 
 
-def announce_kept(kept: Sequence[Path], progress: Progress) -> None:
+def announce_kept(kept: Sequence[Path]) -> None:
     for path in kept:
-        progress(f"Kept what was in the way as {path}", 1, 1)
+        logging.getLogger("ecots").warning("What was in the way has been kept as %s", path)
 
 
 def write_report(
@@ -98,23 +99,23 @@ def write_report(
     analysis = hashlib.sha256(json_file({"analysis": named})).hexdigest()[:16]
     pages = {kind: _file(document, first, kind) for kind in SUFFIXES if kind in formats}
     if single:
-        announce_kept(write_file(path, pages[single], analysis), progress)
+        announce_kept(write_file(path, pages[single], analysis))
         return path
     files = [(f"report{SUFFIXES[kind]}", content) for kind, content in pages.items()]
     files.append((RESULTS_FILE, _results_file(result, document, analysis, origin)))
     if "csv" in formats:
         for folder, tables in ("tables", document.tables()), ("figures", document.plotted()):
             files += [(f"{folder}/{name}.csv", csv_file(table.data)) for name, table in tables.items()]
-    announce_kept(write_folder(path, files), progress)
+    announce_kept(write_folder(path, files))
     return path / files[0][0]
 
 
 def _draw(document: Document, formats: Collection[str], progress: Progress) -> None:
     if "html" in formats or "word" in formats:
         charts = document.charts()
-        for done, (chart, is_folded) in enumerate(charts):
+        for done, chart in enumerate(charts):
             progress("Drawing figures", done, len(charts))
-            render(chart, kinds_for(formats, chart, is_folded))
+            render(chart, kinds_for(formats, chart))
 
 
 def _file(document: Document, first: FirstPage, kind: str) -> bytes:

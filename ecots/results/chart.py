@@ -30,7 +30,8 @@ class Chart:
 
     `name` is a short key for `result.plot(name)` and for file names; several panels may share one.
     `draw(axes, table)` should be a module-level function or a `functools.partial` of one. A `wide` chart
-    takes a whole row, and `left` is the room, in inches, for the labels of its vertical axis.
+    takes a whole row, and `left` is the room, in inches, for the labels of its vertical axis. A phone
+    shows a wide chart at half the width, or else the chart `for_phone`.
     """
 
     name: str
@@ -44,5 +45,6 @@ class Chart:
     height: float = 2.7
     left: float = 0.7
     projection: str | None = None
+    for_phone: "Chart | None" = None
     # Image files by kind, kept so that a chart is drawn once, in whichever process first asks.
     images: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)

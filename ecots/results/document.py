@@ -71,29 +71,30 @@ class Document:
     def of(cls, first: FirstPage, sections: Sequence[Section], back: str = "") -> "Document":
         """The first page, then the evidence, then the appendix, less all that the first page has said."""
         careful = Section("What to be careful of", [Bullets(first.cautions)])
-        front = _without([Bullets(first.findings, "findings"), *first.charts, *first.tables, careful], set())
-        said = {*first.findings, *first.cautions, *((chart.name, chart.title) for chart in first.charts)}
+        front = _without([Bullets(first.findings, "findings"), *first.tables, *first.charts, careful], set())
+        said: set[object] = {*first.findings, *first.cautions, *map(_identity, first.charts)}
+        said |= {(chart.name, chart.title) for chart in first.charts}
+        said |= {(table.name, table.title, len(table.data)) for table in first.tables}
         rest = [block for block in _without(sections, said) if isinstance(block, Section)]
         return cls(first.title, first.period, front, sorted(rest, key=lambda each: each.appendix), back)
 
-    def charts(self) -> list[tuple[Chart, bool]]:
-        """Each chart, and whether it is folded away."""
-        return [(block, folded) for _, block, folded in self._walk() if isinstance(block, Chart)]
+    def charts(self) -> list[Chart]:
+        return [block for _, block in self._walk() if isinstance(block, Chart)]
 
     def tables(self) -> dict[str, Table]:
         """Every table, under a unique name that is safe for a file."""
-        found = [(head, block) for head, block, _ in self._walk() if isinstance(block, Table)]
+        found = [(head, block) for head, block in self._walk() if isinstance(block, Table)]
         names = safe_names([f"{head} {table.title}" for head, table in found])
         return {name: table for name, (_, table) in zip(names, found, strict=True)}
 
     def plotted(self) -> dict[str, Table]:
         """The numbers behind every figure, named likewise."""
-        found = [(head, block) for head, block, _ in self._walk() if isinstance(block, Chart)]
+        found = [(head, block) for head, block in self._walk() if isinstance(block, Chart)]
         names = safe_names([f"{head} {chart.title}" for head, chart in found])
         return {name: plotted_table(chart) for name, (_, chart) in zip(names, found, strict=True)}
 
-    def _walk(self) -> Iterator[tuple[str, Block, bool]]:
-        return _leaves([*self.front, *self.sections], "", False)
+    def _walk(self) -> Iterator[tuple[str, Block]]:
+        return _leaves([*self.front, *self.sections], "")
 
 
 def plotted_table(chart: Chart) -> Table:
@@ -101,26 +102,31 @@ def plotted_table(chart: Chart) -> Table:
     return Table(chart.name, f"{chart.title} (figure)", chart.table, " ".join([*axes, chart.caption]).strip())
 
 
-def kinds_for(formats: Collection[str], chart: Chart, is_folded: bool) -> list[ImageKind]:
-    """The images that these formats need. A wide chart in plain view is drawn again to suit a phone."""
+def kinds_for(formats: Collection[str], chart: Chart) -> list[ImageKind]:
+    """The images that these formats need. A wide chart is drawn again to suit a phone."""
     wanted: dict[ImageKind, bool] = {
         "svg": "html" in formats,
         "png": "word" in formats,
-        "phone": "html" in formats and chart.wide and not is_folded,
+        "phone": "html" in formats and chart.wide,
     }
     return [kind for kind, is_wanted in wanted.items() if is_wanted]
 
 
-def _leaves(blocks: Sequence[Block], heading: str, folded: bool) -> Iterator[tuple[str, Block, bool]]:
+def _leaves(blocks: Sequence[Block], heading: str) -> Iterator[tuple[str, Block]]:
     for block in blocks:
         if isinstance(block, Section):
-            yield from _leaves(block.blocks, block.heading, folded or block.appendix)
+            yield from _leaves(block.blocks, block.heading)
         else:
-            yield heading, block, folded
+            yield heading, block
+
+
+def _identity(chart: Chart) -> tuple[str, str, bytes]:
+    """Charts of different sites or models may share a name and a title."""
+    return chart.name, chart.title, chart.table.select_dtypes("number").to_numpy(float, na_value=0).tobytes()
 
 
 def _without(blocks: Sequence[Block], said: Collection[object]) -> list[Block]:
-    """The blocks less the sentences and charts in `said`, and less whatever is then empty."""
+    """The blocks less the sentences, charts and tables in `said`, and less whatever is then empty."""
     kept: list[Block] = []
     for block in blocks:
         match block:
@@ -130,7 +136,9 @@ def _without(blocks: Sequence[Block], said: Collection[object]) -> list[Block]:
             case Bullets():
                 items = [item for item in block.items if item not in said]
                 kept += [replace(block, items=items)] if items else []
-            case Chart() if (block.name, block.title) in said:
+            case Chart() if (block.name, block.title) in said and _identity(block) in said:
+                pass
+            case Table() if (block.name, block.title, len(block.data)) in said:
                 pass
             case Paragraph() if block.text in said:
                 pass

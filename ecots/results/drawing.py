@@ -50,11 +50,23 @@ def draw_samples(axes: "Axes", time: Any, values: Any, below: Any = None, above:
 
 
 def mark_events(axes: "Axes", events: Mapping[str, float]) -> None:
-    """A named, dashed line at each time. Call it once the vertical axis is settled."""
-    top = axes.get_ylim()[1]
-    for name, time in events.items():
+    """A dashed line at each time, named in room made above the data. Call it once the axes are settled."""
+    if not events:
+        return
+    scaled, natural = _scales(axes)
+    (bottom, top), (left, right) = scaled(axes.get_ylim()), axes.get_xlim()
+    rows, row = min(len(events), 3), 0.1 * (top - bottom)
+    axes.set_ylim(*natural([bottom, top + rows * row]))
+    for place, (name, time) in enumerate(sorted(events.items(), key=lambda event: event[1])):
         axes.axvline(time, color=INK, linestyle="--", linewidth=0.8)
-        axes.text(time, top, shorten(name, 30, placeholder="…"), size=7.5, rotation=90, ha="right", va="top")
+        side = "left" if time < (left + right) / 2 else "right"
+        height = float(natural(top + (rows - 0.5 - place % rows) * row))
+        axes.text(time, height, f" {shorten(name, 30, placeholder='…')} ", size=7.5, ha=side, va="center")
+
+
+def _scales(axes: "Axes") -> tuple[Any, Any]:
+    """To and from the scale on which the vertical axis is even."""
+    return (np.log, np.exp) if axes.get_yscale() == "log" else (np.asarray, np.asarray)
 
 
 def name_in_margin(axes: "Axes", height: float, text: str) -> None:
@@ -74,7 +86,7 @@ def class_bands(axes: "Axes", limits: Sequence[float], classes: Sequence[str]) -
     inner = np.array([limit for limit in limits if limit > 0 or not log], dtype=float)
     if not len(inner):
         return
-    scaled, natural = (np.log, np.exp) if log else (np.asarray, np.asarray)
+    scaled, natural = _scales(axes)
     (bottom, top), edges = scaled(axes.get_ylim()), scaled(inner)
     room = 0.09 * (max(top, edges[-1]) - min(bottom, edges[0]))
     edges = np.r_[min(bottom, edges[0] - room), edges, max(top, edges[-1] + room)]

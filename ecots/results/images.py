@@ -48,7 +48,8 @@ def render(chart: Chart, kinds: Sequence[ImageKind]) -> None:
     if "svg" in missing:
         chart.images["svg"] = _svg_file(picture)
     if "phone" in missing:
-        chart.images["phone"] = _svg_file(laid_out(chart, sketch, PANEL_WIDTH))
+        narrow = chart.for_phone and sketched(chart.for_phone)
+        chart.images["phone"] = _svg_file(laid_out(chart.for_phone or chart, narrow or sketch, PANEL_WIDTH))
     if "png" in missing:
         from ecots.results.raster import png_file
 

@@ -27,6 +27,11 @@ _VARIABLES = {
     "pH": "ph",
 }
 _LABELS = {name: label for label, names in _VARIABLES.items() for name in names.split()}
+_COMMON_NOUNS = {word for label in _VARIABLES for word in label.split()} | {
+    "conductivity",
+    "turbidity",
+    "flow",
+}
 
 
 def label(name: str) -> str:
@@ -45,6 +50,17 @@ def capitalised(text: str) -> str:
     ('Total P', 'pH')
     """
     return text if text[1:2].isupper() else text[:1].upper() + text[1:]
+
+
+def uncapitalised(text: str) -> str:
+    """A user's label for the middle of a sentence. It keeps its capital unless it names a usual variable.
+
+    >>> uncapitalised("Winter nitrate"), uncapitalised("Secchi depth"), uncapitalised("Bosmina")
+    ('winter nitrate', 'Secchi depth', 'Bosmina')
+    """
+    words = re.findall(r"\w+", text.casefold())
+    is_common = _COMMON_NOUNS & set(words) and text[1:2].islower() and words[0] not in ("secchi", "daphnia")
+    return text[:1].lower() + text[1:] if is_common else text
 
 
 def titled(place: str, question: str) -> str:

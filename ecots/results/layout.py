@@ -116,7 +116,7 @@ def laid_out(chart: Chart, sketch: Sketch, inches: float) -> Picture:
     y_names = ["\n".join(_wrapped(name, 0.42 * width)) for name in y.names]
     y_label = _wrapped(sketch.y.label, tall + 30)
     left = _EDGE + _LINE * len(y_label) + max([0, *(text_width(name, _SIZE) for name in y_names)]) + 9
-    left = max(left, 42)  # so that plots line up down a page
+    left = max(left, 42) if sketch.has_frame else _EDGE  # so that plots line up down a page
     right = width - max([14, *(text_width(w.text, w.size) + 3 for w in sketch.words if w.gid == MARGIN)])
     x = _Axis.of(sketch.x, int((right - left) / 34))
     slot = (right - left) / max(len(x.names), 1)
@@ -125,7 +125,7 @@ def laid_out(chart: Chart, sketch: Sketch, inches: float) -> Picture:
     x_names = ["\n".join(_wrapped(name, slot + 1, x_size)) if " " in name else name for name in x.names]
     x_label = _wrapped(sketch.x.label, min(right - left + 24, width))
     under = 7 + _LINE * (1 + max([0, *(name.count("\n") for name in x_names)]))
-    bottom = 5 + _LINE * max(len(x_label), 0.5) + under
+    bottom = 5 + (_LINE * max(len(x_label), 0.5) + under) * sketch.has_frame
     top = bottom + tall + _LINE * (not x_label) / 2
     title, legend = _wrapped(chart.title, width - 2 * _EDGE, 10.1), _legend_rows(sketch, width - left)
     height = top + 14 + _LINE * (len(title) + len(legend))
@@ -139,7 +139,8 @@ def laid_out(chart: Chart, sketch: Sketch, inches: float) -> Picture:
     frame = [(left, top), (left, bottom), (right, bottom), (np.nan, np.nan)]
     frame += [each for at in across for each in ((at, bottom), (at, bottom - _TICK), (np.nan, np.nan))]
     frame += [each for at in up for each in ((left, at), (left - _TICK, at), (np.nan, np.nan))]
-    shapes.append(Shape(np.array(frame)[:, 0], np.array(frame)[:, 1], GREY, width=0.7, clip=False))
+    if sketch.has_frame:
+        shapes.append(Shape(np.array(frame)[:, 0], np.array(frame)[:, 1], GREY, width=0.7, clip=False))
 
     words = [
         Words(_EDGE, height - 7, "\n".join(title), 9, va="top", bold=True),

@@ -1,6 +1,7 @@
 """A picture as a PNG file, drawn straight on matplotlib's Agg renderer."""
 
-import io
+import struct
+import zlib
 from functools import lru_cache
 from typing import Any
 
@@ -21,22 +22,33 @@ _PIXELS = DPI / 72
 _TO_PIXELS = Affine2D().scale(_PIXELS)
 _SHARES = {"left": 0.0, "center": 0.5, "right": 1.0}
 _PAD = 4
+_SETTINGS_READ = ("path.", "agg.", "text.", "font.")
 
 
 def png_file(picture: Picture) -> bytes:
     width, height = round(picture.width * _PIXELS), round(picture.height * _PIXELS)
-    with house_style():
+    with house_style(_SETTINGS_READ):
         renderer: Any = RendererAgg(width, height, DPI)
-        np.asarray(renderer.buffer_rgba())[:] = 255
+        np.asarray(renderer.buffer_rgba()).view(np.uint32).fill(0xFFFFFFFF)
         plot = Bbox.from_extents(*(_PIXELS * edge for edge in picture.plot))
         for shape in picture.shapes:
             _draw(renderer, shape, plot)
         image = Image.frombytes("RGB", (width, height), renderer.buffer_rgba(), "raw", "RGBX")
         for words in picture.words:
             _write(image, words)
-    buffer = io.BytesIO()
-    image.save(buffer, "png", compress_level=2)
-    return buffer.getvalue()
+    return _encoded(image)
+
+
+def _encoded(image: Image.Image) -> bytes:
+    """Pillow tries five filters on every row, which takes longer than the drawing and gains nothing."""
+    rows = np.zeros((image.height, 1 + 3 * image.width), np.uint8)  # each starts with its filter: none
+    rows[:, 1:] = np.asarray(image).reshape(image.height, -1)
+    header = struct.pack(">IIBBBBB", image.width, image.height, 8, 2, 0, 0, 0)
+    chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows.data, 1), b"IEND"]
+    framed = (
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
+    )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 
 
 def _draw(renderer: Any, shape: Shape, plot: Bbox) -> None:

@@ -124,14 +124,14 @@ def _parted(*columns: Any) -> Numbers:
 class Sketch:
     """What a chart's `draw` function drew."""
 
-    __slots__ = "entries", "has_legend", "legend_title", "shapes", "words", "x", "y"
+    __slots__ = "entries", "has_frame", "has_legend", "legend_title", "shapes", "words", "x", "y"
 
     def __init__(self, x_label: str = "", y_label: str = "") -> None:
         self.x, self.y = Scale(x_label), Scale(y_label)
         self.shapes: list[Shape] = []
         self.words: list[Words] = []
         self.entries: list[tuple[str, list[Shape]]] = []
-        self.has_legend, self.legend_title = False, ""
+        self.has_frame, self.has_legend, self.legend_title = True, False, ""
 
     def _add(self, shapes: list[Shape], label: str | None) -> None:
         self.shapes += shapes
@@ -279,6 +279,9 @@ class Sketch:
     ) -> None:
         for scale in {"x": [self.x], "y": [self.y], "both": [self.x, self.y]}[axis]:
             scale.whole, scale.most_ticks = integer or scale.whole, nbins or scale.most_ticks
+
+    def set_axis_off(self) -> None:
+        self.has_frame, self.x.ticks, self.y.ticks = False, [], []
 
     def set(self, **settings: Any) -> None:
         for name, value in settings.items():

@@ -7,7 +7,7 @@ from functools import cache
 from threading import RLock
 from typing import Any
 
-from matplotlib import rc_context, rcParams, rcParamsDefault
+from matplotlib import rcParams, rcParamsDefault
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 
 from ecots.results.chart import GREY, INK, PALE
@@ -43,16 +43,19 @@ _SETTINGS = RLock()
 
 
 @contextmanager
-def house_style() -> Iterator[None]:
+def house_style(groups: tuple[str, ...] = ("",)) -> Iterator[None]:
+    """Hold matplotlib to the style, or to those of its settings whose names start with one of `groups`."""
     with _SETTINGS:
-        changes = {name: value for name, value in _STYLE.items() if rcParams[name] != value}
-        if not changes:
-            yield
-            return
-        with rc_context(changes), warnings.catch_warnings():
+        theirs = {name: rcParams[name] for name in _STYLE if name.startswith(groups)}
+        theirs = {name: value for name, value in theirs.items() if value != _STYLE[name]}
+        with warnings.catch_warnings():
             # A name in a script that no font has is still right in SVG, and in the caption beside a PNG.
             warnings.filterwarnings("ignore", "Glyph .* missing from")
-            yield
+            try:
+                rcParams.update({name: _STYLE[name] for name in theirs})
+                yield
+            finally:
+                rcParams.update(theirs)
 
 
 @cache

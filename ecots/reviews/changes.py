@@ -1,11 +1,12 @@
 """What differs from the previous review."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ecots import __version__
 from ecots.phrases import listing
-from ecots.reviews.stored import Change, Movement, ReviewRecord, SeriesRecord
+from ecots.reviews.stored import FORMAT_VERSION, Change, Movement, ReviewRecord, SeriesRecord
 from ecots.trends.answers import Answers, Estimate
 
 # These words are stored in results.json. Changes are listed in this order.
@@ -23,42 +24,81 @@ KINDS = CLASS, TREND, RECENT, TROPHIC, YEAR, REVISED, FAILURE, NEW, GONE, SETTIN
 )
 
 
-def compared_with(previous: ReviewRecord, current: ReviewRecord, chosen: Collection[str]) -> ReviewRecord:
+METHOD, NEW_DATA, BOTH = "method", "new data", "new data and method"
+_EARLIER_DEFAULTS = [("sufficiency.non_detect_share", 0.5)]
+_VERDICTS = (CLASS, TREND, RECENT, TROPHIC, YEAR, FAILURE)
+
+
+def is_from_earlier_release(previous: ReviewRecord) -> bool:
+    return (
+        previous.written_in < FORMAT_VERSION
+        or previous.provenance.get("versions", {}).get("ecots") != __version__
+    )
+
+
+def compared_with(
+    previous: ReviewRecord,
+    current: ReviewRecord,
+    chosen: Collection[str],
+    redone: Sequence[SeriesRecord] = (),
+) -> ReviewRecord:
     """Add the verdicts that moved, and whatever besides a new year of data could have moved them.
 
-    `chosen` names the current settings that are not defaults.
+    `chosen` names the current settings that are not defaults. `redone` is the previous review's year under
+    today's methods, by which a change of method is told from a change in the lake.
     """
     earlier = {(series.site, series.variable): series for series in previous.series}
+    again = {(series.site, series.variable): series for series in redone}
+    settings = _settings(previous.provenance.get("settings", {}), current.provenance["settings"], chosen)
     changes, movements = [], []
     for series in current.series:
-        before = earlier.pop((series.site, series.variable), None)
-        for kind, old, new in _differences(before, series, previous.year) if before else [(NEW, "", "")]:
+        site, variable = place = series.site, series.variable
+        before = earlier.pop(place, None)
+        found = list(_differences(before, series, previous.year)) if before else [(NEW, "", "")]
+        others = ["revised data"] * any(kind == REVISED for kind, *_ in found)
+        others += ["settings"] * any(_bears_on(each, series) for each in settings)
+        for kind, old, new in found:
+            cause = ""
+            if kind in _VERDICTS and place in again:
+                then = _verdicts(again[place]).get(kind)
+                cause = NEW_DATA if then == old else " or ".join([METHOD, *others]) if then == new else BOTH
             changes.append(
-                Change(kind=kind, site=series.site, variable=series.variable, before=old, after=new)
+                Change(kind=kind, site=site, variable=variable, before=old, after=new, cause=cause)
             )
         if before and not before.error and not series.error:
             movements.append(_movement(before.answers, series))
     changes += [Change(kind=GONE, site=site, variable=variable) for site, variable in earlier]
-    changes += _settings(previous.provenance.get("settings", {}), current.provenance["settings"], chosen)
+    changes += settings
     changes.sort(key=lambda change: KINDS.index(change.kind))
     return replace(current, previous_year=previous.year, changes=tuple(changes), movements=tuple(movements))
 
 
+def _bears_on(setting: Change, series: SeriesRecord) -> bool:
+    key = setting.before or setting.after
+    own = (f"variables.{series.variable}.", f"sites.{series.site}.", "method_changes.", "data.", "seasons.")
+    return key.startswith((*own, "periods.", "significance.", "sufficiency."))
+
+
+def _verdicts(series: SeriesRecord) -> dict[str, str]:
+    answers = series.answers
+    found = {
+        CLASS: answers.status.class_name or "no class",
+        TREND: answers.trend.direction,
+        RECENT: answers.recent.direction,
+        TROPHIC: answers.status.trophic_state or "no index",
+        YEAR: answers.year.baseline.verdict,
+    }
+    return {FAILURE: "failed"} if series.error else {FAILURE: "analysed", **found}
+
+
 def _differences(before: SeriesRecord, after: SeriesRecord, last_year: int) -> Iterator[tuple[str, str, str]]:
+    then, today = _verdicts(before), _verdicts(after)
+    for kind in (kind for kind in then if kind in today and then[kind] != today[kind]):
+        if kind != YEAR or {then[kind], today[kind]} & {"high", "low"}:
+            yield kind, then[kind], today[kind]
     if before.error or after.error:
-        if bool(before.error) != bool(after.error):
-            yield (FAILURE, "failed", "analysed") if before.error else (FAILURE, "analysed", "failed")
         return
     old, new = before.answers, after.answers
-    verdicts = [
-        (CLASS, old.status.class_name or "no class", new.status.class_name or "no class"),
-        (TREND, old.trend.direction, new.trend.direction),
-        (RECENT, old.recent.direction, new.recent.direction),
-        (TROPHIC, old.status.trophic_state or "no index", new.status.trophic_state or "no index"),
-    ]
-    if {old.year.baseline.verdict, new.year.baseline.verdict} & {"high", "low"}:
-        verdicts.append((YEAR, old.year.baseline.verdict, new.year.baseline.verdict))
-    yield from (verdict for verdict in verdicts if verdict[1] != verdict[2])
     # Another season or unit changes every value, and is reported as a setting.
     if (before.season, before.unit) == (after.season, after.unit):
         was = {year.year: year.digest for year in old.record}
@@ -84,10 +124,11 @@ def _movement(old: Answers, series: SeriesRecord) -> Movement:
 
 
 def _settings(before: Mapping[str, Any], after: Mapping[str, Any], chosen: Collection[str]) -> list[Change]:
-    """A default that the previous review never had, such as one from a new release, is no change."""
+    """A default that is new, or that a new release has changed, is no change of the user's."""
 
     def described(key: str, settings: Mapping[str, Any]) -> str:
         return f"{key} = {settings[key]}" if key in settings else ""
 
     keys = sorted(key for key in {*before, *chosen} if before.get(key) != after.get(key))
+    keys = [key for key in keys if key in chosen or (key, before[key]) not in _EARLIER_DEFAULTS]
     return [Change(kind=SETTING, before=described(key, before), after=described(key, after)) for key in keys]

@@ -3,6 +3,8 @@
 Users keep these files for years: a key may be added, but never renamed, removed or given another meaning.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, fields
 from datetime import date
 from itertools import pairwise
@@ -18,10 +20,11 @@ from pydantic import (
     model_validator,
 )
 
+from ecots.data.expressions import quoted
 from ecots.errors import EcotsError, suggest
 from ecots.reading.options import ReadOptions
-from ecots.trends.options import Better, Statistic, Sufficiency, checked_season, month_number
-from ecots.windows.options import RegressionOptions, WindowOptions
+from ecots.trends.options import Better, Event, Statistic, Sufficiency, checked_season, month_number
+from ecots.trends.outlook.options import MOST_YEARS_AHEAD
 
 FORMAT_VERSION = 1
 
@@ -36,17 +39,29 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _checked(check: Any) -> AfterValidator:
-    """Run one of the library's own checks, so that pydantic can say where it failed."""
+@contextmanager
+def _as_value_error() -> Iterator[None]:
+    """Around one of the library's own checks, so that pydantic can say where it failed."""
+    try:
+        yield
+    except (EcotsError, TypeError) as error:
+        raise ValueError(str(error)) from None
 
+
+def _checked(check: Any) -> AfterValidator:
     def validate(value: Any) -> Any:
-        try:
+        with _as_value_error():
             check(value)
-        except EcotsError as error:
-            raise ValueError(str(error)) from None
         return value
 
     return AfterValidator(validate)
+
+
+def _parse_scenarios(texts: tuple[str, ...]) -> None:
+    from ecots.models.scenarios import parse_scenario
+
+    for text in texts:
+        parse_scenario(text)
 
 
 def _ascending(limits: tuple[float, ...]) -> tuple[float, ...]:
@@ -65,12 +80,14 @@ Lags = Annotated[tuple[Whole, Whole], AfterValidator(_rising)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 Limits = Annotated[tuple[Number, ...], AfterValidator(_ascending)]
 Season = Annotated[tuple[Whole, ...], _checked(checked_season)]
+Scenarios = Annotated[Names, _checked(_parse_scenarios)]
+When = Annotated[str, BeforeValidator(lambda when: str(when) if isinstance(when, date) else when)]
 
 
 class Settings(BaseModel):
     """A table that refuses a key it does not know, and offers the nearest."""
 
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
 
     @classmethod
     def _keys(cls) -> list[str]:
@@ -99,16 +116,21 @@ class DataFiles(Settings):
 
     @classmethod
     def _keys(cls) -> list[str]:
-        return ["path", *(option.name for option in fields(ReadOptions))]
+        return [
+            *(key for key in cls.model_fields if key != "options"),
+            *(option.name for option in fields(ReadOptions)),
+        ]
 
     @classmethod
     def _arranged(cls, given: dict[str, Any]) -> dict[str, Any]:
-        options = {key: value for key, value in given.items() if key != "path"}
-        try:
+        options = {key: value for key, value in given.items() if key not in cls.model_fields}
+        with _as_value_error():
             arranged: dict[str, Any] = {"options": asdict(ReadOptions.of(**options))}
-        except (EcotsError, TypeError) as error:
-            raise ValueError(str(error)) from None
-        return arranged | ({"path": given["path"]} if "path" in given else {})
+        return {key: value for key, value in given.items() if key not in options} | arranged
+
+
+class WeatherFiles(DataFiles):
+    sites: Names = ()
 
 
 class Periods(Settings):
@@ -131,6 +153,7 @@ class Periods(Settings):
 class Significance(Settings):
     alpha: Annotated[Number, Field(gt=0, lt=0.5)] = 0.05
     serial: StrictBool = True
+    test: Literal["yearly", "seasonal-kendall"] = "yearly"
 
 
 class SufficiencyRules(Settings):
@@ -167,6 +190,10 @@ class VariableSettings(Settings):
     stable_within: Annotated[Number, Field(gt=0)] | None = None
     carlson: Literal["auto", "chlorophyll", "phosphorus", "secchi", "none"] = "auto"
     status: StatusRule = StatusRule()
+    adjust_for: Names = ()
+    target: Number | None = None
+    bloom: Number | None = None
+    bloom_season: str | None = None
 
 
 class SiteSettings(Settings):
@@ -176,25 +203,89 @@ class SiteSettings(Settings):
 
 class MethodChange(Settings):
     variable: str
-    date: Annotated[
-        str,
-        BeforeValidator(lambda when: str(when) if isinstance(when, date) else when),
-        _checked(month_number),
-    ]
+    date: Annotated[When, _checked(month_number)]
     sites: Names = ()
     note: str = ""
 
 
-class DriverStudy(Settings):
-    """`key` is its table in the file, and `kind` its name in results.json."""
+class DeclaredEvent(Settings):
+    name: Annotated[str, Field(min_length=1)]
+    date: When
+    until: When | None = None
+    variables: Names = ()
+    sites: Names = ()
+    controls: Names = ()
 
+    @model_validator(mode="after")
+    def _is_an_event(self) -> Self:
+        with _as_value_error():
+            Event(self.name, self.date, self.until)
+        if both := set(self.sites) & set(self.controls):
+            raise ValueError(f'"{min(both)}" cannot be both a site of the event and a control.')
+        return self
+
+
+class OutlookSettings(Settings):
+    years: Annotated[Whole, Field(le=MOST_YEARS_AHEAD)] = 5
+
+
+class Study(Settings):
+    """A further analysis, with any of that analysis's own options beside the keys declared here.
+
+    `key` is its table in the file, and `kind` its name in results.json.
+    """
+
+    model_config = ConfigDict(extra="allow")
     key: ClassVar[str]
     kind: ClassVar[str]
-    response: str
     sites: Names = ()
     years: Years | None = None
+
+    @classmethod
+    def _option_classes(cls) -> list[Any]:
+        """Imported only when a file asks for the study: most reviews ask for none."""
+        raise NotImplementedError
+
+    @classmethod
+    def _keys(cls) -> list[str]:
+        names = (option.name for kind in cls._option_classes() for option in fields(kind))
+        return [*cls.model_fields, *(name for name in names if name not in ("variables", "seed"))]
+
+    @model_validator(mode="after")
+    def _check_options(self) -> Self:
+        with _as_value_error():
+            for kind in self._option_classes():
+                kind(
+                    **{
+                        each.name: self.options[each.name]
+                        for each in fields(kind)
+                        if each.name in self.options
+                    }
+                )
+        return self
+
+    @property
+    def needs_weather(self) -> bool:
+        return self.key == "window_searches" or bool(getattr(self, "weather_variables", ()))
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {
+            key: tuple(item) if isinstance(item, list) else item
+            for key, item in (self.model_extra or {}).items()
+        }
+
+    @property
+    def expressions(self) -> list[str]:
+        """Those that the study reads, the response first."""
+        raise NotImplementedError
+
+
+class DriverStudy(Study):
+    response: str
     weather_variables: Names = ()
     randomisations: Whole = 999
+    what_if: Scenarios = ()
 
     @property
     def expressions(self) -> list[str]:
@@ -207,30 +298,76 @@ class ComparisonStudy(DriverStudy):
     lags: Lags = (0, 4)
     windows: Lags = (0, 180)
 
+    @classmethod
+    def _option_classes(cls) -> list[Any]:
+        from ecots.comparison.options import ComparisonOptions
+
+        return [ComparisonOptions]
+
 
 class WindowStudy(DriverStudy):
-    """Any option of a window search may stand beside the study's own keys."""
-
     key, kind = "window_searches", "window search"
-    model_config = ConfigDict(extra="allow")
-    # results.json has always stored these, in this form, and a review compares them with the last one's.
-    lags: Lags | None = (0, 180)
-    statistic: Names = ("mean",)
-    shape: Names = ("linear",)
 
     @classmethod
-    def _keys(cls) -> list[str]:
-        names = (option.name for kind in (WindowOptions, RegressionOptions) for option in fields(kind))
-        return [*DriverStudy.model_fields, *(name for name in names if name not in ("variables", "seed"))]
+    def _option_classes(cls) -> list[Any]:
+        from ecots.windows.options import RegressionOptions, WindowOptions
+
+        return [WindowOptions, RegressionOptions]
 
     @classmethod
     def _arranged(cls, given: dict[str, Any]) -> dict[str, Any]:
-        try:
-            for kind in (WindowOptions, RegressionOptions):
-                kind(**{option.name: given[option.name] for option in fields(kind) if option.name in given})
-        except EcotsError as error:
-            raise ValueError(str(error)) from None
-        return given if given.get("step", "day") == "day" else {"lags": None} | given
+        # Recorded as in version 0.1.0, so that a later review does not take them for changed settings.
+        lists = {"statistic": "mean", "shape": "linear"}
+        texts = {key: [value] for key in lists if isinstance(value := given.get(key, lists[key]), str)}
+        return ({"lags": [0, 180]} if given.get("step", "day") == "day" else {}) | given | texts
+
+
+class FitStudy(Study):
+    key, kind = "fits", "model"
+    formula: str
+    model: str | None = None
+    what_if: Scenarios = ()
+
+    @classmethod
+    def _option_classes(cls) -> list[Any]:
+        from ecots.models.families import ModelOptions
+
+        return [ModelOptions]
+
+    @model_validator(mode="after")
+    def _is_a_model(self) -> Self:
+        with _as_value_error():
+            self.built()
+        return self
+
+    def built(self) -> Any:
+        from ecots.models.families import likely_family, model_of
+
+        return model_of(self.model or likely_family(self.formula, self.options), self.formula, self.options)
+
+    @property
+    def expressions(self) -> list[str]:
+        parsed, covariates = self.built().parsed, self.options.get("covariates", ())
+        return [
+            parsed.response,
+            *(text for term in parsed.terms for text in term.factors),
+            *_as_list(covariates),
+        ]
+
+
+class SamplingStudy(Study):
+    key, kind = "sampling_plans", "sampling plan"
+    variable: str
+
+    @classmethod
+    def _option_classes(cls) -> list[Any]:
+        from ecots.trends.sampling.options import SamplingOptions
+
+        return [SamplingOptions]
+
+    @property
+    def expressions(self) -> list[str]:
+        return [quoted(self.variable)]
 
 
 class Config(Settings):
@@ -238,7 +375,7 @@ class Config(Settings):
     title: str = "Water quality review"
     seed: Whole = 0
     data: Annotated[tuple[DataFiles, ...], BeforeValidator(_as_list), Field(min_length=1)]
-    weather: DataFiles | None = None
+    weather: Annotated[tuple[WeatherFiles, ...], BeforeValidator(_as_list)] = ()
     seasons: dict[str, Season] = {}
     periods: Periods = Periods()
     significance: Significance = Significance()
@@ -248,7 +385,12 @@ class Config(Settings):
     method_changes: tuple[MethodChange, ...] = ()
     comparisons: tuple[ComparisonStudy, ...] = ()
     window_searches: tuple[WindowStudy, ...] = ()
+    fits: tuple[FitStudy, ...] = ()
+    sampling_plans: tuple[SamplingStudy, ...] = ()
+    events: tuple[DeclaredEvent, ...] = ()
+    outlook: OutlookSettings = OutlookSettings()
+    groups: dict[str, Names] = {}
 
     @property
-    def studies(self) -> list[DriverStudy]:
-        return [*self.comparisons, *self.window_searches]
+    def studies(self) -> list[Study]:
+        return [*self.comparisons, *self.fits, *self.window_searches, *self.sampling_plans]

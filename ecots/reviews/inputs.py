@@ -1,33 +1,44 @@
 """The data of a review: read, cut off at its year, and averaged to months."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ecots.data.record import Record
+from ecots.data.sites import ONLY_SITE
+from ecots.data.visits import SHARE_SUFFIXES
 from ecots.errors import EcotsError
 from ecots.reading.reader import read
 from ecots.reading.samples import Samples
+from ecots.results.notes import Note
 from ecots.reviews.config import Config, DataFiles
 from ecots.trends.grid import MonthlySeries, series_by_site
+
+# Joins a variable to another site's name, as in `tp at Inflow`.
+AT = " at "
 
 
 @dataclass(frozen=True, eq=False)
 class ReviewData:
-    """`samples` end with `year`. `all_sites` and `all_variables` also hold names that first appear later."""
+    """`samples` end with `year`. `all_sites` and `all_variables` also hold names that first appear later.
+
+    `weather` has each daily table with the sites that it is for; with none, it is for all.
+    """
 
     year: int
     samples: Sequence[Samples]
     all_sites: list[str]
     all_variables: list[str]
     files: list[dict[str, str]]
-    weather: pd.DataFrame | None = None
+    weather: Sequence[tuple[Sequence[str], pd.DataFrame]] = ()
+    own_notes: Sequence[str] = ()
 
     @cached_property
-    def _monthly(self) -> list[Record]:
+    def monthly(self) -> list[Record]:
         return [samples.record("month") for samples in self.samples]
 
     @cached_property
@@ -38,44 +49,117 @@ class ReviewData:
     def columns(self) -> dict[str, dict[str, MonthlySeries]]:
         """Each variable's series, by site."""
         columns: dict[str, dict[str, MonthlySeries]] = {}
-        for record in self._monthly:
+        for record in self.monthly:
             sites = record.by_site()
             for name in record.variables:
                 for site, series in series_by_site(record, name, sites).items():
                     if site in columns.setdefault(name, {}):
                         raise EcotsError(
                             f'"{name}" at site "{site}" is in two [[data]] tables. To join the files, list '
-                            "both under one path; to keep them apart, rename the variable or site in one."
+                            "both under one path; to keep them apart, give one a site_name or a rename."
                         )
                     columns[name][site] = series
         return columns
 
-    def notes(self, used: set[str]) -> list[str]:
-        """What reading and averaging did, less what concerns only variables that are not used."""
-        notes = []
-        for number, (samples, record) in enumerate(zip(self.samples, self._monthly, strict=True), start=1):
+    @property
+    def place(self) -> str:
+        """The name that a file's header gives to the water, where no site is named."""
+        return next((record.name for record in self.monthly if record.name), "")
+
+    def notes(self, used: set[str]) -> list[Note]:
+        """What reading and averaging did, less what concerns only variables that are not used.
+
+        Each series counts its own non-detects.
+        """
+        notes = [Note("assumed", text) for text in self.own_notes]
+        for number, (samples, record) in enumerate(zip(self.samples, self.monthly, strict=True), start=1):
             origin = f"Source {number} ({samples.sources[0].name}): " if len(self.samples) > 1 else ""
-            notes += [f"{origin}{note}" for note in record.notes_about(used)]
+            notes += [
+                replace(note, wording=origin + note.wording)
+                for note in record.notes_about(used)
+                if note.kind != "limit"
+            ]
         return list(dict.fromkeys(notes))
 
-    def visits(self, site: str) -> Record:
-        """Every variable at one site, a row a day. The review gives the notes of reading once, for all."""
+    def located(self, name: str, site: str) -> tuple[str, str]:
+        """The variable and the site that a name stands for at `site`."""
+        variable, _, other = name.partition(AT)
+        is_elsewhere = name not in self.all_variables and other in self.all_sites
+        variable, site = (variable, other) if is_elsewhere else (name, site)
+        return _spelling(variable, self.all_variables), site
+
+    def series(self, name: str, site: str) -> MonthlySeries | None:
+        variable, site = self.located(name, site)
+        return self.columns.get(variable, {}).get(site)
+
+    def visits(self, site: str, names: Iterable[str] = ()) -> Record:
+        """Every variable at one site and those `names` from others, a row a day.
+
+        The review gives the notes of reading once, for all.
+        """
         parts = [frame[frame["site"] == site].dropna(axis="columns", how="all") for frame in self._daily]
-        joined = Record.averaged(pd.concat([part for part in parts if len(part)], ignore_index=True), "day")
         units = {name: unit for each in self.samples for name, unit in each.units.items()}
-        return replace(joined, units=units, notes=())
+        for name in names:
+            variable, other = self.located(name, site)
+            for frame in (frame for frame in self._daily if other != site and variable in frame):
+                headings = {
+                    variable + end: name + end for end in ("", *SHARE_SUFFIXES) if variable + end in frame
+                }
+                rows = frame.loc[frame["site"] == other, ["date", *headings]].dropna(subset=variable)
+                parts.append(rows.rename(columns=headings).assign(site=site))
+                units[name] = units[variable]
+        joined = Record.averaged(pd.concat([part for part in parts if len(part)], ignore_index=True), "day")
+        suspects = tuple(note for note in joined.notes if note.kind == "suspect" and note.variable)
+        return replace(joined, units=units, notes=suspects)
+
+    def weather_at(self, site: str) -> pd.DataFrame | None:
+        """One site's daily weather from every table that is for it. Its own tables outrank those for all."""
+        own, shared = [], []
+        for sites, table in self.weather:
+            stations = table["site"].unique()
+            if site in stations or (len(stations) > 1 and not sites):
+                own += [table[table["site"] == site]] * (site in stations)
+            elif site in sites:
+                own.append(table)
+            elif not sites and stations[0] not in {*self.all_sites} - {ONLY_SITE}:
+                shared.append(table)
+        own = [table.dropna(axis="columns", how="all") for table in own]
+        taken = {name for table in own for name in table} - {"date", "site"}
+        tables = own + [table.drop(columns=taken, errors="ignore") for table in shared]
+        if len(tables) < 2:
+            return tables[0].drop(columns="site") if tables else None
+        days = pd.concat(tables, ignore_index=True).drop(columns="site").groupby("date")
+        if len(twice := days.count().columns[days.count().max() > 1]):
+            raise EcotsError(
+                f'weather: "{twice[0]}" is in two tables for the same days at site "{site}". Give each table '
+                "its sites, or rename the variable in one."
+            )
+        weather = days.first().reset_index()
+        weather.attrs = {"units": {k: v for table in tables for k, v in table.attrs.get("units", {}).items()}}
+        return weather
+
+
+def _spelling(name: str, known: Sequence[str]) -> str:
+    """Letter case matters only where two names differ by it."""
+    alike = [each for each in known if each.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
 
 
 def read_inputs(config: Config, folder: Path, year: int | None) -> ReviewData:
     """Read every file, by its path from `folder`. With no year, the review is of the last that has data."""
-    everything = [_read(source, folder) for source in config.data]
+    everything: list[Samples] = []
+    notes: list[str] = []
+    for source in config.data:
+        everything.append(_beside(everything, source, folder, notes))
     spans = [samples.table["date"].dt.year.agg(["min", "max"]).tolist() for samples in everything]
     first, last = min(span[0] for span in spans), max(span[1] for span in spans)
     year = int(last) if year is None else year
     if not first <= year <= last:
         raise EcotsError(f"There is no review of {year} to make: the data run from {first} to {last}.")
-    weather = _read(config.weather, folder) if config.weather else None
-    sources = [source for samples in (*everything, *filter(None, [weather])) for source in samples.sources]
+    weather = [(source.sites, _read(source, folder)) for source in config.weather]
+    sources = [
+        source for samples in (*everything, *(each for _, each in weather)) for source in samples.sources
+    ]
     return ReviewData(
         year,
         [
@@ -86,8 +170,42 @@ def read_inputs(config: Config, folder: Path, year: int | None) -> ReviewData:
         sorted({site for samples in everything for site in samples.sites}),
         list(dict.fromkeys(name for samples in everything for name in samples.variables)),
         [asdict(source) for source in dict.fromkeys(sources)],
-        weather.until(year).daily() if weather else None,
+        [(sites, samples.until(year).daily()) for sites, samples in weather],
+        notes,
     )
+
+
+def _beside(earlier: Sequence[Samples], source: DataFiles, folder: Path, notes: list[str]) -> Samples:
+    """Read a table so that it agrees with the earlier ones on names, and does not clash with them.
+
+    A file that names no site, and holds a variable that another such file has for the same months, is of
+    another water: a river beside a lake.
+    """
+    samples, options = _read(source, folder), source.options
+    known, file = [name for each in earlier for name in each.variables], samples.sources[0].name
+    spellings = {name: _spelling(name, [*dict.fromkeys(known)]) for name in samples.variables}
+    if respelt := {old: new for old, new in spellings.items() if new not in samples.variables}:
+        notes += [f'{file}: took "{old}" for the variable "{new}".' for old, new in respelt.items()]
+        keep = tuple(respelt.get(name, name) for name in options.keep)
+        options = replace(
+            options, rename=(*options.rename, *(f"{n}={o}" for o, n in respelt.items())), keep=keep
+        )
+        samples = _read(source.model_copy(update={"options": options}), folder)
+    others = [each for each in earlier if each.sites == [ONLY_SITE] and each.sources != samples.sources]
+    if samples.sites == [ONLY_SITE] and any(_overlap(samples, each) for each in others):
+        name = samples.record("month").name or Path(file).stem
+        notes.append(f'{file} holds a variable that an earlier file has too, so it is the site "{name}".')
+        samples = _read(source.model_copy(update={"options": replace(options, site_name=name)}), folder)
+    return samples
+
+
+def _overlap(one: Samples, other: Samples) -> bool:
+    """Whether two files share most of the shorter one's years of some variable."""
+    for name in set(one.variables) & set(other.variables):
+        years = [each.table["date"][each.table["variable"] == name].dt.year.unique() for each in (one, other)]
+        if len(np.intersect1d(*years)) > max(1, min(map(len, years)) / 2):
+            return True
+    return False
 
 
 def _read(source: DataFiles, folder: Path) -> Samples:

@@ -6,21 +6,34 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ecots.data.record import Record
 from ecots.data.sites import ONLY_SITE
 from ecots.errors import EcotsError
 from ecots.phrases import counted, listing
 from ecots.reading.schema.units import parse_unit
-from ecots.reviews.config import Config, SiteSettings, VariableSettings
+from ecots.results.labels import capitalised, label
+from ecots.reviews.config import Config, DeclaredEvent, SiteSettings, VariableSettings
 from ecots.reviews.inputs import ReviewData
 from ecots.reviews.loading import check_known
-from ecots.reviews.stored import SeriesRecord
-from ecots.trends.grid import MonthlySeries, can_be_logged, suits_logs
-from ecots.trends.options import ALL_YEAR, ALL_YEARS, Indicator, Plan, StatusPlan, Sufficiency, month_number
-from ecots.trends.status import indicator_named, unit_factor
+from ecots.reviews.stored import UNNAMED_SITE, SeriesRecord
+from ecots.trends.analysis import Companions
+from ecots.trends.grid import MonthlySeries, can_be_logged, monthly_grid, suits_logs
+from ecots.trends.options import (
+    ALL_YEAR,
+    ALL_YEARS,
+    Event,
+    Indicator,
+    Plan,
+    StatusPlan,
+    Sufficiency,
+    month_number,
+)
+from ecots.trends.outlook.options import OutlookOptions
+from ecots.trends.questions.adjusted import weather_of
+from ecots.trends.status import indicator_named, unit_factor, usually_better
 from ecots.trends.wording import season_name
 
 MOST_SERIES = 100_000
-UNNAMED_SITE = "The site"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +44,19 @@ class Job:
     plan: Plan
     series: MonthlySeries
     changes: tuple[int, ...]
+    companions: Companions
+    outlook: OutlookOptions | None
 
 
 def plan_jobs(config: Config, inputs: ReviewData) -> tuple[list[Job], list[str]]:
     """A job for each site and variable that has values, site by site; and notes on what was left out."""
-    variables = config.variables or dict.fromkeys(inputs.columns, VariableSettings())
+    variables = config.variables or {
+        name: VariableSettings(better=usually_better(name)) for name in inputs.columns
+    }
     sites = config.sites or dict.fromkeys(sorted(inputs.all_sites, key=_natural_order), SiteSettings())
     _check_names(config, inputs)
     labels = _distinct({name: _label(name, variable, config) for name, variable in variables.items()})
-    site_labels = _distinct({name: _site_label(name, site) for name, site in sites.items()})
+    site_labels = _distinct({name: _site_label(name, site, inputs) for name, site in sites.items()})
     jobs: list[Job] = []
     notes: list[str] = []
     for name, variable in variables.items():
@@ -51,10 +68,13 @@ def plan_jobs(config: Config, inputs: ReviewData) -> tuple[list[Job], list[str]]
         if len(jobs) + len(columns) > MOST_SERIES:
             raise EcotsError(f"there are over {MOST_SERIES:,} series. Review fewer sites at a time.")
         columns, unit = _in_one_unit(name, variable, columns, notes)
+        # A control site need not be reviewed itself.
+        controls = {site for event in config.events for site in event.controls if site in found}
+        others = _in_one_unit(name, variable, {site: found[site] for site in controls}, notes)[0]
         log = takes_logs(columns) if variable.transform == "auto" else variable.transform == "log"
         named = Plan(label=labels[name], year=inputs.year, unit=unit, transform="log" if log else "none")
         plan = _plan(name, variable, config, named)
-        changes = [change for change in config.method_changes if change.variable == name]
+        outlook = _outlook(variable, config, plan)
         for site, column in columns.items():
             limits = sites[site].limits.get(name, variable.status.limits)
             status = replace(plan.status, limits=limits, classes=variable.status.classes if limits else ())
@@ -68,12 +88,67 @@ def plan_jobs(config: Config, inputs: ReviewData) -> tuple[list[Job], list[str]]
                 better=variable.better,
                 season=plan.months,
             )
-            months = [month_number(each.date) for each in changes if not each.sites or site in each.sites]
-            jobs.append(Job(record, replace(plan, status=status), column, tuple(months)))
+            events = [each for each in config.events if _is_for(each, name, site)]
+            own = replace(
+                plan,
+                status=status,
+                events=tuple(str(Event(each.name, each.date, each.until)) for each in events),
+                controls=tuple(other for each in events for other in each.controls),
+            )
+            grids = {
+                other: monthly_grid(others[other], _method_changes(config, name, other))
+                for other in own.controls
+                if other in others
+            }
+            companions = replace(_adjusting(variable, inputs, site), controls=grids)
+            jobs.append(Job(record, own, column, _method_changes(config, name, site), companions, outlook))
     if not jobs:
         raise EcotsError(f"none of the chosen variables has a value at the chosen sites up to {inputs.year}.")
     places = {site: place for place, site in enumerate(sites)}
     return sorted(jobs, key=lambda job: places[job.record.site]), notes + _left_out(config, inputs, jobs)
+
+
+def _is_for(event: DeclaredEvent, variable: str, site: str) -> bool:
+    return (
+        variable in (event.variables or [variable])
+        and site in (event.sites or [site])
+        and site not in event.controls
+    )
+
+
+def _method_changes(config: Config, variable: str, site: str) -> tuple[int, ...]:
+    changes = (
+        each for each in config.method_changes if each.variable == variable and site in (each.sites or [site])
+    )
+    return tuple(month_number(each.date) for each in changes)
+
+
+def _adjusting(variable: VariableSettings, inputs: ReviewData, site: str) -> Companions:
+    """A name is that of a sampled variable if there is one, and otherwise of the weather."""
+    sampled = {name: series for name in variable.adjust_for if (series := inputs.series(name, site))}
+    rest = [name for name in variable.adjust_for if name not in sampled]
+    if not rest or (table := inputs.weather_at(site)) is None:
+        return Companions(sampled)
+    daily = Record.averaged(table, "day")
+    return Companions(sampled, weather_of(daily, filter(daily.column_called, rest), site))
+
+
+def _outlook(variable: VariableSettings, config: Config, plan: Plan) -> OutlookOptions | None:
+    """It forecasts the figure that the status is of."""
+    if not config.outlook.years:
+        return None
+    return OutlookOptions(
+        months=plan.status.months,
+        transform=plan.transform,
+        alpha=plan.alpha,
+        years=config.outlook.years,
+        limit=variable.target,
+        statistic=plan.status.statistic,
+        bloom=variable.bloom,
+        bloom_months=config.seasons[variable.bloom_season] if variable.bloom_season else None,
+        recent_years=plan.recent_years,
+        until=plan.year,
+    )
 
 
 def takes_logs(columns: Mapping[str, MonthlySeries]) -> bool:
@@ -88,12 +163,12 @@ def _natural_order(name: str) -> list[str]:
 
 
 def _label(name: str, variable: VariableSettings, config: Config) -> str:
-    in_season = f"{name} ({season_name(config.seasons[variable.season])})" if variable.season else name
-    return variable.label or in_season
+    season = f" ({season_name(config.seasons[variable.season])})" if variable.season else ""
+    return variable.label or (name if label(name) == name else capitalised(label(name))) + season
 
 
-def _site_label(name: str, site: SiteSettings) -> str:
-    return site.label or (UNNAMED_SITE if name == ONLY_SITE else name)
+def _site_label(name: str, site: SiteSettings, inputs: ReviewData) -> str:
+    return site.label or (inputs.place or UNNAMED_SITE if name == ONLY_SITE else name)
 
 
 def _distinct(labels: dict[str, str]) -> dict[str, str]:
@@ -108,14 +183,30 @@ def _check_names(config: Config, inputs: ReviewData) -> None:
         check_known(
             f"variables.{name}", variable.column or name, inputs.all_variables, "variable in the data called"
         )
+        weather = [each for _, table in inputs.weather for each in table.columns.drop(["date", "site"])]
+        for other in variable.adjust_for:
+            known, place = [*inputs.all_variables, *weather], f"variables.{name}.adjust_for"
+            check_known(
+                place, other if other in known else inputs.located(other, "")[0], known, "variable called"
+            )
+            if other == (variable.column or name):
+                raise EcotsError(f"{place}: a variable cannot be adjusted for itself.")
     for name in config.sites:
         check_known(f"sites.{name}", name, inputs.all_sites, "site in the data called")
-    for change in config.method_changes:
-        reviewed = config.variables or inputs.all_variables
-        check_known("method_changes.variable", change.variable, reviewed, "variable in the review called")
-    for key in ("method_changes", "comparisons", "window_searches"):
-        for site in (site for entry in getattr(config, key) for site in entry.sites):
-            check_known(f"{key}.sites", site, config.sites or inputs.all_sites, "site in the review called")
+    named = [("method_changes.variable", change.variable) for change in config.method_changes]
+    for place, name in named + [
+        ("events.variables", name) for event in config.events for name in event.variables
+    ]:
+        check_known(place, name, config.variables or inputs.all_variables, "variable in the review called")
+    keys = ("method_changes", "events", *dict.fromkeys(study.key for study in config.studies))
+    named = [(f"{key}.sites", site) for key in keys for entry in getattr(config, key) for site in entry.sites]
+    for place, site in named + [
+        (f"groups.{name}", site) for name, sites in config.groups.items() for site in sites
+    ]:
+        check_known(place, site, config.sites or inputs.all_sites, "site in the review called")
+    named = [("events.controls", site) for event in config.events for site in event.controls]
+    for place, site in named + [("weather.sites", site) for each in config.weather for site in each.sites]:
+        check_known(place, site, inputs.all_sites, "site in the data called")
 
 
 def _in_one_unit(
@@ -151,6 +242,9 @@ def _plan(name: str, variable: VariableSettings, config: Config, named: Plan) ->
         baseline=periods.baseline,
         compare=periods.compare,
         serial=config.significance.serial,
+        test=config.significance.test,
+        better=variable.better,
+        adjust_for=variable.adjust_for,
         alpha=config.significance.alpha,
         stable_within=variable.stable_within,
         sufficiency=Sufficiency(**config.sufficiency.model_dump()),

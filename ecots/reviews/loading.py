@@ -79,7 +79,12 @@ def check_known(place: str, name: str, known: Collection[str], kind: str) -> Non
 
 def _check_references(config: Config) -> None:
     for name, variable in config.variables.items():
-        for key, season in ("season", variable.season), ("status.season", variable.status.season):
+        seasons = {
+            "season": variable.season,
+            "status.season": variable.status.season,
+            "bloom_season": variable.bloom_season,
+        }
+        for key, season in seasons.items():
             if season is not None:
                 check_known(f"variables.{name}.{key}", season, config.seasons, "entry in [seasons] called")
     for name, site in config.sites.items():
@@ -95,8 +100,7 @@ def _check_references(config: Config) -> None:
         by_site = any(name in site.limits for site in config.sites.values())
         if variable.status.classes and not variable.status.limits and not by_site:
             raise EcotsError(f"variables.{name}.status: the classes have no limits, here or for any site.")
-    needs_weather = config.window_searches or any(study.weather_variables for study in config.comparisons)
-    if needs_weather and config.weather is None:
+    if any(study.needs_weather for study in config.studies) and not config.weather:
         raise EcotsError("weather: a window search needs a [weather] table with the path of a daily file.")
 
 
@@ -109,7 +113,7 @@ def flat_settings(config: Config, *, defaults: bool = True) -> dict[str, Any]:
             for name, item in value.items():
                 add(key if name == "options" else f"{key}.{name}", item)
         elif isinstance(value, list) and value and isinstance(value[0], Mapping):
-            add(key, dict(enumerate(value, start=1)))
+            add(key, value[0] if key == ".weather" and len(value) == 1 else dict(enumerate(value, start=1)))
         elif key.startswith((".data.", ".weather.")) and key.endswith(".path"):
             # Folders differ between machines, and are no business of a published report.
             flat[key[1:]] = [Path(path).name for path in value]

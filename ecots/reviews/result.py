@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
 from ecots.results.chart import Chart
+from ecots.results.document import FirstPage, Section
 from ecots.results.result import Result
 from ecots.results.table import Table
 from ecots.reviews import tables
-from ecots.reviews.drivers import DriverResult
+from ecots.reviews.pages import front, sites
+from ecots.reviews.pages.standing import Standing
 from ecots.reviews.series import ReviewedSeries
 from ecots.reviews.stored import ReviewRecord
-from ecots.trends.charts import trend_chart
+from ecots.reviews.studies import StudyResult
 
 _MOST_CHARTS = 12
 
@@ -23,7 +26,7 @@ class Review(Result):
 
     record: ReviewRecord
     series: Sequence[ReviewedSeries]
-    studies: Sequence[DriverResult]
+    studies: Sequence[StudyResult]
     exclusions: Mapping[str, pd.DataFrame]
 
     @property
@@ -39,13 +42,63 @@ class Review(Result):
         """`site, variable, reason` for each series or driver study that could not be analysed."""
         return tables.failures(self.record)
 
+    @cached_property
+    def standings(self) -> list[Standing]:
+        return [
+            Standing(each.record, each.plan.year, each.plan.recent_years, each.plan.alpha)
+            for each in self.series
+        ]
+
+    @cached_property
+    def by_site(self) -> dict[str, list[ReviewedSeries]]:
+        found: dict[str, list[ReviewedSeries]] = {}
+        for series in self.series:
+            found.setdefault(series.record.site, []).append(series)
+        return found
+
+    @property
+    def _links(self) -> dict[str, str]:
+        return {site: f"#site-{number}" for number, site in enumerate(self.by_site, start=1)}
+
     def findings(self) -> list[str]:
         return list(self.record.findings)
+
+    def first_page(self) -> FirstPage:
+        return front.first_page(self, self._links)
+
+    def regional_section(self) -> Section:
+        studies = [study for study in self.studies if not study.record.site]
+        blocks = [sites.study_section(study, folded=place > 0) for place, study in enumerate(studies)]
+        return Section("Across the sites", blocks)
+
+    def sections(self) -> list[Section]:
+        several, links = len(self.by_site) > 1, self._links
+        found = [*front.opening_sections(self, links), self.regional_section()]
+        for site, at_site in self.by_site.items():
+            variables = sites.site_blocks(at_site, folded=several)
+            studies = [
+                sites.study_section(each, folded=several) for each in self.studies if each.record.site == site
+            ]
+            if several:
+                heading = at_site[0].record.site_label
+                found.append(Section(heading, [*variables, *studies], new_page=True, anchor=links[site][1:]))
+            else:
+                found += [
+                    Section("Each variable", variables),
+                    Section("Further studies", studies, new_page=True),
+                ]
+        return [*found, *front.closing_sections(self)]
 
     def keyed_tables(self) -> list[Table]:
         """The overview, the changes and the failures; `all_tables` has the rest."""
         return [
-            Table("overview", "Overview", tables.overview(self.record).drop(columns=["error", "p"])),
+            Table(
+                "overview",
+                "Overview",
+                tables.overview(self.record).drop(
+                    columns=["error", "p", "p_hirsch_slack", "probability_rising"]
+                ),
+            ),
             Table("changes", "Changes", tables.changes(self.record)),
             Table("failures", "Failures", self.failures),
         ]
@@ -62,9 +115,7 @@ class Review(Result):
 
         drawable = sorted((series for series in self.series if series.record.answers.record), key=clearness)
         return [
-            replace(trend_chart(series.analysis), title=series.wording.subject)
-            for series in drawable[:_MOST_CHARTS]
-            if series.analysis
+            replace(series.charts[0], title=series.subject(named=True)) for series in drawable[:_MOST_CHARTS]
         ]
 
     def methods(self) -> list[str]:

@@ -1,35 +1,37 @@
 """The yearly review, from its settings to its files."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from ecots.errors import EcotsError
-from ecots.options import check_choice, check_whole
-from ecots.reports.folder import check_destination
+from ecots.options import check_whole
+from ecots.reports.folder import RESULTS_FILE, check_destination, terminable
 from ecots.reports.provenance import provenance
+from ecots.reports.write import FORMATS, chosen_formats
 from ecots.results.result import Progress, no_progress
-from ecots.reviews.changes import compared_with
+from ecots.reviews.changes import compared_with, is_from_earlier_release
 from ecots.reviews.config import Config
-from ecots.reviews.drivers import study_tasks, variables_in
-from ecots.reviews.findings import opening_findings
 from ecots.reviews.inputs import ReviewData, read_inputs
-from ecots.reviews.jobs import plan_jobs
+from ecots.reviews.jobs import Job, plan_jobs
 from ecots.reviews.loading import flat_settings, load_config
-from ecots.reviews.output import FORMATS, write_review
+from ecots.reviews.output import is_large, write_review
+from ecots.reviews.pages.front import sentences
 from ecots.reviews.result import Review
 from ecots.reviews.series import concluded, examine
-from ecots.reviews.stored import ReviewRecord, load_results
-from ecots.reviews.workers import start_workers, workers_for
+from ecots.reviews.stored import ReviewRecord, SeriesRecord, load_results
+from ecots.reviews.studies import regional_tasks, study_tasks, variables_in
+from ecots.reviews.workers import Workers, start_workers, workers_for
 from ecots.trends.methods import false_discovery_method, trend_methods, year_and_status_methods
-from ecots.trends.options import TrendOptions
+from ecots.trends.outlook.wording import outlook_methods
 
 # What a series' figures, and a driver study, cost in analyses of one series.
-_EFFORT_OF_FIGURES, _EFFORT_OF_STUDY = 12, 150
+_EFFORT_OF_FIGURES, _EFFORT_OF_STUDY = 2, 50
 _MOST_WORKERS = 256
 
 
@@ -75,15 +77,13 @@ def review(
     >>> result.title, len(result.series), len(result.failures)
     ('Water quality review 2020', 2, 0)
     """
-    formats = list(formats) if isinstance(formats, Iterable) and not isinstance(formats, str) else [formats]
-    _check_options(config, year, previous, out, formats, workers, scheduler)
+    formats = chosen_formats(formats)
+    _check_options(config, year, previous, out, workers, scheduler)
     path = Path(config)
     settings = load_config(path)
     earlier = None if previous is None else load_results(Path(previous))
     progress("Reading the data", 0, 1)
     inputs = read_inputs(settings, path.parent, year)
-    if out is not None:
-        check_destination(Path(out), inputs.year)
     if earlier and earlier.year > inputs.year:
         raise EcotsError(
             f"{previous} is a review of {earlier.year}, so it cannot come before one of {inputs.year}."
@@ -94,36 +94,56 @@ def review(
     except EcotsError as error:
         raise EcotsError(f"{path}, {error}") from None
 
-    draws = out is not None and ("html" in formats or "word" in formats)
-    effort = len(jobs) * (1 + _EFFORT_OF_FIGURES * draws) + len(tasks) * _EFFORT_OF_STUDY
-    with start_workers(workers or workers_for(effort), scheduler, progress) as team:
-        examined = list(team.run("Analysing series", [partial(examine, job) for job in jobs]))
-        series = concluded(examined, settings.significance.alpha)
-        studies = list(team.run("Studying drivers", tasks))
+    if out is not None:
+        check_destination(Path(out), inputs.year)
+    pages = [] if out is None else [kind for kind in formats if kind in ("html", "word")]
+    # The figures of a large review are drawn with each site's own report, and so are never all held at once.
+    drawn_now = None if not pages or is_large([job.record.site for job in jobs]) else pages
+    effort = len(jobs) * (1 + _EFFORT_OF_FIGURES * bool(pages)) + len(tasks) * _EFFORT_OF_STUDY
+    with terminable(), start_workers(workers or workers_for(effort), scheduler, progress) as team:
+        # The studies are the longest tasks, so they start first.
+        work: list[Callable[[], Any]] = [partial(task, pages) for task in tasks]
+        done = list(team.run("Analysing series", work + [partial(examine, job, drawn_now) for job in jobs]))
+        studies, series = done[: len(work)], concluded(done[len(work) :], settings.significance.alpha)
+        studies += team.run(
+            "Pooling sites", [partial(task, pages) for task in regional_tasks(settings, series)]
+        )
         record = ReviewRecord(
             title=settings.title,
             year=inputs.year,
             series=tuple(each.record for each in series),
             drivers=tuple(study.record for study in studies),
-            notes=(*inputs.notes(_columns_used(settings, inputs)), *notes, *skipped),
-            methods=_methods(settings),
+            notes=(*map(str, inputs.notes(_columns_used(settings, inputs))), *notes, *skipped),
+            methods=_methods(settings, jobs),
             provenance=_provenance(path, settings, inputs),
         )
         if earlier:
-            record = compared_with(earlier, record, flat_settings(settings, defaults=False).keys())
-        record = replace(record, findings=opening_findings(record, series, settings.significance.alpha))
+            redone = _redone(earlier, settings, path.parent, team) if is_from_earlier_release(earlier) else []
+            record = compared_with(earlier, record, flat_settings(settings, defaults=False).keys(), redone)
         result = Review(record, series, studies, _exclusions(inputs))
+        result = replace(result, record=replace(record, findings=tuple(sentences(result))))
         if out is not None:
             write_review(result, Path(out), formats, team)
     return result
 
 
+def _redone(previous: ReviewRecord, config: Config, folder: Path, team: Workers) -> list[SeriesRecord]:
+    """The previous review's year under today's methods; nothing if today's data do not reach back to it."""
+    try:
+        jobs, _ = plan_jobs(config, read_inputs(config, folder, previous.year))
+    except EcotsError:
+        return []
+    examined = team.run(
+        "Redoing the previous review", [partial(examine, replace(job, outlook=None)) for job in jobs]
+    )
+    return [each.record for each in concluded(list(examined), config.significance.alpha)]
+
+
 def _check_options(
     config: object,
     year: int | None,
-    previous: object,
+    previous: str | PathLike[str] | None,
     out: str | PathLike[str] | None,
-    formats: Sequence[str],
     workers: int | None,
     scheduler: str | None,
 ) -> None:
@@ -132,8 +152,14 @@ def _check_options(
             raise EcotsError(f"{name} must be a path, not a {type(path).__name__}.")
     if year is not None:
         check_whole("year", year, 1, 9999)
-    for name in formats:
-        check_choice("formats", name, FORMATS)
+    if (
+        previous
+        and out
+        and Path(previous).resolve() in (Path(out).resolve(), Path(out, RESULTS_FILE).resolve())
+    ):
+        raise EcotsError(
+            f"{out} holds the previous review, which would be lost. Choose another folder for this one."
+        )
     if workers is not None:
         check_whole("workers", workers, 1, _MOST_WORKERS)
     if workers is not None and scheduler is not None:
@@ -142,10 +168,15 @@ def _check_options(
 
 def _columns_used(config: Config, inputs: ReviewData) -> set[str]:
     reviewed = {variable.column or name for name, variable in config.variables.items()}
-    return (reviewed or set(inputs.all_variables)).union(*(variables_in(s, inputs) for s in config.studies))
+    reviewed |= {
+        inputs.located(name, "")[0] for each in config.variables.values() for name in each.adjust_for
+    }
+    return (reviewed or set(inputs.all_variables)).union(
+        *({inputs.located(name, "")[0] for name in variables_in(s, inputs)} for s in config.studies)
+    )
 
 
-def _methods(config: Config) -> tuple[str, ...]:
+def _methods(config: Config, jobs: Sequence[Job]) -> tuple[str, ...]:
     alpha, rules = config.significance.alpha, config.sufficiency
     data = (
         "Results were averaged by visit and then by month. A trend needs data in "
@@ -153,11 +184,12 @@ def _methods(config: Config) -> tuple[str, ...]:
         f"{rules.year_share:.0%} of the months of a typical year. No mean or curve is given where more than "
         f"{rules.non_detect_share:.0%} of the months are non-detects."
     )
-    together = false_discovery_method(alpha)
-    trends = trend_methods(
-        TrendOptions(serial=config.significance.serial, alpha=alpha, recent_years=config.periods.recent_years)
+    trends = dict.fromkeys(text for job in jobs for text in trend_methods(job.plan))
+    blooms = any(variable.bloom is not None for variable in config.variables.values())
+    ahead = (
+        outlook_methods(1 - alpha, config.periods.recent_years, bloom=blooms) if config.outlook.years else []
     )
-    return (data, *trends, together, *year_and_status_methods(alpha=alpha))
+    return (data, *trends, false_discovery_method(alpha), *year_and_status_methods(alpha=alpha), *ahead)
 
 
 def _provenance(path: Path, config: Config, inputs: ReviewData) -> dict[str, object]:

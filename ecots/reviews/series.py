@@ -3,12 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ecots.errors import EcotsError
-from ecots.reviews.jobs import UNNAMED_SITE, Job
-from ecots.reviews.stored import SeriesRecord
+from ecots.results.chart import Chart
+from ecots.results.document import kinds_for
+from ecots.results.images import render
+from ecots.results.labels import capitalised, uncapitalised
+from ecots.reviews.jobs import Job
+from ecots.reviews.stored import UNNAMED_SITE, SeriesRecord
 from ecots.trends.analysis import Analysis, analyse, judged_together
-from ecots.trends.grid import monthly_grid
+from ecots.trends.charts import series_charts
+from ecots.trends.grid import MonthlyGrid, monthly_grid
 from ecots.trends.options import Plan
+from ecots.trends.outlook.answer import OutlookAnswer
+from ecots.trends.outlook.charts import outlook_chart
+from ecots.trends.outlook.forecast import outlook_answer
+from ecots.trends.outlook.options import OutlookOptions
+from ecots.trends.outlook.wording import outlook_sentences
+from ecots.trends.plain import PlainWords
 from ecots.trends.wording import Wording
 
 
@@ -19,12 +32,53 @@ class ReviewedSeries:
     record: SeriesRecord
     plan: Plan
     analysis: Analysis | None = None
+    made: Sequence[Chart] | None = None
 
     @property
-    def wording(self) -> Wording:
-        """Sentences that name the site."""
-        place = "" if self.record.site_label == UNNAMED_SITE else f" at {self.record.site_label}"
-        return Wording(self.record.label + place, self.plan, self.record.better)
+    def charts(self) -> Sequence[Chart]:
+        """The data and trend first."""
+        if self.made is not None or self.analysis is None:
+            return self.made or []
+        record = self.record
+        ahead = record.outlook and outlook_chart(record.outlook, uncapitalised(record.label), record.unit)
+        return [*series_charts(self.analysis), *([ahead] if ahead else [])]
+
+    @property
+    def main_chart(self) -> list[Chart]:
+        """For a first page: the years among any classes, and otherwise the data and trend."""
+        charts = self.charts
+        classed = [
+            replace(each, wide=True) for each in charts if each.name == "status" and self.plan.status.limits
+        ]
+        return [*classed, *charts][:1]
+
+    def subject(self, *, named: bool) -> str:
+        """The variable and, if `named`, its site."""
+        is_named = named and self.record.site_label != UNNAMED_SITE
+        return self.record.label + f" at {self.record.site_label}" * is_named
+
+    def sentences(self, *, named: bool) -> list[str]:
+        """Every finding, with its evidence."""
+        wording = Wording(self.subject(named=named), self.plan, self.record.better)
+        return [*wording.everything(self.record.answers), *self.outlook(named=named)]
+
+    def outlook(self, *, named: bool) -> list[str]:
+        record = self.record
+        if record.outlook is None:
+            return []
+        first, *rest = outlook_sentences(
+            record.outlook, uncapitalised(self.subject(named=named)), record.unit
+        )
+        other = None if record.outlook.reason else record.answers.without_suspects
+        return [f"{first} That takes the suspect {other.values} as true." if other else first, *rest]
+
+    def story(self, *, named: bool) -> str:
+        """The trend in plain words, with the most telling thing that is known of when or why."""
+        record = self.record
+        words = PlainWords(capitalised(self.subject(named=named)), self.plan, record.answers, record.better)
+        events = " ".join(map(words.event, record.answers.events[-2:]))
+        state = words.state() if named and not record.answers.without_suspects else ""
+        return " ".join(filter(None, [words.direction(), state, events or words.when(), words.adjusted()]))
 
 
 def reason_for(error: Exception) -> str:
@@ -33,13 +87,38 @@ def reason_for(error: Exception) -> str:
     return f"An unexpected fault, which is worth reporting: {type(error).__name__}: {error}"
 
 
-def examine(job: Job) -> ReviewedSeries:
-    """Analyse one series. Whatever goes wrong with it must not cost the others their review."""
+def drawn(charts: Sequence[Chart], formats: Sequence[str]) -> Sequence[Chart]:
+    for chart in charts:
+        render(chart, kinds_for(formats, chart))
+    return charts
+
+
+def examine(job: Job, formats: Sequence[str] | None = None) -> ReviewedSeries:
+    """Analyse one series and, given any formats, draw it. A failure must not cost the others their review."""
     try:
-        analysis = analyse(monthly_grid(job.series, job.changes), job.plan)
+        grid = monthly_grid(job.series, job.changes)
+        analysis = analyse(grid, job.plan, job.companions)
+        outlook = _outlook(grid, analysis, job.outlook) if job.outlook else None
+        series = ReviewedSeries(
+            replace(job.record, answers=analysis.answers, outlook=outlook), job.plan, analysis
+        )
+        return series if formats is None else replace(series, made=drawn(series.charts, formats))
     except Exception as error:
         return ReviewedSeries(replace(job.record, error=reason_for(error)), job.plan)
-    return ReviewedSeries(replace(job.record, answers=analysis.answers), job.plan, analysis)
+
+
+def _outlook(grid: MonthlyGrid, analysis: Analysis, options: OutlookOptions) -> OutlookAnswer:
+    """With no target, the limit is the class limit that the status lies nearest to."""
+    status, plan = analysis.answers.status, analysis.plan
+    if options.limit is None and status.limits and status.mean:
+        limits, level = np.array(status.limits), status.mean.value
+        is_ratio = plan.log and min(limits[0], level) > 0
+        nearest = np.abs(np.log(limits / level) if is_ratio else limits - level).argmin()
+        options = replace(options, limit=status.limits[nearest])
+    try:
+        return outlook_answer(grid, options, analysis.scaled if options.months == plan.months else None)
+    except EcotsError as error:
+        return OutlookAnswer(reason=str(error).rstrip("."))
 
 
 def concluded(everything: Sequence[ReviewedSeries], alpha: float) -> list[ReviewedSeries]:
@@ -47,6 +126,7 @@ def concluded(everything: Sequence[ReviewedSeries], alpha: float) -> list[Review
     answers = judged_together([series.record.answers for series in everything], alpha)
     judged = []
     for series, final in zip(everything, answers, strict=True):
-        findings = () if series.record.error else tuple(series.wording.everything(final))
-        judged.append(replace(series, record=replace(series.record, answers=final, findings=findings)))
+        series = replace(series, record=replace(series.record, answers=final))
+        findings = () if series.record.error else tuple(series.sentences(named=True))
+        judged.append(replace(series, record=replace(series.record, findings=findings)))
     return judged

@@ -5,7 +5,7 @@ version; any other change needs a new version, and a step here that brings the o
 """
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, is_dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,12 +13,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from ecots.errors import EcotsError
 from ecots.reports.exports import json_file
+from ecots.reports.folder import RESULTS_FILE, REVIEW_FORMAT
 from ecots.reviews.loading import explain, refuse_newer
-from ecots.trends.answers import Answers
+from ecots.trends.answers import Answers, TrendAnswer
 from ecots.trends.options import Better
+from ecots.trends.outlook.answer import OutlookAnswer
 
-FORMAT, FORMAT_VERSION = "ecots-review", 1
-FILE_NAME = "results.json"
+FORMAT, FORMAT_VERSION = REVIEW_FORMAT, 2
+UNNAMED_SITE = "The site"
 # Far more than the data can support, and few enough to hide the last bits, which differ between processors.
 _DIGITS = 10
 
@@ -38,17 +40,22 @@ class SeriesRecord:
     error: str | None = None
     findings: tuple[str, ...] = ()
     answers: Answers = field(default_factory=Answers)
+    outlook: OutlookAnswer | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Change:
-    """Something that differs from the previous review. A setting has no site or variable."""
+    """Something that differs from the previous review. A setting has no site or variable.
+
+    A verdict has a `cause` only if the previous review came from an earlier release.
+    """
 
     kind: str
     site: str = ""
     variable: str = ""
     before: str = ""
     after: str = ""
+    cause: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +73,7 @@ class Movement:
 
 @dataclass(frozen=True, kw_only=True)
 class DriverRecord:
-    """A driver comparison or window search at one site."""
+    """A further study at one site or, with no site, of them all."""
 
     kind: str
     site: str
@@ -80,6 +87,9 @@ class DriverRecord:
 
 @dataclass(frozen=True, kw_only=True)
 class ReviewRecord:
+    """`written_in` is the format that the review was first stored in, which fixes what its figures mean."""
+
+    written_in: int = FORMAT_VERSION
     title: str
     year: int
     previous_year: int | None = None
@@ -94,20 +104,39 @@ class ReviewRecord:
 
 
 def results_file(record: ReviewRecord) -> bytes:
-    return json_file({"format": FORMAT, "format_version": FORMAT_VERSION, **_rounded(asdict(record))})
+    return json_file({"format": FORMAT, "format_version": FORMAT_VERSION, **_rounded(record)})
 
 
 def _rounded(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, float):
+        return float(f"{value:.{_DIGITS}g}")
+    if value is None or isinstance(value, str | int):
+        return value
     if isinstance(value, list | tuple):
         return [_rounded(item) for item in value]
-    return float(f"{value:.{_DIGITS}g}") if isinstance(value, float) else value
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    return _rounded(vars(value)) if is_dataclass(value) else value
+
+
+def _from_version_1(record: ReviewRecord) -> ReviewRecord:
+    """Its `p` and `slope` were the seasonal Kendall test's, which now have keys of their own."""
+    is_serial = record.provenance.get("settings", {}).get("significance.serial", True)
+
+    def moved(trend: TrendAnswer) -> TrendAnswer:
+        return replace(trend, p_hirsch_slack=trend.p if is_serial else None, sen_slope=trend.slope)
+
+    answers = [
+        replace(each.answers, trend=moved(each.answers.trend), recent=moved(each.answers.recent))
+        for each in record.series
+    ]
+    series = tuple(replace(each, answers=new) for each, new in zip(record.series, answers, strict=True))
+    return replace(record, series=series, written_in=1)
 
 
 def load_results(path: Path) -> ReviewRecord:
     """A stored review, from its results.json or the folder that holds it."""
-    path = path / FILE_NAME if path.is_dir() else path
+    path = path / RESULTS_FILE if path.is_dir() else path
     remedy = "Give the folder that an earlier `ecots review` wrote."
     try:
         content = json.loads(path.read_bytes())
@@ -119,6 +148,7 @@ def load_results(path: Path) -> ReviewRecord:
         raise EcotsError(f"{path} does not hold the results of a review. {remedy}")
     refuse_newer(path, content.get("format_version"), FORMAT_VERSION)
     try:
-        return TypeAdapter(ReviewRecord).validate_python(content)
+        record = TypeAdapter(ReviewRecord).validate_python(content)
     except ValidationError as error:
         raise EcotsError(f"{path} is damaged at {explain(error)} {remedy}") from None
+    return _from_version_1(record) if content.get("format_version") == 1 else record

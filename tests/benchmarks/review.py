@@ -2,15 +2,18 @@
 
 Simulated 20-year monthly series with a tenth of the months missing. pymannkendall is given complete records
 for its corrected test, since it drops incomplete years. A series' whole analysis is both Kendall tests, the
-smooth trend with its periods of change, the unusual-year tests and the status; beside it is one
-`gamm(log(y) ~ s(time) + s(month, bs = "cc"), correlation = corAR1())`. Whole reviews are timed by the wall
-clock from the command line, start-up included, and their peers are the same review with one worker, or ten
+smooth trend with its periods of change, the unusual-year tests and the status; beside it is one `gamm(log(y)
+~ s(time) + s(month, bs = "cc"), correlation = corAR1())`. Whole reviews are timed by the wall clock from the
+command line, start-up included, and their peers are release 0.1.0, the same review with one worker, or ten
 times the smaller review. Start-up, reading, starting the workers and wording the findings are not shared
 between cores, which holds the gain from a second one close to its target, on either side.
 """
 
+import io
+import os
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from pathlib import Path
@@ -26,6 +29,7 @@ from tests.benchmarks import Cost, Timing, command, measure, r_seconds, seconds
 from tests.trends.records import frame_of, grid_of, simulated
 
 VARIABLES = 5
+ROOT, FIRST_RELEASE = Path(__file__).parents[2], "7f5281c"
 
 
 def lognormal(years, seed=0, missing=0.1):
@@ -75,14 +79,34 @@ def survey(folder, series):
     return folder / f"{series}.toml"
 
 
-def wall(config, workers, *flags):
-    call = [sys.executable, "-m", "ecots", "review", config, "--workers", str(workers), *flags]
+def wall(config, *flags, checkout=ROOT):
+    call = [sys.executable, "-m", "ecots", "review", config, *map(str, flags)]
+    # An installed package has its bytecode compiled, whatever this shell's settings.
+    settings = {"PYTHONPATH": str(checkout), "PYTHONPYCACHEPREFIX": str(config.parent / "bytecode")}
+    settings = os.environ | settings | {"PYTHONDONTWRITEBYTECODE": ""}
     start = time.perf_counter()
-    subprocess.run(call, check=True, capture_output=True, cwd=config.parent)
+    subprocess.run(call, check=True, capture_output=True, cwd=config.parent, env=settings)
     return time.perf_counter() - start
 
 
+def beside_first_release(folder, series=45, repeats=4):
+    """The best of several runs of each, in turn. Release 0.1.0 is taken from this repository's history."""
+    archive = subprocess.run(
+        ["git", "archive", FIRST_RELEASE, "ecots"], cwd=ROOT, capture_output=True, check=True
+    )
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder / "old", filter="data")
+    config = survey(folder, series)
+    times = [
+        [wall(config, "--out", f"{series}-{place.name}", checkout=place) for place in (ROOT, folder / "old")]
+        for _ in range(repeats)
+    ]
+    ours, theirs = np.min(times, axis=0)
+    return Timing("ecots review, every format", f"{series} series", Cost(ours), "ecots 0.1.0", theirs, 3)
+
+
 def review_timings(folder):
+    yield beside_first_release(folder)
     configs = {series: survey(folder, series) for series in (10, 100, 1000)}
     for series in (10, 100):
         yield Timing("ecots init", f"{series} series", command("init", folder / f"{series}.csv"))
@@ -90,14 +114,19 @@ def review_timings(folder):
     yield Timing("ecots.review, nothing written", "10 series", measure(lambda: ecots.review(configs[10])))
     for job, flags, small, large in (
         ("ecots review, nothing written", (), 100, 1000),
-        ("ecots review, every format", ("--out", "out"), 10, 100),
+        ("ecots review, every format", ("--out", "out"), 100, 1000),
     ):
-        few, many = (wall(configs[series], 1, *flags) for series in (small, large))
+        few, many = (wall(configs[series], "--workers", 1, *flags) for series in (small, large))
         yield Timing(f"{job}, one worker", f"{small:,} series", Cost(few))
         size = f"{large:,} series"
         yield Timing(f"{job}, one worker", size, Cost(many), f"10 × {small} series", 10 * few, 0.9)
         yield Timing(
-            f"{job}, two workers", size, Cost(wall(configs[large], 2, *flags)), "One worker", many, 1.6
+            f"{job}, two workers",
+            size,
+            Cost(wall(configs[large], "--workers", 2, *flags)),
+            "One worker",
+            many,
+            1.6,
         )
 
 

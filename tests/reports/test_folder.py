@@ -1,8 +1,11 @@
+import os
 import signal
+import zipfile
 from pathlib import Path
 
 import pytest
 
+import ecots
 from ecots import EcotsError
 from ecots.reports.folder import check_destination, write_folder
 
@@ -63,3 +66,41 @@ def test_a_failed_swap_is_undone(folder):
 def test_a_file_is_no_folder(folder):
     with pytest.raises(EcotsError, match="Cannot write"):
         check_destination(folder / "report.html" / "inside")
+
+
+@pytest.fixture(scope="module")
+def trends(lake):
+    return [ecots.trend(lake.samples, name) for name in ("chl", "temp")]
+
+
+def test_another_analysis_keeps_the_earlier_one_whole(trends, tmp_path):
+    ecots.write_report(trends[0], tmp_path)
+    ecots.write_report(trends[0], tmp_path)
+    first = contents(tmp_path)
+    assert {"report.html", "report.docx", "report.xlsx"} <= set(first) and not any(
+        "kept" in name for name in first
+    )
+    ecots.write_report(trends[1], tmp_path)
+    assert contents(tmp_path / "earlier.kept-1") == first
+
+
+@pytest.mark.parametrize("name", ["index.html", "report.docx", "tables.xlsx"])
+def test_a_single_file_replaces_only_its_own_analysis(trends, tmp_path, name):
+    (tmp_path / name).write_text("my own page")
+    with pytest.raises(EcotsError, match="not a report as ecots wrote it"):
+        ecots.write_report(trends[0], tmp_path / name)
+    assert contents(tmp_path) == {name: b"my own page"}
+    (tmp_path / name).unlink()
+    for _ in range(2):
+        first = ecots.write_report(trends[0], tmp_path / name).read_bytes()
+    ecots.write_report(trends[1], tmp_path / name)
+    assert len(contents(tmp_path)) == 2 and first in contents(tmp_path).values()
+    assert name.endswith("html") or zipfile.ZipFile(tmp_path / name).testzip() is None
+
+
+@pytest.mark.skipif(os.name != "posix", reason="these are POSIX permissions")
+def test_output_has_ordinary_permissions(folder, tmp_path):
+    (tmp_path / "plain").mkdir()
+    (tmp_path / "plain/file").touch()
+    assert (folder / "tables").stat().st_mode == (tmp_path / "plain").stat().st_mode
+    assert (folder / "tables/a.csv").stat().st_mode == (tmp_path / "plain/file").stat().st_mode

@@ -26,11 +26,15 @@ def test_every_format_is_written_and_tells_the_same_story(configure, samples, tm
     result = review(path, previous=tmp_path / "2010", out=out)
     page, stored = (out / "report.html").read_text(), json.loads((out / "results.json").read_text())
     headings = re.findall("<h2>(.*)</h2>", page)
-    assert headings[:5] == ["Findings", "At a glance", "Since the 2010 review", "North", "South"]
-    assert headings[5:] == ["Data coverage and exclusions", "Methods", "Provenance"]
-    assert '<a href="#part-4">North</a></td>' in page and 'id="part-4" class="new-page">\n<h2>North' in page
+    assert headings[:4] == ["Every verdict", "Since the 2010 review", "North", "South"]
+    assert re.findall("<summary><h2>(.*)</h2>", page) == [
+        "Data coverage and exclusions",
+        "Methods",
+        "Provenance",
+    ]
+    assert '<a href="#site-1">North</a></td>' in page and 'id="site-1" class="new-page">\n<h2>North' in page
     assert "▲ rising, worse" in page and "× failed" in page and "<i>" not in page
-    assert page.count('src="data:image/svg') == 3 and not re.search('<script|(src|href)="http', page)
+    assert page.count('src="data:image/svg') == 5 and not re.search('<script|(src|href)="http', page)
     assert stored["provenance"]["inputs"][1]["sha256"] in page and str(tmp_path) not in page + json.dumps(
         stored
     )
@@ -38,7 +42,7 @@ def test_every_format_is_written_and_tells_the_same_story(configure, samples, tm
     word, workbook = docx.Document(out / "report.docx"), openpyxl.load_workbook(out / "report.xlsx")
     assert set(stored["findings"]) <= {paragraph.text for paragraph in word.paragraphs}
     assert [cell.value for cell in workbook["Findings"]["A"][1:]] == stored["findings"] == result.findings()
-    assert len(word.inline_shapes) == 3
+    assert len(word.inline_shapes) == 5
     plotted = pd.read_csv(out / "tables/monthly-values-and-trend.csv")
     assert plotted["value"].tolist() == samples.loc[samples["site"] == "North", "chl (µg/l)"].tolist()
     assert {"This year by month", "Status by year", "Failures", "Then and now"} <= set(workbook.sheetnames)
@@ -54,12 +58,26 @@ def test_awkward_site_names_stay_text_and_inside_the_folder(configure, tmp_path,
     }
     front = (out / "report.html").read_text()
     links = re.findall('href="(sites/.*?)"', front)
-    assert len(set(links)) == 4 and "<b>" not in front and "&lt;b&gt;" in front and "<img" not in front
+    assert len(set(links)) == 4 and "<b>" not in front and "&lt;b&gt;" in front and front.count("<img") == 1
     assert all("<img" in (out / link).read_text() and "<b>" not in (out / link).read_text() for link in links)
     assert {docx.Document(path).paragraphs[0].text for path in out.glob("sites/*.docx")} == set(NAMES)
     cells = openpyxl.load_workbook(out / "report.xlsx")["Overview"]["A"][1:]
     assert {(cell.value, cell.data_type) for cell in cells} == {(name, "s") for name in NAMES}
     assert "'=1+1" in pd.read_csv(out / "tables/overview.csv")["site"].tolist()
+
+
+def test_no_review_is_written_over(configure, command, tmp_path):
+    path, out = configure(), tmp_path / "out"
+    review(path, year=2010, out=out, formats="csv")
+    before = files_in(out)
+    for words in (
+        ["trend", path.with_name("samples.csv"), "--out", out],
+        ["review", path, "--out", out],
+        ["review", path, "--year", 2010, "--previous", out, "--out", out],
+    ):
+        done = command(*words)
+        assert done.code == 2 and "Choose another folder" in done.err and "Analysing" not in done.err
+    assert files_in(out) == before
 
 
 def test_an_interrupted_run_leaves_the_earlier_output_whole(configure, tmp_path):

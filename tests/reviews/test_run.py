@@ -24,9 +24,9 @@ def test_a_review_agrees_with_trend_and_opens_with_sentences(configure, samples)
     result = review(configure(VARIABLES + CLASSES))
     alone = ecots.trend(ecots.read(samples, site="North"), "chl")
     assert (answers(result).trend.slope.value, answers(result).trend.p) == (alone.slope, alone.p_value)
-    assert result.findings()[0].endswith("1 worsening and 1 with no clear trend.")
-    assert result.findings()[1].startswith("Chlorophyll at North rose by")
-    assert 'Chlorophyll is "Good" at 1 site and "Poor" at 1 site.' in result.findings()
+    assert result.findings()[0] == "1 of the 2 sites needs attention: North."
+    assert result.findings()[1] == 'In 2009-2011, chlorophyll was "Good" at 1 site and "Poor" at 1 site.'
+    assert result.findings()[2].startswith("Over 2000-2011, chlorophyll has worsened at 1 site.")
     assert answers(result).status.trophic_state == "eutrophic"
     assert "Left out 1 variable that the settings do not ask for: temp." in result.notes
     assert len(result.charts()) == 2 and "Monthly values and trend" in result.all_tables()
@@ -117,7 +117,7 @@ def test_each_setting_has_its_effect(configure):
     assert [len(answers(result, site, "cold").smooth.steps) for site in ("North", "South")] == [0, 1]
     assert answers(result, "North", "cold").trend.months == 27
     assert result.title == "Lakes 2011" and result.record.series[1].label == "cold (December-February)"
-    assert result.record.series[0].findings[0].startswith("chl at North Basin in 2011")
+    assert result.record.series[0].findings[0].startswith("Chlorophyll at North Basin in 2011")
     assert "chl: converted from µg/l to mg/l." in result.notes and "New probe." in result.notes[-1]
 
 
@@ -144,7 +144,7 @@ def test_a_failed_series_is_a_row_and_the_others_carry_on(configure, samples, mo
     result = review(configure())
     assert result.failures["site"].tolist() == ["South"] and "negative" in result.failures["reason"][0]
     assert answers(result).trend.direction == "rising"
-    assert "1 analysis failed: Chlorophyll at South." in result.findings()
+    assert "1 analysis failed: chlorophyll at South." in result.first_page().cautions
     monkeypatch.setattr(series_module, "analyse", lambda *_: 1 / 0)
     assert "ZeroDivisionError" in review(configure()).failures["reason"][0]
 

@@ -9,6 +9,7 @@ from ecots.reviews.config import Config
 from ecots.reviews.loading import flat_settings, load_config
 from ecots.reviews.run import review
 from ecots.reviews.stored import load_results, results_file
+from tests.reviews.conftest import VARIABLES
 
 FROZEN = Path(__file__).parent / "format_1"
 CONTENT = json.loads((FROZEN / "results.json").read_text("utf-8"))
@@ -22,7 +23,14 @@ def leaves(value, path=()):
 
 
 def test_version_1_results_open_with_nothing_lost():
-    assert leaves(CONTENT) <= leaves(json.loads(results_file(load_results(FROZEN))))
+    record = load_results(FROZEN)
+    assert leaves(CONTENT) - leaves(json.loads(results_file(record))) == {(("format_version",), 1)}
+    trend, old = record.series[0].answers.trend, CONTENT["series"][0]["answers"]["trend"]
+    assert (record.written_in, trend.p_hirsch_slack, trend.sen_slope.value) == (
+        1,
+        old["p"],
+        old["slope"]["value"],
+    )
 
 
 def test_version_1_settings_keep_their_meaning():
@@ -30,7 +38,7 @@ def test_version_1_settings_keep_their_meaning():
         flat_settings(load_config(FROZEN / "review.toml"))
     )
     record = review(FROZEN / "review.toml", year=2013, previous=FROZEN, workers=1).record
-    assert [(each.kind, each.variable) for each in record.changes] == [("trend", "srp")]  # by the newer test
+    assert [(each.kind, each.variable, each.cause) for each in record.changes] == [("trend", "srp", "method")]
     assert [study.error for study in record.drivers] == [None, None]
     for moved in record.movements:
         assert moved.status_now == pytest.approx(moved.status_before)
@@ -39,10 +47,27 @@ def test_version_1_settings_keep_their_meaning():
     assert len(record.movements) == 3
 
 
+def test_after_an_upgrade_a_change_of_method_is_told_from_a_change_in_the_lake(configure, tmp_path):
+    path = configure(VARIABLES + "status = {limits = [10, 20], classes = ['Good', 'Fair', 'Poor']}")
+    review(path, year=2005, out=tmp_path / "old", formats=[])
+    assert {change.cause for change in review(path, previous=tmp_path / "old").record.changes} == {""}
+
+    # As version 0.1.0 might have left it, with a false trend at South.
+    old = json.loads((tmp_path / "old/results.json").read_text("utf-8")) | {"format_version": 1}
+    old["series"][1]["answers"]["trend"]["direction"] = "rising"
+    old["provenance"]["settings"]["sufficiency.non_detect_share"] = 0.5
+    (tmp_path / "old/results.json").write_text(json.dumps(old))
+    result = review(path, previous=tmp_path / "old")
+    causes = {(change.kind, change.site): change.cause for change in result.record.changes}
+    assert (causes["trend", "South"], causes["class", "North"]) == ("method", "new data")
+    assert ("setting", "") not in causes
+    assert result.first_page().cautions[0].startswith("1 verdict moved since the 2005 review because ecots")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (json.dumps(CONTENT | {"format_version": 2, "series": None}), "format version 2.*Upgrade"),
+        (json.dumps(CONTENT | {"format_version": 3, "series": None}), "format version 3.*Upgrade"),
         (json.dumps(CONTENT | {"format": "ecots-report"}), "does not hold the results of a review"),
         (json.dumps(CONTENT | {"year": "last"}), "damaged at year"),
         (json.dumps(CONTENT)[:500], "damaged"),

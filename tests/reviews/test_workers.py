@@ -1,10 +1,16 @@
+import signal
+import subprocess
 import sys
+import time
+from pathlib import Path
 
 import pytest
 from joblib.externals.loky import get_reusable_executor
 
 from ecots.errors import EcotsError
+from ecots.reviews import workers
 from ecots.reviews.run import review
+from tests.reviews.conftest import REGION, region
 
 
 @pytest.fixture
@@ -18,13 +24,42 @@ def stored(configure, tmp_path):
     return run
 
 
-def test_the_number_of_workers_changes_nothing(stored):
+@pytest.mark.parametrize("can_fork", [sys.platform == "linux", False])
+def test_the_number_of_workers_changes_nothing(stored, monkeypatch, can_fork):
+    monkeypatch.setattr(workers, "_can_fork", lambda: can_fork)
     steps = []
     try:
         assert stored(workers=2, progress=lambda *step: steps.append(step)) == stored(workers=1)
     finally:
         get_reusable_executor().shutdown()
     assert [done for task, done, _ in steps if task == "Analysing series"] == [0, 1, 2, 3, 4]
+
+
+def has_ended(process_id):
+    try:
+        return Path(f"/proc/{process_id}/stat").read_text().rpartition(") ")[2][0] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it finds the workers in /proc")
+@pytest.mark.parametrize(("stop", "code"), [("SIGTERM", -15), ("SIGINT", 130)])
+def test_a_signal_ends_the_workers_and_clears_the_unfinished_files(
+    configure, tmp_path, pytestconfig, stop, code
+):
+    path, out = configure(REGION, region(1, years=2)), tmp_path / "out"
+    stalled = "import time, ecots.reviews.output as o; o._workbook = lambda _: time.sleep(60)"
+    call = [sys.executable, "-c", f"{stalled}; from ecots.cli.app import main; main()", "review", path]
+    call += ["--out", out, "--formats", "excel", "--workers", "2"]
+    with subprocess.Popen(call, cwd=pytestconfig.rootpath, stderr=subprocess.PIPE, text=True) as process:
+        assert any(line.startswith("Writing the report") for line in process.stderr)
+        listed = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        while len(children := listed.read_text().split()) < 2:
+            time.sleep(0.01)
+        assert len(list(out.iterdir())) == 1
+        process.send_signal(getattr(signal, stop))
+        assert process.wait(30) == code and "Traceback" not in process.stderr.read()
+    assert all(map(has_ended, children)) and not any(out.iterdir())
 
 
 def test_a_dask_cluster_does_the_same_work(stored):

@@ -46,6 +46,7 @@ class RegionalTrend(Result):
     by_group: Mapping[str, Region]
     data_notes: Sequence[str] = ()
     without_suspects: Region | None = None
+    counts_sites: bool = True  # a review gives its own count, which allows for the number of series
 
     @property
     def direction(self) -> Direction:
@@ -125,7 +126,7 @@ class RegionalTrend(Result):
         if (other := self.without_suspects) and other.direction(alpha) != self.direction:
             sentences[0] += f" Suspect values decide this. Without them: {words.trend(other)}"
         if not region.reason:
-            sentences += [words.spread(region), words.odd_sites(region)]
+            sentences += [words.spread(region, self.counts_sites).strip(), words.odd_sites(region)]
         sentences += [words.trend(each, name) for name, each in self.by_group.items()]
         return [
             sentence for sentence in [*sentences, "" if region.reason else words.sharing(region)] if sentence

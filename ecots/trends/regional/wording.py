@@ -53,12 +53,12 @@ class RegionWording:
             return "a change of almost nothing"
         return f"a {'rise' if value > 0 else 'fall'} of {self.size(abs(value), log)}"
 
-    def spread(self, region: Region) -> str:
+    def spread(self, region: Region, counts_sites: bool) -> str:
         sites = region.sites
         clear = sites[sites["p"] < self.alpha]
         counts = {"fell": int((clear["estimate"] < 0).sum()), "rose": int((clear["estimate"] > 0).sum())}
         alone = listing(f"{count} clearly {way}" for way, count in counts.items() if count)
-        text = f"Taken one at a time, {alone or 'none shows a clear trend'}."
+        text = f"Taken one at a time, {alone or 'none shows a clear trend'}." * counts_sites
         if region.p_spread >= self.alpha and not sites["differs"].any():
             return f"The sites' trends differ no more than chance would explain. {text}"
         extremes = sites.sort_values("estimate").iloc[[0, -1]]

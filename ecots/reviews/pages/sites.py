@@ -1,0 +1,109 @@
+"""The part of a review that is about one site, and the sections of its further studies."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ecots.phrases import chance, number, percent, probability, span
+from ecots.results.document import Block, Bullets, FirstPage, Paragraph, Section
+from ecots.results.labels import capitalised
+from ecots.results.table import Table
+from ecots.reviews.pages import findings
+from ecots.reviews.pages.front import scorecard
+from ecots.reviews.pages.standing import SiteStanding
+from ecots.reviews.series import ReviewedSeries
+from ecots.reviews.studies import StudyResult
+from ecots.trends.answers import TrendAnswer
+
+# A study shows its first short tables. The workbook has them all.
+_MOST_TABLES, _MOST_ROWS = 3, 15
+
+
+def site_first_page(site: SiteStanding, at_site: Sequence[ReviewedSeries], review: str) -> FirstPage:
+    """For a site that has a report of its own."""
+    lead = max(zip(site.series, at_site, strict=True), key=lambda pair: sum(pair[0].concerns().values()))[1]
+    state, direction, year = (
+        say(site.series) for say in (findings.state, findings.direction, findings.this_year)
+    )
+    sentences = list(
+        filter(None, [state, direction, lead.story(named=False), year, *lead.outlook(named=False)[:1]])
+    )
+    cautions = findings.weaknesses(site.series)
+    return FirstPage(site.label, review, sentences, lead.main_chart, cautions, [scorecard(site.series)])
+
+
+def site_blocks(at_site: Sequence[ReviewedSeries], *, folded: bool) -> list[Block]:
+    return [site_table(at_site), *(_series_section(series, folded) for series in at_site)]
+
+
+def _series_section(series: ReviewedSeries, folded: bool) -> Section:
+    """One variable's findings and figures. In a section that is not folded, all but the first figure are."""
+    record = series.record
+    if record.error:
+        return Section(record.label, [Paragraph(f"This series could not be analysed. {record.error}")])
+    status, notes = (
+        record.answers.status,
+        [*record.answers.notes, *(record.outlook.notes if record.outlook else ())],
+    )
+    if status.probabilities:
+        chances = (
+            f"{name} {chance(each)}" for name, each in zip(status.classes, status.probabilities, strict=True)
+        )
+        limits = ", ".join(f"{limit:g}" for limit in status.limits)
+        notes.insert(0, f"Class probabilities, with limits at {limits}: {'; '.join(chances)}.")
+    charts = series.charts
+    more: list[Block] = [*charts[1:], Bullets(list(dict.fromkeys(notes)), "notes")]
+    more = more if folded else [Section("More figures, and notes", more, appendix=True)]
+    return Section(
+        record.label, [Bullets(series.sentences(named=False)), *charts[:1], *more], appendix=folded
+    )
+
+
+def study_section(study: StudyResult, place: str = "", *, folded: bool = False) -> Section:
+    """What a study's own first page says, with the rest folded beneath."""
+    record, heading = study.record, capitalised(study.heading) + place
+    if record.error:
+        return Section(heading, [Paragraph(f"This could not be done. {record.error}")])
+    tables = [table for table in study.tables if len(table.data) <= _MOST_ROWS][:_MOST_TABLES]
+    rest = [text for text in record.findings if text not in study.plain]
+    notes = [text for text in (*record.notes, *record.methods) if text not in study.cautions]
+    detail = Section("In full", [Bullets(rest), *tables, Bullets(notes, "notes")], appendix=True)
+    return Section(
+        heading,
+        [Bullets(study.plain), *study.charts, Bullets(study.cautions, "notes"), detail],
+        appendix=folded,
+    )
+
+
+def site_table(at_site: Sequence[ReviewedSeries]) -> Table:
+    """The main numbers for each of a site's variables."""
+    plan, rows = at_site[0].plan, []
+    for series in at_site:
+        record, answers = series.record, series.record.answers
+        year, status = answers.year, answers.status
+        norm = f"\nnorm {number(year.baseline.expected.value)}" if year.baseline.expected else ""
+        mean = number(status.mean.value) if status.mean else "–"
+        cells = {
+            "Trend a year": _trend_cell(answers.trend, series.plan.log),
+            f"Last {plan.recent_years} years": _trend_cell(answers.recent, series.plan.log),
+            str(plan.year): "–" if year.figure is None else number(year.figure) + norm,
+            "Status": f"{mean}\n{status.class_name or ''}".strip(),
+        }
+        name = {"Variable": f"{record.label}\n{record.unit}".strip()}
+        rows.append(name | (dict.fromkeys(cells, "failed") if record.error else cells))
+    caption = (
+        "p is adjusted for the number of series in the review. For a variable on a log scale, the year's "
+        "figure and the norm are geometric means. The status has its own season and statistic, given below."
+    )
+    return Table(
+        "summary", "The figures behind the verdicts", pd.DataFrame(rows), caption, most_rows=len(rows)
+    )
+
+
+def _trend_cell(trend: TrendAnswer, log: bool) -> str:
+    if trend.q is None:
+        return trend.direction
+    size = f"{'+' * (trend.slope.value > 0)}{number(trend.slope.value)}" if trend.slope else "slope withheld"
+    if log and trend.percent:
+        size += f" ({percent(abs(trend.percent.value))})"
+    return f"{trend.direction}, {span(trend.first_year, trend.last_year)}\n{size}, p {probability(trend.q)}"

@@ -1,0 +1,114 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ecots.results.images import sketched
+from ecots.reviews.run import review
+from tests.reviews.conftest import REGION, region
+
+CASES = Path(__file__).parent.parent / "cases/analysis"
+CLASSES = """
+[variables.chl]
+better = "lower"
+status = { limits = [10, 25, 50], classes = ["High", "Good", "Fair", "Poor"] }
+"""
+BETTER = {"chl": "falling", "tp": "falling", "secchi": "rising"}
+NAMES = {"chl": "chlorophyll", "tp": "total phosphorus", "secchi": "Secchi depth"}
+
+
+def verdicts(result):
+    """The workbook's overview, read without the code that words the first page."""
+    table = result.all_tables()["Overview"]
+    moves = table["trend"].isin(["rising", "falling"])
+    is_better = table["trend"] == table["variable"].map(BETTER)
+    return table.assign(improved=moves & is_better, worsened=moves & ~is_better)
+
+
+def counts_in(sentence, verb):
+    clause = next((part for part in re.split(r"[;.]", sentence.partition(", ")[2]) if verb in part), "")
+    return {
+        name: int(found[1])
+        for name, words in NAMES.items()
+        if (found := re.search(rf"{words}\D* at (\d+)", clause))
+    }
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_first_page_of_a_region_agrees_with_its_tables(configure, seed):
+    result = review(configure(REGION, region(8, seed=seed)), workers=1)
+    table, first = verdicts(result), result.first_page()
+    attention, state, direction, *_ = first.findings
+    assert len(first.findings) <= 6 and not re.search(
+        r"\bp [=<]|log\(|e-\d|Kendall", " ".join(first.findings)
+    )
+
+    for verb in "improved", "worsened":
+        expected = table[table[verb]]["variable"].value_counts().to_dict()
+        assert counts_in(direction.partition(" In the last")[0], verb) == expected
+    chl_clause = re.search("chlorophyll was ([^;]*)", state)[1]
+    classes = {name: int(count) for name, count in re.findall(r'"(\w+)" at (\d+)', chl_clause)}
+    assert classes == table.loc[table["variable"] == "chl", "class"].value_counts().to_dict()
+
+    ranking, picture = first.tables[0].data, first.charts[0].table
+    assert set(table.loc[table["worsened"] | table["class"].isin(["Poor", "Bad"]), "site"]) <= set(
+        ranking["site"]
+    )
+    assert re.findall(r"Lake \d+", attention) == ranking["site"].tolist()[:3]
+    assert picture["site"].unique().tolist()[: len(ranking)] == ranking["site"].tolist()
+    drawn = picture.groupby("trend").size()
+    assert [drawn.get("improving", 0), drawn.get("worsening", 0)] == [
+        table["improved"].sum(),
+        table["worsened"].sum(),
+    ]
+    assert picture["poor_class"].sum() == table["class"].isin(["Poor", "Bad"]).sum()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_first_page_of_a_lake_agrees_with_its_tables(configure, seed):
+    result = review(configure(REGION, region(1, seed=100 + seed)), workers=1)
+    table, status = (
+        verdicts(result).set_index("variable"),
+        result.all_tables()["Status"].set_index("variable"),
+    )
+    state, direction, story, *_ = result.first_page().findings
+    name, level = re.search(r'"(\w+)" for chlorophyll \(([\d.]+)', state).groups()
+    assert name == table.loc["chl", "class"] and float(level) == pytest.approx(
+        status.loc["chl", "status"], rel=0.05
+    )
+    clauses = re.split(r"[;.]", direction.partition(" In the last")[0])
+    for verb in "improved", "worsened":
+        said = {
+            key for key, words in NAMES.items() if any(verb in part and words in part for part in clauses)
+        }
+        assert said == set(table.index[table[verb]])
+    assert ("no clear trend" in story.partition(" With ")[0]) == (
+        table.loc["chl", "trend"] == "no clear trend"
+    )
+
+
+def test_the_lake_that_is_poor_and_worsening_is_named_first(configure):
+    data = region(6, seed=1, spread=0)
+    years = data["date"].dt.year - 2000
+    data["chl (µg/l)"] *= np.where(data["site"] == "Lake 5", 3 * np.exp(0.12 * years), 0.2)
+    result = review(configure(REGION, data))
+    first = result.first_page()
+    assert re.search(r"Lake \d+", first.findings[0])[0] == "Lake 5"
+    assert first.tables[0].data["why"][0].startswith('"Bad" for chlorophyll')
+    charts = [*first.charts, *(chart for part in (*result.series, *result.studies) for chart in part.charts)]
+    assert [chart.name for chart in charts if sketched(chart) is None] == []
+
+
+def test_a_lost_decimal_point_cannot_decide_the_class_unannounced(configure):
+    result = review(configure(CLASSES, pd.read_csv(CASES / "decimal_point_lost.csv")))
+    first = result.first_page()
+    assert re.search(r'"Poor".* hangs on .*2466 on 15 July 2022.* "Good"', first.findings[0])
+    assert "2466" in first.cautions[0] and "2466" in result.summary()
+    assert result.all_tables()["Without suspect values"]["class"].tolist() == ["Good"]
+
+
+def test_a_mistyped_year_is_named_and_stretches_nothing(configure):
+    first = review(configure(CLASSES, pd.read_csv(CASES / "one_year_mistyped.csv"))).first_page()
+    assert "1912" in first.cautions[0] and "1912" not in " ".join([first.period, *first.findings])
