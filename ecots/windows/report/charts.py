@@ -70,7 +70,7 @@ def effect_chart(result: SearchResult) -> Chart:
     natural = {"gaussian": result.own_units.of, "binomial": expit}.get(family, np.exp)
     level = 0 if family == "cox" else predictor.mean()
     name = best.combination.plain_quantity.removeprefix("the ")
-    others_out = "Season, trend and any other terms are taken out of both axes. " * is_adjusted
+    others_out = "All else in the model, such as a trend, is taken out of both axes. " * is_adjusted
     return Chart(
         "effect",
         capitalised(f"{result.response_name} and {label(best.combination.variable)}"),

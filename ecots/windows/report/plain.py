@@ -39,6 +39,7 @@ _SHAPES = {
 def link_of(result: SearchResult, combination: Combination, p: float) -> Link:
     """A combination's best window, as the "it" of a sentence that follows its name."""
     scale = replace(result.scale_of(combination), driver="log(it)" if combination.shape == "log" else "it")
+    scale = replace(scale, driver_unit=scale.driver_unit or "unit")
     interval = evidence.mixture_interval(result.scan, combination, result.fits[combination])
     step = round_step(scale.driver, result.winners[combination].columns[:, 0])
     shape, covariate = _SHAPES.get(combination.shape, ""), result.options.interaction
@@ -49,6 +50,7 @@ def link_of(result: SearchResult, combination: Combination, p: float) -> Link:
 def link_sentences(result: SearchResult, combination: Combination, p: float) -> str:
     link, when = link_of(result, combination, p), result.in_words(result.winners[combination])
     size = link.sentence() if link.lower * link.upper > 0 else "Its size and direction are uncertain."
+    size = size.replace("0 unit ", "0 units ")
     if result.family in ("binomial", "cox"):
         size = size.replace("% more", "% higher").replace("% less", "% lower").replace("as much", "the")
     return (
@@ -89,9 +91,11 @@ def _explained(result: SearchResult) -> list[str]:
         return []
     if share < 0.01:
         return ["In years kept out of the search, knowing this weather did not improve predictions."]
+    is_seasonal = "season" in (term.label for term in result.design.baseline.design.terms)
+    beyond = f", beyond its {'season and ' * is_seasonal}trend" * result.formula.bare
     return [
         f"In years kept out of the search, this weather accounted for {share:.0%} of the ups and downs in "
-        f"{result.response_name}{' that season and trend leave' * result.formula.bare}."
+        f"{result.response_name}{beyond}."
     ]
 
 

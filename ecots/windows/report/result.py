@@ -328,6 +328,13 @@ class SearchResult(ModelResult):
         """As `predict_rows`, from the baseline alone."""
         return self.scan.baseline.predict(self.design.baseline.predictors(record, rows))
 
+    def diagnostics(self) -> pd.DataFrame:
+        """As for any model, except that the randomisation test does not rest on the errors' form."""
+        table = super().diagnostics()
+        return table.assign(
+            reading=table["reading"].str.replace("p-values may be too small", "intervals may be too narrow")
+        )
+
     def innovations(self) -> Floats:
         return self.best.innovations()
 

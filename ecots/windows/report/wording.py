@@ -165,10 +165,7 @@ def baseline_method(result: SearchResult) -> str:
             f"{number(result.scan.baseline.spread['rho'], 2)} over one {unit}, held for every window."
         )
     if "hidden" in result.scan.data.known:
-        text += (
-            " Censored values entered by their likelihood, expanded about the fit with the best window for "
-            "the estimates, and about the baseline for the test."
-        )
+        text += " Censored values entered by their likelihood, and the test was that of its score."
     return text
 
 

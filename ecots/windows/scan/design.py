@@ -22,6 +22,8 @@ from ecots.windows.scan.arrays import Scan
 from ecots.windows.scan.fits import likeliest_of_all
 
 _MOST_TYPICAL = 20
+# With this much of the information left, stand-ins made without the weather serve the estimates too.
+_NEARLY_ALL = 0.98
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,7 @@ def search_design(options: WindowModel[Any], record: Record, rows: Bools) -> Sea
         data, errors = timed.fitted_errors(is_chosen=model.chooses_errors)
         scan = replace(scan, data=data)
     check_enough_rows(scan)
-    if is_censored:
+    if scan.data.informative < _NEARLY_ALL:
         data, errors = timed.fitted_errors(is_chosen=model.chooses_errors, extra=_likeliest_columns(scan))
         scan = replace(scan, data=data, blind_data=scan.data)
     return SearchDesign(options, record, rows, model, scan, errors if errors and errors.variance else None)
