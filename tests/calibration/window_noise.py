@@ -2,9 +2,10 @@
 
 A false alarm is p ≤ 0.05 from 99 randomisations, for a response given alone. The first rows are the simulated
 scenarios and the real pairs of the drivers' table, searched over the 28 windows up to six months before
-sampling. The rows marked "daily" were written after the method was fixed. They search 190 windows up to 90
-days before each visit in 15 years of simulated daily temperature, and the last of them have a true window of
-30 to 60 days. "Published" is `errors="ar1"`, plain AR(1) errors with non-detects halved, in the same records.
+sampling; the last five of those scenarios were written after the method was fixed. The rows marked "daily"
+search 190 windows up to 90 days before each visit, in 15 years of simulated daily temperature, and for power
+and coverage have a true window of 30 to 60 days. "Published" is `errors="ar1"`, plain AR(1) errors with
+non-detects halved, in the same records (the first 200 for coverage).
 """
 
 from dataclasses import replace
@@ -105,7 +106,7 @@ def yearly_step(rng):
     return Study(rows, weather(rng, 30, lambda time: 1.5 * (time > 15)), DAYS | {"reference": "08-31"})
 
 
-UNSEEN = {
+FURTHER = {
     "Daily: heavy tails, and a spread that trebles in both": wilder,
     "Daily: a new station and a new method within a year": moved_station,
     "Daily: summer visits only, and ever earlier springs": earlier_springs,
@@ -135,8 +136,8 @@ def false_alarms(scale):
         cells["Real responses, own drivers moved by years"] = lambda rng: monitored(
             noise.real_null(rng, distant=False)
         )
-    for name, simulate in (cells | UNSEEN).items():
-        count = runs(1000, scale / 2 if scale < 1 else 1)
+    for name, simulate in (cells | FURTHER).items():
+        count = 1000 if scale == 1 else runs(500, scale)
         yield Rate(name, "false alarms", count, significant(name, simulate, count), 0, 0.075)
 
 

@@ -143,7 +143,9 @@ def weighted_windows(scale):
             family="weighted window",
         )
     found = []
-    for seed, study in records.studies("weighted power", with_curve, runs(400, scale)):
+    for seed, study in records.studies(
+        "weighted power", with_curve, 1000 if scale == 1 else runs(400, scale)
+    ):
         fit = weighted(study, randomisations=99, seed=seed)
         lower, upper = fit.slope_interval()
         found.append((fit.p_value <= 0.05, lower <= CURVE_SLOPE <= upper))
