@@ -34,6 +34,7 @@ STATUS = "[variables.chl.status]\n"
         ("[variables.chl]\n[sites.North]\nlimits.chl = [3]", "sites.North.limits.chl: .*need 2 classes"),
         ("[[method_changes]]\nvariable = 'chl'\ndate = 'June'", '"2003-06"'),
         ("[[window_searches]]\nresponse = 'chl'", r"needs a \[weather\]"),
+        ("[[window_searches]]\nresponse = 'chl'\nstep = 'mnth'", 'Did you mean "month"'),
         ("title = unquoted", "not valid TOML: .*line 4"),
         ("[variables.chla]", 'variables.chla: .*Did you mean "chl"'),
         ("[sites.Nroth]", 'Did you mean "North"'),

@@ -210,3 +210,12 @@ def test_a_shared_trend_fools_the_shuffle_but_not_the_default():
     assert published.p_value == 0.01
     assert default.p_value > 0.05
     assert says(published, "assumes that rows are exchangeable")
+
+
+@pytest.mark.parametrize(("rho", "is_bridged"), [(0.0, False), (0.8, True)])
+def test_new_year_is_bridged_where_a_formula_leaves_autocorrelation(rho, is_bridged):
+    rows = MONTHLY.assign(y=autoregressive(np.random.default_rng(0), len(MONTHLY), rho))
+    fit = search("y ~ time", randomisations=5).fit(rows)
+    moves = moves_of(fit)
+    assert (moves.seams is not None) == is_bridged
+    assert fit.test.scores[0] == pytest.approx(slow_best_scores(fit, moves, by_year=not is_bridged), rel=1e-3)
