@@ -4,14 +4,17 @@ An area is a module with a docstring (heading, then the method, for the docs) an
 of `Timing`s. Times are CPU seconds on one thread unless a row says otherwise.
 """
 
+import io
 import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 import tracemalloc
 from dataclasses import dataclass
+from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
@@ -79,6 +82,15 @@ def python(*arguments, repeats=1):
 def command(*arguments, repeats=1):
     """The cost of one `ecots` command, start-up included. Give input files by absolute path."""
     return python("-m", "ecots", *arguments, repeats=repeats)
+
+
+def first_release(folder):
+    """Unpack release 0.1.0 from this repository's history, and give the place to put on the path."""
+    call = ["git", "archive", "7f5281c", "ecots"]
+    archive = subprocess.run(call, cwd=Path(__file__).parents[2], capture_output=True, check=True)
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder / "old", filter="data")
+    return folder / "old"
 
 
 def r_seconds(setup, timed, repeats=3):

@@ -9,11 +9,9 @@ times the smaller review. Start-up, reading, starting the workers and wording th
 between cores, which holds the gain from a second one close to its target, on either side.
 """
 
-import io
 import os
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from pathlib import Path
@@ -25,11 +23,11 @@ import ecots
 from ecots.trends.analysis import analyse
 from ecots.trends.kendall import seasonal_kendall
 from ecots.trends.options import Plan
-from tests.benchmarks import Cost, Timing, command, measure, r_seconds, seconds
+from tests.benchmarks import Cost, Timing, command, first_release, measure, r_seconds, seconds
 from tests.trends.records import frame_of, grid_of, simulated
 
 VARIABLES = 5
-ROOT, FIRST_RELEASE = Path(__file__).parents[2], "7f5281c"
+ROOT = Path(__file__).parents[2]
 
 
 def lognormal(years, seed=0, missing=0.1):
@@ -90,15 +88,11 @@ def wall(config, *flags, checkout=ROOT):
 
 
 def beside_first_release(folder, series=45, repeats=4):
-    """The best of several runs of each, in turn. Release 0.1.0 is taken from this repository's history."""
-    archive = subprocess.run(
-        ["git", "archive", FIRST_RELEASE, "ecots"], cwd=ROOT, capture_output=True, check=True
-    )
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder / "old", filter="data")
+    """The best of several runs of each, in turn."""
+    old = first_release(folder)
     config = survey(folder, series)
     times = [
-        [wall(config, "--out", f"{series}-{place.name}", checkout=place) for place in (ROOT, folder / "old")]
+        [wall(config, "--out", f"{series}-{place.name}", checkout=place) for place in (ROOT, old)]
         for _ in range(repeats)
     ]
     ours, theirs = np.min(times, axis=0)

@@ -3,8 +3,7 @@
 The data are simulated, with 1,600 rows on 500 dates unless the size says otherwise. In the first rows ecots
 is one whole call, from the two tables to the table of all windows, without randomisations. Each peer is timed
 on a sample of windows whose columns are ready made, and scaled to them all. The hundredfold gain of Poisson
-and binomial fits comes from pooling rows that share their weather and covariates. A continuous covariate
-prevents that, and the target is then missed: every row must be visited in double precision for every window.
+and binomial fits comes from pooling rows that share their weather and covariates.
 The weighted window's peer is SciPy's L-BFGS-B around a statsmodels fit, from four starts.
 """
 
@@ -93,10 +92,6 @@ def baselines():
     ):
         yield search(
             job, f"{response} ~ 1", family, table, 180, STATSMODELS, glm_seconds(table, response, peer), 100
-        )
-        each = glm_seconds(table, response, peer, ["z"])
-        yield search(
-            f"{job}, continuous covariate", f"{response} ~ z", family, table, 180, STATSMODELS, each, 100
         )
     yield search(
         "Poisson", "count ~ 1", "poisson", large, 180, STATSMODELS, glm_seconds(large, "count", poisson)

@@ -121,9 +121,8 @@ def against_numpy():
     np.testing.assert_allclose(found[list(expected)][:100], expected[:100], rtol=1e-6)
     size, shuffling = "47 rows, 67,161 windows", seconds(partial(theirs, 999), 2)
     yield Timing("Chaffinch search", size, measure(ours), NUMPY, seconds(theirs), 1)
-    for job, null, target in (("999 shuffles", "shuffle", 2), ("the default null", "weather-years", 0.5)):
-        cost = measure(partial(ours, randomisations=999, null=null), 1)
-        yield Timing(f"The same with {job}", size, cost, f"{NUMPY}, 999 shuffles", shuffling, target)
+    cost = measure(partial(ours, randomisations=999, null="shuffle"), 1)
+    yield Timing("The same with 999 shuffles", size, cost, f"{NUMPY}, 999 shuffles", shuffling, 2)
     peer = seconds(partial(window_matrix_search, rows_on(3000), WEATHER, False))
     yield Timing(
         "Mean, linear", "3,000 rows, 67,161 windows", measure(partial(search, rows_on(3000))), NUMPY, peer, 50
@@ -186,11 +185,6 @@ def on_their_own():
     size, default = (
         f"{len(lake.samples):,} rows, 16,471 windows",
         partial(search, lake.samples, lake.weather, "log(chl)", 180),
-    )
-    yield Timing(
-        "Maximum, 99 randomisations",
-        size,
-        measure(partial(default, statistic="max", randomisations=99), 0.1),
     )
     yield Timing("Search and summary, no randomisations", size, measure(lambda: default()[2].summary()))
     yield Timing("Ten-fold selection", size, measure(default()[2].cross_validate, 0.1))

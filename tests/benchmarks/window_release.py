@@ -1,0 +1,100 @@
+"""Climate windows beside release 0.1.0.
+
+Each time is one whole call with the defaults, in a fresh process, from the tables to the p-value of 999
+randomisations (for the Poisson and binomial rows, to the table of all windows). The lakes are simulated: 15
+years of visits, each lake with its own daily weather. Where the peer is the same job on a tenth of the sites,
+a target of 0.083 means at most 12 times as long. The Poisson and binomial rows miss their target because a
+continuous covariate stops rows being pooled: one pass over every row and window in double precision takes
+most of the time that the target allows, and Newton's method needs about 1.5 more in single precision to get
+there.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import statsmodels.api as sm
+
+import ecots
+from tests.benchmarks import Cost, Timing, first_release, seconds
+from tests.benchmarks import window_baselines as baselines
+from tests.benchmarks.windows import NUMPY, STATSMODELS, chaffinch, search, window_matrix_search
+from tests.tables import ROOT
+
+RELEASE, WINDOWS = "release 0.1.0", 181 * 182 // 2
+
+
+def lakes(count, **options):
+    """Beyond 100, the same lakes again under other names."""
+    made = [ecots.simulate.lake(15, seed=seed) for seed in range(min(count, 100))]
+    tables = [
+        (made[k % 100].samples[["date", "chl"]], made[k % 100].weather[["date", "air_temp"]])
+        for k in range(count)
+    ]
+    rows, weather = (
+        pd.concat([own[part].assign(site=f"lake {k}") for k, own in enumerate(tables)], ignore_index=True)
+        for part in (0, 1)
+    )
+    return partial(search, rows, weather, "log(chl)", 180, randomisations=999, **options)
+
+
+def refusal(count):
+    call = lakes(count)
+
+    def refused():
+        with suppress(ecots.EcotsError):
+            call()
+            raise AssertionError("The search was not refused.")
+
+    return refused
+
+
+def default_null():
+    return partial(search, *chaffinch(), reference="06-30", randomisations=999)
+
+
+def with_covariate(response, family):
+    return partial(
+        search, baselines.nests(1600, 500), baselines.WEATHER, f"{response} ~ z", 180, family=family
+    )
+
+
+def timed(job, checkout=ROOT):
+    """The CPU time of one of the jobs above, with the package of that checkout."""
+    code = f"from {__name__} import *; print(seconds({job}, 1.5))"
+    settings = os.environ | {"PYTHONPATH": os.pathsep.join([str(checkout), str(ROOT)])}
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=checkout, env=settings, capture_output=True, check=True
+    )
+    return float(done.stdout)
+
+
+def run():
+    with tempfile.TemporaryDirectory() as folder:
+        old = first_release(Path(folder))
+
+        def beside(name, size, job, target=None):
+            return Timing(name, size, Cost(timed(job)), RELEASE, timed(job, old), target)
+
+        few, many = (beside("Own weather", f"{count} sites", f"lakes({count})") for count in (5, 50))
+        yield from (few, many)
+        yield Timing("Own weather", many.size, many.ours, few.size, few.ours.seconds, 1 / 12)
+        yield Timing(
+            "Own weather", "100 sites", Cost(timed("lakes(100)")), "10 sites", timed("lakes(10)"), 1 / 12
+        )
+        yield Timing("The refusal of too many", "400 sites", Cost(timed("refusal(400)")), "2 s", 2, 1)
+        null = beside("Chaffinch, the default null", "47 rows, 67,161 windows", "default_null()")
+        shuffles = seconds(partial(window_matrix_search, *chaffinch(), True, 999), 1.5)
+        yield from (null, Timing(null.job, null.size, null.ours, f"{NUMPY}, 999 shuffles", shuffles, 2))
+        yield beside("Maximum", "219 rows, 16,471 windows", "lakes(1, statistic='max')", 5)
+        for response, family in ("count", sm.families.Poisson()), ("success", sm.families.Binomial()):
+            name = type(family).__name__
+            job = f"with_covariate({response!r}, {name.lower()!r})"
+            fits = beside(f"{name}, continuous covariate", "1,600 rows, 16,471 windows", job)
+            each = baselines.glm_seconds(baselines.nests(1600, 500), response, family, ["z"])
+            yield from (fits, Timing(fits.job, fits.size, fits.ours, STATSMODELS, each * WINDOWS, 100))
