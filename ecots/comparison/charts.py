@@ -76,12 +76,17 @@ def claims_chart(verdict: Verdict) -> list[Chart]:
     return [Chart("drivers", title, table, draw_claims, x_label, "", caption, True, height, left)]
 
 
+def links_chart(verdict: Verdict) -> list[Chart]:
+    joint, links = verdict.evidence.joint, verdict.joint_links()
+    return [joint.diagram(links)] if joint and len(links) else []
+
+
 def yearly_charts(evidence: Evidence) -> list[Chart]:
     """The years of each driver that goes with the response between them."""
     rows = evidence.table[~evidence.table["between"].isin(["", "none"])]
     rows = rows.assign(later=~rows["between"].isin(SUPPORTED)).sort_values(["later", "between_p"])
     fits = {driver: evidence.between[driver].alone for driver in rows["driver"]}
-    return [fit.driver_chart(driver) for driver, fit in fits.items()]
+    return [replace(fit.driver_chart(driver), wide=len(fits) == 1) for driver, fit in fits.items()]
 
 
 def draw_gains(axes: "Axes", table: pd.DataFrame) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ecots.comparison.evidence import BOTH, FOLLOWS, LEADS, Evidence
+from ecots.models.between_years.result import BETWEEN_YEARS
 from ecots.models.joint.model import Joint
 from ecots.models.links import LEVEL, round_step
 from ecots.models.sizes import NaturalScale, plain_name
@@ -14,7 +15,8 @@ from ecots.phrases import lag_words, p_phrase
 from ecots.results.labels import agreeing
 
 SUPPORTED = ("clear", "weak")
-BETWEEN_YEARS = "between years"
+# The p-value at which a direction is stated with no doubt, if nothing else vouches for it.
+SURE = 0.01
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Claim:
         scale, name = self.scale, plain_name(self.driver)
         step = round_step(self.driver, self.spread * np.array([-2.0, 2.0]))
         estimate, lower, upper = (scale.signed(end * step) for end in self.slope)
-        figures = f"95% interval {lower} to {upper}; {self.method}, {p_phrase(self.p)}"
+        figures = f"95% interval {lower} to {upper}; {p_phrase(self.p)}"
         if brief:
             per = scale.per if step == 1 else f"per {step:g} {scale.driver_unit}".strip()
             return f"{estimate} {per}" + f"; {figures}" * (not plain)
@@ -102,7 +104,7 @@ def within_claims(evidence: Evidence, verdict: Any) -> tuple[Claim | None, Claim
     if same and later and not (is_clear and same.p < later.p):
         same = None
     # Beside a surer link in the same step, a lead must stand by itself.
-    is_sure = is_clear and later is not None and (same is None or later.p < LEVEL / 5)
+    is_sure = is_clear and later is not None and (same is None or later.p < SURE)
     return (
         later and Claim.of(evidence, later, _when(evidence, later), is_clear=is_sure),
         same and Claim.of(evidence, same, _when(evidence, same), is_clear=is_clear),

@@ -112,7 +112,6 @@ def _drivers(comparison: "Comparison") -> Section:
         "Evidence is clear if it stands after allowing for every driver, method and time scale tried, and "
         "weak if it does only for that driver's own. The p-values in brackets are not adjusted."
     )
-    joint = comparison.joint
     details: list[Block] = [Bullets(comparison.verdict.findings(plain=False)), _by_method(comparison)]
     blocks: list[Block] = [
         Table(
@@ -123,7 +122,7 @@ def _drivers(comparison: "Comparison") -> Section:
             summary.loc[:, (summary != "").any()],
             marked,
         ),
-        *([joint.diagram(of_first=len(joint.model.variables) > 4)] if joint else []),
+        *charts.links_chart(comparison.verdict),
         *charts.yearly_charts(comparison.tests)[:2],
         Section("The verdict with its intervals, and each method", details, appendix=True),
     ]

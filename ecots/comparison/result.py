@@ -181,7 +181,8 @@ class Comparison(Result):
             verdict.findings(plain=True, most=5),
             overview.worth(common, self.scoreboard, self.winner),
         )
-        findings = [*findings, worth] if len(findings) < 5 else [*findings[:-1], f"{findings[-1]} {worth}"]
+        findings.append(worth)
+        findings[4:] = [" ".join(findings[4:])] * (len(findings) > 4)
         shown = [*charts.claims_chart(verdict), charts.response_chart(common)]
         title = titled(common.record.place, f"what drives {plain_name(self.response)}?")
         return FirstPage(title, common.period, [*findings, overview.state(common)], shown, verdict.cautions())
@@ -210,7 +211,7 @@ class Comparison(Result):
         return [
             *charts.claims_chart(self.verdict),
             *charts.scoreboard_chart(self.scoreboard),
-            *([self.joint.diagram()] if self.joint else []),
+            *charts.links_chart(self.verdict),
             *charts.yearly_charts(self.tests),
             charts.coverage_chart(self.common),
             charts.response_chart(self.common),

@@ -25,7 +25,7 @@ from ecots.phrases import listing
 from ecots.windows.report.result import SearchResult
 
 BASELINE = "Baseline"
-SHARED = "shared"
+SHARED = "their trends and seasons"
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,7 +176,7 @@ def earned(observed: Bounded, blind: Blind, drivers: list[str], years: Ints) -> 
     """`driver, gain, se`: the drivers' Shapley shares of a model's gain, which add up to it.
 
     If they move the prediction by c in all and one by c_j, it saves c_j (2 r - c) of the squared error r^2.
-    What is left is `SHARED`: it comes from how trend and season are fitted beside the drivers.
+    What is left is `SHARED`: the drivers' own trends and seasons may stand in for the model's.
     """
     residual, moved = _errors(observed, blind.bare), blind.full - blind.bare
     change = residual - _errors(observed, blind.full)
@@ -190,8 +190,9 @@ def earned(observed: Bounded, blind: Blind, drivers: list[str], years: Ints) -> 
 
 
 def earning(gains: pd.DataFrame, model: str) -> pd.DataFrame:
-    """The drivers that earn a point or more of a model's gain."""
-    return gains[(gains["model"] == model) & (gains["gain"] >= 0.005) & (gains["driver"] != SHARED)]
+    """The drivers that earn a point or more of a model's gain, and what they share if that is much."""
+    least = np.where(gains["driver"] == SHARED, 0.03, 0.005)
+    return gains[(gains["model"] == model) & (gains["gain"] >= least)]
 
 
 def information_criteria(fits: Mapping[str, ModelResult], rows: Bools) -> pd.DataFrame:

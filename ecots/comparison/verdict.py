@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ecots.comparison.claims import SUPPORTED, Claim, between_claims, within_claims
+from ecots.comparison.claims import SUPPORTED, SURE, Claim, between_claims, within_claims
 from ecots.comparison.evidence import BOTH, FOLLOWS, INSEPARABLE, LEADS, OVERLAPPING, Evidence, rows_of
 from ecots.models.between_years.presentation import course
 from ecots.models.joint.links import SAME_STEP
@@ -80,6 +81,19 @@ class Verdict:
         rows = [*self._among("own"), *self._among("together")]
         return [claim for row in rows for claim in (row.yearly, row.later, row.same) if claim]
 
+    def joint_links(self) -> pd.DataFrame:
+        """The joint model's links that the findings rest on, and whether each `is_clear`."""
+        evidence, found = self.evidence, []
+        for row in (row for row in self._rows if row.direction):
+            forward, back = (evidence.link(*pair) for pair in permutations([row.driver, evidence.response]))
+            sure = [
+                (forward, bool(row.later and row.later.is_clear)),
+                (back, back and back.p < SURE),
+                (evidence.correlation(row.driver), row.within == "clear"),
+            ]
+            found += [link._asdict() | {"is_clear": clear} for link, clear in sure if link and link.p < LEVEL]
+        return pd.DataFrame(found)
+
     def _within(self, row: Any, *, plain: bool) -> list[str]:
         response, record, later, same = self._response, self.evidence.common.record, row.later, row.same
         if row.within not in SUPPORTED:
@@ -94,7 +108,7 @@ class Verdict:
             return said + beside if later.is_clear else beside + said
         if row.direction == SAME_STEP and self._sign(row) and not is_temperature(record, row.driver):
             way = "rise and fall together" if self._sign(row) > 0 else "move in opposite directions"
-            size = f" ({same.clause(plain=True)})" if same else ""
+            size = f" ({same.clause(plain=False, brief=True)})" if same and not plain else ""
             text = f"from {self._step} to {self._step} the two {way}{size}, and neither is seen to lead"
         elif same:
             text = same.clause(plain=plain, named=True)
@@ -107,7 +121,7 @@ class Verdict:
         return [_sentence(text, is_sure=row.within == "clear")]
 
     def _between(self, row: Any, *, plain: bool) -> list[str]:
-        test, target = self.evidence.between.get(row.driver), self.evidence.common.options.target
+        test = self.evidence.between.get(row.driver)
         if test and row.between == OVERLAPPING:
             rivals = listing(plain_name(other) for other in test.fit.model.drivers if other != row.driver)
             return [
@@ -119,10 +133,20 @@ class Verdict:
         said = _sentence(
             f"years with more {row.name} have {way} {self._response}: {size}", is_sure=row.yearly.is_clear
         )
-        needed = (
-            [] if target is None else test.alone.required(target).query("driver == @row.driver")["statement"]
+        return [said]
+
+    def _on_target(self) -> str:
+        """What it takes to meet the target, by the surest link between years."""
+        common, rows = self.evidence.common, [row for row in self._among("own") if row.yearly]
+        if (target := common.options.target) is None:
+            return ""
+        if not rows:
+            goal = amount(target, common.record.unit(self.evidence.response))
+            return f"The record cannot say what would bring {self._response} to {goal}."
+        driver = min(rows, key=lambda row: row.between_p).driver
+        return str(
+            self.evidence.between[driver].alone.required(target).set_index("driver").loc[driver, "statement"]
         )
-        return [said, *needed]
 
     def _own(self, row: Any, *, plain: bool) -> str:
         within, between = self._within(row, plain=plain), self._between(row, plain=plain)
@@ -156,7 +180,7 @@ class Verdict:
         for row in (rows := self._among(FOLLOWS)):
             back = self.evidence.link(self.evidence.response, row.driver)
             way, test = "higher" if back.estimate > 0 else "lower", f" ({p_phrase(back.p)})" * (not plain)
-            follows = agreeing(row.name, "follows") if back.p < LEVEL / 5 else "may follow"
+            follows = agreeing(row.name, "follows") if back.p < SURE else "may follow"
             said.append(
                 f"{capitalised(row.name)} {follows} {self._response}, being {way} in the {self._step} after "
                 f"{self._response} is high{test}."
@@ -201,12 +225,9 @@ class Verdict:
         ]
 
     def _not_found(self) -> str:
-        common, rows = self.evidence.common, [row for row in self._among("") if row.between != INSEPARABLE]
+        rows = [row for row in self._among("") if row.between != INSEPARABLE]
         names = listing((row.name for row in rows), "or")
         said = [f"No link was found with {names}; that does not show that there is none."] * bool(rows)
-        if common.options.target is not None and not any(row.yearly for row in self._among("own")):
-            goal = amount(common.options.target, common.record.unit(self.evidence.response))
-            said.append(f"The record cannot say what would bring {self._response} to {goal}.")
         return " ".join([*said, *self._hanging(self._among(""))])
 
     def findings(self, *, plain: bool, most: int | None = None) -> list[str]:
@@ -219,14 +240,16 @@ class Verdict:
             for each in (self._together, self._following, self._long_changes)
             if (text := each(plain=plain))
         ]
-        room = len(own) if most is None else max(most - 1 - len(groups), 1)
+        room = len(own) if most is None else max(most - 1 - len(groups) - bool(self._on_target()), 1)
         found = [self._own(row, plain=plain) for row in own[:room]]
         sure = sum(row.evidence == "clear" for row in own[:room])
         if own[room:]:
             found[-1] += (
                 f" There are also links with {listing(row.name for row in own[room:])}: see the table."
             )
-        return list(filter(None, [*found[:sure], *groups[:1], *found[sure:], *groups[1:], self._not_found()]))
+        found = [*found[:sure], *groups[:1], *found[sure:], *groups[1:], self._not_found()]
+        found.insert(1 if any(row.yearly for row in own[:1]) else len(found), self._on_target())
+        return list(filter(None, found))
 
     def cautions(self) -> list[str]:
         common, found = self.evidence.common, []

@@ -1,44 +1,97 @@
 """Comparing models.
 
-`standard_comparison` with all its families, on 15-year simulated lakes with missed months and non-detects:
-three autocorrelated drivers, of which nitrate is strongly seasonal, and daily air temperature. The
-response has a trend, a season and AR(1) noise, with rho 0, 0.4 and 0.7 in turn.
+The evidence of `standard_comparison`, from all its families, `Joint` and `BetweenYears`. The first rows have one
+unrelated driver, in the scenarios and real nulls of "Drivers under the noise of real lakes". The rest are
+15-year records of three seasonal AR(1) drivers whose shocks have a correlation of 0.5, each missing in 30% of
+months or of years. Their slopes are 0.25, 0 and 0.6, or all 0, under a trend, a season and AR(1) noise.
 """
 
 import numpy as np
+import pandas as pd
 
 import ecots
-from tests.calibration import Rate, runs
+from ecots.comparison.standard import standard_evidence
+from ecots.simulate import autoregressive
+from tests.calibration import Rate, noise, runs
 
-DRIVERS = ["log(srp)", "log(daphnia)", "log(no3)"]
+SLOPES = {"weak": 0.25, "idle": 0.0, "strong": 0.6}
 
 
-def verdicts(count, first_seed, effect):
-    """How often a winner is named, any driver is clear, and the lagged driver is clear."""
-    found = []
-    for seed in range(first_seed, first_seed + count):
-        lake = ecots.simulate.lake(years=15, seed=seed, effect=effect, rho=(0, 0.4, 0.7)[seed % 3])
-        comparison = ecots.standard_comparison(
-            lake.samples,
-            "log(chl)",
-            DRIVERS,
-            weather=lake.weather,
-            variables=["air_temp"],
-            randomisations=199,
-        )
-        clear = set(comparison.evidence.query("evidence == 'clear'")["driver"])
-        found.append((comparison.winner is not None, bool(clear), "log(srp)" in clear))
-    return np.mean(found, axis=0)
+def generators(seed, count):
+    return (np.random.default_rng([seed, run]) for run in range(count))
+
+
+def called_clear(tables):
+    return np.mean([(standard_evidence(t, "y", ["x"]).table["evidence"] == "clear").any() for t in tables])
+
+
+def gappy(rng, *, whole_years, effect=1.0):
+    count, shared = 180, autoregressive(rng, 180, 0.5)
+    angle = np.arange(count) * np.pi / 6
+    table = pd.DataFrame({name: (shared + autoregressive(rng, count, 0.5)) / 2**0.5 for name in SLOPES})
+    table += np.cos(angle[:, None] + np.arange(3))
+    response = effect * table @ pd.Series(SLOPES) + np.cos(angle) + np.arange(count) / count
+    gaps = np.repeat(rng.random((15, 3)), 12, axis=0) if whole_years else rng.random((count, 3))
+    dates = pd.date_range("2000-01-01", periods=count, freq="MS")
+    return table.mask(gaps < 0.3).assign(y=response + autoregressive(rng, count, 0.4), date=dates)
+
+
+def with_gaps(table):
+    """False alarms, coverage of the two slopes, and power with every month and with complete cases."""
+    tests = standard_evidence(table, "y", list(SLOPES))
+    slopes = tests.by_method.query("method == 'Regression'").set_index("driver")
+    covered = [
+        slopes.loc[name, "lower"] < SLOPES[name] < slopes.loc[name, "upper"] for name in ("weak", "strong")
+    ]
+    try:
+        complete = tests.models["Regression"].fit(table).drivers()["p"][0] < 0.05
+    except ecots.EcotsError:
+        complete = False
+    return (
+        tests.table.set_index("driver").loc["idle", "p"] < 0.05,
+        *covered,
+        slopes.loc["weak", "p"] < 0.05,
+        complete,
+    )
+
+
+def unrelated(table):
+    """Whether any driver is clear, and a winner named. That takes a supported driver, so most need no folds."""
+    evidence = standard_evidence(table, "y", list(SLOPES)).table
+    has_winner = (evidence["p"] < 0.05).any() and ecots.standard_comparison(table, "y", list(SLOPES)).winner
+    return (evidence["evidence"] == "clear").any(), bool(has_winner)
+
+
+def under_noise(scale):
+    count = runs(1000, scale / 2 if scale < 1 else scale)
+    for seed, scenario in enumerate([*noise.SCENARIOS, *getattr(noise, "LATER", [])]):
+        rate = called_clear(noise.record(scenario, rng) for rng in generators(seed, count))
+        yield Rate(scenario.name, "false alarms", count, rate, highest=0.075)
+    for distant in (True, False) * noise.SHARED.is_dir():
+        rate = called_clear(noise.real_null(rng, distant=distant) for rng in generators(50 + distant, count))
+        name = "Real drivers of distant waters" if distant else "A water's own drivers, moved by years"
+        yield Rate(name, "false alarms", count, rate, highest=0.075)
+
+
+def with_missing_drivers(scale):
+    count = runs(1000, scale / 2 if scale < 1 else scale)
+    for whole_years in False, True:
+        name = f"Drivers missing {'in whole years' if whole_years else 'at random'}"
+        tables = (gappy(rng, whole_years=whole_years) for rng in generators(60 + whole_years, count))
+        false, weak, strong, power, complete = np.mean([with_gaps(table) for table in tables], axis=0)
+        yield Rate(name, "false alarms", count, false, highest=0.075)
+        yield Rate(name, "coverage of the weak slope", count, weak, lowest=0.92)
+        yield Rate(name, "coverage of the strong slope", count, strong, lowest=0.92)
+        yield Rate(name, "power", count, power, lowest=round(complete, 3))
+        yield Rate(name, "power of complete cases", count, complete)
+    tables = (gappy(rng, whole_years=run % 2, effect=0) for run, rng in enumerate(generators(62, count)))
+    clear, winner = np.mean([unrelated(table) for table in tables], axis=0)
+    yield Rate("Three unrelated drivers, with both kinds of gap", "false alarms", count, clear, highest=0.075)
+    yield Rate(
+        "Three unrelated drivers, with both kinds of gap", "a winner is named", count, winner, highest=0.05
+    )
 
 
 def run(scale):
-    count = runs(200, scale)
-    winner, any_driver, _ = verdicts(count, 0, effect=0)
-    yield Rate("Unrelated drivers: a winner is named", "false alarms", count, winner, highest=0.10)
-    yield Rate(
-        "Unrelated drivers: any driver is called clear", "false alarms", count, any_driver, highest=0.075
-    )
-    if scale == 1:
-        winner, _, lagged = verdicts(60, 1000, effect=0.5)
-        yield Rate("Half the demo's effects: a winner is named", "power", 60, winner)
-        yield Rate("Half the demo's effects: the lagged driver is called clear", "power", 60, lagged)
+    yield from under_noise(scale)
+    yield from with_missing_drivers(scale)

@@ -100,7 +100,7 @@ def test_one_value_a_year(tmp_path):
     assert comparison.evidence["evidence"].tolist() == ["clear", "none"]
     assert comparison.winner == "Between years, x"
     assert len(comparison.held_out()) == len(table)
-    assert "A typical year has y of 0.20 when x is about" in comparison.first_page().findings[0]
+    assert "A typical year has y of 0.20 when x is about" in comparison.first_page().findings[1]
     assert "Years with more x have more y" in ecots.write_report(comparison, tmp_path / "a.html").read_text(
         "utf-8"
     )

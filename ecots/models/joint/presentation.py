@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _FEWEST_NEIGHBOURS = 24
 # The diagram's width in units of half its height, and the room that a name takes.
-_ASPECT, _NAME_ROOM = 2.2, np.array([0.5, 0.2])
+_ASPECT, _NAME_ROOM = 2.2, np.array([0.42, 0.18])
 
 
 def _sentence(fit: "JointFit", link: Any, *, plain: bool) -> str:
@@ -116,7 +116,7 @@ def _arrow(axes: "Axes", start: Floats, end: Floats, link: Any) -> None:
         axes.plot(
             *(path[-1] + [-0.09 * heading + 0.04 * side, 0 * side, -0.09 * heading - 0.04 * side]).T, **style
         )
-    place = path[len(path) * (1 if link.is_correlation else 2) // 3] + side * (0.08 if bow > 0 else -0.08)
+    place = path[len(path) * (2 if link.is_correlation else 3) // 5] + side * (0.08 if bow > 0 else -0.08)
     axes.text(
         place[0],
         place[1],
@@ -129,31 +129,33 @@ def _arrow(axes: "Axes", start: Floats, end: Floats, link: Any) -> None:
 
 
 def draw_links(axes: "Axes", table: pd.DataFrame, names: list[str]) -> None:
-    """The variables round an ellipse, with a line for each row."""
-    angles = np.pi * (2 * np.arange(len(names)) / len(names) + (1 if len(names) == 2 else 0.5))
-    places = dict(zip(names, np.column_stack([1.55 * np.cos(angles), 0.85 * np.sin(angles)]), strict=True))
+    """The variables round an ellipse, with a line for each row. If every link has the first, it is central."""
+    central = int(len(names) > 2 and (table[["source", "target"]] == names[0]).any(axis=1).all())
+    count = len(names) - central
+    angles = np.pi * (2 * np.arange(count) / count + (1 if count == 2 else 0.75 if count == 4 else 0.5))
+    ring = np.column_stack([1.7 * np.cos(angles), 0.92 * np.sin(angles)])
+    places = dict(zip(names, np.vstack([np.zeros((central, 2)), ring]), strict=True))
     for link in table.itertuples():
         _arrow(axes, places[str(link.source)], places[str(link.target)], link)
     for name, place in places.items():
         text = fill(capitalised(plain_name(name)), 17)
         axes.text(place[0], place[1], text, color=INK, ha="center", va="center", fontsize=9.5)
-    axes.set(xlim=(-_ASPECT, _ASPECT), ylim=(-1.1, 1.1), xticks=[], yticks=[])
+    axes.set(xlim=(-_ASPECT, _ASPECT), ylim=(-1.1, 1.1))
+    axes.set_axis_off()
 
 
-def diagram(fit: "JointFit", *, of_first: bool) -> Chart:
-    links, step = fit.judged_links.query("p < @LEVEL"), fit.record.step
-    links = links[(links[["source", "target"]] == fit.formula.response).any(axis=1)] if of_first else links
-    table = links[["source", "target", "timing", "estimate", "is_correlation"]]
+def diagram(fit: "JointFit", links: pd.DataFrame) -> Chart:
+    step = fit.record.step
     caption = (
         f"An arrow is an effect on the next {step}: + raises and − lowers. "
         + f"A dashed one acts in the same {step}. " * bool(fit.model.covariates)
-        + f"A dotted line joins variables that move together (+) or oppositely (−) within a {step}. Thin "
-        "lines could be chance."
+        + f"A dotted line joins variables that move together (+) or oppositely (−) within a {step}."
+        + " Thin lines could be chance." * (not links["is_clear"].all())
     )
     return Chart(
         "links",
         "What leads, and what follows",
-        table.assign(is_clear=links["p_adjusted"] < LEVEL),
+        links[["source", "target", "timing", "estimate", "is_correlation", "is_clear"]],
         partial(draw_links, names=fit.model.variables),
         caption=caption,
         wide=True,

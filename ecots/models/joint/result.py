@@ -15,6 +15,7 @@ from ecots.models.joint.estimation import JointEstimate
 from ecots.models.joint.links import NEXT_STEP, link_table
 from ecots.models.joint.series import ScaledSeries
 from ecots.models.joint.state_space import NoisySeries, Smoother
+from ecots.models.links import LEVEL
 from ecots.models.model import DRIVER_COLUMNS, ModelResult
 from ecots.models.prediction import Expected, by_scenario, error_shapes, prediction_notes, prediction_table
 from ecots.numerics.arrays import Bools, Floats
@@ -182,9 +183,12 @@ class JointFit(ModelResult):
             Table("checks", "Residual checks", self.diagnostics(), f"For {self.formula.response}."),
         ]
 
-    def diagram(self, *, of_first: bool = False) -> Chart:
-        """The links that pass their tests as arrows: all of them, or only those `of_first` variable."""
-        return presentation.diagram(self, of_first=of_first)
+    def diagram(self, links: pd.DataFrame | None = None) -> Chart:
+        """The links that pass their tests as arrows; or these rows of `judged_links`, with `is_clear`."""
+        passing = self.judged_links[self.judged_links["p"] < LEVEL]
+        return presentation.diagram(
+            self, passing.assign(is_clear=passing["p_adjusted"] < LEVEL) if links is None else links
+        )
 
     def charts(self) -> list[Chart]:
         return [self.diagram(), *presentation.state_charts(self)]
