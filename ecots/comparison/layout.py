@@ -10,6 +10,7 @@ from ecots.comparison.evidence import INSEPARABLE, OVERLAPPING
 from ecots.comparison.scoring import BASELINE, earning
 from ecots.errors import EcotsError
 from ecots.models.gam.additive import SmoothingModel
+from ecots.models.gam.fit import TermsFit
 from ecots.models.gam.spline import SplineFit
 from ecots.models.links import LEVEL
 from ecots.models.model import ModelResult
@@ -41,8 +42,6 @@ def _data(comparison: "Comparison") -> Section:
         Paragraph(lead),
         *[charts.coverage_chart(common)] * (not common.is_yearly),
         Table("costs", "What each driver costs", costs, f"{noun.capitalize()}s with the response.", shown),
-        Section("The drivers through time", charts.driver_charts(common), appendix=True),
-        Section("Notes on the data", [Bullets(comparison.notes, "notes")], appendix=True),
     ]
     return Section("Data", blocks)
 
@@ -82,8 +81,7 @@ def _scoreboard(comparison: "Comparison") -> Section:
         Table("scoreboard", "Held-out error", board, caption, shown, tones),
         Table("gains", "What each driver earns", comparison.gains, most_rows=0),
     ]
-    figure = Section("The gains as a figure", charts.scoreboard_chart(board), appendix=True)
-    return Section("Scoreboard", [Paragraph(comparison.on_models()), *tables, figure])
+    return Section("Scoreboard", [Paragraph(comparison.on_models()), *tables])
 
 
 def _with_p(word: str, p: float) -> str:
@@ -112,7 +110,6 @@ def _drivers(comparison: "Comparison") -> Section:
         "Evidence is clear if it stands after allowing for every driver, method and time scale tried, and "
         "weak if it does only for that driver's own. The p-values in brackets are not adjusted."
     )
-    details: list[Block] = [Bullets(comparison.verdict.findings(plain=False)), _by_method(comparison)]
     blocks: list[Block] = [
         Table(
             "evidence",
@@ -124,12 +121,13 @@ def _drivers(comparison: "Comparison") -> Section:
         ),
         *charts.links_chart(comparison.verdict),
         *charts.yearly_charts(comparison.tests)[:2],
-        Section("The verdict with its intervals, and each method", details, appendix=True),
     ]
     return Section("Drivers", blocks)
 
 
-def _by_method(comparison: "Comparison") -> Table:
+def _by_method(comparison: "Comparison") -> list[Block]:
+    if comparison.drivers.empty:
+        return []
     methods, rows, tones = comparison.drivers, [], dict[Cell, Tone]()
     for place, row in enumerate(methods.itertuples()):
         scale = comparison.tests.scale(row.driver)
@@ -161,15 +159,20 @@ def _by_method(comparison: "Comparison") -> Table:
         caption += (
             " † The lag was picked from these same data, which flatters p; the verdict does not use it."
         )
-    return Table("drivers", "Each driver in each method", methods, caption, shown, tones, most_rows=500)
+    return [Table("drivers", "Each driver in each method", methods, caption, shown, tones, most_rows=500)]
+
+
+def _repeats_others(name: str, comparison: "Comparison") -> bool:
+    """Whether a model has nothing to show that the table of drivers and the other families do not."""
+    is_plain = isinstance(comparison.fits[name], RegressionFit | SplineFit)
+    return (is_plain or name in comparison.tests.chosen_first) and name != comparison.winner
 
 
 def _family_charts(name: str, fit: ModelResult, comparison: "Comparison") -> list[Chart]:
     """A family's figures of the drivers that have some evidence, with each caption given once."""
-    repeats_others = isinstance(fit, RegressionFit | SplineFit) or name in comparison.tests.chosen_first
     linked = comparison.evidence.query("evidence != 'none'")["driver"]
     names = [plain_name(driver) for driver in linked[linked.isin(fit.drivers()["driver"])]]
-    if not names or (repeats_others and name != comparison.winner):
+    if not names or _repeats_others(name, comparison):
         return []
     found, captions = [], set()
     for chart in fit.charts():
@@ -183,10 +186,11 @@ def _family_charts(name: str, fit: ModelResult, comparison: "Comparison") -> lis
 def _tests_side_by_side(fit: ModelResult) -> tuple[pd.DataFrame, str] | None:
     """`term, hypothesis, p, p_f, p_qf` for an additive or month-varying fit, and why any are absent."""
     model = getattr(fit, "model", None)
-    if not isinstance(model, SmoothingModel):
+    if not isinstance(model, SmoothingModel) or not isinstance(fit, TermsFit):
         return None
     try:
-        return replace(model, method="published").fit_rows(fit.record, fit.rows).tests(), ""
+        published = replace(model, method="published").fit_rows(fit.record, fit.rows).tests()
+        return fit.tests().merge(published[["term", "hypothesis", "p_f", "p_qf", "flag"]], "left"), ""
     except EcotsError as error:
         return fit.tables()["Tests"], f"The published method cannot be fitted here. {error}"
 
@@ -215,18 +219,20 @@ def _family_tables(name: str, fit: ModelResult, comparison: "Comparison") -> lis
     return blocks
 
 
-def _family(name: str, fit: ModelResult, comparison: "Comparison") -> Section:
+def _family(name: str, fit: ModelResult, comparison: "Comparison", told: set[str]) -> Section:
+    notes = [note for note in fit.notes if note not in told]
+    told.update(notes)
     blocks: list[Block] = [Paragraph(f"Formula: {fit.formula.text}")]
-    if name in comparison.tests.chosen_first:
+    if name in comparison.tests.chosen_first and name == comparison.winner:
         caution = "These lags were picked from the same data, so the p-values below are too small."
         blocks.append(Paragraph(f"{caution} The held-out score, which repeats the choice, is fair."))
     blocks += [
-        Bullets(fit.findings()),
+        Bullets([] if _repeats_others(name, comparison) else fit.findings()),
         *_family_charts(name, fit, comparison),
         *_family_tables(name, fit, comparison),
-        Bullets(fit.notes, "notes"),
+        Bullets(notes, "notes"),
     ]
-    return Section(name, blocks, appendix=True)
+    return Section(name, blocks)
 
 
 def _residuals(comparison: "Comparison") -> Section:
@@ -272,8 +278,7 @@ def _testing_models(comparison: "Comparison") -> list[Block]:
     """The joint model and the regressions between years, which are not on the scoreboard."""
     found: list[Block] = []
     if (joint := comparison.joint) and joint not in comparison.fits.values():
-        blocks: list[Block] = [Bullets(joint.findings()), joint.links_table()]
-        found.append(Section("Joint model", blocks, appendix=True))
+        found.append(Section("Joint model", [replace(joint.links_table(), most_rows=12)]))
     if fits := list(dict.fromkeys(comparison.between_years.values())):
         overlap = pd.concat([fit.overlap() for fit in fits], ignore_index=True)
         levels = pd.concat([fit.levels().set_index("year") for fit in fits], axis=1).sort_index()
@@ -286,8 +291,7 @@ def _testing_models(comparison: "Comparison") -> list[Block]:
                 most_rows=0,
             ),
         ]
-        findings = [text for fit in fits for text in fit.findings()]
-        found.append(Section("Between years", [Bullets(findings), *tables], appendix=True))
+        found.append(Section("Between years", tables))
     return found
 
 
@@ -295,17 +299,19 @@ def sections(comparison: "Comparison") -> list[Section]:
     own = (
         "Each model's own figures take the filled drivers as measured, and allow for no other model's tests."
     )
-    families = [_family(name, fit, comparison) for name, fit in comparison.fits.items() if name != BASELINE]
+    told, verdict = set(comparison.notes), Bullets(comparison.verdict.findings(plain=False))
+    families = [
+        _family(name, fit, comparison, told) for name, fit in comparison.fits.items() if name != BASELINE
+    ]
+    details: list[Block] = [verdict, *_by_method(comparison), *charts.scoreboard_chart(comparison.scoreboard)]
+    data: list[Block] = [Bullets(comparison.notes, "notes"), *charts.driver_charts(comparison.common)]
     return [
         _drivers(comparison),
         _scoreboard(comparison),
         _data(comparison),
-        Section(
-            "The models",
-            [Paragraph(own), *families, *_testing_models(comparison)],
-            new_page=True,
-            appendix=True,
-        ),
+        Section("The verdict in figures", details, appendix=True),
+        Section("Notes on the data", data, appendix=True),
+        Section("The models", [Paragraph(own), *families, *_testing_models(comparison)], appendix=True),
         _residuals(comparison),
         _methods(comparison),
     ]

@@ -11,11 +11,13 @@ from ecots.models.natural import OwnUnits
 from ecots.models.scenarios import RECENT_YEARS
 from ecots.models.sizes import plain_name
 from ecots.models.usual import completed
-from ecots.phrases import amount, changed_by, counted, listing, span
-from ecots.results.labels import capitalised
+from ecots.phrases import amount, counted, listing, span
+from ecots.results.labels import capitalised, label
+from ecots.trends.plain import PlainWords
 from ecots.trends.trend import trend
 
-_COURSES = {"rising": "has risen", "falling": "has fallen", "stable": "has been stable"}
+# A spell is worth setting beside the present one if they differ by this many standard deviations of years.
+_NOTABLE = 1.5
 
 
 def yearly_levels(common: CommonRows) -> pd.Series:
@@ -25,37 +27,30 @@ def yearly_levels(common: CommonRows) -> pd.Series:
     return pd.Series(levels.values + levels.centre, seasons.years)
 
 
-def _direction(common: CommonRows, variable: str) -> str:
-    """As `ecots.trend` gives it, if the response is one column."""
+def _course(common: CommonRows, variable: str) -> list[str]:
+    """The direction in the words of `ecots.trend`, if the response is one column."""
     if (column := common.record.column_called(variable)) is None:
-        return ""
+        return []
     try:
-        return trend(
-            common.record.take(common.answered, [column]), column, months=common.options.months
-        ).direction
+        found = trend(common.record.take(common.answered, [column]), column, months=common.options.months)
     except EcotsError:
-        return ""
+        return []
+    analysis = found.analysis
+    return [PlainWords(capitalised(label(column)), analysis.plan, analysis.answers).direction()]
 
 
 def state(common: CommonRows) -> str:
-    """The response's recent level and its trend, set against its worst or best spell."""
+    """The response's trend and its recent level, beside the spell that was most unlike it."""
     levels, units = yearly_levels(common).dropna(), OwnUnits.learn(common.formula.response, common.record)
     count = min(RECENT_YEARS, len(levels) // 2)
-    typical = units.of(levels.rolling(count).mean().dropna())
+    means = levels.rolling(count).mean().dropna().to_numpy()
     spells = [span(*pair) for pair in zip(levels.index, levels.index[count - 1 :], strict=False)]
-    name, direction = capitalised(units.name), _direction(common, units.variable)
-    now = f"typically {amount(typical[-1], units.unit)} in {spells[-1]}"
-    if direction not in _COURSES:
-        return f"{name} was {now}" + ", and shows no clear trend" * (direction == "no clear trend") + "."
-    sentence, rose = f"{name} {_COURSES[direction]}: it was {now}", direction == "rising"
-    then = int(typical.argmin() if rose else typical.argmax())
-    if direction == "stable" or then + count >= len(typical):
-        return f"{sentence}."
-    change = f"against {amount(typical[then], units.unit)}"
-    if units.floor == 0 and typical[then] > 0:
-        change = changed_by(typical[-1] / typical[then])
-        change += " as" if "times as" in change else " than"
-    return f"{sentence}, {change} at its {'lowest' if rose else 'highest'}, in {spells[then]}."
+    course, then = _course(common, units.variable), int(np.abs(means - means[-1]).argmax())
+    now, was = (f"{amount(float(units.of(means[k])), units.unit)} in {spells[k]}" for k in (-1, then))
+    sentence = f"{'It' if course else capitalised(units.name)} was typically {now}"
+    if abs(means[then] - means[-1]) > _NOTABLE * levels.std():
+        sentence += f", against {was}, its {'highest' if means[then] > means[-1] else 'lowest'} spell"
+    return " ".join([*course, f"{sentence}."])
 
 
 def worth(common: CommonRows, board: pd.DataFrame, winner: str | None) -> str:
@@ -86,12 +81,8 @@ def on_models(common: CommonRows, board: pd.DataFrame, gains: pd.DataFrame, winn
         return f"{nothing}. The best rival is {best['model']}: {saving}, {doubt}."
     said = [f"{winner} is the best model: {saving}."]
     if len(earners := earning(gains, winner)):
-        shares = (f"{row.gain:.0%} from {plain_name(str(row.driver))}" for row in earners.itertuples())
-        said.append(
-            f"That is {listing(shares)}."
-            if len(earners) > 1
-            else f"That is mostly from {plain_name(earners['driver'].iloc[0])}."
-        )
+        shares = (f"{plain_name(str(row.driver))} ({row.gain:.0%})" for row in earners.itertuples())
+        said.append(f"That is earned by {listing(shares)}.")
     if len(close := rivals[(rivals["model"] != winner) & (rivals["behind"] <= 2 * rivals["behind_se"])]):
         said.append(
             f"{listing(close['model'])} {'is' if len(close) == 1 else 'are'} within two standard errors."

@@ -25,7 +25,7 @@ from ecots.phrases import listing
 from ecots.windows.report.result import SearchResult
 
 BASELINE = "Baseline"
-SHARED = "their trends and seasons"
+SHARED = "the drivers' trends"
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,6 @@ from ecots.comparison.evidence import BOTH, FOLLOWS, INSEPARABLE, LEADS, OVERLAP
 from ecots.models.between_years.presentation import course
 from ecots.models.joint.links import SAME_STEP
 from ecots.models.links import LEVEL
-from ecots.models.natural import is_temperature
 from ecots.models.sizes import plain_name
 from ecots.phrases import amount, counted, listing, p_phrase
 from ecots.results.labels import agreeing, capitalised
@@ -54,16 +53,13 @@ class Verdict:
 
     def _group(self, row: Any) -> str:
         """Whether a driver has a finding of its "own", only moves "together", or only follows."""
-        record = self.evidence.common.record
         if row.direction == FOLLOWS:
             return FOLLOWS
         if row.yearly or row.later or row.between == OVERLAPPING:
             return "own"
         if row.within not in SUPPORTED:
             return ""
-        # Nothing in a lake sets its temperature.
-        is_mutual = row.direction == SAME_STEP and not is_temperature(record, row.driver)
-        return "together" if is_mutual and self._sign(row) else "own"
+        return "together" if row.direction == SAME_STEP and self._sign(row) else "own"
 
     def _sign(self, row: Any) -> int:
         """Of a link within one step; 0 if it has none."""
@@ -95,7 +91,7 @@ class Verdict:
         return pd.DataFrame(found)
 
     def _within(self, row: Any, *, plain: bool) -> list[str]:
-        response, record, later, same = self._response, self.evidence.common.record, row.later, row.same
+        response, later, same = self._response, row.later, row.same
         if row.within not in SUPPORTED:
             return []
         if later:
@@ -106,7 +102,7 @@ class Verdict:
             said = [_sentence(leads + later.clause(plain=plain, named=not leads), is_sure=later.is_clear)]
             beside = [_sentence(same.clause(plain=plain, named=True))] if same else []
             return said + beside if later.is_clear else beside + said
-        if row.direction == SAME_STEP and self._sign(row) and not is_temperature(record, row.driver):
+        if row.direction == SAME_STEP and self._sign(row):
             way = "rise and fall together" if self._sign(row) > 0 else "move in opposite directions"
             size = f" ({same.clause(plain=False, brief=True)})" if same and not plain else ""
             text = f"from {self._step} to {self._step} the two {way}{size}, and neither is seen to lead"
@@ -168,12 +164,21 @@ class Verdict:
             for sign, way in ways.items()
             if sign in map(self._sign, rows)
         ]
-        which, cause = "None is seen to lead it, so these may be effects", "causes"
+        which, them = "None is seen to lead it, so they need not be causes", "them"
         if len(rows) == 1:
-            subject = f"{capitalised(rows[0].name)} {agreeing(rows[0].name, 'is')}"
-            which, cause = f"{subject} not seen to lead it, so this may be an effect", "a cause"
+            subject, them = (
+                f"{capitalised(rows[0].name)} {agreeing(rows[0].name, 'is')}",
+                agreeing(rows[0].name, "it"),
+            )
+            which = f"{subject} not seen to lead, and so need not be a cause"
         said = f"Within a {self._step}, {self._response} is {', and '.join(parts)}."
-        return " ".join([said, f"{which} of {self._response} rather than {cause}.", *self._hanging(rows)])
+        return " ".join(
+            [
+                said,
+                f"{which}: {self._response} may be changing {them}, or something else both.",
+                *self._hanging(rows),
+            ]
+        )
 
     def _following(self, *, plain: bool) -> str:
         said = []

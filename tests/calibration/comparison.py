@@ -1,9 +1,10 @@
 """Comparing models.
 
-The evidence of `standard_comparison`, from all its families, `Joint` and `BetweenYears`. The first rows have one
-unrelated driver, in the scenarios and real nulls of "Drivers under the noise of real lakes". The rest are
-15-year records of three seasonal AR(1) drivers whose shocks have a correlation of 0.5, each missing in 30% of
-months or of years. Their slopes are 0.25, 0 and 0.6, or all 0, under a trend, a season and AR(1) noise.
+The evidence of `standard_comparison`, from all its families, `Joint` and `BetweenYears`. The first rows have
+one unrelated driver, in the scenarios and real nulls of the table on the noise of real lakes. The rest are
+15-year records of three seasonal AR(1) drivers with a correlation of 0.5, each missing in 30% of months or of
+years. Their slopes are 0.25, 0 and 0.6, or all 0, under a trend, a season and AR(1) noise. Coverage and power
+are those of the comparison's regression, and complete cases are the same regression alone.
 """
 
 import numpy as np
@@ -56,7 +57,7 @@ def with_gaps(table):
 
 
 def unrelated(table):
-    """Whether any driver is clear, and a winner named. That takes a supported driver, so most need no folds."""
+    """Whether any driver is clear, and a winner named. Only with a supported driver can there be one."""
     evidence = standard_evidence(table, "y", list(SLOPES)).table
     has_winner = (evidence["p"] < 0.05).any() and ecots.standard_comparison(table, "y", list(SLOPES)).winner
     return (evidence["evidence"] == "clear").any(), bool(has_winner)

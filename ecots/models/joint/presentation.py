@@ -129,7 +129,7 @@ def _arrow(axes: "Axes", start: Floats, end: Floats, link: Any) -> None:
 
 
 def draw_links(axes: "Axes", table: pd.DataFrame, names: list[str]) -> None:
-    """The variables round an ellipse, with a line for each row. If every link has the first, it is central."""
+    """The variables round an ellipse, with a line for each row. One that has every link is central."""
     central = int(len(names) > 2 and (table[["source", "target"]] == names[0]).any(axis=1).all())
     count = len(names) - central
     angles = np.pi * (2 * np.arange(count) / count + (1 if count == 2 else 0.75 if count == 4 else 0.5))
