@@ -253,6 +253,8 @@ class Verdict:
                 f" There are also links with {listing(row.name for row in own[room:])}: see the table."
             )
         found = [*found[:sure], *groups[:1], *found[sure:], *groups[1:], self._not_found()]
+        if not any(row.group for row in self._rows):
+            found.reverse()  # that nothing was found is then the main news
         found.insert(1 if any(row.yearly for row in own[:1]) else len(found), self._on_target())
         return list(filter(None, found))
 

@@ -12,6 +12,7 @@ import ecots
 from tests.calibration import Rate, runs
 
 LINK = -0.15
+CLEAN = {"together": 0.0, "own": (0.6, 0.5), "noise": 0.3, "missing": 0.0}
 
 
 def pair(
@@ -60,6 +61,8 @@ def links(count, seed, **design):
 
 SCENARIOS = {
     "As described": {},
+    "Independent shocks, persistence of 0.6 and 0.5, noise of s.d. 0.3, no gaps": CLEAN,
+    "The same with gaps": CLEAN | {"missing": 0.1},
     "A link of -0.4, and noise of s.d. 1": {"link": -0.4, "noise": 1.0},
     "Persistence of 0.8 and 0.2, over 30 years": {"own": (0.8, 0.2), "years": 30},
     "Good and bad years, and three times the spread in summer": {"year_sd": 0.7, "summer": 3.0},
@@ -73,5 +76,5 @@ def run(scale):
         count = runs(1000, scale, 50)
         false, power, coverage = links(count, seed, **design)
         yield Rate(name, "false links", count, false, highest=0.075)
-        yield Rate(name, "power", count, power, lowest=0.45 * (not design))
+        yield Rate(name, "power", count, power, lowest=0.45 * (design == CLEAN))
         yield Rate(name, "coverage", count, coverage, lowest=0.9)

@@ -10,6 +10,7 @@ import ecots
 from ecots import EcotsError, Joint
 from ecots.results.images import sketched
 from tests.calibration.joint import pair
+from tests.models.joint.records import chain
 
 
 def link(fit, source, target, timing="next step"):
@@ -84,13 +85,8 @@ def test_weekly_steps(table):
 
 
 def test_ten_variables_over_forty_years_converge():
-    rng = np.random.default_rng(2)
-    transition, states = 0.5 * np.eye(10) + 0.3 * np.eye(10, k=-1), rng.normal(size=(480, 10))
-    for step in range(1, 480):
-        states[step] += transition @ states[step - 1]
-    table = pd.DataFrame(states + rng.normal(0, 0.4, states.shape)).add_prefix("v")
-    dates = pd.date_range("1980-01-01", periods=480, freq="MS")
-    links = Joint(list(table)).fit(table.mask(rng.random(table.shape) < 0.1).assign(date=dates)).judged_links
+    table = chain(np.random.default_rng(2), 10, 40)
+    links = Joint(list(table)[:-1]).fit(table).judged_links
     clear = links.query("p_adjusted < 0.05")
     assert len(clear) >= 7
     assert (clear["target"].str[1].astype(int) - clear["source"].str[1].astype(int) == 1).all()

@@ -2,11 +2,10 @@
 
 import numpy as np
 import pytest
-from scipy.linalg import block_diag
-from statsmodels.tsa.statespace.kalman_smoother import KalmanSmoother
 
 from ecots.models.joint.estimation import Parametrisation
-from ecots.models.joint.state_space import DIFFUSE_VARIANCE, NoisySeries, Smoother
+from ecots.models.joint.state_space import NoisySeries, Smoother
+from tests.models.joint.records import by_statsmodels
 
 LAYOUT = Parametrisation(np.array([False, False, True]), groups=2)
 
@@ -21,24 +20,6 @@ def case():
         values, rng.normal(size=(60, 4)), np.array([0, 1, 1, 2]), spread, noise, slack // 1.8
     )
     return series, LAYOUT.prior[0] + rng.normal(0, 0.2, len(LAYOUT.prior[0]))
-
-
-def by_statsmodels(series, dynamics):
-    """The same model, with the coefficients as states that never move."""
-    (steps, size), width = series.values.shape, series.design.shape[1]
-    unit, states = np.eye(size), size * (1 + width)
-    model = KalmanSmoother(size, states, size)
-    model.bind(np.ascontiguousarray(series.values))
-    design = np.dstack([np.hstack([unit, np.kron(unit, row)]) for row in series.design])
-    model["design"] = design
-    model["obs_cov"] = np.dstack([np.diag(row) for row in dynamics.noise * series.noise + series.slack])
-    model["transition"] = block_diag(dynamics.transition, np.eye(size * width))
-    model["selection"] = np.eye(states, size)
-    model["state_cov"] = np.dstack([dynamics.shocks * np.outer(s, s) for s in np.roll(series.spread, -1, 0)])
-    variances = np.insert(dynamics.components, 0, DIFFUSE_VARIANCE, axis=1)[:, series.groups]
-    model.initialize_known(np.zeros(states), np.diag(np.append(np.ones(size), variances)))
-    assert model.nobs == steps
-    return model.smooth(), design
 
 
 def test_the_likelihood_and_the_smoothed_signal_are_statsmodels(case):
