@@ -143,7 +143,7 @@ def estimate(
         information, moves = smoother.sensitivities(directions)
         covariance = np.linalg.inv(information + np.diag(tightness))
         step = covariance @ gradient
-        if (rise := gradient @ step / 2) < tolerance and moved < 0.01:
+        if (rise := float(gradient @ step) / 2) < tolerance and moved < 0.01:
             return JointEstimate(smoother, directions, covariance, moves)
         step *= _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)
         for _ in range(20):
