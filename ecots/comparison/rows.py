@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -19,12 +20,14 @@ from ecots.models.between_years.presentation import season_words
 from ecots.models.joint.filling import FilledDrivers
 from ecots.models.joint.series import shortage
 from ecots.models.model import Model, ModelResult, check_rows, data_notes
+from ecots.models.usual import usual_values
 from ecots.numerics.arrays import Bools, Ints
 from ecots.phrases import counted, span
 from ecots.results.notes import Note
 
 FEWEST_YEARS = 5
 FEWEST_ROWS = 36
+_ALIKE = 0.9
 # Drivers are read this far before the first chosen year, so that lags need no filling.
 _LEAD_IN_YEARS = 2
 MEASURED, FILLED, DRIVER_MISSING, NO_RESPONSE = "all measured", "a driver filled", "left out", "no response"
@@ -136,11 +139,21 @@ class CommonRows:
 
     @cached_property
     def is_yearly(self) -> bool:
-        return is_yearly(self.years[self.answered])
+        """Whether only years can be compared: they have a value each, or too few for the monthly models."""
+        years = self.years[self.answered]
+        return is_yearly(years) or (len(years) < FEWEST_ROWS and len(np.unique(years)) > FEWEST_YEARLY_VALUES)
 
     @property
     def noun(self) -> str:
-        return "year" if self.is_yearly else self.record.step
+        return "year" if is_yearly(self.years[self.answered]) else self.record.step
+
+    def twins(self) -> list[tuple[str, str]]:
+        """Pairs of drivers whose departures from trend and season are too alike to be told apart."""
+        drivers = [] if self.is_yearly else [text for text in self.drivers if text not in self.scarce]
+        measured = {text: self.record.response(text) for text in drivers}
+        departures = pd.DataFrame({k: v - usual_values(self.record, v) for k, v in measured.items()})
+        alike = departures.corr(min_periods=FEWEST_ROWS).abs() > _ALIKE
+        return [pair for pair in combinations(drivers, 2) if alike.loc[pair]]
 
     @property
     def period(self) -> str:

@@ -96,10 +96,15 @@ class Verdict:
             return []
         if later:
             leads = f"{row.name} {agreeing(row.name, 'leads') if later.is_clear else 'may lead'} {response}"
-            leads += " and be led by it" * (row.direction == BOTH and not later.is_clear)
-            leads += ", and is led by it" * (row.direction == BOTH and later.is_clear)
+            if row.direction == BOTH:
+                is_sure = self.evidence.link(self.evidence.response, row.driver).p < SURE
+                leads += f", and {agreeing(row.name, 'is') if is_sure else 'may be'} led by it too"
             leads = f"{leads}: " * (row.direction in (LEADS, BOTH))
-            said = [_sentence(leads + later.clause(plain=plain, named=not leads), is_sure=later.is_clear)]
+            said = [
+                _sentence(
+                    leads + later.clause(plain=plain, named=row.direction != LEADS), is_sure=later.is_clear
+                )
+            ]
             beside = [_sentence(same.clause(plain=plain, named=True))] if same else []
             return said + beside if later.is_clear else beside + said
         if row.direction == SAME_STEP and self._sign(row):
@@ -273,6 +278,9 @@ class Verdict:
             found.append(
                 f"Gaps in the drivers leave {used:,} of the {counted(answered, common.noun)} sampled."
             )
+        for pair in common.twins():
+            names = capitalised(listing(map(plain_name, pair)))
+            found.append(f"{names} are so alike that each can hide a link with the other.")
         if common.scarce:
             found.append(
                 f"Samples of {listing(map(plain_name, common.scarce))} are too few to test within years."
@@ -281,6 +289,6 @@ class Verdict:
             found.append(f"With only {years} years, none but a strong link between years could be found.")
         if common.is_yearly:
             found.append(
-                "With one value a year, the record cannot show which of two sampled variables leads."
+                "With so few samples a year, the record cannot show which of two sampled variables leads."
             )
         return found

@@ -71,6 +71,8 @@ def run(scale):
             yield Rate(
                 name + how, "false alarms", count, false_alarms(count, seed, level, sampled), highest=highest
             )
+    short = false_alarms(count, 11, lambda rng: LEVELS["AR(1)"](rng)[:12], monthly)
+    yield Rate("AR(1), over 12 years", "false alarms", count, short, highest=0.075)
     linked = false_alarms(count, 10, LEVELS["White"], monthly, within=-1.0)
     yield Rate("White, with a slope of -1 within years", "false alarms", count, linked, highest=0.075)
     cells = {

@@ -151,3 +151,16 @@ def test_a_response_with_changing_limits_gets_a_comparison(shared):
     comparison = compare([model], samples, years=(1985, 1996))
     assert comparison.winner == "Regression"
     assert any("entered the likelihood" in note for note in comparison.notes)
+
+
+def test_a_short_season_is_compared_between_years():
+    samples = ecots.simulate.lake(years=12).samples
+    comparison = standard_comparison(samples, "log(chl)", ["log(srp)"], months=[7, 8])
+    assert list(comparison.fits) == ["Baseline", "Between years, log(srp)"]
+    assert comparison.evidence["between_p"].notna().all()
+
+
+def test_drivers_that_are_nearly_one_are_named(lake):
+    samples = lake.samples.assign(copy=lake.samples["temp"] * 1.8 + 32)
+    cautions = Verdict(standard_evidence(samples, "log(chl)", ["temp", "copy"]), None).cautions()
+    assert "Temperature and copy are so alike that each can hide a link with the other." in cautions

@@ -22,8 +22,8 @@ _LONGEST_STEP = 1.0
 _OWN_LAG, _LINK = (0.5, 0.5), (0.0, 0.5)
 _LOG_SHOCK, _SHARED_SHOCK = (-0.4, 1.0), (0.0, 1.0)
 _LOG_NOISE, _LOG_COMPONENT = (-1.8, 0.9), (-4.5, 2.3)
-# A covariate is taken as measured, which this much noise is as good as.
-_EXACT = 1e-4
+# The least noise: all that a covariate has, and what keeps two copies of one series from an exact fit.
+_EXACT = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ class Parametrisation:
 
     def dynamics(self, point: Floats) -> Dynamics:
         transition, logged, noise, components = (part[0] for part in self._unpacked(point[None]))
-        root, noise = self._root(logged), np.where(self.outside, _EXACT, np.exp(noise))
+        root, noise = self._root(logged), _EXACT + ~self.outside * np.exp(noise)
         return Dynamics(transition, root @ root.T, noise, np.exp(components))
 
     def directions(self, point: Floats) -> Dynamics:
@@ -82,7 +82,9 @@ class Parametrisation:
         at, root = self.dynamics(point), self._root(self._unpacked(point[None])[1][0])
         transition, of_root, noise, components = self._unpacked(np.eye(len(point)))
         half = (of_root * np.where(np.eye(len(root)), root, 1)) @ root.T
-        return Dynamics(transition, half + half.swapaxes(1, 2), noise * at.noise, components * at.components)
+        return Dynamics(
+            transition, half + half.swapaxes(1, 2), noise * (at.noise - _EXACT), components * at.components
+        )
 
 
 @dataclass(frozen=True, eq=False)
