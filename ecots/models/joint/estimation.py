@@ -143,7 +143,9 @@ def estimate(
         gradient = sum(np.tensordot(way, score, score.ndim) for way, score in by_element)
         gradient -= tightness * (point - centre)
         information, moves = smoother.sensitivities(directions)
-        covariance = np.linalg.inv(information + np.diag(tightness))
+        sizes, axes = np.linalg.eigh(information + np.diag(tightness))
+        # Rounding must not leave any direction less well known than its prior makes it.
+        covariance = axes / np.maximum(sizes, tightness.min()) @ axes.T
         step = covariance @ gradient
         if (rise := float(gradient @ step) / 2) < tolerance and moved < 0.01:
             return JointEstimate(smoother, directions, covariance, moves)
