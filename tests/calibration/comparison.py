@@ -65,7 +65,7 @@ def unrelated(table):
 
 def under_noise(scale):
     count = runs(1000, scale / 2 if scale < 1 else scale)
-    for seed, scenario in enumerate([*noise.SCENARIOS, *getattr(noise, "LATER", [])]):
+    for seed, scenario in enumerate([*noise.SCENARIOS, *noise.LATER]):
         rate = called_clear(noise.record(scenario, rng) for rng in generators(seed, count))
         yield Rate(scenario.name, "false alarms", count, rate, highest=0.075)
     for distant in (True, False) * noise.SHARED.is_dir():
