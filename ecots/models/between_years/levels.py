@@ -16,9 +16,11 @@ _LEAST_RELIABILITY = 0.5
 _MOST_PERSISTENCE = 0.9
 # The correlation of neighbouring months at which none of their variation is put down to measurement.
 _SMOOTH = 0.6
-# How far a driver's deviance must fall for a shape to join the trend. A step has chosen its year, and a
-# second shape costs twice as much.
-_COSTS = {"curve": 3.5, "step": 8.0}
+# How far a driver's deviance must fall for a shape to join the trend. Steps and humps have chosen their
+# year, and a second shape costs twice as much.
+_COSTS = {"curve": 3.5, "step": 8.0, "hump": 9.0, "wide hump": 9.0}
+# As shares of the record.
+_WIDTHS = {"hump": 0.14, "wide hump": 0.25}
 _YEARS_A_SHAPE, _HIGHEST_POWER = 9, 4
 
 
@@ -167,7 +169,7 @@ class Background:
     """The terms beside the drivers: an intercept, and a trend over `span` that is flat beyond it.
 
     One long change is one event, which any other could have matched by chance. So the trend takes in the
-    drivers' own long `shapes`: ("curve", a power of time) or ("step", its first year). They are chosen
+    drivers' own long `shapes`: ("curve", a power of time), or a step or hump and its year. They are chosen
     without the response, which keeps the tests fair. The season enters if a yearly sample's month `drifts`.
     """
 
@@ -194,7 +196,7 @@ class Background:
     def _best_shape(self, years: Ints, levels: Floats) -> tuple[float, tuple[str, int]]:
         """The shape that most lowers a driver's deviance beyond its cost, and by how much."""
         shapes = [("curve", power) for power in range(2, _HIGHEST_POWER + 1)]
-        shapes += [("step", year) for year in years[3:-2].tolist()]
+        shapes += [(kind, year) for kind in ("step", *_WIDTHS) for year in years[3:-2].tolist()]
         columns = np.column_stack([levels, *(self._shape(years, *shape) for shape in shapes)])
         basis = np.linalg.qr(self._trend(years))[0]
         rest = columns - basis @ (basis.T @ columns)
@@ -206,6 +208,8 @@ class Background:
 
     def _shape(self, years: Ints, kind: str, number: int) -> Floats:
         place = np.interp(years, self.span, (-1, 1))
+        if kind in _WIDTHS:
+            return np.exp(-(((place - np.interp(number, self.span, (-1, 1))) / (2 * _WIDTHS[kind])) ** 2))
         return np.asarray(1.0 * (years >= number) if kind == "step" else np.cos(number * np.arccos(place)))
 
     def _trend(self, years: Ints) -> Floats:

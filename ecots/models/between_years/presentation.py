@@ -162,7 +162,7 @@ def notes(fit: "BetweenYearsFit") -> list[str]:
 
 def methods(fit: "BetweenYearsFit") -> list[str]:
     background = fit.background
-    shapes = [f"a step in {year}" if kind == "step" else "a curve" for kind, year in background.shapes]
+    shapes = ["a curve" if kind == "curve" else f"a {kind} at {year}" for kind, year in background.shapes]
     trend = " and a straight line in time" * fit.model.trend
     trend += f" (with {listing(dict.fromkeys(shapes))}, as in the drivers' own course)" * bool(shapes)
     trend += ", allowing for the month of each year's sample" * background.drifts
