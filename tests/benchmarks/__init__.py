@@ -84,6 +84,16 @@ def command(*arguments, repeats=1):
     return python("-m", "ecots", *arguments, repeats=repeats)
 
 
+def wall_seconds(arguments, folder, checkout):
+    """One `ecots` command by the wall clock, run in `folder` from the code in `checkout`."""
+    # An installed package has its bytecode compiled, whatever this shell's settings.
+    settings = {"PYTHONPATH": str(checkout), "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+    settings = os.environ | settings | {"PYTHONDONTWRITEBYTECODE": ""}
+    call, start = [sys.executable, "-m", "ecots", *map(str, arguments)], time.perf_counter()
+    subprocess.run(call, check=True, capture_output=True, cwd=folder, env=settings)
+    return time.perf_counter() - start
+
+
 def first_release(folder):
     """Unpack release 0.1.0 from this repository's history, and give the place to put on the path."""
     call = ["git", "archive", "7f5281c", "ecots"]

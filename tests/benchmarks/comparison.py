@@ -1,19 +1,22 @@
 """Start-up, comparisons and reports.
 
 The Loch Leven rows need that record in a `shared` folder beside the checkout. They are the whole comparison
-of 1988-2002 (nine models, a fold for each year, 999 randomisations), against ten `mgcv::gamm` fits with
-`corAR1` of its six-term additive model, on the same rows. R's time leaves out its start-up.
+of 1988-2002 (nine models in eight folds, the joint model, slopes between years, 999 randomisations), against
+ten `mgcv::gamm` fits with `corAR1` of its six-term additive model, on the same rows. R's time leaves out its
+start-up. The rows beside release 0.1.0 are by the wall clock on both cores. That release scores 91 months in
+11 folds, and writes no Word or Excel.
 """
 
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import ecots
 from ecots.results.figure import images_of
-from tests.benchmarks import Timing, command, measure, python, r_seconds
-from tests.tables import SHARED
+from tests.benchmarks import Cost, Timing, command, first_release, measure, python, r_seconds, wall_seconds
+from tests.tables import ROOT, SHARED
 
 DRIVERS = ["log(srp)", "log(daphnia)", "temp", "log(no3)"]
 GAMM = (
@@ -22,9 +25,9 @@ GAMM = (
 )
 
 
-def compare_command(samples, weather, *options, repeats=1):
-    arguments = ["--response", "log(chl)", "--drivers", *DRIVERS, "--weather", weather, *options]
-    return command("compare", samples, *arguments, repeats=repeats)
+def compare_command(samples, weather):
+    arguments = ["--response", "log(chl)", "--drivers", *DRIVERS, "--weather", weather]
+    return command("compare", samples, *arguments)
 
 
 def one_gamm(comparison, folder):
@@ -60,8 +63,13 @@ def loch_leven(folder):
     size, gamm = f"{comparison.common.rows.sum()} months", one_gamm(comparison, folder)
     peer = "ten gamm fits", gamm and 10 * gamm, 1
     yield Timing("Loch Leven: files to verdict", size, measure(compare), *peer)
-    whole = compare_command(samples, weather, "--years", 1988, 2002, repeats=2)
-    yield Timing("Loch Leven: ecots compare, with start-up and report", size, whole, *peer)
+    arguments = ["compare", samples, "--response", "log(chl)", "--drivers", *DRIVERS, "--weather", weather]
+    arguments += ["--years", 1988, 2002, "--out"]
+    sides = [(ROOT, ["new"]), (ROOT, ["each", "--folds", 25]), (first_release(folder), ["report"])]
+    times = [[wall_seconds([*arguments, *more], folder, place) for place, more in sides] for _ in range(4)]
+    ours, each_year, theirs = np.min(times, axis=0)
+    yield Timing("Loch Leven: ecots compare, file to report", size, Cost(ours), "ecots 0.1.0", theirs, 2)
+    yield Timing("The same, with a fold for each year", size, Cost(each_year), "ecots 0.1.0", theirs)
 
 
 def simulated(years, folder):

@@ -9,11 +9,7 @@ times the smaller review. Start-up, reading, starting the workers and wording th
 between cores, which holds the gain from a second one close to its target, on either side.
 """
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +19,7 @@ import ecots
 from ecots.trends.analysis import analyse
 from ecots.trends.kendall import seasonal_kendall
 from ecots.trends.options import Plan
-from tests.benchmarks import Cost, Timing, command, first_release, measure, r_seconds, seconds
+from tests.benchmarks import Cost, Timing, command, first_release, measure, r_seconds, seconds, wall_seconds
 from tests.trends.records import frame_of, grid_of, simulated
 
 VARIABLES = 5
@@ -78,13 +74,7 @@ def survey(folder, series):
 
 
 def wall(config, *flags, checkout=ROOT):
-    call = [sys.executable, "-m", "ecots", "review", config, *map(str, flags)]
-    # An installed package has its bytecode compiled, whatever this shell's settings.
-    settings = {"PYTHONPATH": str(checkout), "PYTHONPYCACHEPREFIX": str(config.parent / "bytecode")}
-    settings = os.environ | settings | {"PYTHONDONTWRITEBYTECODE": ""}
-    start = time.perf_counter()
-    subprocess.run(call, check=True, capture_output=True, cwd=config.parent, env=settings)
-    return time.perf_counter() - start
+    return wall_seconds(["review", config, *flags], config.parent, checkout)
 
 
 def beside_first_release(folder, series=45, repeats=4):
