@@ -29,6 +29,7 @@ from ecots.phrases import counted, listing, span
 from ecots.results.notes import Note
 
 MOST_STEPS = 200_000
+BEFORE_LOGS = ", before any logarithm was taken"
 _IN_SHARES = {
     CENSORED_SUFFIX: "non-detects, each taken as half its limit",
     EXCEEDS_SUFFIX: 'results given as ">", each taken at the stated value',
@@ -118,7 +119,7 @@ class Record:
         names = given.variables if is_merged else given.reported
         visits = {name: given.visits(name).averaged_into(new_rows) for name in names}
         record = replace(given, frame=frame, present=np.ones(len(frame), dtype=bool), reported=visits)
-        wording = f"Averaged {{count}} to {counted(len(frame), step)}, before any logarithm was taken."
+        wording = f"Averaged {{count}} to {counted(len(frame), step)}{BEFORE_LOGS}."
         return record.with_notes(*[Note("averaged", wording, count=len(given), noun="row")] * is_merged)
 
     @classmethod

@@ -153,13 +153,10 @@ class PlainWords:
             return f"There is too little data to judge {name}."
         judged = f", judging by {listing(event.controls)}" * bool(event.controls)
         if event.shift.p < self.plan.alpha:
-            return (
-                f"Since {name} it has been "
-                f"{self._beside(event.shift, 'it would otherwise have been')}{judged}."
-            )
+            return f"After {name} it was {self._beside(event.shift, 'it would otherwise have been')}{judged}."
         if event.shift.p < _HINT:
             beside = self._beside(event.shift, "it would otherwise have been")
-            return f"Since {name} it may have been {beside}{judged}, but that could be chance."
+            return f"After {name} it may have been {beside}{judged}, but that could be chance."
         return f"{name} made no clear difference{judged}, though the record cannot rule one out."
 
     def adjusted(self) -> str:

@@ -23,6 +23,8 @@ MOST_COLUMNS = 10
 POINTS_PER_COLUMN = 4
 COMPARED_YEARS = 5
 _END_YEARS = 2
+# With fewer columns, a band that holds at all times is little wider than one that holds at each.
+_COSTLY_BAND_COLUMNS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +106,7 @@ class SmoothTrend:
         strength = np.sign(found.mean) * np.sqrt(-np.log(np.maximum(found.p_value(), 1e-300)))
         strength = np.interp(np.arange(len(self.cells)), points, strength)
         moving = (strength > needed).astype(int) - (strength < -needed)
-        if not moving.any() and self.p_value < 1 - self.level:
+        if not moving.any() and self._bends.sum() >= _COSTLY_BAND_COLUMNS and self.p_value < 1 - self.level:
             alone = np.sign(strength) * (np.abs(strength) > np.sqrt(-np.log(1 - self.level)))
             runs = np.cumsum(np.diff(alone, prepend=0) != 0)
             moving = np.where(runs == runs[np.abs(strength).argmax()], alone, 0).astype(int)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ecots.data.dates import stray_dates
-from ecots.data.record import Data, Record, Sampled
+from ecots.data.record import BEFORE_LOGS, Data, Record, Sampled
 from ecots.errors import EcotsError
 from ecots.options import check_choice
 from ecots.phrases import listing, span
@@ -280,9 +280,10 @@ def monthly_record(data: Data) -> Record:
 
 
 def notes_of(record: Record, variables: Sequence[str]) -> list[str]:
-    """Each series says for itself what became of its censored results."""
+    """The record's notes, less what is true only of its means: a series is logged and censored by visit."""
     notes = record.notes_about([record.column_called(name) or "" for name in variables])
-    return [str(note) for note in notes if note.kind != "limit"]
+    kept = (note for note in notes if note.kind != "limit")
+    return [str(replace(note, wording=note.wording.replace(BEFORE_LOGS, ""))) for note in kept]
 
 
 @dataclass(frozen=True, eq=False)

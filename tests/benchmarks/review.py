@@ -1,8 +1,8 @@
 """Trends and the yearly review.
 
 Simulated 20-year monthly series with a tenth of the months missing. pymannkendall is given complete records
-for its corrected test, since it drops incomplete years. A series' whole analysis is both Kendall tests, the
-smooth trend with its periods of change, the unusual-year tests and the status; beside it is one `gamm(log(y)
+for its corrected test, since it drops incomplete years. A series' whole analysis is both periods' tests, the
+smooth trend, change points, seasons, the unusual-year tests and the status; beside it is one `gamm(log(y)
 ~ s(time) + s(month, bs = "cc"), correlation = corAR1())`. Whole reviews are timed by the wall clock from the
 command line, start-up included, and their peers are release 0.1.0, the same review with one worker, or ten
 times the smaller review. Start-up, reading, starting the workers and wording the findings are not shared

@@ -86,9 +86,10 @@ def test_a_gradual_response_is_sized_in_full_and_stays_in_the_trend(given):
     assert found.whole == ecots.trend(frame, "x", transform="log").whole
 
 
-def test_an_unrelated_step_later_on_is_not_laid_at_an_events_door():
-    found = ecots.trend(frame_of(simulated() - 3 * (YEARS >= 15)), "x", events={"A": 2006})
-    assert abs(found.events["estimate"][0]) < 0.25 and found.events["p"][0] > 0.05
+def test_an_unrelated_change_later_on_is_not_laid_at_an_events_door():
+    for later, year in (3 * (YEARS >= 16), 2010), (0.4 * np.maximum(YEARS - 11, 0), 2005):
+        found = ecots.trend(frame_of(simulated() - later), "x", events={"A": year}).events
+        assert abs(found["estimate"][0]) < 0.3 and found["p"][0] > 0.05
 
 
 def test_an_event_at_a_change_of_method_cannot_be_sized():

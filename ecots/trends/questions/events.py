@@ -20,7 +20,7 @@ from ecots.trends.scale import ScaledGrid, on_scale
 
 YEARS_BEFORE, YEARS_AFTER = 3, 2
 # A straight line can stand for what would have happened only so far from an event.
-MOST_YEARS_AWAY = 15
+MOST_YEARS_AWAY, _FEWEST_YEARS_USED_AFTER = 15, 5
 # An abrupt change within this many years of an event may be its effect.
 _NEAR_YEARS = 3
 
@@ -92,7 +92,9 @@ def _around_events(scaled: ScaledGrid, points: Sequence[ChangePoint], plan: Plan
         if ((point.latest < spans[:, 0] - _NEAR_YEARS) | (point.earliest > spans[:, 1] + _NEAR_YEARS)).all()
     ]
     scaled = replace(scaled, changes=tuple(sorted({*scaled.changes, *others})))
-    near = scaled.between(spans.min() - MOST_YEARS_AWAY, spans.max() + MOST_YEARS_AWAY - 1).trimmed()
+    # A line that rests mostly on later years would read a later change as the events' doing.
+    after = np.clip(spans.min() - scaled.first_year, _FEWEST_YEARS_USED_AFTER, MOST_YEARS_AWAY)
+    near = scaled.between(spans.min() - MOST_YEARS_AWAY, spans.max() + after - 1).trimmed()
     return near if near.observed.any() else scaled
 
 
