@@ -10,6 +10,7 @@ from ecots.data.suspects import described, suspect_visits
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats
 from ecots.numerics.multiple_testing import benjamini_hochberg
+from ecots.results.labels import label
 from ecots.trends.answers import (
     AdjustedAnswer,
     Answers,
@@ -74,7 +75,7 @@ def planned(series: MonthlySeries, variable: str, asked: TrendOptions) -> tuple[
     log = takes_logs(asked.transform, grid.values)
     plan = Plan(
         **vars(replace(asked, transform="log" if log else "none")),
-        label=variable if asked.months == ALL_YEAR else f"{variable} ({season_name(asked.months)})",
+        label=variable if asked.months == ALL_YEAR else f"{label(variable)} ({season_name(asked.months)})",
         year=int(grid.years[-1]),
         unit=series.unit,
         status=StatusPlan(months=asked.months),

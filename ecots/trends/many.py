@@ -88,9 +88,9 @@ class Trends(Result):
         everything = list(self.found.values())
         tally = Counter(each.direction for each in everything)
         parts = [f"{tally[name]:,} {words}" for name, words in _TALLIED.items() if tally[name]]
-        clearest = (self._judged() or everything)[:5]
+        clearest = self._judged()[:5] or everything[:1]
         findings = [f"Of {len(everything):,} series, {listing(parts)}."]
-        findings += [_words(each)[1].brief() for each in clearest]
+        findings += [_words(each)[1].brief(with_asked=True) for each in clearest]
         years = [
             year for each in everything for year in (each.whole.first_year, each.whole.last_year) if year
         ]

@@ -27,9 +27,10 @@ class PlainWords:
             :_MOST_FINDINGS
         ]
 
-    def brief(self) -> str:
-        """The state and the direction."""
-        return f"{self.direction()} {self.state()}".strip()
+    def brief(self, *, with_asked: bool = False) -> str:
+        """The direction and the state, and if wanted the events and the adjusted trend."""
+        asked = [*map(self.event, self.answers.events), self.adjusted()] * with_asked
+        return " ".join(filter(None, [self.direction(), self.state(), *asked]))
 
     def cautions(self) -> list[str]:
         answers, said = self.answers, []
