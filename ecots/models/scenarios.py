@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 RECENT_YEARS = 5
 MOST_SCENARIOS = 50
 _FEWEST_ROWS = 3
+_MOST_MONTHS = 9
 _SOME_OUTSIDE, _MUCH_OUTSIDE = 0.05, 0.25
 _CHANGE = re.compile(
     r"(?P<name>`[^`]+`|.+?)\s*(?P<sign>[-+=*])\s*(?P<size>-?(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?)\s*(?P<unit>[^-+=*,]*)"
@@ -103,6 +104,16 @@ def matched(change: Change, record: Record, names: Sequence[str]) -> Change:
     return change
 
 
+def period_of(record: Record, rows: Bools) -> str:
+    """The years of some rows, with their months if those are only a part of the year."""
+    years, months = span(record.years[rows].min(), record.years[rows].max()), np.unique(record.months[rows])
+    return (
+        f"{listing(MONTHS[month - 1] for month in months)} of {years}"
+        if len(months) < _MOST_MONTHS
+        else years
+    )
+
+
 class Effect(NamedTuple):
     """The mean change in a response, on the formula's scale, with its 95% interval.
 
@@ -163,11 +174,7 @@ class WhatIf(Result):
 
     @property
     def _period(self) -> str:
-        record = self.fit.record
-        years, months = record.years[self.rows], np.unique(record.months[self.rows])
-        period = span(years.min(), years.max())
-        is_part = len(months) < len(np.unique(record.months[self.fit.rows]))
-        return f"{listing(MONTHS[month - 1] for month in months)} of {period}" if is_part else period
+        return period_of(self.fit.record, self.rows)
 
     @property
     def table(self) -> pd.DataFrame:

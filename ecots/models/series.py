@@ -26,7 +26,7 @@ from ecots.models.prediction import (
     prediction_notes,
     prediction_table,
 )
-from ecots.models.scenarios import RECENT_YEARS
+from ecots.models.scenarios import RECENT_YEARS, period_of
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.censoring import Bounded
 from ecots.phrases import amount, counted, listing, span
@@ -206,7 +206,7 @@ class SeriesFit(ModelResult):
         own, name, period = (
             self._bounded[recent[self.rows]],
             capitalised(units.name),
-            span(years[0], years[-1]),
+            period_of(record, recent),
         )
         if (share := own.is_open.mean()) > _RARE:
             side = "too low" if np.isinf(own.lower).sum() > np.isinf(own.upper).sum() else "too high"

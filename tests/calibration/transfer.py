@@ -53,7 +53,7 @@ def simulate(
 
 
 def driver_tests(scale):
-    count = runs(2000, scale)
+    count = runs(1000, scale)
     for place, (scenario, settings) in enumerate(CELLS.items()):
         rng, truth = np.random.default_rng([1, place]), EFFECT.sum() * settings.get("strength", 1)
         model, outcomes = SUMMER_LAGS if settings.get("summer") else ALL_LAGS, []

@@ -69,3 +69,13 @@ def test_a_collapse_to_zero_is_no_fall_of_100_percent(family):
     fit = family(f"log({samples.variables[0]}) ~ s(time)").fit(samples)
     text = " ".join([*fit.findings(), *fit.first_page().findings])
     assert "lower" in text and not re.search(r"-\d{3,}%|\d{3,}% (lower|less)", text)
+
+
+def test_terms_of_one_variable_are_judged_together_and_no_lone_slope_is_quoted():
+    data = record(0, 240, omega=(0,), sd=0.2)
+    data = data.assign(y=data["y"] + data["x"] * data["z"])[data["date"].dt.month.between(6, 8)]
+    state, *others = Regression("y ~ x * z + temp + I(temp^2)").fit(data).first_page().findings
+    assert "in June, July and August of 2005-2009" in state
+    assert others[0] == "Y is related to x and z." and others[1].startswith(
+        "No clear link was found with temperature,"
+    )

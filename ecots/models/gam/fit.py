@@ -217,7 +217,7 @@ class TermsFit(SeriesFit):
         return [*[flat] * (is_outside and is_curved), *self._plain_cautions()]
 
     def links(self) -> list[Link]:
-        return [plain.link(self, self.inference, own) for own in self.tested if own.term.is_driver]
+        return plain.links(self, self.inference, [own for own in self.tested if own.term.is_driver])
 
     def _calendar_sentences(self) -> list[str]:
         return plain.calendar_sentences(self, self.inference, self.components())

@@ -1,12 +1,13 @@
 """The terms of a fit in words for a reader with no statistics."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from ecots.data.expressions import split_lag
-from ecots.models.gam.inference import Inference
+from ecots.data.expressions import columns_in, quoted, split_lag
+from ecots.formulas.formula import is_calendar
+from ecots.models.gam.inference import Inference, TermTest
 from ecots.models.gam.terms import GamTerm
 from ecots.models.gam.wording import band_of, month_names, scale_of, season_extremes
 from ecots.models.links import LEVEL, Link, round_step
@@ -16,11 +17,36 @@ from ecots.models.series import SeriesFit
 from ecots.models.sizes import NaturalScale
 from ecots.numerics.arrays import Floats
 from ecots.numerics.bases import seasonal_share
-from ecots.phrases import amount, changed_by, lag_words, span
-from ecots.results.labels import capitalised
+from ecots.phrases import amount, changed_by, lag_words, listing, span
+from ecots.results.labels import capitalised, label
 
 
-def link(fit: SeriesFit, inference: Inference, own: GamTerm) -> Link:
+def links(fit: SeriesFit, inference: Inference, terms: Sequence[GamTerm]) -> list[Link]:
+    """Terms that read one variable at one lag, as x and x^2 do, are judged together and quote no slope."""
+    groups: list[tuple[set[tuple[str, int]], list[GamTerm]]] = []
+    for own in terms:
+        read = {(name, split_lag(text)[1]) for text in own.term.factors for name in columns_in(text)}
+        read = {pair for pair in read if not is_calendar(quoted(pair[0]))}
+        joined = [group for group in groups if group[0] & read]
+        groups = [group for group in groups if not group[0] & read]
+        members = [*(member for _, some in joined for member in some), own]
+        groups.append((read.union(*(names for names, _ in joined)), members))
+    return [
+        _joint_link(fit, inference, sorted({name for name, _ in read}), members)
+        if members[1:] or len(members[0].term.factors) > 1
+        else _link(fit, inference, members[0])
+        for read, members in groups
+    ]
+
+
+def _joint_link(fit: SeriesFit, inference: Inference, names: list[str], terms: list[GamTerm]) -> Link:
+    labels = [own.label for own in terms]
+    null = np.hstack([columns for name, columns in inference.columns.items() if name not in labels])
+    scale = NaturalScale(fit.formula.response, listing(map(label, names)))
+    return Link(labels[0], scale, np.nan, np.nan, np.nan, TermTest(inference, null, tuple(terms)).no_effect.p)
+
+
+def _link(fit: SeriesFit, inference: Inference, own: GamTerm) -> Link:
     test, expression = inference.term_tests[own.label], own.term.expression
     if own.x is None:
         return Link(
@@ -88,7 +114,8 @@ def _course(fit: SeriesFit, trend: Floats) -> str:
     before, after = units.of(fit.typical_level(fit.rows) + np.array([early.mean(), late.mean()]))
     by = f"about {amount(abs(after - before), units.unit)} {'lower' if after < before else 'higher'}"
     periods = [span(part.index[0], part.index[-1]) for part in (late, early)]
-    return f"was {changed_by(after / before) if units.is_log else by} in {periods[0]} than in {periods[1]}"
+    by = changed_by(after / before) if units.is_log else by
+    return f"was {by} in {periods[0]} {'as' if 'times' in by else 'than'} in {periods[1]}"
 
 
 def cautions(fit: SeriesFit, inference: Inference) -> list[str]:
