@@ -51,11 +51,16 @@ def shares(draw, count, published):
         yield name, np.mean([is_found(model, table) for table in tables]), np.mean(plain) if plain else None
 
 
-def false_alarms(count, published):
+def null_draws():
     draws = {scenario.name: partial(noise.record, scenario) for scenario in (*noise.SCENARIOS, *noise.LATER)}
     if noise.SHARED.exists():
         draws["Real, a distant water's driver"] = partial(noise.real_null, distant=True)
         draws["Real, its own driver moved"] = partial(noise.real_null, distant=False)
+    return draws
+
+
+def false_alarms(count, published):
+    draws = null_draws()
     for seed, (title, draw) in enumerate(draws.items()):
         for name, ours, theirs in shares(partial(draw, np.random.default_rng([12, seed])), count, published):
             yield Rate(f"{title}: {name}", "false alarms", count, ours, 0, 0.075, theirs, family=name)

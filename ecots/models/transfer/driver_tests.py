@@ -83,7 +83,9 @@ class AllLags:
 
     @cached_property
     def fitted_errors(self) -> FittedErrors:
-        return fit_errors(np.hstack([self._calendar, *self._blocks.values()]), self.bounded, self._errors)
+        design, found = np.hstack([self._calendar, *self._blocks.values()]), self.confounders
+        picked = int(found.season.kept[:, 1:].sum()) + found.changes.shape[1]
+        return fit_errors(design, self.bounded, self._errors, picked=picked)
 
     def completed(self) -> tuple[Floats, float]:
         """The response, with each censored value at its mean given all the data; and the share of a fully

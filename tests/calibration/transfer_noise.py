@@ -1,0 +1,86 @@
+"""Transfer functions and yes-or-no responses under the noise of real lakes
+
+The records are those of "Drivers under the noise of real lakes". `Transfer` tests lags 0-4 together, whatever
+its search finds. Power is for a slope of 0.22 at a lag of one month. "Published" is `errors="ar1"`, on the
+same records for power and on 200 of them otherwise. For censored records, "slope" is the mean estimate as a
+share of the truth. `Logistic` has `time + cyclic(month) + x`, and its response is whether a month is above
+the record's median or, in every other run, its 80th percentile.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ecots import EcotsError, Logistic, Transfer
+from tests.calibration import Rate, drivers, noise, runs
+
+MODEL = Transfer("y ~ x", structure="x[0,1,2,3,4]; white")
+YES_OR_NO = Logistic("high ~ time + cyclic(month) + x")
+
+
+def found(model, tables):
+    return np.mean([model.fit(table).drivers()["p"][0] < 0.05 for table in tables]) if tables else None
+
+
+def false_alarms(count, published):
+    for seed, (title, draw) in enumerate(drivers.null_draws().items()):
+        rng = np.random.default_rng([21, seed])
+        tables = [draw(rng) for _ in range(count)]
+        theirs = found(replace(MODEL, errors="ar1"), tables[:published])
+        yield Rate(title, "false alarms", count, found(MODEL, tables), 0, 0.075, theirs, family="Transfer")
+
+
+def with_effect(of_response, of_driver, rng):
+    table = noise.record(of_driver, rng)
+    return table.assign(y=noise.record(of_response, rng)["y"] + 0.22 * table["x"].shift())
+
+
+def power(count):
+    draws = {
+        noise.PLAIN.name: partial(with_effect, noise.PLAIN, noise.PLAIN),
+        f"{noise.SPREAD.name}, in the response": partial(with_effect, noise.SPREAD, noise.PLAIN),
+        f"{noise.SPREAD.name}, in both": partial(with_effect, noise.SPREAD, noise.SPREAD),
+    }
+    for seed, (title, draw) in enumerate(draws.items()):
+        rng = np.random.default_rng([22, seed])
+        tables = [draw(rng) for _ in range(count)]
+        theirs = found(replace(MODEL, errors="ar1"), tables)
+        lowest = round(theirs - 0.05 * (seed == 0), 3)
+        yield Rate(title, "power", count, found(MODEL, tables), lowest, published=theirs)
+
+
+def censoring(count):
+    model = Transfer("log(y) ~ x", structure="x[0,1,2]; white")
+    for seed, kind in enumerate(drivers.LIMITS):
+        rng = np.random.default_rng([23, seed])
+        totals = pd.concat(model.fit(drivers.censored_record(kind, rng)).drivers() for _ in range(count))
+        covered = ((totals["lower"] < drivers.SLOPE) & (totals["upper"] > drivers.SLOPE)).mean()
+        yield Rate(kind, "slope", count, totals["estimate"].mean() / drivers.SLOPE, 0.95, 1.05)
+        yield Rate(kind, "coverage", count, covered, 0.92)
+
+
+def yes_or_no(count):
+    """A record whose rarer answer falls in too few years is refused, and not counted."""
+    for seed, (title, draw) in enumerate(drivers.null_draws().items()):
+        rng, alarms = np.random.default_rng([24, seed]), []
+        for run in range(count):
+            table = draw(rng)
+            table = table.groupby(table["date"].dt.to_period("M")).mean().reset_index(drop=True)
+            high = (table["y"] > table["y"].quantile([0.5, 0.8][run % 2])).astype(float)
+            with suppress(EcotsError):
+                alarms.append(found(YES_OR_NO, [table.assign(high=high.where(table["y"].notna()))]))
+        yield Rate(
+            f"{title}: Logistic", "false alarms", len(alarms), np.mean(alarms), 0, 0.075, family="Logistic"
+        )
+
+
+def run(scale):
+    count, is_full = runs(1000, scale), scale == 1
+    yield from false_alarms(count, drivers.PUBLISHED_RUNS * is_full)
+    if is_full:
+        yield from power(count)
+        yield from censoring(count)
+        yield from yes_or_no(400)
