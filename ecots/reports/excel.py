@@ -1,4 +1,8 @@
-"""Tables as an Excel workbook, in which numbers are numbers and text is never a formula."""
+"""Tables as an Excel workbook, in which numbers are numbers and text is never a formula.
+
+XlsxWriter makes the workbook with its headings, formats and filters. The rows are written here, a column at a
+time, which takes a quarter as long.
+"""
 
 import io
 import math
@@ -6,42 +10,58 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from html import escape
 from itertools import count
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pandas as pd
 from xlsxwriter import Workbook
+from xlsxwriter.utility import xl_col_to_name
 
 from ecots.results.images import xml_safe
 from ecots.results.table import Table, is_probability
 
 # Excel holds 1,048,576 rows a sheet; a longer table carries on in another.
 ROWS_A_SHEET = 1_000_000
-_LONGEST_NAME, _WIDEST_COLUMN, _CONTENTS = 31, 60, "Contents"
+_LONGEST_NAME, _LONGEST_TEXT, _WIDEST_COLUMN, _CONTENTS = 31, 32_767, 60, "Contents"
+# Excel counts days from the first of these, and has no true dates before the second.
+_DAY_ZERO, _FIRST_DATE = pd.Timestamp("1899-12-30"), pd.Timestamp("1900-03-01")
 
 
 def excel_file(title: str, tables: Sequence[Table]) -> bytes:
     """The bytes of an .xlsx file: a sheet for each table, after one that lists them with their captions."""
-    buffer = io.BytesIO()
-    book = Workbook(buffer, {"in_memory": True})
-    book.set_properties({"title": xml_safe(title), "created": datetime(2000, 1, 1)})  # no clock time
-    contents, taken, listed = book.add_worksheet(_CONTENTS), {"history", _CONTENTS.lower()}, []
+    sheets, taken = {}, {"history", _CONTENTS.lower()}
     for table in tables:
         for start in range(0, max(len(table.data), 1), ROWS_A_SHEET):
             name = _sheet_name(table.title, taken)
             taken.add(name.lower())
-            _fill(
-                book,
-                book.add_worksheet(name),
-                replace(table, data=table.data.iloc[start : start + ROWS_A_SHEET]),
+            sheets[name] = replace(table, data=table.data.iloc[start : start + ROWS_A_SHEET])
+    listed = pd.DataFrame(
+        [(n, t.title, t.caption) for n, t in sheets.items()], columns=["sheet", "holds", "about"]
+    )
+    sheets = {_CONTENTS: Table("", "", listed), **sheets}
+
+    frame = io.BytesIO()
+    with Workbook(frame, {"in_memory": True}) as book:
+        book.set_properties({"title": xml_safe(title), "created": datetime(2000, 1, 1)})  # no clock time
+        for name, table in sheets.items():
+            _lay_out(book, book.add_worksheet(name), table)
+        for row, name in enumerate(listed["sheet"], start=1):
+            book.worksheets()[0].write_url(row, 0, f"internal:'{name}'!A1", string=name)
+    data = {f"xl/worksheets/sheet{number}.xml": table.data for number, table in enumerate(sheets.values(), 1)}
+    whole = io.BytesIO()
+    with ZipFile(frame) as source, ZipFile(whole, "w") as target:
+        for part in source.infolist():
+            content = source.read(part)
+            content = (
+                _with_rows(content.decode(), data[part.filename]).encode()
+                if part.filename in data
+                else content
             )
-            listed.append((name, table.title, table.caption))
-    _fill(book, contents, Table("", "", pd.DataFrame(listed, columns=["sheet", "holds", "about"])))
-    for row, (name, *_) in enumerate(listed, start=1):
-        contents.write_url(row, 0, f"internal:'{name}'!A1", string=name)
-    book.close()
-    return buffer.getvalue()
+            target.writestr(part, content, ZIP_DEFLATED, 1)
+    return whole.getvalue()
 
 
 def _sheet_name(title: str, taken: set[str]) -> str:
@@ -52,28 +72,20 @@ def _sheet_name(title: str, taken: set[str]) -> str:
     return next(name for name in names if name.lower() not in taken)
 
 
-def _fill(book: Any, sheet: Any, source: Table) -> None:
-    table = source.data
+def _lay_out(book: Any, sheet: Any, table: Table) -> None:
     bold = book.add_format({"bold": True, "bottom": 1, "bg_color": "#EEF5FA"})
-    for place, (name, column) in enumerate(table.items()):
-        title, is_text = source.heading(str(name)), column.dtype.kind not in "fiubM"
-        longest = max(map(len, map(str, column.head(200))), default=0) if is_text else 10
+    for place, (name, column) in enumerate(table.data.items()):
+        title, is_text = xml_safe(table.heading(str(name))), column.dtype.kind not in "fiubM"
+        longest = max(map(len, map(str, column.iloc[:200].tolist())), default=0) if is_text else 10
         wraps = longest > _WIDEST_COLUMN
         style = {"num_format": _number_format(str(name), column), "valign": "top", "text_wrap": wraps}
-        width = min(max(longest, len(title) + 2), _WIDEST_COLUMN) + 2
-        sheet.set_column(place, place, width, book.add_format(style))
-        _write(sheet, 0, place, title, bold)
-        if column.dtype.kind in "fiu":
-            numbers = column.to_numpy(float, na_value=np.nan)
-            rows = np.flatnonzero(np.isfinite(numbers))
-            for row, value in zip(rows.tolist(), numbers[rows].tolist(), strict=True):
-                sheet.write_number(row + 1, place, value)
-        else:
-            for row, value in enumerate(column.tolist(), start=1):
-                _write(sheet, row, place, value)
+        sheet.set_column(
+            place, place, min(max(longest, len(title) + 2), _WIDEST_COLUMN) + 2, book.add_format(style)
+        )
+        sheet.write_string(0, place, " " * title.startswith("<r>") + title, bold)  # XlsxWriter's own markup
     sheet.freeze_panes(1, 0)
-    if table.size:
-        sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
+    if table.data.size:
+        sheet.autofilter(0, 0, len(table.data), table.data.shape[1] - 1)
 
 
 def _number_format(name: str, column: pd.Series) -> str:
@@ -81,31 +93,61 @@ def _number_format(name: str, column: pd.Series) -> str:
     if column.dtype.kind == "M":
         return "yyyy-mm-dd"
     if column.dtype.kind != "f":
-        return "General" if column.dtype.kind in "iub" or column.map(type).ne(str).any() else "@"
+        return "@" if pd.api.types.infer_dtype(column) == "string" else "General"
     if is_probability(name):
         return '[<0.0001]"< 0.0001";0.0000'
     sizes = np.abs(column.to_numpy(float, na_value=np.nan))
-    sizes = sizes[np.isfinite(sizes) & (sizes > 1e-12)]
+    sizes = np.sort(sizes[np.isfinite(sizes) & (sizes > 1e-12)])
     if (sizes == sizes.round()).all():
         return "0"
-    decimals = max(2 - math.floor(math.log10(np.quantile(sizes, 0.1))), 2 if name == "time" else 1)
+    decimals = max(2 - math.floor(math.log10(sizes[len(sizes) // 10])), 2 if name == "time" else 1)
     return "0." + "0" * decimals if decimals < 8 else "0.00E+00"
 
 
-def _write(sheet: Any, row: int, place: int, value: Any, style: Any = None) -> None:
-    if isinstance(value, str):
-        text = xml_safe(value)
-        if text.startswith("<r>"):  # XlsxWriter would take it for markup of its own
-            text = f" {text}"
-        if text:
-            sheet.write_string(row, place, text, style)
-    elif pd.api.types.is_scalar(value) and pd.isna(value):
-        return
-    elif isinstance(value, bool | np.bool_):
-        sheet.write_boolean(row, place, bool(value))
-    elif isinstance(value, pd.Timestamp):
-        sheet.write_datetime(row, place, value.date())
-    elif isinstance(value, int | float | np.number) and math.isfinite(value):
-        sheet.write_number(row, place, value)
-    else:
-        _write(sheet, row, place, str(value))
+def _with_rows(sheet: str, table: pd.DataFrame) -> str:
+    """A sheet's XML with the table's rows beneath its first."""
+    if not table.size:
+        return sheet
+    runs = re.findall(r'<col min="(\d+)" max="(\d+)"[^>]* style="(\d+)"', sheet)
+    styles = [style for first, last, style in runs for _ in range(int(first), int(last) + 1)]
+    numbers = [str(row) for row in range(2, len(table) + 2)]
+    columns = [[f'<row r="{row}">' for row in numbers]]
+    for place, ((_, column), style) in enumerate(zip(table.items(), styles, strict=True)):
+        start, middle = f'<c r="{xl_col_to_name(place)}', f'" s="{style}"'
+        columns.append(
+            [end and start + row + middle + end for row, end in zip(numbers, _cells(column), strict=True)]
+        )
+    rows = "</row>".join(map("".join, zip(*columns, strict=True)))
+    head = sheet[: sheet.index("</row>")]
+    head = re.sub(
+        '<dimension ref="[^"]*"',
+        f'<dimension ref="A1:{xl_col_to_name(table.shape[1] - 1)}{numbers[-1]}"',
+        head,
+    )
+    return f"{head}</row>{rows}</row>{sheet[sheet.index('</sheetData>') :]}"
+
+
+def _cells(column: pd.Series) -> list[str]:
+    """The end of each cell's XML, or nothing for an empty one."""
+    if column.dtype.kind == "f":
+        values = column.to_numpy(float, na_value=np.nan).tolist()
+        return [f"><v>{value!r}</v></c>" if math.isfinite(value) else "" for value in values]
+    values = column.tolist()
+    texts = {value: _cell(value) for value in {value for value in values if isinstance(value, str)}}
+    return [texts[value] if isinstance(value, str) else _cell(value) for value in values]
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, bool | np.bool_):
+        return f' t="b"><v>{int(value)}</v></c>'
+    if isinstance(value, int | float | np.number):
+        return f"><v>{value}</v></c>" if math.isfinite(value) else ""
+    if pd.api.types.is_scalar(value) and (pd.isna(value) or value == ""):
+        return ""
+    if isinstance(value, pd.Timestamp):
+        return _cell((value - _DAY_ZERO).days if value >= _FIRST_DATE else str(value.date()))
+    # Excel reads _x0041_ as a character, unless its underscore is itself written that way.
+    text = re.sub(
+        "_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", escape(xml_safe(str(value)[:_LONGEST_TEXT]), quote=False)
+    )
+    return f' t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'

@@ -102,12 +102,11 @@ def review(
     effort = len(jobs) * (1 + _EFFORT_OF_FIGURES * bool(pages)) + len(tasks) * _EFFORT_OF_STUDY
     with terminable(), start_workers(workers or workers_for(effort), scheduler, progress) as team:
         # The studies are the longest tasks, so they start first.
-        work: list[Callable[[], Any]] = [partial(task, pages) for task in tasks]
+        work: list[Callable[[], Any]] = [
+            partial(task, pages) for task in tasks + regional_tasks(settings, jobs)
+        ]
         done = list(team.run("Analysing series", work + [partial(examine, job, drawn_now) for job in jobs]))
         studies, series = done[: len(work)], concluded(done[len(work) :], settings.significance.alpha)
-        studies += team.run(
-            "Pooling sites", [partial(task, pages) for task in regional_tasks(settings, series)]
-        )
         record = ReviewRecord(
             title=settings.title,
             year=inputs.year,

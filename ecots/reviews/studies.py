@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ecots.data.expressions import columns_in, expression_tree, quoted
@@ -17,9 +18,11 @@ from ecots.results.result import Result
 from ecots.results.table import Table
 from ecots.reviews.config import ComparisonStudy, Config, FitStudy, SamplingStudy, Study, WindowStudy
 from ecots.reviews.inputs import ReviewData
+from ecots.reviews.jobs import Job
 from ecots.reviews.loading import check_known
-from ecots.reviews.series import ReviewedSeries, drawn, reason_for
+from ecots.reviews.series import drawn, reason_for
 from ecots.reviews.stored import DriverRecord
+from ecots.trends.grid import monthly_grid
 from ecots.trends.options import ALL_YEAR
 from ecots.trends.regional.options import RegionalOptions
 from ecots.trends.regional.result import RegionalTrend, regional_of
@@ -155,13 +158,13 @@ _ANALYSES: dict[str, Any] = {
 }
 
 
-def regional_tasks(config: Config, everything: Sequence[ReviewedSeries]) -> list[Task]:
-    """A regional trend for each variable that has a trend at enough sites."""
-    by_variable: dict[str, list[ReviewedSeries]] = {}
-    for series in everything:
-        if series.analysis and not series.record.answers.trend.reason:
-            by_variable.setdefault(series.record.variable, []).append(series)
-    labels = {series.record.site: series.record.site_label for series in everything}
+def regional_tasks(config: Config, jobs: Sequence[Job]) -> list[Task]:
+    """A regional trend for each variable that has years enough for a trend at enough sites."""
+    by_variable: dict[str, list[Job]] = {}
+    for job in jobs:
+        if len(np.unique(job.series.steps // 12)) >= config.sufficiency.trend_years:
+            by_variable.setdefault(job.record.variable, []).append(job)
+    labels = {job.record.site: job.record.site_label for job in jobs}
     groups = {
         name: tuple(labels[site] for site in sites if site in labels) for name, sites in config.groups.items()
     }
@@ -169,18 +172,23 @@ def regional_tasks(config: Config, everything: Sequence[ReviewedSeries]) -> list
 
 
 def _region(
-    at_sites: Sequence[ReviewedSeries], groups: dict[str, tuple[str, ...]], formats: Sequence[str]
+    at_sites: Sequence[Job], groups: dict[str, tuple[str, ...]], formats: Sequence[str]
 ) -> StudyResult:
     record, plan = at_sites[0].record, at_sites[0].plan
     options = RegionalOptions(
-        months=plan.months, years=plan.years, alpha=plan.alpha, groups=groups, better=record.better
+        months=plan.months,
+        years=(plan.years[0], max(min(plan.years[1], plan.year), plan.years[0])),
+        transform=plan.transform,
+        alpha=plan.alpha,
+        groups=groups,
+        better=record.better,
     )
-    grids = {each.record.site_label: each.analysis.scaled for each in at_sites if each.analysis}
 
     @cache
     def pooled() -> RegionalTrend:
-        # The label names any season already, and the grids hold no other months.
+        grids = {job.record.site_label: monthly_grid(job.series, job.changes) for job in at_sites}
         found = regional_of(grids, uncapitalised(record.label), record.unit, options)
+        # The label names any season already.
         return replace(found, counts_sites=False, options=replace(options, months=ALL_YEAR))
 
     study = studied(DriverRecord(kind="regional trend", site="", response=record.variable), pooled, formats)

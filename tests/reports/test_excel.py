@@ -32,6 +32,21 @@ def test_text_stays_text_and_numbers_stay_numbers():
     assert [cell.value for cell in sheet[4][1:]] == [None, None, True]
 
 
+def test_headings_units_formats_and_panes_are_set_for_a_reader():
+    data = pd.DataFrame(
+        {"first_year": [1990, 1991], "slope": [0.012345, 0.5], "p": [1e-9, 0.2], "note": ["<a> & b", ""]}
+    )
+    file = excel.excel_file("Title", [Table("", "T", data, "About it.", units={"slope": "m a year"})])
+    book = openpyxl.load_workbook(io.BytesIO(file))
+    assert [cell.value for cell in book["T"][1]] == ["First year", "Slope (m a year)", "p", "Note"]
+    assert [cell.number_format for cell in book["T"][2]][:2] == ["General", "0.0000"]
+    assert (book["T"].freeze_panes, book["T"].auto_filter.ref) == ("A2", "A1:D3")
+    assert [cell.value for cell in book["Contents"][2]] == ["T", "T", "About it."]
+    assert book["Contents"]["A2"].hyperlink.location == "'T'!A1"
+    read = pd.read_excel(io.BytesIO(file), "T").fillna("")
+    assert read.to_numpy().tolist() == data.to_numpy().tolist()
+
+
 def test_sheet_names_are_legal_and_distinct():
     titles = ["a/b: [c]?", "x" * 40, "X" * 41, "History", "'"]
     names = opened(dict.fromkeys(titles, pd.DataFrame())).sheetnames

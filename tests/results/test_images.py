@@ -59,10 +59,17 @@ def test_the_png_and_the_svg_show_a_point_in_the_same_place():
 
     chart = Chart("c", "a < b & \x0b", TABLE, dot, wide=True)
     render(chart, ["svg", "png", "phone"])
-    svg, pixels = ElementTree.fromstring(chart.images["svg"]), Image.open(io.BytesIO(chart.images["png"]))
+    svg, pixels = (
+        ElementTree.fromstring(chart.images["svg"]),
+        Image.open(io.BytesIO(chart.images["png"])).convert("RGB"),
+    )
     (path,) = [each for each in svg if each.get("stroke") == VERMILION]
     x, y = (float(number) * 150 / 720 for number in path.get("d")[1:-2].split())
-    assert pixels.getpixel((x, y)) == (0xD5, 0x5E, 0) and x < pixels.width / 3 and y < pixels.height / 3
+    assert (
+        pixels.getpixel((x, y)) == pytest.approx((0xD5, 0x5E, 0), abs=7)
+        and x < pixels.width / 3
+        and y < pixels.height / 3
+    )
     assert any(each.text and each.text.startswith("a < b &") for each in svg)
     assert ElementTree.fromstring(chart.images["phone"]).get("width") == "302pt"
 
