@@ -28,7 +28,7 @@ _SETTINGS_READ = ("path.", "agg.", "text.", "font.")
 def png_file(picture: Picture) -> bytes:
     width, height = round(picture.width * _PIXELS), round(picture.height * _PIXELS)
     with house_style(_SETTINGS_READ):
-        renderer: Any = RendererAgg(width, height, DPI)
+        renderer = _canvas(width, height)
         pixels = np.asarray(renderer.buffer_rgba())
         pixels.view(np.uint32).fill(_WHITE)
         plot = Bbox.from_extents(*(_PIXELS * edge for edge in picture.plot))
@@ -36,7 +36,13 @@ def png_file(picture: Picture) -> bytes:
             _draw(renderer, shape, plot)
         for words in picture.words:
             _write(renderer, words)
-    return _encoded(pixels)
+        return _encoded(pixels)
+
+
+@lru_cache(maxsize=6)
+def _canvas(width: int, height: int) -> Any:
+    """Fresh memory costs as much as the drawing. The style's lock keeps a canvas to one thread."""
+    return RendererAgg(width, height, DPI)
 
 
 def _encoded(pixels: NDArray[np.uint8]) -> bytes:

@@ -42,11 +42,16 @@ _STYLE: Any = {name: rcParamsDefault[name] for name in rcParamsDefault if not na
 _SETTINGS = RLock()
 
 
+@cache
+def _names_in(groups: tuple[str, ...]) -> list[str]:
+    return [name for name in _STYLE if name.startswith(groups)]
+
+
 @contextmanager
 def house_style(groups: tuple[str, ...] = ("",)) -> Iterator[None]:
     """Hold matplotlib to the style, or to those of its settings whose names start with one of `groups`."""
     with _SETTINGS:
-        theirs = {name: rcParams[name] for name in _STYLE if name.startswith(groups)}
+        theirs = {name: rcParams[name] for name in _names_in(groups)}
         theirs = {name: value for name, value in theirs.items() if value != _STYLE[name]}
         with warnings.catch_warnings():
             # A name in a script that no font has is still right in SVG, and in the caption beside a PNG.

@@ -37,15 +37,15 @@ def write_review(review: Review, folder: Path, formats: Collection[str], workers
 
 
 def _files(review: Review, formats: Collection[str], workers: Workers) -> Iterator[tuple[str, bytes]]:
-    # The workbook takes longest, so it starts first.
-    tasks: list[Callable[[], Files]] = [partial(_workbook, review)] * ("excel" in formats)
+    # The tables take longest, so they start first.
+    has_tables = "excel" in formats or "csv" in formats
+    tasks: list[Callable[[], Files]] = [partial(_table_files, review, formats)] * has_tables
     if pages := [kind for kind in ("word", "html") if kind in formats]:
         if is_large([series.record.site for series in review.series]):
             tasks += _linked_pages(review, pages)
         else:
             document = Document.of(review.first_page(), review.sections())
             tasks += [partial(_page_files, "report", document, [kind]) for kind in pages]
-    tasks += [partial(_csv_files, review)] * ("csv" in formats)
     tasks.append(partial(_stored, review.record))
     for files in workers.run("Writing the report", tasks):
         yield from files
@@ -111,11 +111,12 @@ def _sheets(review: Review) -> list[Table]:
     return sheets + [Table("", title, table) for title, table in last.items()]
 
 
-def _workbook(review: Review) -> Files:
-    return [("report.xlsx", workbook_file(review.title, _sheets(review)))]
-
-
-def _csv_files(review: Review) -> Files:
+def _table_files(review: Review, formats: Collection[str]) -> Files:
     sheets = _sheets(review)
-    names = safe_names([sheet.title for sheet in sheets])
-    return [(f"tables/{name}.csv", csv_file(sheet.data)) for name, sheet in zip(names, sheets, strict=True)]
+    files = [("report.xlsx", workbook_file(review.title, sheets))] if "excel" in formats else []
+    if "csv" in formats:
+        names = safe_names([sheet.title for sheet in sheets])
+        files += [
+            (f"tables/{name}.csv", csv_file(each.data)) for name, each in zip(names, sheets, strict=True)
+        ]
+    return files

@@ -43,7 +43,7 @@ def test_headings_units_formats_and_panes_are_set_for_a_reader():
     assert (book["T"].freeze_panes, book["T"].auto_filter.ref) == ("A2", "A1:D3")
     assert [cell.value for cell in book["Contents"][2]] == ["T", "T", "About it."]
     assert book["Contents"]["A2"].hyperlink.location == "'T'!A1"
-    read = pd.read_excel(io.BytesIO(file), "T").fillna("")
+    read = pd.read_excel(io.BytesIO(file), "T", engine="openpyxl").fillna("")
     assert read.to_numpy().tolist() == data.to_numpy().tolist()
 
 

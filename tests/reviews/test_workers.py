@@ -48,7 +48,7 @@ def test_a_signal_ends_the_workers_and_clears_the_unfinished_files(
     configure, tmp_path, pytestconfig, stop, code
 ):
     path, out = configure(REGION, region(1, years=2)), tmp_path / "out"
-    stalled = "import time, ecots.reviews.output as o; o._workbook = lambda _: time.sleep(60)"
+    stalled = "import time, ecots.reviews.output as o; o._table_files = lambda *_: time.sleep(60)"
     call = [sys.executable, "-c", f"{stalled}; from ecots.cli.app import main; main()", "review", path]
     call += ["--out", out, "--formats", "excel", "--workers", "2"]
     with subprocess.Popen(call, cwd=pytestconfig.rootpath, stderr=subprocess.PIPE, text=True) as process:
