@@ -34,7 +34,7 @@ _STYLES = {
     "Heading 1": (15, _ACCENT, 16, 6),
     "Heading 2": (12, _INK, 12, 4),
     "Heading 3": (10.5, _INK, 10, 3),
-    "Caption": (9, _INK, 4, 2),
+    "Caption": (9, _INK, 6, 2),
     "TOC Heading": (15, _ACCENT, 0, 6),
     "toc 1": (10, _INK, 0, 2),
     "toc 2": (10, _SOFT, 0, 2),
@@ -165,9 +165,10 @@ class _Writer:
         for side, chart in zip(
             (" (left)", " (right)") if len(pictures) == 2 else ("",), pictures, strict=True
         ):
-            self._caption("Figure", f"{chart.title}{side}", keep=bool(chart.caption))
+            is_last = chart is pictures[-1]
+            self._caption("Figure", f"{chart.title}{side}", keep=bool(chart.caption) or not is_last)
             if chart.caption:
-                self.paragraph(chart.caption, "Note")
+                self.paragraph(chart.caption, "Note", "<w:keepNext/>" * (not is_last))
 
     def _drawing(self, chart: Chart, width: int) -> str:
         render(chart, ["png"])
@@ -226,7 +227,10 @@ def _paragraph(runs: str, style: str, layout: str = "") -> str:
 def _table_xml(table: Table) -> str:
     text, numeric = table.text(), table.numeric_columns()
     names, rows = list(text.columns), text.to_numpy().tolist()
-    needs = [_room([table.heading(name), *text[name]]) for name in names]
+    needs = [
+        _room([table.heading(name), *(text[name].str.replace(" ", "_") if name in numeric else text[name])])
+        for name in names
+    ]
     widths = [int(_TEXT_WIDTH.twips * need / sum(needs)) for need in needs]
 
     def row(cells: Sequence[str], place: int) -> str:

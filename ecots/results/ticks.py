@@ -39,7 +39,10 @@ def log_ticks(low: float, high: float) -> list[float]:
     ([5.0, 10.0, 20.0, 50.0, 100.0], [7.0, 7.5, 8.0, 8.5, 9.0, 9.5])
     """
     if high < 6 * low:
-        return linear_ticks(low, high, 6 if high < 2 * low else 8)
+        spaced: list[float] = []
+        for tick in linear_ticks(low, high, 6 if high < 2 * low else 8):
+            spaced += [tick] * (not spaced or tick > spaced[-1] * (high / low) ** 0.11)
+        return spaced
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     steps = (1.0,) if high > 400 * low else (1.0, 2.0, 5.0)
     ticks = [step * 10.0**power for power in powers[:: len(powers) // 9 + 1] for step in steps]

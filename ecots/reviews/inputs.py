@@ -1,6 +1,6 @@
 """The data of a review: read, cut off at its year, and averaged to months."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -92,13 +92,15 @@ class ReviewData:
         variable, site = self.located(name, site)
         return self.columns.get(variable, {}).get(site)
 
-    def visits(self, site: str, names: Iterable[str] = ()) -> Record:
+    def visits(self, site: str, names: Iterable[str], declared: Mapping[str, str]) -> Record:
         """Every variable at one site and those `names` from others, a row a day.
 
-        The review gives the notes of reading once, for all.
+        `declared` units stand in where the data give none. The review gives the notes of reading itself.
         """
         parts = [frame[frame["site"] == site].dropna(axis="columns", how="all") for frame in self._daily]
-        units = {name: unit for each in self.samples for name, unit in each.units.items()}
+        units = {
+            name: unit or declared.get(name, "") for each in self.samples for name, unit in each.units.items()
+        }
         for name in names:
             variable, other = self.located(name, site)
             for frame in (frame for frame in self._daily if other != site and variable in frame):

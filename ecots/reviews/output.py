@@ -1,6 +1,7 @@
 """The files of a review."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -64,7 +65,9 @@ def _linked_pages(review: Review, pages: Sequence[str]) -> list[Callable[[], Fil
         review.regional_section(),
         *front.closing_sections(review),
     ]
-    document = Document.of(front.first_page(review, links), sections)
+    first = front.first_page(review, links)
+    period = f'{first.period} · Each site has its own report in the folder "sites"'
+    document = Document.of(replace(first, period=period), sections)
     tasks: list[Callable[[], Files]] = [partial(_page_files, "report", document, pages)]
     for place, name in zip(places, names, strict=True):
         studies = [study for study in review.studies if study.record.site == place.site]
@@ -100,7 +103,7 @@ def _sheets(review: Review) -> list[Table]:
     sheets = [Table("", title, table, tables.ABOUT.get(title, "")) for title, table in named.items()]
     for number, study in enumerate(review.studies, start=1):
         about = {"site": study.record.site, "response": study.record.response}
-        for table in (*study.tables, *map(plotted_table, study.charts)):
+        for table in (*study.tables, *map(plotted_table, [*study.charts, *study.more_charts])):
             title, caption = f"Drivers {number} {table.title}", f"{study.heading} {table.caption}"
             sheets.append(Table("", title, table.data.assign(**about), caption, units=table.units))
     sheets += [Table("", title, table) for title, table in review.exclusions.items() if len(table)]

@@ -22,7 +22,7 @@ from ecots.trends.outlook.forecast import outlook_answer
 from ecots.trends.outlook.options import OutlookOptions
 from ecots.trends.outlook.wording import outlook_sentences
 from ecots.trends.plain import PlainWords
-from ecots.trends.wording import Wording
+from ecots.trends.wording import Wording, variables_named
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,12 +73,18 @@ class ReviewedSeries:
         return [f"{first} That takes the suspect {other.values} as true." if other else first, *rest]
 
     def story(self, *, named: bool) -> str:
-        """The trend in plain words, with the most telling thing that is known of when or why."""
+        """The trend in plain words, with what is known of when or why."""
         record = self.record
         words = PlainWords(capitalised(self.subject(named=named)), self.plan, record.answers, record.better)
-        events = " ".join(map(words.event, record.answers.events[-2:]))
-        state = words.state() if named and not record.answers.without_suspects else ""
-        return " ".join(filter(None, [words.direction(), state, events or words.when(), words.adjusted()]))
+        answers, adjusted = record.answers, words.adjusted()
+        if (
+            answers.adjusted
+            and answers.adjusted.trend.direction == answers.trend.direction == "no clear trend"
+        ):
+            adjusted = f"Allowing for {variables_named(answers.adjusted)} does not change that."
+        state = words.state() if named and not answers.without_suspects else ""
+        events = map(words.event, answers.events[-2:])
+        return " ".join(filter(None, [words.direction(), adjusted, state, words.when(), *events]))
 
 
 def reason_for(error: Exception) -> str:

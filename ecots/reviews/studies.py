@@ -44,6 +44,7 @@ class StudyResult:
     cautions: Sequence[str] = ()
     tables: Sequence[Table] = ()
     charts: Sequence[Chart] = ()
+    more_charts: Sequence[Chart] = ()
     typical: tuple[str, float | None] = ("", None)
 
 
@@ -59,9 +60,11 @@ def studied(record: DriverRecord, analysis: Callable[[], Result], formats: Seque
             methods=tuple(result.methods()),
             tables={table.title: table.data.head(_MOST_ROWS).to_dict("records") for table in tables},
         )
-        return StudyResult(
-            record, first.title, first.findings, first.cautions, tables, drawn(first.charts, formats)
-        )
+        more = [
+            chart for chart in result.charts()[:1] if chart.name not in {each.name for each in first.charts}
+        ]
+        charts = drawn(first.charts, formats), drawn(more, formats)
+        return StudyResult(record, first.title, first.findings, first.cautions, tables, *charts)
     except Exception as error:
         return StudyResult(replace(record, error=reason_for(error)), f"{record.kind} for {record.response}")
 
@@ -73,6 +76,7 @@ def study_tasks(config: Config, inputs: ReviewData, sites: Sequence[str]) -> tup
     """
     tasks: list[Task] = []
     notes = []
+    units = {each.column or name: each.unit for name, each in config.variables.items() if each.unit}
     for study in config.studies:
         needed, response = variables_in(study, inputs), study.expressions[0]
         measured = [site for site in sites if all(inputs.series(name, site) for name in needed)]
@@ -85,7 +89,9 @@ def study_tasks(config: Config, inputs: ReviewData, sites: Sequence[str]) -> tup
                 )
                 continue
             weather = inputs.weather_at(site) if study.needs_weather else None
-            analysis = partial(_ANALYSES[study.key], study, inputs.visits(site, needed), weather, config.seed)
+            analysis = partial(
+                _ANALYSES[study.key], study, inputs.visits(site, needed, units), weather, config.seed
+            )
             tasks.append(
                 partial(studied, DriverRecord(kind=study.kind, site=site, response=response), analysis)
             )

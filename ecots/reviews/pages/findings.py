@@ -190,11 +190,16 @@ def this_year(everything: Standings) -> str:
     )
     ways = _grouped(clear, lambda each: each.unusual)
     clauses = [f"unusually {way} for {_subjects(group, everything)}" for way, group in ways.items()]
-    if doubtful := [each for each in flagged if not each.unusual]:
-        chance = f"{_subjects(doubtful, everything)} lay outside the usual range, which may be chance"
-        sentence = f"{year} was {', and '.join(clauses)}." if clear else f"In {year} {chance}."
-    else:
-        sentence = f"{year} was {', and '.join(clauses) or 'within the usual range for everything judged'}."
+    sentence = f"{year} was {', and '.join(clauses) or 'within the usual range for everything judged'}."
+    if flagged and not clear:
+        which = (
+            _subjects(flagged, everything)
+            if len(flagged) < 3
+            else f"{len(flagged):,} of {len(judged):,} series"
+        )
+        sentence = (
+            f"{year} was not clearly unusual: {which} lay outside the usual range, which may be chance."
+        )
     return sentence + _hanging(
         judged, lambda each: each.record.answers.year.baseline.verdict, "the year is {}"
     )

@@ -67,7 +67,9 @@ def study_section(study: StudyResult, place: str = "", *, folded: bool = False) 
     tables = [table for table in study.tables if len(table.data) <= _MOST_ROWS][:_MOST_TABLES]
     rest = [text for text in record.findings if text not in study.plain]
     notes = [text for text in (*record.notes, *record.methods) if text not in study.cautions]
-    detail = Section("In full", [Bullets(rest), *tables, Bullets(notes, "notes")], appendix=True)
+    detail = Section(
+        "In full", [Bullets(rest), *study.more_charts, *tables, Bullets(notes, "notes")], appendix=True
+    )
     return Section(
         heading,
         [Bullets(study.plain), *study.charts, Bullets(study.cautions, "notes"), detail],

@@ -152,10 +152,10 @@ def by_site(everything: Sequence[Standing]) -> list[SiteStanding]:
 
 
 def ranked(everything: Sequence[Standing]) -> list[SiteStanding]:
-    """The sites, most in need of attention first. Of equals, the one that worsens most surely leads."""
+    """The sites, most in need of attention first. Of equals, the one that improves least leads."""
 
-    def order(site: SiteStanding) -> tuple[float, float]:
+    def order(site: SiteStanding) -> tuple[float, int, float]:
         ps = (each.record.answers.trend.p or 0 for each in site.series if each.course == WORSENING)
-        return -site.need, min(ps, default=1.0)
+        return -site.need, sum(each.course == IMPROVING for each in site.series), min(ps, default=1.0)
 
     return sorted(by_site(everything), key=order)
