@@ -75,7 +75,9 @@ def recensor(values: Floats, censored: Bools, dates: Dates) -> Recensored:
 def is_laboratory_noise(values: Floats) -> bool:
     """Whether there are negative values, few and small, as a laboratory reports for an amount near zero."""
     negative, positive = values[values < 0], values[values > 0]
-    return 0 < 5 * len(negative) <= len(positive) and bool(-negative.min() <= np.median(positive))
+    if not 0 < 5 * len(negative) <= len(positive):
+        return False
+    return bool(-np.median(negative) <= np.median(positive) and -negative.min() <= positive.max() / 2)
 
 
 def limit_of_zeros(values: Floats) -> float:

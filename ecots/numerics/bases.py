@@ -10,6 +10,7 @@ from ecots.numerics.arrays import Bools, Floats, Ints
 
 # A column is aliased when less than this share of its length is new.
 ALIAS_TOLERANCE = 1e-7
+_RECENT_YEARS = 4
 
 
 class Basis(Protocol):
@@ -206,10 +207,15 @@ def waves(position: Floats, slots: int = 12) -> Interpolation:
 
 
 def bends(time: Floats, count: int) -> Interpolation:
-    """A line through time, then polynomials of rising degree. They are flat beyond the data."""
+    """A line through time, then polynomials of rising degree.
+
+    Polynomials are at their wildest at the ends, so beyond the data each is its mean over the nearest years.
+    """
     seen, counts = np.unique(time, return_counts=True)
     scaled = 2 * (seen - seen[0]) / (np.ptp(seen) or 1) - 1
-    return _orthonormal(seen, np.polynomial.legendre.legvander(scaled, count)[:, 1:], counts)
+    values = _orthonormal(seen, np.polynomial.legendre.legvander(scaled, count)[:, 1:], counts).values
+    first, last = (values[np.abs(seen - end) < _RECENT_YEARS].mean(axis=0) for end in seen[[0, -1]])
+    return Interpolation(np.r_[seen[0] - 1 / 12, seen, seen[-1] + 1 / 12], np.vstack([first, values, last]))
 
 
 def wave_groups(count: int) -> list[slice]:

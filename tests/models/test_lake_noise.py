@@ -119,3 +119,12 @@ def test_chesapeake_dissolved_phosphorus_gets_a_model(shared):
     fit = Additive("log(tdp) ~ s(time) + cyclic(month)").fit(samples)
     assert fit.inference.bounded.is_open.mean() < 0.15
     assert fit.tests()["p"].notna().all()
+
+
+def test_a_laboratorys_small_negatives_are_censored_and_other_negatives_refused():
+    table = censored_record("20% zeros and one tiny value", np.random.default_rng(0))
+    zeros = table.index[table["y"] == 0][:10]
+    noisy = table.assign(y=table["y"].mask(table.index.isin(zeros), -0.05))
+    assert Regression(LOGGED).fit(noisy).drivers().equals(Regression(LOGGED).fit(table).drivers())
+    with pytest.raises(EcotsError, match="negative values under a log"):
+        Regression(LOGGED).fit(table.assign(y=table["y"] - 1))
