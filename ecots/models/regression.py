@@ -42,17 +42,22 @@ class RegressionFit(TermsFit):
             # The intercept of a trend is an extrapolation to the year 0, and as uncertain as the trend.
             for_trend = term.label in trends or (term.label == INTERCEPT and bool(trends))
             one, _ = inference.estimates({term.label: np.eye(term.width)}, for_trend=for_trend)
-            found.append(
-                np.column_stack([self._coefficients_of(term.label), one.se, one.low, one.high, one.p])
-            )
+            estimate = one.estimate if self._is_apart(for_trend) else self._coefficients_of(term.label)
+            found.append(np.column_stack([estimate, one.se, one.low, one.high, one.p]))
             names += term.names
         return pd.DataFrame(np.vstack(found), pd.Index(names, name="term"), _COLUMNS).reset_index()
+
+    def _is_apart(self, for_trend: bool) -> bool:
+        """Beside changes of level, a trend is judged in a regression of its own, which gives its estimate."""
+        return for_trend and bool(self.inference.additions.changes.size)
 
     def _coefficients_of(self, label: str) -> Floats:
         return np.asarray(self.estimate.solution.coefficients[self.estimate.owned_by(label)])
 
     def _contrast(self, own: GamTerm, matrix: Floats) -> pd.DataFrame:
         band, _ = self._regression_band({own.label: matrix}, for_trend=own.term.is_trend)
+        if self._is_apart(own.term.is_trend):
+            return band
         return band.assign(estimate=matrix @ self._coefficients_of(own.label))
 
     def _curve(self, own: GamTerm, shown: Ints) -> pd.DataFrame:

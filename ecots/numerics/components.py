@@ -167,7 +167,7 @@ class _Posterior:
 
         best = descend(np.arctanh(errors.rho * (1 - errors.noise)))
         # Noise hides persistence, so a trial with noise keeps the correlation of neighbours as it is.
-        noise = errors.noise or 0.3
+        noise = errors.noise or min(0.3, 0.6 * (1 - np.tanh(best.point[0])))
         trial = np.arctanh(np.clip(np.tanh(best.point[0]) / (1 - noise), 0.1, 0.99)), logit(noise)
         is_uneven = errors.visits is not None and np.ptp(errors.visits) > 0
         if self.deviance(np.array(trial)) < best.value - (0 if is_uneven else 0.5):
