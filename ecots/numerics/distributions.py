@@ -1,6 +1,7 @@
 """Tails and quantiles that scipy lacks: mixtures of t, sums of chi-squares, and combined p-values."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import betaln, chdtr, chdtrc, ndtr, stdtr, stdtrit
@@ -21,7 +22,9 @@ def cauchy_combination(p_values: Sequence[float]) -> float:
     return float(np.arctan2(1, cotangents.mean()) / np.pi)
 
 
-def t_mixture_quantile(centres: Floats, scales: Floats, weights: Floats, df: float, tail: float) -> Floats:
+def t_mixture_quantile(
+    centres: Floats, scales: Floats, weights: Floats, df: Floats | float, tail: Floats | float
+) -> Floats:
     """The lower `tail` quantile of each column's mixture of t distributions, by guarded Newton steps.
 
     `centres` and `scales` have a row for each of the `weights`, which add up to 1.
@@ -45,6 +48,40 @@ def t_mixture_quantile(centres: Floats, scales: Floats, weights: Floats, df: flo
         if close.all():
             break
     return np.asarray(quantile)
+
+
+@dataclass(frozen=True, eq=False)
+class TMixture:
+    """What is known of some quantities: a row of t distributions for each weight, a column a quantity."""
+
+    centres: Floats
+    scales: Floats
+    weights: Floats
+    df: Floats
+
+    @property
+    def mean(self) -> Floats:
+        return self.weights @ self.centres
+
+    def below(self, value: Floats | float) -> Floats:
+        """The probability that each quantity lies below `value`."""
+        chances = self.weights @ stdtr(self.df[:, None], (value - self.centres) / self.scales)
+        return np.asarray(np.minimum(chances, 1))
+
+    def above(self, value: Floats | float) -> Floats:
+        return TMixture(-self.centres, self.scales, self.weights, self.df).below(-value)
+
+    def p_value(self, value: Floats | float = 0.0) -> Floats:
+        """Two-sided: it is under 1 - level just when `interval(level)` leaves out `value`."""
+        # The far tail is the one that keeps its digits.
+        sides = np.where(self.mean < value, -1, 1)
+        tails = self.weights @ stdtr(self.df[:, None], sides * (value - self.centres) / self.scales)
+        return np.asarray(2 * np.minimum(tails, 1 - tails))
+
+    def interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
+        centres, scales = np.hstack([self.centres, -self.centres]), np.hstack([self.scales, self.scales])
+        ends = t_mixture_quantile(centres, scales, self.weights, self.df[:, None], (1 - level) / 2)
+        return ends[: len(ends) // 2], -ends[len(ends) // 2 :]
 
 
 def three_moment_tail(values: Floats, counts: Floats) -> float:

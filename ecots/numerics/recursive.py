@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import ndtr, softmax, stdtr
 
 from ecots.numerics.arrays import Floats, Ints
-from ecots.numerics.yearly import TMixture, YearlyRegression, log_evidence
+from ecots.numerics.distributions import TMixture
+from ecots.numerics.yearly import YearlyRegression, log_evidence
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,9 @@ import numpy as np
 from ecots.data.nondetects import limit_of_zeros
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats
-from ecots.numerics.yearly import Persistence, TMixture, YearlyLevels, YearlyRegression
+from ecots.numerics.distributions import TMixture
+from ecots.numerics.levels import YearlyLevels
+from ecots.numerics.yearly import Persistence, YearlyRegression
 from ecots.phrases import counted, number
 from ecots.trends.answers import Shift
 from ecots.trends.grid import MONTHS_A_YEAR, MonthlyGrid, can_be_logged

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ecots.numerics.arrays import Floats
-from ecots.numerics.yearly import TMixture
+from ecots.numerics.distributions import TMixture
 from ecots.phrases import number
 from ecots.reading.schema.units import parse_unit
 from ecots.trends.answers import Estimate, StatusAnswer

@@ -7,7 +7,8 @@ import numpy as np
 
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import NaturalSpline, natural_spline
-from ecots.numerics.yearly import TMixture, YearlyRegression
+from ecots.numerics.distributions import TMixture
+from ecots.numerics.yearly import YearlyRegression
 from ecots.trends.scale import ScaledGrid
 
 YEARS_PER_BEND = 10

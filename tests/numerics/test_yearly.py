@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from ecots.errors import EcotsError
-from ecots.numerics.yearly import YearlyLevels, YearlyRegression
+from ecots.numerics.levels import YearlyLevels
+from ecots.numerics.yearly import YearlyRegression
 from ecots.simulate import autoregressive
 
 YEARS = np.delete(np.arange(2000, 2022), [3, 10, 11])

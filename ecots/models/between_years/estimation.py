@@ -16,10 +16,11 @@ from scipy.special import ndtri
 
 from ecots.models.between_years.levels import LastingLevels, Levels, columns_of, slopes_within_years
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.yearly import TMixture, YearlyRegression
+from ecots.numerics.distributions import TMixture
+from ecots.numerics.levels import FEWEST_MONTHS_FOR_PLAIN
+from ecots.numerics.yearly import YearlyRegression
 
 _Z = float(ndtri(0.975))
-_MONTHS_FOR_A_PLAIN_RECORD = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ class LevelsRegression:
 
     def _regression(self, extra_noise: Floats | float) -> YearlyRegression:
         used, noise = self.used, self.response.sampling_variance + extra_noise
-        plain = self.response.months_a_year >= _MONTHS_FOR_A_PLAIN_RECORD
+        plain = self.response.months_a_year >= FEWEST_MONTHS_FOR_PLAIN
         return YearlyRegression(
             self.design[used],
             self.levels[used],

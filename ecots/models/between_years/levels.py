@@ -9,7 +9,7 @@ from ecots.data.calendar import is_yearly, season_years
 from ecots.data.record import Record
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import harmonics
-from ecots.numerics.yearly import YearlyLevels
+from ecots.numerics.levels import YearlyLevels
 
 # A level is taken to be at least this much signal, so that a slope is never more than doubled.
 _LEAST_RELIABILITY = 0.5

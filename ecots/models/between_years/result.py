@@ -19,7 +19,7 @@ from ecots.models.prediction import by_scenario, in_own_units
 from ecots.models.sizes import natural, plain_name, without_log
 from ecots.models.usual import completed
 from ecots.numerics.arrays import Bools, Floats
-from ecots.numerics.yearly import TMixture
+from ecots.numerics.distributions import TMixture
 from ecots.options import check_between
 from ecots.phrases import counted
 from ecots.results.chart import Chart

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from ecots.numerics.arrays import Floats, Ints
-from ecots.numerics.yearly import TMixture
+from ecots.numerics.distributions import TMixture
 from ecots.trends.outlook.answer import BloomYear
 from ecots.trends.outlook.history import History
 from ecots.trends.scale import ScaledGrid

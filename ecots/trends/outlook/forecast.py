@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ecots.numerics.arrays import Floats, Ints
-from ecots.numerics.distributions import t_mixture_quantile
-from ecots.numerics.yearly import TMixture
+from ecots.numerics.distributions import TMixture, t_mixture_quantile
 from ecots.phrases import counted
 from ecots.trends.grid import MonthlyGrid, takes_logs
 from ecots.trends.options import Sufficiency

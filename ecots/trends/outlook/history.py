@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.distributions import TMixture
 from ecots.numerics.recursive import PastForecasts, RecursiveRegression
-from ecots.numerics.yearly import TMixture, YearlyRegression
+from ecots.numerics.yearly import YearlyRegression
 from ecots.trends.outlook.answer import TrackRecord
 from ecots.trends.outlook.options import FEWEST_YEARS
 from ecots.trends.scale import ScaledGrid

@@ -13,7 +13,8 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from ecots.numerics.arrays import Floats, Ints
-from ecots.numerics.yearly import TMixture, YearlyRegression
+from ecots.numerics.distributions import TMixture
+from ecots.numerics.yearly import YearlyRegression
 from ecots.trends.scale import ScaledGrid
 
 

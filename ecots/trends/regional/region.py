@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ecots.numerics.arrays import Floats
+from ecots.numerics.distributions import TMixture
 from ecots.numerics.multiple_testing import benjamini_hochberg
-from ecots.numerics.yearly import TMixture
 from ecots.phrases import counted, listing, span
 from ecots.trends.answers import Direction
 from ecots.trends.options import Sufficiency

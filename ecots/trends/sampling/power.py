@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from ecots.numerics.arrays import Floats, Ints
+from ecots.numerics.levels import FEWEST_MONTHS_FOR_PLAIN
 from ecots.numerics.recursive import RecursiveRegression, SlopeTests
-from ecots.numerics.yearly import FEWEST_MONTHS_FOR_PLAIN
 from ecots.trends.sampling.noise import SiteNoise
 from ecots.trends.sampling.options import LONGEST, SHORTEST
 
