@@ -43,7 +43,7 @@ _SETTINGS = RLock()
 
 
 @cache
-def _names_in(groups: tuple[str, ...]) -> list[str]:
+def _names_in(groups: tuple[str, ...]) -> list[Any]:
     return [name for name in _STYLE if name.startswith(groups)]
 
 
