@@ -1,12 +1,9 @@
 """The common score: error on whole years that a model has not seen, against its own trend and season."""
 
-import sys
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
-from multiprocessing import get_context
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -22,6 +19,7 @@ from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.censoring import Bounded
 from ecots.numerics.criteria import year_folds
 from ecots.phrases import listing
+from ecots.processes import in_processes
 from ecots.windows.report.result import SearchResult
 
 BASELINE = "Baseline"
@@ -111,14 +109,9 @@ class CrossValidation:
         if workers == 1:
             yield map(self.fold, numbers)
             return
-        # A forked worker starts at once, with all that has been loaded and worked out.
-        _ = self._usable, self._at_usual_values
-        context = get_context("fork" if sys.platform == "linux" else "spawn")
-        pool = ProcessPoolExecutor(min(workers, len(numbers)), context, _adopt, (self,))
-        try:
-            yield pool.map(_adopted_fold, numbers)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        _ = self._usable, self._at_usual_values  # worked out once, for every worker to inherit
+        with in_processes(workers, [partial(self.fold, number) for number in numbers]) as outcomes:
+            yield outcomes
 
     def joined(self, outcomes: list[Blind]) -> Blind:
         """One model's folds, on the common rows in their order."""
@@ -127,17 +120,6 @@ class CrossValidation:
         parts = {d: np.concatenate([each.parts.get(d, 0 * each.full) for each in outcomes]) for d in drivers}
         full, bare = np.hstack([(each.full, each.bare) for each in outcomes])[:, order]
         return Blind(full, bare, {driver: part[order] for driver, part in parts.items()})
-
-
-_adopted: list[CrossValidation] = []
-
-
-def _adopt(work: CrossValidation) -> None:
-    _adopted[:] = [work]
-
-
-def _adopted_fold(number: int) -> dict[str, Blind | str]:
-    return _adopted[0].fold(number)
 
 
 def _share(part: Floats, whole: Floats, years: Ints) -> tuple[float, float]:

@@ -15,6 +15,7 @@ from typing import Any
 from uuid import uuid4
 
 from ecots.errors import EcotsError
+from ecots.processes import uninterrupted
 
 # The hash and name of each file last written here: how ours are told from the user's.
 _MANIFEST = ".ecots-files"
@@ -117,21 +118,6 @@ def _analysis(path: Path) -> object:
         return stored.get("format"), stored.get("analysis")
     series = stored.get("series", ())
     return stored.get("title"), stored.get("year"), {each.get("site_label") for each in series}
-
-
-@contextmanager
-def uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C and termination until the block ends."""
-    held: list[int] = []
-    stops = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    handlers = {stop: signal.signal(stop, lambda number, _: held.append(number)) for stop in stops}
-    try:
-        yield
-    finally:
-        for stop, handler in handlers.items():
-            signal.signal(stop, handler)
-        for number in held:
-            signal.raise_signal(number)
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:

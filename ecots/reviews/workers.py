@@ -1,15 +1,11 @@
 """Running a review's tasks in this process, on several cores, or on a dask cluster."""
 
 import multiprocessing
-import os
-import signal
 import sys
 import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -17,15 +13,13 @@ from operator import call
 from typing import Any, TypeVar
 
 from ecots.errors import EcotsError
-from ecots.reports.folder import uninterrupted
+from ecots.processes import in_processes, lost_workers_reported
 from ecots.results.result import Progress
 
 Outcome = TypeVar("Outcome")
 # Starting a worker costs about as much as analysing this many series: as a copy of this process, or afresh.
 _SERIES_A_COPY, _SERIES_A_FRESH_WORKER = 5, 100
 _SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER = 10, 120
-# In a copy of the process, the tasks that it was made for.
-_inherited: list[Callable[[], Any]] = []
 
 
 @dataclass(frozen=True)
@@ -75,53 +69,18 @@ def start_workers(count: int, scheduler: str | None, progress: Progress) -> Iter
 def _on_cores(count: int, tasks: Sequence[Callable[[], Any]]) -> Generator[Any, None, None]:
     if count == 1 or len(tasks) == 1:
         yield from map(call, tasks)
-        return
-    try:
-        yield from (_in_copies if _can_fork() else _in_fresh_workers)(count, tasks)
-    except BrokenProcessPool:
-        raise EcotsError("A worker was ended, perhaps for want of memory. Try fewer --workers.") from None
+    elif _can_fork():
+        with in_processes(count, tasks) as outcomes:
+            yield from outcomes
+    else:
+        yield from _in_fresh_workers(count, tasks)
 
 
 def _in_fresh_workers(count: int, tasks: Sequence[Callable[[], Any]]) -> Generator[Any, None, None]:
     from joblib import Parallel, delayed, parallel_config
 
-    with parallel_config(backend="loky", inner_max_num_threads=1):
+    with lost_workers_reported(), parallel_config(backend="loky", inner_max_num_threads=1):
         yield from Parallel(count, return_as="generator")(delayed(task)() for task in tasks)
-
-
-def _in_copies(count: int, tasks: Sequence[Callable[[], Any]]) -> Generator[Any, None, None]:
-    others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(
-        min(count, len(tasks)), multiprocessing.get_context("fork"), _adopt, (tasks,)
-    ) as pool:
-        try:
-            with uninterrupted(), warnings.catch_warnings():  # a signal in mid-fork would be lost
-                # The threads that Python counts are those of BLAS and Arrow, which prepare for a fork.
-                warnings.filterwarnings("ignore", "This process .* is multi-threaded")
-                futures = deque(pool.submit(_inherited_task, place) for place in range(len(tasks)))
-            while futures:
-                yield futures.popleft().result()
-        except BaseException:
-            for worker in set(multiprocessing.active_children()) - others:
-                worker.kill()
-            raise
-
-
-def _adopt(tasks: Sequence[Callable[[], Any]]) -> None:
-    """Make a copy into a worker, which leaves Ctrl-C to its parent and does not outlive it."""
-
-    def end_with_parent() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
-        os._exit(1)
-
-    _inherited[:] = tasks
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=end_with_parent, daemon=True).start()
-
-
-def _inherited_task(place: int) -> Any:
-    return _inherited[place]()
 
 
 def _on_cluster(client: Any, tasks: Sequence[Callable[[], Any]]) -> Generator[Any, None, None]:

@@ -1,4 +1,6 @@
+import os
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
@@ -69,6 +71,13 @@ def test_a_model_with_no_driver_gains_nothing(short_lake):
     comparison = compare(bare, short_lake.samples)
     assert comparison.scoreboard["gain"].tolist() == [0, 0, 0]
     assert comparison.winner is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker inherits the patch")
+def test_a_lost_worker_is_a_clear_error(short_lake, monkeypatch):
+    monkeypatch.setattr("ecots.comparison.scoring.CrossValidation.fold", lambda *_: os._exit(1))
+    with pytest.raises(EcotsError, match="A worker was ended"):
+        compare([TRUE_MODEL], short_lake.samples, workers=2)
 
 
 def test_workers_change_nothing(short_lake):
