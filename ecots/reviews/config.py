@@ -22,8 +22,9 @@ from pydantic import (
 
 from ecots.data.expressions import quoted
 from ecots.errors import EcotsError, suggest
+from ecots.options import checked_season
 from ecots.reading.options import ReadOptions
-from ecots.trends.options import Better, Event, Statistic, Sufficiency, checked_season, month_number
+from ecots.trends.options import Better, Event, Statistic, Sufficiency, month_number
 from ecots.trends.outlook.options import MOST_YEARS_AHEAD
 
 FORMAT_VERSION = 1

@@ -9,6 +9,7 @@ import numpy as np
 from ecots.data.record import Record
 from ecots.data.sites import ONLY_SITE
 from ecots.errors import EcotsError
+from ecots.options import ALL_YEAR
 from ecots.phrases import counted, listing
 from ecots.reading.schema.units import parse_unit
 from ecots.results.labels import capitalised, label
@@ -18,16 +19,7 @@ from ecots.reviews.loading import check_known
 from ecots.reviews.stored import UNNAMED_SITE, SeriesRecord
 from ecots.trends.analysis import Companions
 from ecots.trends.grid import MonthlySeries, can_be_logged, monthly_grid, suits_logs
-from ecots.trends.options import (
-    ALL_YEAR,
-    ALL_YEARS,
-    Event,
-    Indicator,
-    Plan,
-    StatusPlan,
-    Sufficiency,
-    month_number,
-)
+from ecots.trends.options import ALL_YEARS, Event, Indicator, Plan, StatusPlan, Sufficiency, month_number
 from ecots.trends.outlook.options import OutlookOptions
 from ecots.trends.questions.adjusted import weather_of
 from ecots.trends.status import indicator_named, unit_factor, usually_better

@@ -12,6 +12,7 @@ from ecots.data.expressions import columns_in, expression_tree, quoted
 from ecots.data.record import Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
+from ecots.options import ALL_YEAR
 from ecots.results.chart import Chart
 from ecots.results.labels import uncapitalised
 from ecots.results.result import Result
@@ -23,7 +24,6 @@ from ecots.reviews.loading import check_known
 from ecots.reviews.series import drawn, reason_for
 from ecots.reviews.stored import DriverRecord
 from ecots.trends.grid import monthly_grid
-from ecots.trends.options import ALL_YEAR
 from ecots.trends.regional.options import RegionalOptions
 from ecots.trends.regional.result import RegionalTrend, regional_of
 

@@ -10,6 +10,7 @@ from ecots.data.suspects import described, suspect_visits
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats
 from ecots.numerics.multiple_testing import benjamini_hochberg
+from ecots.options import ALL_YEAR
 from ecots.results.labels import label
 from ecots.trends.answers import (
     AdjustedAnswer,
@@ -20,7 +21,7 @@ from ecots.trends.answers import (
     YearOfData,
 )
 from ecots.trends.grid import MonthlyGrid, MonthlySeries, monthly_grid, takes_logs
-from ecots.trends.options import ALL_YEAR, Plan, StatusPlan, TrendOptions, month_number
+from ecots.trends.options import Plan, StatusPlan, TrendOptions, month_number
 from ecots.trends.questions.adjusted import Weather, adjustment
 from ecots.trends.questions.change import change_points
 from ecots.trends.questions.events import Responses, event_responses

@@ -3,12 +3,18 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from ecots.errors import EcotsError
-from ecots.options import ALL_YEAR as ALL_YEAR
-from ecots.options import check_between, check_choice, check_flag, check_range, check_whole
-from ecots.options import checked_season as checked_season
+from ecots.options import (
+    ALL_YEAR,
+    check_between,
+    check_choice,
+    check_flag,
+    check_range,
+    check_whole,
+    checked_season,
+)
 
 ALL_YEARS = (1, 9999)
 Years = tuple[int, int]
@@ -107,6 +113,11 @@ class SeriesOptions:
             month_number(change)
         check_between("alpha", self.alpha, 0, 0.5)
 
+    def _set_years(self, years: Years | None) -> None:
+        self._set(years=ALL_YEARS if years is None else years)
+        if years is not None:
+            check_range("years", years, *ALL_YEARS)
+
     def _set(self, **tidied: Any) -> None:
         for name, value in tidied.items():
             object.__setattr__(self, name, value)
@@ -159,18 +170,17 @@ class TrendOptions(SeriesOptions):
         super().__post_init__()
         events: Any = self.events
         self._set(
-            years=ALL_YEARS if self.years is None else self.years,
             events=_names(
                 [*map(Event.of, events.items() if isinstance(events, Mapping) else several(events))]
             ),
             controls=_names(self.controls),
             adjust_for=_names(self.adjust_for),
         )
-        check_range("years", self.years, *ALL_YEARS)
+        self._set_years(self.years)
         if self.controls and not self.events:
             raise EcotsError("controls are sites against which events are measured. Declare the events too.")
         if self.better is not None:
-            check_choice("better", self.better, ("lower", "higher", "neither"))
+            check_choice("better", self.better, get_args(Better))
         check_choice("test", self.test, ("yearly", "seasonal-kendall"))
         check_flag("serial", self.serial)
         check_whole("recent_years", self.recent_years, 2, 10_000)

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from ecots.options import ALL_YEAR
 from ecots.phrases import amount, changed_by, counted, listing, span
 from ecots.trends.answers import Answers, EventAnswer, Shift, StatusAnswer, TrendAnswer
-from ecots.trends.options import ALL_YEAR, Better, Plan
+from ecots.trends.options import Better, Plan
 from ecots.trends.wording import likelihood, moving, season_name, status_differs, turning, variables_named
 
 _MOST_FINDINGS, _HINT = 6, 0.2

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ecots.options import ALL_YEAR
 from ecots.phrases import MONTHS, chance, counted, listing, number, p_phrase, percent, probability, span
 from ecots.results.labels import label
 from ecots.trends.answers import (
@@ -17,7 +18,7 @@ from ecots.trends.answers import (
     YearAnswer,
     YearComparison,
 )
-from ecots.trends.options import ALL_YEAR, Better, Plan
+from ecots.trends.options import Better, Plan
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 

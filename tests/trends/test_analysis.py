@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from ecots.errors import EcotsError
+from ecots.options import ALL_YEAR
 from ecots.results.figure import images_of
 from ecots.trends.analysis import Companions, analyse
 from ecots.trends.charts import series_charts
-from ecots.trends.options import ALL_YEAR, Plan, StatusPlan, Sufficiency
+from ecots.trends.options import Plan, StatusPlan, Sufficiency
 from ecots.trends.plain import PlainWords
 from ecots.trends.wording import Wording
 from tests.trends.records import grid_of, month_number, series_of, simulated

@@ -1,9 +1,10 @@
 """The options of an outlook."""
 
 from dataclasses import dataclass
+from typing import get_args
 
-from ecots.options import check_choice, check_number, check_whole
-from ecots.trends.options import ALL_YEAR, SeriesOptions, Statistic, checked_season
+from ecots.options import ALL_YEAR, check_choice, check_number, check_whole, checked_season
+from ecots.trends.options import SeriesOptions, Statistic
 
 MOST_YEARS_AHEAD = 50
 FEWEST_YEARS = 6
@@ -55,9 +56,9 @@ class OutlookOptions(SeriesOptions):
             if getattr(self, name) is not None:
                 check_whole(name, getattr(self, name), 1, 9999)
         if self.statistic is not None:
-            check_choice("statistic", self.statistic, ("mean", "geometric mean"))
+            check_choice("statistic", self.statistic, get_args(Statistic))
         if self.bloom_months is not None:
-            object.__setattr__(self, "bloom_months", checked_season(self.bloom_months))
+            self._set(bloom_months=checked_season(self.bloom_months))
 
     @property
     def bloom_season(self) -> tuple[int, ...]:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ecots.options import ALL_YEAR
 from ecots.phrases import MONTHS, amount, chance, counted, percent
 from ecots.results.labels import capitalised
-from ecots.trends.options import ALL_YEAR
 from ecots.trends.outlook.answer import BloomAnswer, OutlookAnswer, TrackRecord, YearAhead
 from ecots.trends.outlook.history import YEARS_BEFORE_HINDCAST
 from ecots.trends.wording import season_name

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import get_args
 
 from ecots.errors import EcotsError
-from ecots.options import check_choice, check_range
+from ecots.options import check_choice
 from ecots.trends.options import ALL_YEARS, Better, SeriesOptions, Years
 
 ALL_SITES = "All sites"
@@ -31,10 +32,9 @@ class RegionalOptions(SeriesOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "years", ALL_YEARS if self.years is None else self.years)
-        check_range("years", self.years, *ALL_YEARS)
+        self._set_years(self.years)
         if self.better is not None:
-            check_choice("better", self.better, ("lower", "higher", "neither"))
+            check_choice("better", self.better, get_args(Better))
         groups = {} if self.groups is None else self.groups
         if not isinstance(groups, Mapping) or not all(
             isinstance(s, list | tuple | set) for s in groups.values()
@@ -45,4 +45,4 @@ class RegionalOptions(SeriesOptions):
         if ALL_SITES in groups:
             raise EcotsError(f'groups: "{ALL_SITES}" is always reported. Give that group another name.')
         tidied = {str(name): tuple(sorted(set(map(str, sites)))) for name, sites in groups.items()}
-        object.__setattr__(self, "groups", tidied)
+        self._set(groups=tidied)

@@ -11,7 +11,7 @@ import pandas as pd
 from ecots.data.record import Data
 from ecots.data.suspects import without_suspects
 from ecots.numerics.multiple_testing import benjamini_hochberg
-from ecots.options import check_choice
+from ecots.options import ALL_YEAR, check_choice
 from ecots.phrases import counted
 from ecots.results.chart import Chart
 from ecots.results.document import FirstPage
@@ -20,7 +20,6 @@ from ecots.results.result import Result
 from ecots.results.table import Table
 from ecots.trends.answers import Direction
 from ecots.trends.grid import MonthlyGrid, can_be_logged, suits_logs
-from ecots.trends.options import ALL_YEAR
 from ecots.trends.regional.charts import region_chart, sites_chart
 from ecots.trends.regional.options import ALL_SITES, RegionalOptions
 from ecots.trends.regional.region import Region, region_of

@@ -1,9 +1,10 @@
 """The options of a sampling plan."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 from ecots.errors import EcotsError
-from ecots.options import check_between, check_choice, check_number, check_range, check_whole
+from ecots.options import check_between, check_choice, check_number, check_whole
 from ecots.trends.options import ALL_YEARS, SeriesOptions, Statistic, Years, several
 
 SHORTEST, LONGEST = 6, 60
@@ -49,8 +50,7 @@ class SamplingOptions(SeriesOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "years", ALL_YEARS if self.years is None else self.years)
-        check_range("years", self.years, *ALL_YEARS)
+        self._set_years(self.years)
         visits, limits = several(self.visits), several(self.limits)
         for count in visits:
             check_whole("Each number of visits", count, 1, _MOST_VISITS)
@@ -58,8 +58,7 @@ class SamplingOptions(SeriesOptions):
             check_number("Each class limit", limit)
         if not 1 <= len(visits) <= _MOST_PLANS:
             raise EcotsError(f"visits takes from 1 to {_MOST_PLANS} numbers, such as 4, 6, 12 and 24.")
-        object.__setattr__(self, "visits", tuple(sorted(set(map(int, visits)))))
-        object.__setattr__(self, "limits", tuple(sorted(set(map(float, limits)))))
+        self._set(visits=tuple(sorted(set(map(int, visits)))), limits=tuple(sorted(set(map(float, limits)))))
         if self.percent is not None and self.slope is not None:
             raise EcotsError("Give the trend to detect as percent or as slope, not both.")
         if self.percent is not None:
@@ -71,4 +70,4 @@ class SamplingOptions(SeriesOptions):
         check_between("power", self.power, self.alpha, 0.995)
         check_whole("within", self.within, SHORTEST, LONGEST)
         check_whole("status_years", self.status_years, 1, _MOST_STATUS_YEARS)
-        check_choice("statistic", self.statistic, ("mean", "geometric mean"))
+        check_choice("statistic", self.statistic, get_args(Statistic))

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ecots.data.record import Data
 from ecots.data.suspects import without_suspects
+from ecots.options import ALL_YEAR
 from ecots.phrases import amount, chance, counted, listing, percent
 from ecots.results.chart import GREY, SERIES, Chart
 from ecots.results.document import FirstPage
@@ -19,7 +20,6 @@ from ecots.results.drawing import legend_above, whole_numbers
 from ecots.results.labels import label, titled
 from ecots.results.result import Result
 from ecots.results.table import Table
-from ecots.trends.options import ALL_YEAR
 from ecots.trends.sampling.options import LONGEST, SHORTEST, SamplingOptions
 from ecots.trends.sampling.power import DRAWS
 from ecots.trends.sampling.programmes import RISKS, USUAL_DISTANCE, Programmes, programmes
