@@ -265,7 +265,7 @@ class WhatIf(Result):
         return [self._method(), *self.fit.methods()]
 
     def first_page(self) -> FirstPage:
-        return FirstPage(self.title, self._period, self.findings()[:6], self.charts(), self._cautions)
+        return FirstPage(self.title, self._period, self.findings(), self.charts(), self._cautions)
 
     def supplement(self) -> Supplement:
         """For the fit's own report, which has its notes and methods already."""

@@ -264,8 +264,7 @@ class SeriesFit(ModelResult):
         return [
             Section("The evidence", [Paragraph(self.title), Bullets(self.findings()), *main]),
             Section("The model in detail", rest, appendix=True),
-            Section("Notes on the data", [Bullets(self.notes)], appendix=True),
-            Section("Methods", [Paragraph(text) for text in self.methods()], appendix=True),
+            *self.notes_and_methods(),
         ]
 
 

@@ -38,15 +38,16 @@ class Section:
 
 
 Block = Paragraph | Bullets | Table | Chart | Section
+MOST_FINDINGS = 6
 
 
 @dataclass(frozen=True)
 class FirstPage:
     """The page of a report that can be forwarded alone.
 
-    `title` names the water and the question, and `period` the years. There are at most six `findings`, in
-    plain words and natural units, with no p-value or name of a model; one or two `charts` that show them;
-    and a few `cautions`, to which a report adds any suspect data. Later pages do not repeat them.
+    `title` names the water and the question, and `period` the years. The `findings`, of which six are kept,
+    are in plain words and natural units, with no p-value or name of a model. One or two `charts` show them.
+    A report adds any suspect data to the few `cautions`. Later pages do not repeat them.
     """
 
     title: str
@@ -55,6 +56,9 @@ class FirstPage:
     charts: Sequence[Chart] = ()
     cautions: Sequence[str] = ()
     tables: Sequence[Table] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "findings", self.findings[:MOST_FINDINGS])
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ class Result(ABC):
 
     def first_page(self) -> FirstPage:
         """What a reader with no statistics needs."""
-        return FirstPage(self.title, self.subtitle, self.findings()[:6], self.charts()[:1])
+        return FirstPage(self.title, self.subtitle, self.findings(), self.charts()[:1])
 
     def sections(self) -> list[Section]:
         """The report after its first page. A result with more to say than this overrides it."""
@@ -90,6 +90,12 @@ class Result(ABC):
             Section("Findings in full", [Bullets(self.findings())]),
             Section("Figures", self.charts()),
             Section("Tables", for_a_page(self.keyed_tables())),
+            *self.notes_and_methods(),
+        ]
+
+    def notes_and_methods(self) -> list[Section]:
+        """The appendices that close a report."""
+        return [
             Section("Notes on the data", [Bullets(self.notes)], appendix=True),
             Section("Methods", [Paragraph(text) for text in self.methods()], appendix=True),
         ]
@@ -197,7 +203,7 @@ class ExtendedResult(Result):
     def first_page(self) -> FirstPage:
         page = self.main.first_page()
         headlines = [text for each in self.supplements for text in each.headlines]
-        return replace(page, findings=[*headlines, *page.findings][:6])
+        return replace(page, findings=[*headlines, *page.findings])
 
     def sections(self) -> list[Section]:
         return [*self.main.sections(), *(each.section() for each in self.supplements)]

@@ -8,7 +8,7 @@ from ecots.trends.answers import Answers, EventAnswer, Shift, StatusAnswer, Tren
 from ecots.trends.options import Better, Plan
 from ecots.trends.wording import likelihood, moving, season_name, status_differs, turning, variables_named
 
-_MOST_FINDINGS, _HINT = 6, 0.2
+_HINT = 0.2
 
 
 @dataclass(frozen=True)
@@ -21,12 +21,10 @@ class PlainWords:
     better: Better = "neither"
 
     def findings(self) -> list[str]:
-        """At most six, with the answers to what was asked first."""
+        """The answers to what was asked come first."""
         events = " ".join(map(self.event, self.answers.events))
         sentences = self.direction(), self.state(), events, self.adjusted(), self.when(), self.recent()
-        return [sentence for sentence in (*sentences, self.year(), self.seasons()) if sentence][
-            :_MOST_FINDINGS
-        ]
+        return [sentence for sentence in (*sentences, self.year(), self.seasons()) if sentence]
 
     def brief(self, *, with_asked: bool = False) -> str:
         """The direction and the state, and if wanted the events and the adjusted trend."""

@@ -231,7 +231,7 @@ class BetweenYearsFit(ModelResult):
         question = f"what sets a year's {plain_name(self.formula.response)}?"
         findings, cautions = presentation.findings(self, plain=True), presentation.cautions(self)
         title, charts = titled(self.record.place, question), self.driver_charts()[:2]
-        return FirstPage(title, presentation.period(self), findings[:6], charts, cautions)
+        return FirstPage(title, presentation.period(self), findings, charts, cautions)
 
     def keyed_tables(self) -> list[Table]:
         target = self.model.target

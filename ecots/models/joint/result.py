@@ -166,7 +166,7 @@ class JointFit(ModelResult):
     def first_page(self) -> FirstPage:
         title = titled(self.record.place, "what leads, and what follows?")
         findings, cautions = presentation.findings(self, plain=True), presentation.cautions(self)
-        return FirstPage(title, self.record.period, findings[:6], [self.diagram()], cautions)
+        return FirstPage(title, self.record.period, findings, [self.diagram()], cautions)
 
     def links_table(self) -> Table:
         about = (

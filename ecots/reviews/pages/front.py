@@ -8,7 +8,7 @@ import pandas as pd
 
 from ecots.phrases import amount, counted, span
 from ecots.reports.provenance import provenance_table
-from ecots.results.document import Block, Bullets, FirstPage, Paragraph, Section
+from ecots.results.document import MOST_FINDINGS, Block, Bullets, FirstPage, Paragraph, Section
 from ecots.results.labels import capitalised
 from ecots.results.notes import of_kind
 from ecots.results.table import Cell, Table, Tone
@@ -23,7 +23,6 @@ from ecots.reviews.stored import UNNAMED_SITE, ReviewRecord
 if TYPE_CHECKING:
     from ecots.reviews.result import Review
 
-MOST_FINDINGS = 6
 _MOST_NOTES, _MOST_ROWS, _MOST_RANKED, _MOST_SCORED = 40, 60, 5, 10
 _VARIABLES_A_TABLE = 7
 _SIGNS = {"rising": "▲", "falling": "▼", "stable": "■", "no clear trend": "○", "too little data": "·"}
@@ -95,7 +94,7 @@ def first_page(review: "Review", links: Mapping[str, str]) -> FirstPage:
         charts, table = [sites_picture(sites, labels)], _ranking(everything, links)
     cautions = [*of_kind("suspect", record.notes)[:3], *findings.cautions(record, everything)]
     shown = [table] if len(table.data) and len(everything) > 1 else []
-    return FirstPage(review.title, period, record.findings[:MOST_FINDINGS], charts, cautions, shown)
+    return FirstPage(review.title, period, record.findings, charts, cautions, shown)
 
 
 def _trend_words(course: str, direction: str) -> str:

@@ -154,7 +154,7 @@ class RegionalTrend(Result):
             "The trend is that of the sites sampled, which may not stand for the waters that were not."
         ]
         charts = self.charts()
-        return FirstPage(self.title, self.region.period, self.findings()[:6], charts, cautions * bool(charts))
+        return FirstPage(self.title, self.region.period, self.findings(), charts, cautions * bool(charts))
 
 
 def regional_of(

@@ -11,7 +11,7 @@ from ecots.errors import EcotsError
 from ecots.models.links import LEVEL, Link, round_step, unclear_sentence
 from ecots.phrases import counted, listing, span
 from ecots.results.chart import Chart
-from ecots.results.document import Block, Bullets, FirstPage, Paragraph, Section
+from ecots.results.document import Block, Bullets, FirstPage, Section
 from ecots.results.labels import capitalised, label, titled
 from ecots.results.result import Result, for_a_page
 from ecots.results.table import Table
@@ -152,7 +152,7 @@ def page_of(
     ):
         cautions.append("The spell reaches past the day of some samples, so it cannot wholly explain those.")
     title = titled(result.record.place, f"which weather matters to {result.response_name}?")
-    return FirstPage(title, span(years[0], years[-1]), findings[:6], charts, cautions)
+    return FirstPage(title, span(years[0], years[-1]), findings, charts, cautions)
 
 
 def sections(result: Result) -> list[Section]:
@@ -161,6 +161,5 @@ def sections(result: Result) -> list[Section]:
     return [
         Section("The evidence", [Bullets(result.findings()), *main]),
         Section("The search in detail", [each for each in shown if each.name not in _MAIN], appendix=True),
-        Section("Notes on the data", [Bullets(result.notes)], appendix=True),
-        Section("Methods", [Paragraph(text) for text in result.methods()], appendix=True),
+        *result.notes_and_methods(),
     ]

@@ -134,7 +134,7 @@ class WindowPlan(Result):
 
     def first_page(self) -> FirstPage:
         title, cautions = "How many years does a search of the weather need?", self.notes[-1:]
-        return FirstPage(title, "Simulated records", self.findings()[:-1][:6], self.charts()[:2], cautions)
+        return FirstPage(title, "Simulated records", self.findings()[:-1], self.charts()[:2], cautions)
 
     def keyed_tables(self) -> list[Table]:
         chance = Table("chance", "What chance alone gives", self.chance())
