@@ -81,11 +81,15 @@ class FittedErrors:
         return self.variance * (self.errors.year_sd**2 + self.spread.scales(months, years) ** 2)
 
     def year_effect(self) -> tuple[float, float]:
-        """The posterior's root mean square `year_sd` and mean `year_rho`. A slight one is not dropped."""
+        """The posterior's root mean square `year_sd` and mean `year_rho`. A slight one is not dropped.
+
+        The prior on the correlation is flat here: the one that suits a test makes a plan too hopeful.
+        """
         if (posterior := self.posterior) is None or not posterior.sds.any():
             return self.errors.year_sd, self.errors.year_rho
         logs = posterior.log_likelihoods(self.errors.rho, self.errors.noise) + posterior.log_prior
-        variances = softmax(logs) * posterior.sds**2
+        leaning = len(_YEAR_RHOS) * np.interp(posterior.rhos, _YEAR_RHOS, _YEAR_RHO_WEIGHTS)
+        variances = softmax(logs - np.log(leaning) * (posterior.sds > 0)) * posterior.sds**2
         return float(np.sqrt(variances.sum())), float(variances @ posterior.rhos / variances.sum())
 
     @cached_property

@@ -11,7 +11,7 @@ from ecots.numerics.recursive import RecursiveRegression, SlopeTests
 from ecots.trends.sampling.noise import SiteNoise
 from ecots.trends.sampling.options import LONGEST, SHORTEST
 
-DRAWS = 1000
+DRAWS = 2000
 _LENGTHS = (SHORTEST, 8, 10, 12, 15, 18, 22, 27, 33, 40, 50, LONGEST)
 
 
