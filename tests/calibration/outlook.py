@@ -160,7 +160,9 @@ def real_rates(table):
     for water, own in scored.groupby("water", sort=False):
         yield Rate(water, "coverage, a year ahead", len(own), own["covered"].mean())
         ratio = own["outlook"].sum() / own["last"].sum()
-        yield Rate(water, "squared error, as a share of that of last year's value", len(own), ratio, highest=np.inf)
+        yield Rate(
+            water, "squared error, as a share of that of last year's value", len(own), ratio, highest=np.inf
+        )
 
 
 SCENARIOS = {

@@ -17,7 +17,7 @@ from ecots.trends.scale import ScaledGrid, on_scale
 
 _RULES = Sufficiency()
 # An outlook needs measured results from within this many years.
-_LATELY = 10
+_LATELY, _VERY_LATELY = 10, 5
 _FURTHEST_CROSSING = 30
 
 
@@ -64,7 +64,8 @@ def history_of(scaled: ScaledGrid, options: OutlookOptions) -> History | str:
     recent = scaled.between(last - _LATELY + 1, None)
     unmeasured = recent.observed & (recent.non_detects | (recent.means == 0))
     if unmeasured.sum() > _RULES.non_detect_share * recent.observed.sum():
-        return "nearly all its recent results are zero, or lie beyond the limit of measurement"
+        reason = "nearly all its recent results are zero, or lie beyond the limit of measurement"
+        return reason + _beside_the_limit(scaled.between(last - _VERY_LATELY + 1, None), options.limit)
     count = len(scaled.levels.rows) if last else 0
     if count < (needed := FEWEST_YEARS + (len(scaled.step_cells) if last else 0)):
         return f"it has {counted(count, 'year')} that can be compared, and needs {needed}"
@@ -76,6 +77,16 @@ def history_of(scaled: ScaledGrid, options: OutlookOptions) -> History | str:
     if np.isnan(history.forecast(history.years[-1:] + 1).centres).any():
         return "it has too few values by the latest method"
     return history
+
+
+def _beside_the_limit(recent: ScaledGrid, limit: float | None) -> str:
+    """Results that cannot be measured may still all lie on one side of a limit."""
+    visits = recent.own_visits
+    if limit is not None:
+        for side, all_there in ("above", visits.lower > limit), ("at or below", visits.upper <= limit):
+            if all_there.all():
+                return f". Even so, every result since {recent.first_year} is {side} the limit of {limit:g}"
+    return ""
 
 
 def _on_scale(value: float, log: bool) -> float:

@@ -43,15 +43,14 @@ class RegionWording:
         likelier = max(region.probability_rising, 1 - region.probability_rising)
         lean = f" A {'rise' if rose else 'fall'} is the likelier ({chance(likelier)})." * (likelier >= 2 / 3)
         return (
-            f"{capitalised(self.label)} shows no clear trend {where}: a typical site's change lies between "
-            f"{self.change(region.lower, region.log)} and {self.change(region.upper, region.log)} a "
-            f"year.{lean}"
+            f"{capitalised(self.label)} shows no clear trend {where}: a typical site lies between "
+            f"{self.change(region.lower, region.log)} and {self.change(region.upper, region.log)}.{lean}"
         )
 
     def change(self, value: float, log: bool) -> str:
         if log and abs(value) < 0.05:
-            return "a change of almost nothing"
-        return f"a {'rise' if value > 0 else 'fall'} of {self.size(abs(value), log)}"
+            return "almost no change"
+        return f"a {'rise' if value > 0 else 'fall'} of {self.size(abs(value), log)} a year"
 
     def spread(self, region: Region, counts_sites: bool) -> str:
         sites = region.sites
@@ -63,7 +62,7 @@ class RegionWording:
             return f"The sites' trends differ no more than chance would explain. {text}"
         extremes = sites.sort_values("estimate").iloc[[0, -1]]
         ends = (
-            f"{self.change(size, region.log)} a year at {site}"
+            f"{self.change(size, region.log)} at {site}"
             for site, size in zip(extremes["site"], extremes["estimate"], strict=True)
         )
         return f"The sites' trends differ, from {' to '.join(ends)}. {text}"
@@ -74,7 +73,7 @@ class RegionWording:
         if odd.empty or len(region.sites) < 3:
             return ""
         named = (
-            f"{site} ({self.change(size, region.log)} a year)"
+            f"{site} ({self.change(size, region.log)})"
             for site, size in zip(odd["site"], odd["estimate"], strict=True)
         )
         return (

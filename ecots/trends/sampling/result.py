@@ -129,11 +129,11 @@ class SamplingPlan(Result):
         enough = fewer.index[(longer <= _LITTLE_LONGER) & (riskier <= _LITTLE_RISK)]
         if not len(enough):
             cost = (
-                "slow the finding of a trend"
+                "noticeably slow the finding of a trend"
                 if longer.iloc[-1] > _LITTLE_LONGER
-                else "make a wrong class likelier"
+                else "make a wrong class noticeably likelier"
             )
-            return f"{opening} Going from {nearest} to {fewer.index[-1]} would noticeably {cost}."
+            return f"{opening} Going from {nearest} to {fewer.index[-1]} would {cost}."
         uses = "a trend" if np.isnan(present["wrong_class"]) else "a trend and a class"
         return f"{opening} For {uses}, {enough[0]} would do nearly as well as {nearest}."
 

@@ -160,7 +160,7 @@ def test_a_variable_without_logs_may_go_below_zero_only_if_it_has():
     [
         (lake(years=4), {}, "4 years"),
         (np.full((12, 12), 3.0), {}, "do not vary"),
-        (np.where(lake() > 70, 1.0, 0.0), {}, "nearly all"),
+        (np.where(lake() > 70, 1.0, 0.0), {}, "every result since 2019 is at or below the limit of 5"),
         (lake(), {"until": 1990}, "0 years"),
         (lake(), {"until": 2060}, "no yearly figure after 2023"),
     ],
@@ -168,7 +168,7 @@ def test_a_variable_without_logs_may_go_below_zero_only_if_it_has():
 def test_too_little_data_is_said(values, options, reason, tmp_path):
     result = outlook(values, limit=5, bloom=9, **options)
     assert result.table.empty and not result.charts()
-    assert "too little data" in result.findings()[0] and reason in result.summary()
+    assert "too little data" in result.findings()[0] and reason in result.findings()[0]
     assert ecots.write_report(result, tmp_path / "page.html").exists()
 
 
@@ -176,6 +176,15 @@ def test_one_value_a_year_is_enough():
     values = np.full((30, 12), np.nan)
     values[:, 2] = np.random.default_rng(0).normal(100, 10, 30)
     assert outlook(values).table["median"][4] == pytest.approx(100, abs=6)
+
+
+def test_a_mistyped_year_is_set_aside_and_a_variable_that_ended_early_is_told():
+    frame = frame_of(lake(), "chl").assign(tp=1.0)
+    frame.loc[frame["date"].dt.year > 2015, "chl"] = np.nan
+    frame.loc[50, "date"] = pd.Timestamp("1904-03-15")
+    result = ecots.outlook(frame, "chl")
+    assert result.answer.past_years[0] == 2000 and "mistyped" in result.summary()
+    assert "end in 2015, though the data run to 2023" in result.first_page().cautions[-1]
 
 
 def test_a_suspect_value_that_moves_the_answer_is_told():
