@@ -13,7 +13,8 @@ from ecots.comparison.overview import yearly_levels
 from ecots.comparison.rows import DRIVER_MISSING, FILLED, MEASURED, NO_RESPONSE, CommonRows
 from ecots.comparison.scoring import BASELINE
 from ecots.comparison.verdict import Verdict
-from ecots.models.sizes import natural, natural_label, plain_name, without_log
+from ecots.models.natural import OwnUnits
+from ecots.models.sizes import plain_name
 from ecots.numerics.arrays import Bools
 from ecots.phrases import MONTHS
 from ecots.results.chart import BLUE, GREY, INK, ORANGE, PALE, VERMILION, Chart
@@ -156,23 +157,23 @@ def _series(common: CommonRows, text: str, rows: Bools) -> pd.DataFrame:
         "below": np.where(np.isneginf(lower), upper, np.nan),
         "above": np.where(np.isposinf(upper), lower, np.nan),
     }
-    return pd.DataFrame({"time": record.time} | {k: natural(text, v) for k, v in table.items()})[rows]
+    return pd.DataFrame({"time": record.time} | {k: OwnUnits(text).of(v) for k, v in table.items()})[rows]
 
 
 def _series_chart(common: CommonRows, text: str, table: pd.DataFrame, target: float | None = None) -> Chart:
-    draw = partial(draw_series, log=bool(without_log(text)[1]), target=target)
+    units = OwnUnits.learn(text, common.record)
+    draw = partial(draw_series, log=units.is_log, target=target)
     caption = "Triangles mark results beyond a limit." * bool(
         table[["below", "above"]].notna().any(axis=None)
     )
-    y_label = natural_label(text, common.record.unit(text))
-    return Chart("series", capitalised(plain_name(text)), table, draw, "", y_label, caption, height=2.6)
+    return Chart("series", capitalised(units.name), table, draw, "", units.axis_label, caption, height=2.6)
 
 
 def response_chart(common: CommonRows) -> Chart:
     text, levels = common.formula.response, yearly_levels(common)
     middle = np.mean((common.record.time - common.years)[common.answered])
     years = pd.DataFrame(
-        {"time": levels.index + middle, "level": natural(text, levels.to_numpy()), "is_year": True}
+        {"time": levels.index + middle, "level": OwnUnits(text).of(levels.to_numpy()), "is_year": True}
     )
     table = pd.concat(
         [_series(common, text, common.answered).assign(is_year=False), years], ignore_index=True
@@ -185,6 +186,6 @@ def driver_charts(common: CommonRows) -> list[Chart]:
     shown = record.years >= record.years[common.answered][0]
     for text in common.drivers:
         filled = np.where(np.isnan(record.response(text)) & common.rows, record.values(text), np.nan)
-        table = _series(common, text, shown).assign(filled=natural(text, filled)[shown])
+        table = _series(common, text, shown).assign(filled=OwnUnits(text).of(filled)[shown])
         charts.append(_series_chart(common, text, table))
     return charts

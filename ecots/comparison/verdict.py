@@ -13,6 +13,7 @@ from ecots.comparison.evidence import BOTH, FOLLOWS, INSEPARABLE, LEADS, OVERLAP
 from ecots.models.between_years.presentation import course
 from ecots.models.joint.links import SAME_STEP
 from ecots.models.links import LEVEL
+from ecots.models.natural import OwnUnits
 from ecots.models.sizes import plain_name
 from ecots.phrases import amount, counted, listing, p_phrase
 from ecots.results.labels import agreeing, capitalised
@@ -142,8 +143,8 @@ class Verdict:
         if (target := common.options.target) is None:
             return ""
         if not rows:
-            goal = amount(target, common.record.unit(self.evidence.response))
-            return f"The record cannot say what would bring {self._response} to {goal}."
+            units = OwnUnits.learn(self.evidence.response, common.record)
+            return f"The record cannot say what would bring {units.name} to {amount(target, units.unit)}."
         driver = min(rows, key=lambda row: row.between_p).driver
         return str(
             self.evidence.between[driver].alone.required(target).set_index("driver").loc[driver, "statement"]

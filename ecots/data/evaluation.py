@@ -37,18 +37,23 @@ _OPERATIONS: dict[type, Any] = {
 }  # fmt: skip
 
 
-def transformed(node: ast.expr, values: Floats) -> Floats:
-    """An expression of one column and no lag, at any values of it. What cannot be computed is not finite."""
+def transformed(node: ast.expr, values: Floats, part: ast.expr | None = None) -> Floats:
+    """An expression with no lag, at any values of its one column or of a `part` of it.
+
+    What cannot be computed is not finite.
+    """
     if (constant := literal_number(node)) is not None:
         return np.full(len(values), constant)
-    if isinstance(node, ast.Name):
+    if isinstance(node, ast.Name) or node is part:
         return values
     if isinstance(node, ast.Call):
         function, operands = getattr(np, str(called(node)), np.positive), node.args[:1]
     else:
         function, operands = _operation(node)
     with np.errstate(all="ignore"):
-        return np.asarray(function(*(transformed(operand, values) for operand in operands)), dtype=float)
+        return np.asarray(
+            function(*(transformed(operand, values, part) for operand in operands)), dtype=float
+        )
 
 
 def _operation(node: ast.expr) -> tuple[Any, list[ast.expr]]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ecots.data.evaluation import transformed
 from ecots.data.expressions import called, columns_in, expression_tree, literal_number, split_lag, text_of
 from ecots.data.record import Record
 from ecots.models.sizes import without_log
@@ -100,6 +101,13 @@ class OwnUnits:
     @property
     def axis_label(self) -> str:
         return axis_label(self.variable, self.unit, log=self.is_log)
+
+    def on_scale(self, value: float) -> float:
+        """A value in the variable's own units, on the scale of the expression."""
+        whole = variable = expression_tree(split_lag(self.expression)[0])
+        while outer := _outer_inverse(variable):
+            variable = outer[0]
+        return float(transformed(whole, np.array([value], dtype=float), variable)[0])
 
     def of(self, values: ArrayLike) -> Floats:
         undone = np.asarray(values, dtype=float)

@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from ecots.data.expressions import called, expression_tree, split_lag, text_of
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats
 from ecots.phrases import amount, number
-from ecots.results.labels import axis_label, label
+from ecots.results.labels import label
 
 _BASES = {"log": math.e, "log10": 10.0, "log2": 2.0}
 
@@ -36,18 +35,6 @@ def plain_name(expression: str) -> str:
     ('chlorophyll', 'total phosphorus')
     """
     return label(without_log(expression)[0])
-
-
-def natural(expression: str, values: Any) -> Any:
-    """Values of an expression, with any outer logarithm undone."""
-    base = without_log(expression)[1]
-    return base**values if base else values
-
-
-def natural_label(expression: str, unit: str = "") -> str:
-    """The label of an axis that shows `natural` values, on a log scale if the expression is logged."""
-    name, base = without_log(expression)
-    return axis_label(name, unit, log=bool(base))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ecots.models.links import LEVEL, round_step
-from ecots.models.sizes import natural, natural_label, plain_name, without_log
+from ecots.models.natural import OwnUnits
+from ecots.models.sizes import plain_name
 from ecots.phrases import MONTHS, amount, counted, listing, p_phrase, span
 from ecots.results.chart import BLUE, GREY, INK, Chart
 from ecots.results.drawing import legend_above, log_axis, mark_limit, whole_numbers
@@ -83,8 +84,9 @@ def _finding(fit: "BetweenYearsFit", row: Any, is_inseparable: bool, plain: bool
 
 def requirement(fit: "BetweenYearsFit", row: Any, target: float) -> str:
     """A row of `required()` as a sentence."""
-    record, response, driver = fit.record, fit.formula.response, plain_name(row.driver)
-    goal, unit = f"{plain_name(response)} of {amount(target, record.unit(response))}", record.unit(row.driver)
+    units = OwnUnits.learn(row.driver, fit.record)
+    goal = f"{fit.own_units.name} of {amount(target, fit.own_units.unit)}"
+    driver, unit = units.name, units.unit
     if fit.drivers().set_index("driver").loc[row.driver, "p"] >= LEVEL:
         return (
             f"The record cannot say what {driver} would give {goal}: their link between years is not clear."
@@ -93,7 +95,7 @@ def requirement(fit: "BetweenYearsFit", row: Any, target: float) -> str:
     # An end that lies far beyond the record says only that there is none.
     reach = _FAR * (row.highest_seen - row.lowest_seen)
     is_open = (
-        row.lower < (row.lowest_seen / _FAR if without_log(row.driver)[1] else row.lowest_seen - reach),
+        row.lower < (row.lowest_seen / _FAR if units.is_log else row.lowest_seen - reach),
         row.upper > row.highest_seen + reach,
     )
     if any(is_open):
@@ -195,7 +197,8 @@ def draw_years(axes: "Axes", table: pd.DataFrame, logs: tuple[bool, bool], targe
 
 
 def driver_chart(fit: "BetweenYearsFit", driver: str) -> Chart:
-    record, response, effects = fit.record, fit.formula.response, fit.effects()
+    response, effects = fit.formula.response, fit.effects()
+    x, y = OwnUnits.learn(driver, fit.record), fit.own_units
     held = " and the other drivers at their means" * (len(fit.model.drivers) > 1)
     caption = (
         f"Each point is a year. The line, with its 95% band, has any clear trend at its last year{held}."
@@ -204,12 +207,10 @@ def driver_chart(fit: "BetweenYearsFit", driver: str) -> Chart:
     line = effects[effects["term"] == driver].drop(columns="term").rename(columns={"estimate": "y"})
     table = pd.concat([years, line], ignore_index=True)
     for column in ("x", "y", "lower", "upper"):
-        table[column] = natural(driver if column == "x" else response, table[column].to_numpy(float))
-    logs = bool(without_log(driver)[1]), bool(without_log(response)[1])
-    title = f"Yearly {plain_name(response)} and {plain_name(driver)}"
-    x_label, y_label = (natural_label(text, record.unit(text)) for text in (driver, response))
-    draw = partial(draw_years, logs=logs, target=fit.model.target)
-    return Chart("years", title, table, draw, x_label, y_label, caption, height=3.0)
+        table[column] = OwnUnits(driver if column == "x" else response).of(table[column])
+    title = f"Yearly {y.name} and {x.name}"
+    draw = partial(draw_years, logs=(x.is_log, y.is_log), target=fit.model.target)
+    return Chart("years", title, table, draw, x.axis_label, y.axis_label, caption, height=3.0)
 
 
 def draw_levels(axes: "Axes", table: pd.DataFrame, log: bool) -> None:
@@ -222,12 +223,8 @@ def draw_levels(axes: "Axes", table: pd.DataFrame, log: bool) -> None:
 def level_charts(fit: "BetweenYearsFit") -> list[Chart]:
     charts = []
     for name, levels in fit.variables.items():
-        table = pd.DataFrame(
-            {"year": fit.seasons.years, "level": natural(name, levels.values + levels.centre)}
-        )
-        draw, y_label = (
-            partial(draw_levels, log=bool(without_log(name)[1])),
-            natural_label(name, fit.record.unit(name)),
-        )
-        charts.append(Chart("levels", f"Yearly {plain_name(name)}", table, draw, "", y_label))
+        units, level = OwnUnits.learn(name, fit.record), OwnUnits(name).of(levels.values + levels.centre)
+        table = pd.DataFrame({"year": fit.seasons.years, "level": level})
+        draw = partial(draw_levels, log=units.is_log)
+        charts.append(Chart("levels", f"Yearly {units.name}", table, draw, "", units.axis_label))
     return charts

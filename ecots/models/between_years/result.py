@@ -14,9 +14,11 @@ from ecots.models import diagnostics
 from ecots.models.between_years import presentation
 from ecots.models.between_years.estimation import LevelsRegression
 from ecots.models.between_years.levels import Background, Levels, Seasons, columns_of, row_means
+from ecots.models.links import LEVEL
 from ecots.models.model import DRIVER_COLUMNS, ModelResult
+from ecots.models.natural import OwnUnits
 from ecots.models.prediction import by_scenario, in_own_units
-from ecots.models.sizes import natural, plain_name, without_log
+from ecots.models.sizes import plain_name
 from ecots.models.usual import completed
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.distributions import TMixture
@@ -113,7 +115,7 @@ class BetweenYearsFit(ModelResult):
         covariance that the trend takes. A driver is `inseparable` when both are high and its slope is
         unclear. `reliability` is the share of its variance about a line that is not sampling noise.
         """
-        return self._overlap.assign(inseparable=self._overlap["inseparable"] & (self._slopes["p"] >= 0.05))
+        return self._overlap.assign(inseparable=self._overlap["inseparable"] & (self._slopes["p"] >= LEVEL))
 
     def effects(self) -> pd.DataFrame:
         """The response along each driver, with the others at their means and any clear trend at its end."""
@@ -134,17 +136,15 @@ class BetweenYearsFit(ModelResult):
         other drivers stay at their means, and any clear trend at its end. The interval is 95%, and has no
         ends unless the driver's slope is clear. A level under a log is a geometric mean.
         """
-        base = without_log(self.formula.response)[1]
-        check_between("target", target, 0 if base else -np.inf)
+        check_between("target", target, -np.inf if np.isfinite(self.own_units.on_scale(-1)) else 0)
         if not self.model.drivers:
             raise EcotsError("The model has no driver whose level could meet a target: name one.")
-        level = (np.log(target) / np.log(base) if base else target) - self.estimate.response.centre
+        level = self.own_units.on_scale(target) - self.estimate.response.centre
         found = []
         for place, (name, levels) in enumerate(zip(self.model.drivers, self.estimate.drivers, strict=True)):
             seen = levels.values[self.estimate.used]
             ends = np.array([*self.estimate.level_for(place, level), np.nanmin(seen), np.nanmax(seen)])
-            with np.errstate(over="ignore"):
-                found.append((name, *natural(name, ends + levels.centre), not ends[3] <= ends[0] <= ends[4]))
+            found.append((name, *OwnUnits(name).of(ends + levels.centre), not ends[3] <= ends[0] <= ends[4]))
         columns = ["driver", "value", "lower", "upper", "lowest_seen", "highest_seen", "outside"]
         table = pd.DataFrame(found, columns=columns)
         return table.assign(statement=[presentation.requirement(self, r, target) for r in table.itertuples()])

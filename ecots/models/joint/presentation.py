@@ -9,7 +9,8 @@ import pandas as pd
 
 from ecots.models.joint.links import NEXT_STEP
 from ecots.models.links import LEVEL, round_step
-from ecots.models.sizes import NaturalScale, natural, natural_label, plain_name, without_log
+from ecots.models.natural import OwnUnits
+from ecots.models.sizes import NaturalScale, plain_name
 from ecots.numerics.arrays import Floats
 from ecots.phrases import counted, lag_words, listing, p_phrase
 from ecots.results.chart import BLUE, GREY, INK, VERMILION, Chart
@@ -178,8 +179,12 @@ def state_charts(fit: "JointFit") -> list[Chart]:
     caption = "The line is the series without its measurement noise, with a 95% band."
     for name, table in fit.states().groupby("variable", sort=False):
         text, levels = str(name), ["observed", "estimate", "lower", "upper"]
-        shown = table[["time"]].assign(**{key: natural(text, table[key].to_numpy()) for key in levels})
-        draw = partial(draw_state, log=bool(without_log(text)[1]))
-        title, y_label = capitalised(plain_name(text)), natural_label(text, fit.record.unit(text))
+        shown = table[["time"]].assign(**{key: OwnUnits(text).of(table[key]) for key in levels})
+        units = OwnUnits.learn(text, fit.record)
+        draw, title, y_label = (
+            partial(draw_state, log=units.is_log),
+            capitalised(units.name),
+            units.axis_label,
+        )
         charts.append(Chart("states", title, shown, draw, "", y_label, caption * (not charts), True, 2.3))
     return charts

@@ -41,6 +41,21 @@ def test_the_level_that_meets_a_target(fit):
     np.testing.assert_allclose(np.exp(np.add([lower[0], upper[1]], fit.estimate.response.centre)), 15, 2e-3)
 
 
+@pytest.mark.parametrize(
+    ("text", "there", "back"),
+    [("sqrt({})", np.sqrt, np.square), ("log({} + 10)", lambda x: np.log(x + 10), lambda x: np.exp(x) - 10)],
+)
+def test_a_target_is_in_own_units_under_any_transformation(lake, text, there, back):
+    fit = BetweenYears(f"{text.format('chl')} ~ {text.format('tp')}", target=20).fit(lake)
+    by_hand = BetweenYears("y ~ x").fit(lake.assign(y=there(lake["chl"]), x=there(lake["tp"])))
+    row, ends = fit.required(20).iloc[0], ["value", "lower", "upper"]
+    expected = back(by_hand.required(float(there(20)))[ends].to_numpy()[0])
+    np.testing.assert_allclose(row[ends].to_numpy(float), expected, rtol=1e-6)
+    assert "chlorophyll of 20 when total phosphorus is about" in row["statement"]
+    drawn = fit.driver_charts()[0].table
+    assert drawn["y"].min() < 20 < drawn["y"].max() and drawn["x"].min() < 40 < drawn["x"].max()
+
+
 def test_an_unclear_slope_gives_no_requirement(lake):
     row = BetweenYears("log(chl) ~ z").fit(lake).required(15).iloc[0]
     assert (row["lower"], row["upper"]) == (-np.inf, np.inf)
