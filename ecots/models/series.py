@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,15 +30,12 @@ from ecots.models.scenarios import RECENT_YEARS, period_of
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.censoring import Bounded
 from ecots.phrases import amount, counted, listing, span
-from ecots.results.chart import BLUE, Chart
+from ecots.results.chart import Chart
 from ecots.results.document import Block, Bullets, FirstPage, Paragraph, Section
-from ecots.results.drawing import draw_samples, legend_above, log_axis, whole_numbers
+from ecots.results.drawing import draw_fit
 from ecots.results.labels import capitalised, titled
 from ecots.results.result import for_a_page
 from ecots.results.table import Table
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _SHORT_YEARS = 8
 _RARE = 0.05
@@ -193,7 +190,7 @@ class SeriesFit(ModelResult):
         table = table.assign(
             observed=units.of(table["observed"]), fitted=units.of(table["fitted"]), **self.limits()
         )
-        draw = partial(draw_series, log=units.is_log)
+        draw = partial(draw_fit, log=units.is_log)
         censored = any(np.isfinite(limits).any() for limits in self.limits().values())
         caption = "Triangles mark results known only to lie beyond a limit." * censored
         return Chart("fit", "Observed and fitted", table, draw, "", units.axis_label, caption, wide=True)
@@ -266,16 +263,3 @@ class SeriesFit(ModelResult):
             Section("The model in detail", rest, appendix=True),
             *self.notes_and_methods(),
         ]
-
-
-def draw_series(axes: "Axes", table: pd.DataFrame, log: bool) -> None:
-    """`observed` as points, and `fitted` as a line that breaks wherever a step is missing."""
-    time, fitted = table["time"].to_numpy(), table["fitted"].to_numpy()
-    breaks = np.flatnonzero(np.diff(time) > 1.5 * np.median(np.diff(time))) + 1
-    draw_samples(axes, time, table["observed"], table.get("below"), table.get("above"))
-    line = (np.insert(values, breaks, np.nan) for values in (time, fitted))
-    axes.plot(*line, ".-", color=BLUE, linewidth=1.1, markersize=1.5, label="Fitted")
-    legend_above(axes)
-    whole_numbers(axes)
-    if log:
-        log_axis(axes)

@@ -119,23 +119,17 @@ def draw_intervals(axes: "Axes", table: pd.DataFrame, label: str = "term") -> No
     axes.set_ylim(-len(table) + 0.4, 0.6)
 
 
-def draw_fit(axes: "Axes", table: pd.DataFrame) -> None:
-    """`observed` as points and `fitted` as a line that breaks wherever a step is missing."""
+def draw_fit(axes: "Axes", table: pd.DataFrame, log: bool = False) -> None:
+    """`observed` as points, and `fitted` as a line that breaks wherever a step is missing."""
     time, fitted = table["time"].to_numpy(), table["fitted"].to_numpy()
-    spacing = np.diff(time)
-    breaks = np.flatnonzero(spacing > 1.5 * np.median(spacing)) + 1
-    axes.plot(time, table["observed"], "o", color=INK, markersize=2.2, alpha=0.7, label="Observed")
-    axes.plot(
-        np.insert(time, breaks, np.nan),
-        np.insert(fitted, breaks, np.nan),
-        ".-",
-        color=BLUE,
-        linewidth=1.1,
-        markersize=1.5,
-        label="Fitted",
-    )
+    breaks = np.flatnonzero(np.diff(time) > 1.5 * np.median(np.diff(time))) + 1
+    draw_samples(axes, time, table["observed"], table.get("below"), table.get("above"))
+    line = (np.insert(values, breaks, np.nan) for values in (time, fitted))
+    axes.plot(*line, ".-", color=BLUE, linewidth=1.1, markersize=1.5, label="Fitted")
     legend_above(axes)
     whole_numbers(axes)
+    if log:
+        log_axis(axes)
 
 
 def draw_autocorrelation(axes: "Axes", table: pd.DataFrame) -> None:

@@ -18,13 +18,13 @@ from ecots.models.model import DRIVER_COLUMNS, ModelResult
 from ecots.models.natural import OwnUnits
 from ecots.models.prediction import error_shapes, in_own_units, prediction_notes
 from ecots.models.scenarios import Change, Effect
-from ecots.models.series import draw_series
 from ecots.models.sizes import NaturalScale, plain_name
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.glm.data import Family
 from ecots.options import check_between
 from ecots.phrases import lag_label, listing
 from ecots.results.chart import Chart
+from ecots.results.drawing import draw_fit
 from ecots.results.labels import axis_label
 from ecots.results.result import Progress, no_progress
 from ecots.windows.design.anchors import cohort_years, window_in_words
@@ -309,7 +309,7 @@ class SearchResult(ModelResult):
         elif limits:
             caption = "Triangles mark results known only to lie beyond a limit."
         table = table.assign(**{name: units.of(table[name]) for name in table.columns[2:]})
-        draw, name = partial(draw_series, log=units.is_log), self.response_label
+        draw, name = partial(draw_fit, log=units.is_log), self.response_label
         return Chart("fit", "Observed and fitted", table, draw, "", name, caption, wide=True)
 
     @property
