@@ -13,7 +13,7 @@ from scipy.special import ndtr, ndtri
 from ecots.comparison.carried import CarriedLags
 from ecots.comparison.rows import CommonRows
 from ecots.data.expressions import columns_in
-from ecots.data.suspects import without_suspects
+from ecots.data.suspects import without_suspects_in
 from ecots.errors import EcotsError
 from ecots.models.between_years.model import BetweenYears
 from ecots.models.between_years.result import BetweenYearsFit
@@ -108,12 +108,7 @@ class Evidence:
     def without_suspects(self) -> pd.DataFrame | None:
         """The `table` as if no suspect value had been sampled; None if there is none."""
         common = self.common
-        columns = {
-            common.record.column_called(name)
-            for t in [self.response, *common.drivers]
-            for name in columns_in(t)
-        }
-        if (record := without_suspects(common.record, list(filter(None, columns)))) is None:
+        if (record := without_suspects_in(common.record, [self.response, *common.drivers])) is None:
             return None
         models = {name: self.models[name] for name in self.fits if name not in self.chosen_first}
         try:

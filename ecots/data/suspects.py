@@ -5,13 +5,14 @@ repeated without them.
 """
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from ecots.data.expressions import columns_in
 from ecots.data.visits import Visits
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.phrases import MONTHS, listing
@@ -72,7 +73,7 @@ def _one(visits: Visits, place: int, unit: str) -> str:
 
 def suspects(record: "Record", variables: Collection[str]) -> Iterator[tuple[str, Visits, Ints]]:
     """Each variable that has suspects, with all its visits and the places of the suspect ones."""
-    for name in filter(None, map(record.column_called, variables)):
+    for name in dict.fromkeys(filter(None, map(record.column_called, variables))):
         if name not in record.variables:
             continue
         visits = record.visits(name)
@@ -103,6 +104,11 @@ def with_suspects_noted(record: "Record") -> "Record":
         wording = f"Check {{count}} of {label(name)}, used although far from all the rest: {listed}."
         notes.append(Note("suspect", wording, name, len(found), "value"))
     return record if tuple(notes) == record.notes else replace(record, notes=tuple(notes))
+
+
+def without_suspects_in(record: "Record", expressions: Iterable[str]) -> "Record | None":
+    """`without_suspects`, of every column that these expressions read."""
+    return without_suspects(record, dict.fromkeys(name for text in expressions for name in columns_in(text)))
 
 
 def without_suspects(record: "Record", variables: Collection[str]) -> "Record | None":

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ecots.data.expressions import columns_in
 from ecots.data.record import Data, Record
-from ecots.data.suspects import without_suspects
+from ecots.data.suspects import without_suspects_in
 from ecots.data.tables import with_notes
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
@@ -159,10 +158,8 @@ class SeriesFit(ModelResult):
     @cached_property
     def doubts(self) -> dict[str, str]:
         """For each driver's term, a sentence to follow its finding if that rests on suspect values."""
-        names = [
-            name for text in (self.formula.response, *self.formula.expressions) for name in columns_in(text)
-        ]
-        record = None if self.record.is_shared else without_suspects(self.record, dict.fromkeys(names))
+        read = self.formula.response, *self.formula.expressions
+        record = None if self.record.is_shared else without_suspects_in(self.record, read)
         if record is None or not (links := self.links()):
             return {}
         try:

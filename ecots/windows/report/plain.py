@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ecots.data.expressions import columns_in
-from ecots.data.suspects import without_suspects
+from ecots.data.suspects import without_suspects_in
 from ecots.errors import EcotsError
 from ecots.models.links import LEVEL, Link, round_step, unclear_sentence
 from ecots.phrases import counted, listing, span
@@ -101,12 +100,9 @@ def _explained(result: SearchResult) -> list[str]:
 
 def suspect_sentences(result: SearchResult) -> list[str]:
     """A sentence if the verdict or the window is another when the suspect values are left out."""
-    names = [
-        name for text in (*result.formula.responses, *result.formula.expressions) for name in columns_in(text)
-    ]
-    record = (
-        None if result.record.is_shared or result.test is None else without_suspects(result.record, names)
-    )
+    if result.record.is_shared or result.test is None:
+        return []
+    record = without_suspects_in(result.record, [*result.formula.responses, *result.formula.expressions])
     if record is None:
         return []
     opening, best = "Without the values that need checking,", result.best
