@@ -11,7 +11,6 @@ from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats
 from ecots.numerics.multiple_testing import benjamini_hochberg
 from ecots.options import ALL_YEAR
-from ecots.results.labels import label
 from ecots.trends.answers import (
     AdjustedAnswer,
     Answers,
@@ -20,7 +19,7 @@ from ecots.trends.answers import (
     YearComparison,
     YearOfData,
 )
-from ecots.trends.grid import MonthlyGrid, MonthlySeries, monthly_grid, takes_logs
+from ecots.trends.grid import MonthlyGrid, MonthlySeries, monthly_grid, outside_note, takes_logs
 from ecots.trends.options import Plan, StatusPlan, TrendOptions, month_number
 from ecots.trends.questions.adjusted import Weather, adjustment
 from ecots.trends.questions.change import change_points
@@ -32,7 +31,7 @@ from ecots.trends.scale import ScaledGrid, on_scale
 from ecots.trends.slope import trend_answer
 from ecots.trends.smooth import SmoothTrend, smooth_answer
 from ecots.trends.status import status_answer
-from ecots.trends.wording import season_name
+from ecots.trends.wording import label_in_season
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,17 +75,12 @@ def planned(series: MonthlySeries, variable: str, asked: TrendOptions) -> tuple[
     log = takes_logs(asked.transform, grid.values)
     plan = Plan(
         **vars(replace(asked, transform="log" if log else "none")),
-        label=variable if asked.months == ALL_YEAR else f"{label(variable)} ({season_name(asked.months)})",
+        label=variable if asked.months == ALL_YEAR else label_in_season(variable, asked.months),
         year=int(grid.years[-1]),
         unit=series.unit,
         status=StatusPlan(months=asked.months),
     )
-    left_out = int(everything.observed.sum() - grid.observed.sum())
-    return (
-        grid,
-        plan,
-        [f"Months left out as outside the chosen years or season: {left_out:,}."] * bool(left_out),
-    )
+    return grid, plan, outside_note(everything.observed.sum() - grid.observed.sum())
 
 
 def analyse(all_months: MonthlyGrid, plan: Plan, companions: Companions | None = None) -> Analysis:
@@ -167,8 +161,8 @@ def _with_adjusted(analysis: Analysis, companions: Companions) -> Analysis:
     )
     if not answer.trend.reason:
         period = adjusted.period
-        raw_fit, raw = found.unadjusted.between(period.first_year, int(period.years[-1])).line()
-        fit, slope = period.line()
+        raw_fit, raw = found.unadjusted.between(period.first_year, int(period.years[-1])).line
+        fit, slope = period.line
         answer = replace(
             answer,
             share_of_trend=float(1 - slope.mean[0] / raw.mean[0]) if raw.p_value()[0] < plan.alpha else None,

@@ -164,7 +164,7 @@ def adjusted_chart(analysis: Analysis) -> Chart | None:
         return None
     parts = []
     for prefix, period in ("", analysis.period), ("adjusted_", analysis.adjusted.period):
-        (fit, slope), levels = period.line(), period.levels
+        (fit, slope), levels = period.line, period.levels
         line = (
             fit.estimates(np.eye(2 + period.nuisance.shape[2])[0])
             + slope.mean * levels.of(period.cell_times[:, :, None])[:, 0]

@@ -237,6 +237,11 @@ def monthly_grid(series: MonthlySeries, changes: tuple[int, ...] = ()) -> Monthl
     return MonthlyGrid(first_year, layers[0], layers[1], _half_range(*layers), visits, change_cells)
 
 
+def outside_note(months: int) -> list[str]:
+    """A sentence that counts the months outside the chosen years and season, if there are any."""
+    return [f"Months left out as outside the chosen years or season: {months:,}."] * bool(months)
+
+
 def suits_logs(values: Floats) -> bool:
     """Whether a variable is a skewed positive amount, which varies by factors.
 

@@ -102,12 +102,9 @@ class ScaledGrid(MonthlyGrid):
         """The yearly levels on an intercept, `columns` (years by months by columns) and the `nuisance`."""
         return self.levels.regression(self.levels.of(np.dstack([columns, self.nuisance])), persistence)
 
+    @cached_property
     def line(self) -> tuple[YearlyRegression, TMixture]:
         """The regression on time, and its slope a year."""
-        return self._line
-
-    @cached_property
-    def _line(self) -> tuple[YearlyRegression, TMixture]:
         fit = self.regression(self.cell_times)
         return fit, fit.contrasts(np.eye(2 + self.nuisance.shape[2])[1])
 

@@ -6,7 +6,7 @@ from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.phrases import span
 from ecots.results.labels import label
-from ecots.trends.grid import MonthlyGrid, monthly_grid, series_by_site
+from ecots.trends.grid import MonthlyGrid, monthly_grid, outside_note, series_by_site
 from ecots.trends.options import SeriesOptions, month_number
 from ecots.trends.scale import ScaledGrid
 from ecots.trends.trend import monthly_record, notes_of
@@ -25,8 +25,7 @@ class SiteSeries:
 
     def notes_for(self, used: ScaledGrid) -> tuple[str, ...]:
         """The record's notes, then those on the part that was `used`."""
-        outside = int(self.grid.observed.sum() - used.observed.sum())
-        left_out = [f"Months left out as outside the chosen years or season: {outside:,}."] * bool(outside)
+        left_out = outside_note(self.grid.observed.sum() - used.observed.sum())
         return (*self.notes, *left_out, *used.notes, *self.staleness())
 
     def staleness(self) -> list[str]:

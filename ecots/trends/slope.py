@@ -95,7 +95,7 @@ def _between_years(
 ) -> TrendAnswer:
     """The test of a line through the yearly levels, whose interval Sen's slope then takes."""
     try:
-        fit, line = scaled.line()
+        fit, line = scaled.line
         rate = float(line.mean[0])
     except EcotsError:
         rate = np.nan

@@ -84,7 +84,7 @@ class SmoothTrend:
     def p_value(self) -> float:
         """The test that f is flat, joined with that of a straight line, which needs less evidence."""
         curved = self.fit.p_value(np.eye(len(self._bends))[self._bends])
-        return cauchy_combination([curved, float(self.grid.line()[1].p_value()[0])])
+        return cauchy_combination([curved, float(self.grid.line[1].p_value()[0])])
 
     @cached_property
     def direction(self) -> Ints:

@@ -35,6 +35,14 @@ def season_name(months: tuple[int, ...]) -> str:
     return listing(MONTHS[month - 1] for month in months)
 
 
+def label_in_season(variable: str, months: tuple[int, ...]) -> str:
+    """
+    >>> label_in_season("chl", (6, 7, 8)), label_in_season("chl", ALL_YEAR)
+    ('chlorophyll (June-August)', 'chlorophyll')
+    """
+    return label(variable) + f" ({season_name(months)})" * (months != ALL_YEAR)
+
+
 def signed_percent(value: float) -> str:
     """A fall is never rounded to 100%, which would mean that nothing is left.
 

@@ -63,7 +63,7 @@ class Lake:
         return table[["power", "wrong_class", "wrong_by_sampling"]].to_numpy()
 
     def finds_the_trend(self, rng, visits):
-        slope = on_scale(self.grid(rng, self.years, visits, SLOPE), log=True).line()[1]
+        slope = on_scale(self.grid(rng, self.years, visits, SLOPE), log=True).line[1]
         return slope.p_value()[0] < 0.05 and slope.mean[0] > 0
 
     def true_mean(self, water):

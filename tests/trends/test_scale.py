@@ -7,7 +7,7 @@ from tests.trends.lakes import Lake
 
 
 def slope_of(grid):
-    return on_scale(grid, log=True).line()[1].mean[0]
+    return on_scale(grid, log=True).line[1].mean[0]
 
 
 def test_logs_are_taken_before_visits_are_averaged():

@@ -85,7 +85,7 @@ def adjustment(
     covariates = np.zeros((len(grid.values), len(blocks)))
     covariates[levels.rows] = levels.of(np.dstack([block.mean(axis=2) for block in blocks]))
     partly = replace(scaled.less(prompt), covariates=covariates, covariates_from=grid.first_year)
-    fit, line = partly.line()
+    fit, line = partly.line
     if np.isnan(line.mean[0]):
         raise EcotsError(f"{listing(plan.adjust_for)} cannot be told apart from the passing of time")
     slow = np.nan_to_num(fit.estimates(np.eye(2 + partly.nuisance.shape[2])[-len(blocks) :]))

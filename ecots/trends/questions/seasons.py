@@ -31,7 +31,7 @@ def seasons_answer(scaled: ScaledGrid, trend: TrendAnswer, plan: Plan) -> Season
         ):
             continue
         with suppress(EcotsError):
-            if rate := scaled.shifts(part.line()[1], plan.level)[0]:
+            if rate := scaled.shifts(part.line[1], plan.level)[0]:
                 months = tuple(month for month in quarter if month in plan.months)
                 parts.append(part)
                 trends.append(SeasonTrend(months=months, years=len(part.levels.rows), rate=rate))

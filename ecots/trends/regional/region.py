@@ -144,7 +144,7 @@ def _described(slope: TMixture, log: bool, alpha: float) -> list[float]:
 def _site_table(sites: Mapping[str, ScaledGrid], found: Pooled, log: bool, alpha: float) -> pd.DataFrame:
     adjusted = benjamini_hochberg(found.p_differences)
     rows = [
-        (name, *site.levels.years[[0, -1]], len(site.levels.years), *_described(site.line()[1], log, alpha))
+        (name, *site.levels.years[[0, -1]], len(site.levels.years), *_described(site.line[1], log, alpha))
         for name, site in sites.items()
     ]
     return pd.DataFrame(rows, columns=SITE_COLUMNS[:-3]).assign(

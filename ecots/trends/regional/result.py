@@ -11,7 +11,7 @@ import pandas as pd
 from ecots.data.record import Data
 from ecots.data.suspects import without_suspects
 from ecots.numerics.multiple_testing import benjamini_hochberg
-from ecots.options import ALL_YEAR, check_choice
+from ecots.options import check_choice
 from ecots.phrases import counted
 from ecots.results.chart import Chart
 from ecots.results.document import FirstPage
@@ -19,7 +19,7 @@ from ecots.results.labels import label
 from ecots.results.result import Result
 from ecots.results.table import Table
 from ecots.trends.answers import Direction
-from ecots.trends.grid import MonthlyGrid, can_be_logged, suits_logs
+from ecots.trends.grid import MonthlyGrid, can_be_logged, outside_note, suits_logs
 from ecots.trends.regional.charts import region_chart, sites_chart
 from ecots.trends.regional.options import ALL_SITES, RegionalOptions
 from ecots.trends.regional.region import Region, region_of
@@ -28,7 +28,7 @@ from ecots.trends.scale import FURTHEST_MONTH, ScaledGrid, on_scale
 from ecots.trends.sites import every_site
 from ecots.trends.status import usually_better
 from ecots.trends.trend import monthly_record
-from ecots.trends.wording import season_name
+from ecots.trends.wording import label_in_season
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,8 +104,7 @@ class RegionalTrend(Result):
 
     @property
     def _label(self) -> str:
-        months = self.options.months
-        return label(self.variable) + f" ({season_name(months)})" * (months != ALL_YEAR)
+        return label_in_season(self.variable, self.options.months)
 
     @property
     def title(self) -> str:
@@ -176,10 +175,9 @@ def regional_of(
     }
     adjusted = benjamini_hochberg(np.array([each.p for each in groups.values()])).tolist()
     groups = {name: replace(each, q=q) for (name, each), q in zip(groups.items(), adjusted, strict=True)}
-    if outside := sum(
-        int(grids[name].observed.sum() - grid.observed.sum()) for name, grid in seasons.items()
-    ):
-        notes.append(f"Months left out as outside the chosen years or season: {outside:,}.")
+    notes += outside_note(
+        sum(grids[name].observed.sum() - grid.observed.sum() for name, grid in seasons.items())
+    )
     return RegionalTrend(
         variable, unit, options, region_of(sites, log=log, alpha=options.alpha), groups, notes
     )

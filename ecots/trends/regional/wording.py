@@ -6,6 +6,7 @@ from ecots.phrases import amount, chance, counted, listing, percent
 from ecots.results.labels import capitalised
 from ecots.trends.options import Better
 from ecots.trends.regional.region import Region
+from ecots.trends.wording import is_improvement
 
 _MOST_NAMED = 5
 
@@ -33,12 +34,16 @@ class RegionWording:
         rose = region.estimate > 0
         if region.q < self.alpha:
             ends = sorted([abs(region.lower), abs(region.upper)])
-            judgement = {True: ", which is an improvement", False: ", which is a change for the worse"}
+            judgement = {
+                None: "",
+                True: ", which is an improvement",
+                False: ", which is a change for the worse",
+            }
             return (
                 f"{capitalised(self.label)} {'rose' if rose else 'fell'} {where}, by about "
                 f"{self.size(abs(region.estimate), region.log)} a year at a typical site "
                 f"({self.size(ends[0], region.log)} to {self.size(ends[1], region.log)})"
-                f"{judgement[rose == (self.better == 'higher')] * (self.better != 'neither')}."
+                f"{judgement[is_improvement(rose, self.better)]}."
             )
         likelier = max(region.probability_rising, 1 - region.probability_rising)
         lean = f" A {'rise' if rose else 'fall'} is the likelier ({chance(likelier)})." * (likelier >= 2 / 3)

@@ -12,12 +12,11 @@ import pandas as pd
 
 from ecots.data.record import Data
 from ecots.data.suspects import without_suspects
-from ecots.options import ALL_YEAR
 from ecots.phrases import amount, chance, counted, listing, percent
 from ecots.results.chart import GREY, SERIES, Chart
 from ecots.results.document import FirstPage
 from ecots.results.drawing import legend_above, whole_numbers
-from ecots.results.labels import label, titled
+from ecots.results.labels import titled
 from ecots.results.result import Result
 from ecots.results.table import Table
 from ecots.trends.sampling.options import LONGEST, SHORTEST, SamplingOptions
@@ -25,7 +24,7 @@ from ecots.trends.sampling.power import DRAWS
 from ecots.trends.sampling.programmes import RISKS, USUAL_DISTANCE, Programmes, programmes
 from ecots.trends.scale import ScaledGrid
 from ecots.trends.sites import SiteSeries, only_site, site_record
-from ecots.trends.wording import season_name
+from ecots.trends.wording import label_in_season
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -79,8 +78,7 @@ class SamplingPlan(Result):
 
     @property
     def _label(self) -> str:
-        months = self.options.months
-        return label(self.series.variable) + f" ({season_name(months)})" * (months != ALL_YEAR)
+        return label_in_season(self.series.variable, self.options.months)
 
     @property
     def _trend(self) -> str:

@@ -79,7 +79,7 @@ def test_non_detects_do_not_shrink_the_noise():
 def test_the_power_is_that_of_the_trend_test():
     rng = np.random.default_rng(0)
     noise = replace(WHITE, year_sd=0.3, year_rho=0.5, spell_sd=0.4, spell_rho=0.3, scatter_sd=0.0)
-    slopes = [on_scale(grid_of(np.exp(logs(rng, 20, 0.05))), log=True).line()[1] for _ in range(300)]
+    slopes = [on_scale(grid_of(np.exp(logs(rng, 20, 0.05))), log=True).line[1] for _ in range(300)]
     found = np.mean([slope.below(0.0)[0] < 0.025 for slope in slopes])
     assert TrendPower.of(noise, 12, 20, 0.05).by_year(0.05)[20 - 6] == pytest.approx(found, abs=0.08)
 
