@@ -72,15 +72,15 @@ def chance(value: float) -> str:
     return "over 99%" if value > 0.99 else "under 1%" if value < 0.01 else f"{value:.0%}"
 
 
-def changed_by(ratio: float, lower: str = "lower", higher: str = "higher") -> str:
+def changed_by(ratio: float) -> str:
     """A ratio of new to old, in round words.
 
     >>> [changed_by(ratio) for ratio in (0.66, 0.93, 1.4, 3.04)]
     ['about a third lower', 'about 7% lower', 'about 40% higher', 'about 3.0 times as high']
     """
     if ratio >= 2:
-        return f"about {amount(ratio)} times as {'high' if higher == 'higher' else 'much'}"
-    change, way = abs(ratio - 1), lower if ratio < 1 else higher
+        return f"about {amount(ratio)} times as high"
+    change, way = abs(ratio - 1), "lower" if ratio < 1 else "higher"
     if change < 0.005 or (ratio < 1 and change > 0.99):
         return f"{'under 1%' if change < 0.5 else 'over 99%'} {way}"
     named = [name for name, share in _FRACTIONS.items() if abs(change - share) < 0.015]

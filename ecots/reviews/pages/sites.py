@@ -59,9 +59,9 @@ def _series_section(series: ReviewedSeries, folded: bool) -> Section:
     )
 
 
-def study_section(study: StudyResult, place: str = "", *, folded: bool = False) -> Section:
+def study_section(study: StudyResult, *, folded: bool = False) -> Section:
     """What a study's own first page says, with the rest folded beneath."""
-    record, heading = study.record, capitalised(study.heading) + place
+    record, heading = study.record, capitalised(study.heading)
     if record.error:
         return Section(heading, [Paragraph(f"This could not be done. {record.error}")])
     tables = [table for table in study.tables if len(table.data) <= _MOST_ROWS][:_MOST_TABLES]
