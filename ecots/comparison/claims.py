@@ -45,8 +45,7 @@ class Claim:
         estimate, lower, upper = (scale.signed(end * step) for end in self.slope)
         figures = f"95% interval {lower} to {upper}; {p_phrase(self.p)}"
         if brief:
-            per = scale.per if step == 1 else f"per {step:g} {scale.driver_unit}".strip()
-            return f"{estimate} {per}" + f"; {figures}" * (not plain)
+            return f"{estimate} {scale.per_step(step)}" + f"; {figures}" * (not plain)
         text = scale.sentence(self.slope[0], self.when * (self.when != BETWEEN_YEARS), step)
         text = text if named else text.replace(f"doubling {name}", f"doubling {agreeing(name, 'it')}", 1)
         return text + f" ({figures})" * (not plain)

@@ -69,9 +69,12 @@ class NaturalScale:
         'Change (%) per 10 °C'
         """
         text = "Change" + f" ({self.suffix.strip()})" * bool(self.suffix)
-        if step is None or step == 1 or without_log(self.driver)[1]:
-            return text if step is None else f"{text} {self.per}"
-        return f"{text} per {step:g} {self.driver_unit}".strip()
+        return text if step is None else f"{text} {self.per_step(step)}"
+
+    def per_step(self, step: float) -> str:
+        """As `per`, for a `step` in a driver that is not logged."""
+        is_plain = step == 1 or without_log(self.driver)[1]
+        return self.per if is_plain else f"per {step:g} {self.driver_unit}".strip()
 
     @property
     def per(self) -> str:

@@ -69,11 +69,10 @@ def _finding(fit: "BetweenYearsFit", row: Any, is_inseparable: bool, plain: bool
     step = round_step(row.driver, fit.variables[row.driver].values)
     interval = f"{scale.signed(step * row.lower)} to {scale.signed(step * row.upper)}"
     if row.p >= LEVEL:
-        per = scale.per if step == 1 else f"per {step:g} {scale.driver_unit}".strip()
         test = f" ({p_phrase(row.p)})" * (not plain)
         return (
             f"No link between years was found for {driver}{test}. The record allows a change in {response} "
-            f"of anything from {interval} {per}."
+            f"of anything from {interval} {scale.per_step(step)}."
         )
     figures = f" (95% interval {interval}; {p_phrase(row.p)})" * (not plain)
     return (
