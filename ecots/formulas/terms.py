@@ -39,7 +39,7 @@ class Curve:
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
+class Indicators:
     """An indicator for each of an expression's labels from the `first` on."""
 
     expression: str
@@ -47,7 +47,7 @@ class Levels:
     first: int
 
     @classmethod
-    def learn(cls, expression: str, record: Record, rows: Bools, first: int) -> "Levels":
+    def learn(cls, expression: str, record: Record, rows: Bools, first: int) -> "Indicators":
         seen = pd.unique(record.labels(expression)[rows])
         if len(seen) > MOST_COLUMNS:
             raise EcotsError(f"{expression} has over {MOST_COLUMNS:,} levels: too many to fit as a factor.")
@@ -158,7 +158,7 @@ def _linear(term: Term, record: Record, rows: Bools, spanned: set[frozenset[str]
     for text in term.factors:
         if record.is_factor(text):
             rest = frozenset(term.factors) - {text}
-            factors.append(levels := Levels.learn(text, record, rows, first=int(rest in spanned)))
+            factors.append(levels := Indicators.learn(text, record, rows, first=int(rest in spanned)))
             names.append([f"{text}[{level}]" for level in levels.levels[levels.first :]])
             spanned.add(rest)
         else:

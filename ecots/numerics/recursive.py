@@ -84,7 +84,7 @@ class RecursiveRegression(YearlyRegression):
         errors = np.sqrt((fits.inverse @ row @ row)[:, :, None] * fits.variances)
         return SlopeTests(np.einsum("p,gkpm->gkm", row, fits.coefficients), errors, fits.weights, fits.df)
 
-    def _growing(self, whitened: Floats, lengths: Ints, known_from: Ints | int) -> "_Fits":
+    def _growing(self, whitened: Floats, lengths: Ints, known_from: Ints | int) -> "_GrowingFits":
         """`known_from` is the number of years from whose months the sampling variance was found."""
         design = self._whitened[:, :, :-1]
         within = 1.0 * (np.arange(design.shape[1]) < lengths[:, None])
@@ -100,11 +100,11 @@ class RecursiveRegression(YearlyRegression):
         logdets = np.log(self._variances).T @ within.T + np.linalg.slogdet(grams)[1]
         evidence = log_evidence(squares, logdets[:, :, None], df, known, known_df)
         weights = softmax(self.log_prior[:, None, None] + evidence, axis=0)
-        return _Fits(coefficients, inverse, squares / df, weights, df)
+        return _GrowingFits(coefficients, inverse, squares / df, weights, df)
 
 
 @dataclass(frozen=True, eq=False)
-class _Fits:
+class _GrowingFits:
     """Each array runs over error models, then lengths of record, and last over series."""
 
     coefficients: Floats

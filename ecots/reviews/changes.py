@@ -6,7 +6,7 @@ from typing import Any
 
 from ecots import __version__
 from ecots.phrases import listing
-from ecots.reviews.stored import FORMAT_VERSION, Change, Movement, ReviewRecord, SeriesRecord
+from ecots.reviews.stored import FORMAT_VERSION, Movement, ReviewChange, ReviewRecord, SeriesRecord
 from ecots.trends.answers import Answers, Estimate
 
 # These words are stored in results.json. Changes are listed in this order.
@@ -63,17 +63,17 @@ def compared_with(
                 then = _verdicts(again[place]).get(kind)
                 cause = NEW_DATA if then == old else " or ".join([METHOD, *others]) if then == new else BOTH
             changes.append(
-                Change(kind=kind, site=site, variable=variable, before=old, after=new, cause=cause)
+                ReviewChange(kind=kind, site=site, variable=variable, before=old, after=new, cause=cause)
             )
         if before and not before.error and not series.error:
             movements.append(_movement(before.answers, series))
-    changes += [Change(kind=GONE, site=site, variable=variable) for site, variable in earlier]
+    changes += [ReviewChange(kind=GONE, site=site, variable=variable) for site, variable in earlier]
     changes += settings
     changes.sort(key=lambda change: KINDS.index(change.kind))
     return replace(current, previous_year=previous.year, changes=tuple(changes), movements=tuple(movements))
 
 
-def _bears_on(setting: Change, series: SeriesRecord) -> bool:
+def _bears_on(setting: ReviewChange, series: SeriesRecord) -> bool:
     key = setting.before or setting.after
     own = (f"variables.{series.variable}.", f"sites.{series.site}.", "method_changes.", "data.", "seasons.")
     return key.startswith((*own, "periods.", "significance.", "sufficiency."))
@@ -123,7 +123,9 @@ def _movement(old: Answers, series: SeriesRecord) -> Movement:
     )
 
 
-def _settings(before: Mapping[str, Any], after: Mapping[str, Any], chosen: Collection[str]) -> list[Change]:
+def _settings(
+    before: Mapping[str, Any], after: Mapping[str, Any], chosen: Collection[str]
+) -> list[ReviewChange]:
     """A default that is new, or that a new release has changed, is no change of the user's."""
 
     def described(key: str, settings: Mapping[str, Any]) -> str:
@@ -131,4 +133,6 @@ def _settings(before: Mapping[str, Any], after: Mapping[str, Any], chosen: Colle
 
     keys = sorted(key for key in {*before, *chosen} if before.get(key) != after.get(key))
     keys = [key for key in keys if key in chosen or (key, before[key]) not in _EARLIER_DEFAULTS]
-    return [Change(kind=SETTING, before=described(key, before), after=described(key, after)) for key in keys]
+    return [
+        ReviewChange(kind=SETTING, before=described(key, before), after=described(key, after)) for key in keys
+    ]

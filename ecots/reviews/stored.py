@@ -44,7 +44,7 @@ class SeriesRecord:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Change:
+class ReviewChange:
     """Something that differs from the previous review. A setting has no site or variable.
 
     A verdict has a `cause` only if the previous review came from an earlier release.
@@ -95,7 +95,7 @@ class ReviewRecord:
     previous_year: int | None = None
     findings: tuple[str, ...] = ()
     series: tuple[SeriesRecord, ...]
-    changes: tuple[Change, ...] = ()
+    changes: tuple[ReviewChange, ...] = ()
     movements: tuple[Movement, ...] = ()
     drivers: tuple[DriverRecord, ...] = ()
     notes: tuple[str, ...] = ()

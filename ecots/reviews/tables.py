@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ecots.reviews.series import ReviewedSeries
-from ecots.reviews.stored import Change, ReviewRecord, SeriesRecord
+from ecots.reviews.stored import ReviewChange, ReviewRecord, SeriesRecord
 from ecots.trends import tables as rows
 from ecots.trends.tables import Row, class_rows, smooth_rows, status_row, trend_row, year_rows
 
@@ -69,7 +69,7 @@ def failures(record: ReviewRecord) -> pd.DataFrame:
 
 
 def changes(record: ReviewRecord) -> pd.DataFrame:
-    return pd.DataFrame(map(asdict, record.changes), columns=[field.name for field in fields(Change)])
+    return pd.DataFrame(map(asdict, record.changes), columns=[field.name for field in fields(ReviewChange)])
 
 
 def movements(record: ReviewRecord) -> pd.DataFrame:

@@ -75,7 +75,7 @@ def plan_windows(
         runs * sum(lengths) * len(grid) * (len(sizes) + _REARRANGEMENTS // _TESTED_EVERY),
     )
 
-    study = _Study(search, _YearlyWeather.of(search, is_simulated=weather is None), window, baseline)
+    study = _SimulatedStudy(search, _YearlyWeather.of(search, is_simulated=weather is None), window, baseline)
     found, chance = [], []
     for done, (length, run) in enumerate((length, run) for length in lengths for run in range(runs)):
         progress("Simulating searches", done, len(lengths) * runs)
@@ -180,7 +180,7 @@ class _YearlyWeather:
 
 
 @dataclass(frozen=True, eq=False)
-class _Study:
+class _SimulatedStudy:
     search: WindowSearch
     weather: _YearlyWeather
     window: tuple[int, int]

@@ -11,7 +11,7 @@ import warnings
 import numpy as np
 
 import ecots
-from ecots.models.joint.state_space import Smoother
+from ecots.models.joint.state_space import KalmanSmoother
 from tests.benchmarks import Timing, measure, seconds
 from tests.models.joint.records import by_statsmodels, chain
 
@@ -36,7 +36,7 @@ def run():
         yield Timing("Joint, with intervals", name, ours, "VARMAX", seconds(lambda t=table: varmax(t)), 30)
         at = model.fit(table).estimate.smoother
         theirs = seconds(lambda s=at: by_statsmodels(s.series, s.dynamics))
-        ours = measure(lambda s=at: Smoother(s.series, s.dynamics).score())
+        ours = measure(lambda s=at: KalmanSmoother(s.series, s.dynamics).score())
         yield Timing("One likelihood and gradient", name, ours, "KalmanSmoother", theirs, 2)
     for years in 30, 300:
         samples = ecots.simulate.lake(years, start=1700).samples

@@ -165,7 +165,7 @@ class LastingLevels:
 
 
 @dataclass(frozen=True)
-class Background:
+class YearlyBackground:
     """The terms beside the drivers: an intercept, and a trend over `span` that is flat beyond it.
 
     One long change is one event, which any other could have matched by chance. So the trend takes in the
@@ -181,7 +181,7 @@ class Background:
     @classmethod
     def learn(
         cls, seasons: Seasons, rows: Bools, used: Bools, drivers: list[Levels], *, trend: bool
-    ) -> "Background":
+    ) -> "YearlyBackground":
         first, last = seasons.years[used][[0, -1]].tolist()
         drifts = seasons.is_yearly(rows) and len(np.unique(seasons.record.months[rows])) > 1
         learnt = cls((first, last), trend, drifts)

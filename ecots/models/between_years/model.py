@@ -10,7 +10,7 @@ from ecots.data.record import Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
 from ecots.models.between_years.estimation import LevelsRegression
-from ecots.models.between_years.levels import Background, Levels, Seasons
+from ecots.models.between_years.levels import Levels, Seasons, YearlyBackground
 from ecots.models.between_years.result import BetweenYearsFit
 from ecots.models.model import SeriesModel, is_constant
 from ecots.models.usual import completed
@@ -96,7 +96,7 @@ class BetweenYears(SeriesModel[BetweenYearsFit]):
         response = self._levels(seasons, formula.response, rows, True)
         drivers = [self._levels(seasons, text, True, response.known) for text in self.drivers]
         used = response.known & np.any([each.known for each in drivers or [response]], axis=0)
-        background = Background.learn(seasons, rows, used, drivers, trend=self.trend)
+        background = YearlyBackground.learn(seasons, rows, used, drivers, trend=self.trend)
         columns = background.columns(seasons, rows)
         if used.sum() < (fewest := columns.shape[1] + len(drivers) + _SPARE_YEARS):
             raise EcotsError(

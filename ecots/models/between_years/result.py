@@ -13,7 +13,7 @@ from ecots.errors import EcotsError
 from ecots.models import diagnostics
 from ecots.models.between_years import presentation
 from ecots.models.between_years.estimation import LevelsRegression
-from ecots.models.between_years.levels import Background, Levels, Seasons, columns_of, row_means
+from ecots.models.between_years.levels import Levels, Seasons, YearlyBackground, columns_of, row_means
 from ecots.models.links import LEVEL
 from ecots.models.model import DRIVER_COLUMNS, ModelResult
 from ecots.models.natural import OwnUnits
@@ -47,7 +47,7 @@ class BetweenYearsFit(ModelResult):
     """A fitted `BetweenYears`."""
 
     model: "BetweenYears"
-    background: Background
+    background: YearlyBackground
     estimate: LevelsRegression
 
     @property

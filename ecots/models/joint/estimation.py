@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ecots.errors import EcotsError
-from ecots.models.joint.state_space import Dynamics, NoisySeries, Smoother
+from ecots.models.joint.state_space import Dynamics, KalmanSmoother, NoisySeries
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.censoring import truncated_moments
 
@@ -91,7 +91,7 @@ class Parametrisation:
 class JointEstimate:
     """The most probable dynamics. `moves` says how a missing value's expectation follows each parameter."""
 
-    smoother: Smoother
+    smoother: KalmanSmoother
     directions: Dynamics
     covariance: Floats
     moves: Floats
@@ -104,7 +104,7 @@ class JointEstimate:
         return np.asarray(smoother.signal_errors(rng, count) + noise + self.moves @ parameters)
 
 
-def _with_stand_ins(smoother: Smoother, lower: Floats, upper: Floats) -> tuple[NoisySeries, float]:
+def _with_stand_ins(smoother: KalmanSmoother, lower: Floats, upper: Floats) -> tuple[NoisySeries, float]:
     """A round of expectation propagation, and the most that it moved any censored value.
 
     Each is replaced by the noisy value that gives it the mean and variance which its bounds do.
@@ -129,15 +129,15 @@ def estimate(
     layout = Parametrisation(outside, int(series.groups.max()))
     centre, tightness = layout.prior
 
-    def height(smoother: Smoother, point: Floats) -> float:
+    def height(smoother: KalmanSmoother, point: Floats) -> float:
         return smoother.log_likelihood - float(tightness @ (point - centre) ** 2) / 2
 
     point, moved, rise = centre, 0.0, np.inf
-    smoother = Smoother(series, layout.dynamics(point))
+    smoother = KalmanSmoother(series, layout.dynamics(point))
     for _ in range(_MOST_STEPS):
         if (lower < upper).any() and (moved >= 0.01 or rise >= 0.1):
             series, moved = _with_stand_ins(smoother, lower, upper)
-            smoother = Smoother(series, smoother.dynamics)
+            smoother = KalmanSmoother(series, smoother.dynamics)
         directions = layout.directions(point)
         by_element = zip(vars(directions).values(), vars(smoother.score()).values(), strict=True)
         gradient = sum(np.tensordot(way, score, score.ndim) for way, score in by_element)
@@ -151,7 +151,7 @@ def estimate(
             return JointEstimate(smoother, directions, covariance, moves)
         step *= _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)
         for _ in range(20):
-            trial = Smoother(series, layout.dynamics(point + step))
+            trial = KalmanSmoother(series, layout.dynamics(point + step))
             if height(trial, point + step) > height(smoother, point) + gradient @ step / 10:
                 point, smoother = point + step, trial
                 break

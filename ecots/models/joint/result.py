@@ -14,7 +14,7 @@ from ecots.models.joint import presentation
 from ecots.models.joint.estimation import JointEstimate
 from ecots.models.joint.links import NEXT_STEP, link_table
 from ecots.models.joint.series import ScaledSeries
-from ecots.models.joint.state_space import NoisySeries, Smoother
+from ecots.models.joint.state_space import KalmanSmoother, NoisySeries
 from ecots.models.links import LEVEL
 from ecots.models.model import DRIVER_COLUMNS, ModelResult
 from ecots.models.prediction import Expected, by_scenario, error_shapes, prediction_notes, prediction_table
@@ -132,7 +132,9 @@ class JointFit(ModelResult):
         anomalies = (values - series.offsets[record.months - 1]) / series.scales - usual
         spread = series.spreads[record.months - 1]
         plain = NoisySeries(anomalies, 0 * spread[:, :1], np.zeros(1, int), spread, spread**2, 0 * spread)
-        smoother = Smoother(plain, replace(fitted.dynamics, components=fitted.dynamics.components[:, :0]))
+        smoother = KalmanSmoother(
+            plain, replace(fitted.dynamics, components=fitted.dynamics.components[:, :0])
+        )
         variance = smoother.signal_variance + smoother.noise
         means = series.unscaled(usual + smoother.signal, record.months)
         return means[:, 0], variance[:, 0] * series.scales[0] ** 2

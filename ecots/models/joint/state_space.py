@@ -99,7 +99,7 @@ class BlockCholesky:
         return diagonal, diagonal[1:] @ _transposed(self._up)
 
 
-class Smoother:
+class KalmanSmoother:
     """The states and coefficients given all the values, and the likelihood with its derivatives.
 
     With V the covariance of the observed values, `weighted` is V^-1 z.

@@ -21,13 +21,13 @@ def outlook_sentences(answer: OutlookAnswer, label: str, unit: str = "") -> list
     """The findings, with the one that matters most first. `label` names the variable in mid-sentence."""
     if answer.reason:
         return [f"There is too little data for an outlook on {label}: {answer.reason}."]
-    words = _Wording(answer, label, unit)
+    words = _OutlookWording(answer, label, unit)
     sentences = [words.limit(), words.level(), words.trend(), words.bloom(answer.bloom), words.track_record()]
     return [sentence for sentence in sentences if sentence]
 
 
 @dataclass(frozen=True)
-class _Wording:
+class _OutlookWording:
     answer: OutlookAnswer
     label: str
     unit: str

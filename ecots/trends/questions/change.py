@@ -36,7 +36,7 @@ CUT_OFFS = {
 
 
 @dataclass(frozen=True, eq=False)
-class _Model:
+class _Candidate:
     """A regression under each error model, with what it leaves of the columns that could join it."""
 
     grams: Floats
@@ -74,10 +74,10 @@ class _Model:
         left = np.maximum(1 - explained / squares, 1e-12)
         return self.log_evidence[:, None] - df / 2 * np.log(left), np.sqrt(left * squares / df)
 
-    def joined_by(self, column: int, prior: tuple[float, float]) -> "_Model":
+    def joined_by(self, column: int, prior: tuple[float, float]) -> "_Candidate":
         row, product = self.grams[:, column], self.products[:, column]
         pulls = row / (row[:, column, None] + 1e-9)
-        return _Model(
+        return _Candidate(
             self.grams - pulls[:, :, None] * row[:, None],
             self.products - pulls * product[:, None],
             np.maximum(self.squares - product**2 / (row[:, column] + 1e-9), 1e-12 * self.squares),
@@ -87,7 +87,7 @@ class _Model:
 
 
 @dataclass(frozen=True, eq=False)
-class Scan:
+class StepEvidence:
     """The evidence for a further step at each of `places`, which count the years that have a level."""
 
     log_factor: float
@@ -101,7 +101,7 @@ def _steps(scaled: ScaledGrid, places: Ints | list[int]) -> Floats:
     return np.asarray(scaled.cells[:, :, None] >= scaled.cells[scaled.levels.rows[places], 0], dtype=float)
 
 
-def scan(scaled: ScaledGrid, known: list[int], *, pairs: bool = True) -> Scan | None:
+def scan(scaled: ScaledGrid, known: list[int], *, pairs: bool = True) -> StepEvidence | None:
     """Weigh a further step, given those at the `known` places. None if there is no room for one."""
     count = len(scaled.levels.rows)
     places = np.arange(count)
@@ -111,7 +111,7 @@ def scan(scaled: ScaledGrid, known: list[int], *, pairs: bool = True) -> Scan | 
         return None
     time = (scaled.cell_times - scaled.levels.years.mean()) / np.ptp(scaled.levels.years)
     columns = scaled.levels.of(np.dstack([time, 4 * time**2, _steps(scaled, places)]))
-    flat = _Model(*fit.remainders(columns), fit.log_weights, fit.df)
+    flat = _Candidate(*fit.remainders(columns), fit.log_weights, fit.df)
     line = flat.joined_by(0, _SMOOTH)
     each = {
         "line": line.log_evidence[:, None],
@@ -134,7 +134,7 @@ def scan(scaled: ScaledGrid, known: list[int], *, pairs: bool = True) -> Scan | 
         best = [ends[odds["there and back"].argmax()] for ends in (first, second)]
     log_factor = float(np.log(stepped + paired + 1e-300) - np.log(smooth + 1e-300))
     chances = (single + 1e-300) / (single + 1e-300).sum()
-    return Scan(
+    return StepEvidence(
         log_factor, places, chances, tuple(places[best].tolist()), totals["step on line"] > totals["step"]
     )
 

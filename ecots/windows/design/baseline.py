@@ -250,7 +250,7 @@ def _stretches(options: WindowModel[Any], record: Record, reference: str, years:
 
 
 @dataclass(frozen=True, eq=False)
-class _Trend:
+class _TrendColumns:
     """The trend along the dates or, given the `fitted` record, along the years of its cohorts."""
 
     basis: TrendAndSeason
@@ -263,7 +263,7 @@ class _Trend:
 
 
 @dataclass(frozen=True, eq=False)
-class _Season:
+class _SeasonColumns:
     basis: TrendAndSeason
 
     def columns(self, record: Record, rows: Bools) -> Floats:
@@ -281,11 +281,13 @@ def _calendar_terms(
     time = record.time if by_date else cohort_years(record, options.cohort, record).astype(float)
     basis, terms = TrendAndSeason.learn(time[rows], trend_columns=df, waves=waves), {}
     if df:
-        trend = _Trend(basis, options.cohort, None if by_date else record)
+        trend = _TrendColumns(basis, options.cohort, None if by_date else record)
         name = "a trend that can bend" if df > 1 else "a straight trend"
         terms[name] = FittedTerm.learn("trend", [trend], record, rows)
     if is_finer:
-        season = FittedTerm.learn("season", [_Season(basis)], record, rows, wave_names("season", waves))
+        season = FittedTerm.learn(
+            "season", [_SeasonColumns(basis)], record, rows, wave_names("season", waves)
+        )
         terms[f"a seasonal cycle of {counted(waves, 'harmonic')}"] = season
     return terms
 

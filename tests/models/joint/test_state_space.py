@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ecots.models.joint.estimation import Parametrisation
-from ecots.models.joint.state_space import NoisySeries, Smoother
+from ecots.models.joint.state_space import KalmanSmoother, NoisySeries
 from tests.models.joint.records import by_statsmodels
 
 LAYOUT = Parametrisation(np.array([False, False, True]), groups=2)
@@ -24,7 +24,7 @@ def case():
 
 def test_the_likelihood_and_the_smoothed_signal_are_statsmodels(case):
     series, point = case
-    ours = Smoother(series, LAYOUT.dynamics(point))
+    ours = KalmanSmoother(series, LAYOUT.dynamics(point))
     theirs, design = by_statsmodels(series, ours.dynamics)
     assert ours.log_likelihood == pytest.approx(theirs.llf, rel=1e-9)
     np.testing.assert_allclose(ours.signal, np.einsum("ist,st->ti", design, theirs.smoothed_state), atol=1e-8)
@@ -36,11 +36,11 @@ def test_the_likelihood_and_the_smoothed_signal_are_statsmodels(case):
 
 def test_the_derivatives_are_those_of_the_likelihood(case):
     series, point = case
-    at, ways = Smoother(series, LAYOUT.dynamics(point)), LAYOUT.directions(point)
+    at, ways = KalmanSmoother(series, LAYOUT.dynamics(point)), LAYOUT.directions(point)
     pairs = zip(vars(ways).values(), vars(at.score()).values(), strict=True)
     gradient = sum(np.tensordot(way, score, score.ndim) for way, score in pairs)
     moves, gaps = at.sensitivities(ways)[1], np.isnan(series.values)
     for place, nudge in enumerate(1e-5 * np.eye(len(point))):
-        up, down = (Smoother(series, LAYOUT.dynamics(point + side * nudge)) for side in (1, -1))
+        up, down = (KalmanSmoother(series, LAYOUT.dynamics(point + side * nudge)) for side in (1, -1))
         assert gradient[place] == pytest.approx((up.log_likelihood - down.log_likelihood) / 2e-5, abs=1e-4)
         np.testing.assert_allclose(moves[..., place][gaps], (up.signal - down.signal)[gaps] / 2e-5, atol=1e-4)
