@@ -20,7 +20,7 @@ def compare(
     *,
     response: str,
     drivers: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
-    weather: Path | None = None,
+    weather: tuple[Path, ...] = (),
     options: Annotated[ComparisonOptions, Parameter(name="*")] = ComparisonOptions(),
     workers: int | None = None,
     out: Path = Path("ecots-comparison"),
@@ -37,11 +37,11 @@ def compare(
     drivers
         What might explain it, such as "log(srp)" temp.
     weather
-        A file of daily weather, for the window search.
+        Files of daily weather, for the window search.
     workers
         How many processes share the held-out years. By default, one for each core on Linux.
     out
-        The folder for report.html, results.json and the tables.
+        A folder for the report and its tables, or one file that ends in .html, .docx or .xlsx.
     """
     from ecots.comparison.standard import standard_comparison
 
@@ -57,4 +57,4 @@ def compare(
             samples, response, drivers, weather=daily, workers=workers, progress=progress, **asdict(options)
         )
     settings = {"response": response, "drivers": drivers, **asdict(options), **changed_options(reading)}
-    show(result, out, [*files, weather], settings)
+    show(result, out, [*files, *weather], settings)

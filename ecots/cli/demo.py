@@ -25,4 +25,4 @@ def demo(*, out: Path = Path("ecots-demo"), seed: int = 0) -> None:
     print("\n".join(["This lake is simulated. The truth, to hold the report against:", *simulate.TRUTH, ""]))
     drivers = ("log(srp)", "log(daphnia)", "temp", "log(no3)")
     reading = ReadOptions(site_name="A simulated lake")
-    compare([samples], response="log(chl)", drivers=drivers, weather=weather, out=out, reading=reading)
+    compare([samples], response="log(chl)", drivers=drivers, weather=(weather,), out=out, reading=reading)

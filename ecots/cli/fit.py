@@ -132,7 +132,7 @@ def fit(
     years
         The first and the last year to use.
     out
-        A folder for report.html, results.json and the tables, or the name of an .html file.
+        A folder for the report and its tables, or one file that ends in .html, .docx or .xlsx.
     """
     check_out(out)
     if years is not None:

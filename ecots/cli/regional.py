@@ -30,7 +30,7 @@ def regional(
     variable
         The variable to test.
     out
-        A folder for the report and its tables, or the name of one .html page.
+        A folder for the report and its tables, or one file that ends in .html, .docx or .xlsx.
     """
     from ecots.trends.regional import result
 

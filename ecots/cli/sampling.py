@@ -30,7 +30,7 @@ def sampling(
     variable
         The variable to plan for.
     out
-        A folder for the report and its tables, or the name of one .html page.
+        A folder for the report and its tables, or one file that ends in .html, .docx or .xlsx.
     """
     from ecots.trends.sampling import result
 

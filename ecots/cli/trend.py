@@ -18,7 +18,7 @@ def trend(
     *,
     variables: Annotated[tuple[str, ...], Parameter(name=("--variables", "--variable"))] = (),
     options: Annotated[TrendOptions, Parameter(name="*", show_default=False)] = TrendOptions(),
-    weather: Path | None = None,
+    weather: tuple[Path, ...] = (),
     out: Path | None = None,
     reading: Reading = ReadOptions(),
 ) -> None:
@@ -31,13 +31,13 @@ def trend(
     variables
         The variables to test; by default all.
     weather
-        A file of daily weather or flow, whose variables --adjust-for can name.
+        Files of daily weather or flow, whose variables --adjust-for can name.
     out
-        A folder for the report and its tables, or the name of one .html page.
+        A folder for the report and its tables, or one file that ends in .html, .docx or .xlsx.
     """
     from ecots.trends.many import trends
 
     check_out(out)
     daily = load(weather, ReadOptions()) if weather else None
     result = trends(load(files, reading), variables, weather=daily, **vars(options))
-    show(result, out, [*files, weather], asdict(options) | changed_options(reading))
+    show(result, out, [*files, *weather], asdict(options) | changed_options(reading))

@@ -39,7 +39,7 @@ def windows(
     /,
     *,
     response: Annotated[str | None, Parameter(alias="--formula")] = None,
-    weather: Path | None = None,
+    weather: tuple[Path, ...] = (),
     average: Literal["day", "week", "month"] | None = None,
     out: Path | None = None,
     figure: Path | None = None,
@@ -65,12 +65,12 @@ def windows(
         What to explain, such as "log(chl)", which gets a trend, a season and AR(1) errors where it needs
         them; or a whole baseline, such as "log(chl) ~ depth + (1 | site)".
     weather
-        A file of weather. Without it the samples' own --variables are searched. For reading it, prefix any
+        Files of weather. Without any, the samples' own --variables are searched. For reading them, prefix any
         reading flag as in --weather-file.date-order.
     average
         Average the samples to days, weeks or months first.
     out
-        A folder for report.html, results.json and the tables, or a file that ends in .html.
+        A folder for the report and its tables, or one file that ends in .html, .docx or .xlsx.
     figure
         A .png or .svg file for all the figures on one page.
     between
@@ -141,7 +141,7 @@ def windows(
 
         kind: Literal["svg", "png"] = "svg" if figure.suffix.lower() == ".svg" else "png"
         write_file(figure, images_of(result.charts(), [kind])[kind])
-    show(result, out, [*(files or ()), weather], settings)
+    show(result, out, [*(files or ()), *weather], settings)
 
 
 def _given(flags: Any) -> dict[str, Any]:

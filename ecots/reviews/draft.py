@@ -14,17 +14,12 @@ from ecots.reading.samples import Samples
 from ecots.reading.schema.units import parse_unit
 from ecots.reviews.config import FORMAT_VERSION
 from ecots.reviews.inputs import ReviewData
-from ecots.reviews.jobs import takes_logs
+from ecots.reviews.jobs import likely_better, takes_logs
 from ecots.trends.grid import MonthlySeries
 from ecots.trends.options import Sufficiency
 from ecots.trends.status import indicator_named
 
 _FEWEST_MONTHS, _MOST_VARIABLES = 24, 30
-_LOWER_IS_BETTER = re.compile(
-    r"\b(chl\w?|chlorophyll\w?|phosph\w+|orthophos\w+|tp|srp|po4\w?|nitr[aio]\w+|tn|no[23x]\w*|ammoni\w+|nh[34x]\w?"
-    r"|turbidity|tss|bod)\b"
-)
-_HIGHER_IS_BETTER = re.compile(r"\b(secchi|dissolved oxygen|oxygen dissolved|dox?)\b")
 
 _TEMPLATE = """\
 # A yearly review, drafted by `ecots init`. It runs as it is:
@@ -66,6 +61,7 @@ non_detect_share = {rules.non_detect_share}  # the most that a mean may rest on
 # is better ("lower", "higher" or "neither"): they were guessed from the values and the names.
 {variables}
 
+# A variable also takes adjust_for = ["temp"] for a second trend, and target = 10 for its outlook.
 # To class a variable, give your own limits, and one more class than limits, from the lowest values up.
 # [variables.{variable}.status]
 # season = "summer"
@@ -78,6 +74,11 @@ non_detect_share = {rules.non_detect_share}  # the most that a mean may rest on
 # variable = {name}
 # date = "{middle}-01"
 # note = "New laboratory."
+
+# Did something that you did make a difference? Add `until` for a gradual response, and any `controls`.
+# [[events]]
+# name = "Works upgraded"
+# date = "{middle}"
 
 # What drives a variable? Each [[comparisons]] runs every family of model.
 # [[comparisons]]
@@ -150,7 +151,7 @@ def _declarations(samples: Samples, variables: Sequence[str], guessed: Collectio
     amounts = [
         name for name in variables if parse_unit(samples.units[name]).family.startswith("concentration")
     ]
-    amounts += [name for name in variables if not samples.units[name] and _better(name) == "lower"]
+    amounts += [name for name in variables if not samples.units[name] and likely_better(name) == "lower"]
     smallest = values.agg(lambda each: each[each > 0].min()).dropna()
     open_ended: dict[str, tuple[Mapping[str, object], str]] = {
         "flags": (dict.fromkeys(samples.unknown_flags[:20], "ok"), f"each is {listing(MEANINGS, 'or')}"),
@@ -177,13 +178,6 @@ def _declarations(samples: Samples, variables: Sequence[str], guessed: Collectio
     return lines
 
 
-def _better(name: str) -> str:
-    words = re.sub(r"[\W_]+", " ", name.lower())
-    if _HIGHER_IS_BETTER.search(words):
-        return "higher"
-    return "lower" if _LOWER_IS_BETTER.search(words) else "neither"
-
-
 def _variable(name: str, by_site: Mapping[str, MonthlySeries]) -> str:
     unit = next(iter(by_site.values())).unit
     values = np.concatenate([column.values for column in by_site.values()])
@@ -196,7 +190,7 @@ def _variable(name: str, by_site: Mapping[str, MonthlySeries]) -> str:
         f"label = {_value(name)}",
         f"unit = {_value(unit)}" if unit else f'# unit = ""{wish}',
         f'transform = "{"log" if takes_logs(by_site) else "none"}"',
-        f'better = "{_better(name)}"',
+        f'better = "{likely_better(name)}"',
     ]
     return "\n".join(lines)
 

@@ -19,13 +19,27 @@ from ecots.reviews.loading import check_known
 from ecots.reviews.stored import UNNAMED_SITE, SeriesRecord
 from ecots.trends.analysis import Companions
 from ecots.trends.grid import MonthlySeries, can_be_logged, monthly_grid, suits_logs
-from ecots.trends.options import ALL_YEARS, Event, Indicator, Plan, StatusPlan, Sufficiency, month_number
+from ecots.trends.options import (
+    ALL_YEARS,
+    Better,
+    Event,
+    Indicator,
+    Plan,
+    StatusPlan,
+    Sufficiency,
+    month_number,
+)
 from ecots.trends.outlook.options import OutlookOptions
 from ecots.trends.questions.adjusted import weather_of
-from ecots.trends.status import indicator_named, unit_factor, usually_better
+from ecots.trends.status import indicator_named, unit_factor
 from ecots.trends.wording import season_name
 
 MOST_SERIES = 100_000
+_LOWER_IS_BETTER = re.compile(
+    r"\b(chl\w?|chlorophyll\w?|phosph\w+|orthophos\w+|tp|srp|po4\w?|nitr[aio]\w+|tn|no[23x]\w*|ammoni\w+|nh[34x]\w?"
+    r"|turbidity|tss|bod)\b"
+)
+_HIGHER_IS_BETTER = re.compile(r"\b(secchi|dissolved oxygen|oxygen dissolved|dox?)\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +57,7 @@ class Job:
 def plan_jobs(config: Config, inputs: ReviewData) -> tuple[list[Job], list[str]]:
     """A job for each site and variable that has values, site by site; and notes on what was left out."""
     variables = config.variables or {
-        name: VariableSettings(better=usually_better(name)) for name in inputs.columns
+        name: VariableSettings(better=likely_better(name)) for name in inputs.columns
     }
     sites = config.sites or dict.fromkeys(sorted(inputs.all_sites, key=_natural_order), SiteSettings())
     _check_names(config, inputs)
@@ -141,6 +155,14 @@ def _outlook(variable: VariableSettings, config: Config, plan: Plan) -> OutlookO
         recent_years=plan.recent_years,
         until=plan.year,
     )
+
+
+def likely_better(name: str) -> Better:
+    """A guess from a variable's name."""
+    words = re.sub(r"[\W_]+", " ", name.lower())
+    if _HIGHER_IS_BETTER.search(words):
+        return "higher"
+    return "lower" if _LOWER_IS_BETTER.search(words) else "neither"
 
 
 def takes_logs(columns: Mapping[str, MonthlySeries]) -> bool:

@@ -85,3 +85,11 @@ def test_a_draft_keeps_its_units_however_it_is_saved(command, lake_csv, tmp_path
     config = tmp_path / "review.toml"
     config.write_text(command("init", lake_csv).out, encoding)
     assert set(command("review", config).out.split()) >= {"µg/l", "°C"}
+
+
+def test_weather_may_come_in_several_files(command, here, lake, lake_csv, weather_csv):
+    for name in ("air_temp", "rain"):
+        lake.weather[["date", name]].to_csv(f"{name}.csv", index=False)
+    words = ["trend", lake_csv, "--variable", "chl", "--adjust-for", "air_temp", "rain", "--weather"]
+    apart = command(*words, "air_temp.csv", "rain.csv")
+    assert apart.code == 0 and apart.out == command(*words, weather_csv).out

@@ -47,6 +47,15 @@ def test_version_1_settings_keep_their_meaning():
     assert len(record.movements) == 3
 
 
+def test_version_2_opens_with_nothing_lost():
+    folder = FROZEN.with_name("format_2")
+    content = json.loads((folder / "results.json").read_text("utf-8"))
+    assert leaves(content) <= leaves(json.loads(results_file(load_results(folder))))
+    assert leaves(content["provenance"]["settings"]) <= leaves(
+        flat_settings(load_config(folder / "review.toml"))
+    )
+
+
 def test_after_an_upgrade_a_change_of_method_is_told_from_a_change_in_the_lake(configure, tmp_path):
     path = configure(VARIABLES + "status = {limits = [10, 20], classes = ['Good', 'Fair', 'Poor']}")
     review(path, year=2005, out=tmp_path / "old", formats=[])
@@ -92,6 +101,7 @@ def test_the_reference_page_names_every_key(pytestconfig):
     tables = [table for name, table in Config.model_json_schema()["$defs"].items() if name != "ReadOptions"]
     settings = {key for table in tables for key in table["properties"]} | set(Config.model_fields)
     free = ("tables", "settings", "versions")
-    paths = [path for path, _ in leaves(json.loads(results_file(load_results(FROZEN))))]
+    records = [json.loads(results_file(load_results(each))) for each in FROZEN.parent.glob("format_*")]
+    paths = [path for path, _ in leaves(records)]
     stored = {key for path in paths if not set(path) & set(free) for key in path if isinstance(key, str)}
     assert (settings | stored) - documented == {"options"}

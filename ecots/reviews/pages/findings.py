@@ -62,7 +62,8 @@ def _hanging(everything: Standings, verdict: Callable[[Standing], str | None], c
 def attention(everything: Standings) -> str:
     """The sites that need it, by name."""
     sites = ranked(everything)
-    if len(sites) == 1 or all(each.record.better == "neither" for each in everything):
+    judged = (each for each in everything if each.status.class_name or not each.obscurity[0])
+    if len(sites) == 1 or all(each.record.better == "neither" for each in judged):
         return ""
     names = [site.label for site in sites if site.need]
     if not names:
@@ -76,7 +77,9 @@ def state(everything: Standings) -> str:
     """The classes; or else the trophic state; or else the level itself."""
     known = [each for each in everything if each.status.mean or each.status.class_name]
     if not known:
-        return "There are too few recent results to say what state the water is in."
+        why = f": {everything[0].status.reason}" * (len(everything) == 1 and not everything[0].record.error)
+        return f"The recent results do not say what state the water is in{why}."
+    known.sort(key=lambda each: each.obscurity)
     years = span(known[0].status.first_year, known[0].status.last_year)
     classed = [each for each in known if each.status.class_name]
     trophic = sorted(
@@ -97,12 +100,16 @@ def state(everything: Standings) -> str:
             kind = trophic[0].status.trophic_state or ""
             words = f"was {_TROPHIC.get(kind, kind)} ({kind}), going by its {_level(trophic[0])}"
         else:
-            means = (f"{_mean(each)} for {each.name}" for each in known[:_MOST_NAMED])
-            words = f"averaged {listing(means)}"
+            first, *others = known = known[:_MOST_NAMED]
+            place = first.name + f" at {place}" * (first.record.site_label != UNNAMED_SITE)
+            words = listing([f"averaged {_mean(first)}", *(f"{each.name} {_mean(each)}" for each in others)])
         sentence = f"In {years} {place} {words}."
     if classed:
         return sentence + _hanging(classed, lambda each: each.status.class_name, 'the class is "{}"')
-    return sentence + _hanging(trophic, lambda each: each.status.trophic_state, "the water is {}")
+    if trophic:
+        return sentence + _hanging(trophic, lambda each: each.status.trophic_state, "the water is {}")
+    quoted = [each for each in known if _sites(everything) == 1 or each.name == known[0].name]
+    return sentence + _hanging(quoted, _mean, "it averaged {}")
 
 
 def _mean(each: Standing) -> str:
@@ -222,7 +229,13 @@ def since_previous(record: ReviewRecord) -> str:
         kinds.SETTING: ("changed setting", ""),
     }
     parts = [counted(tally[kind], *noun) for kind, noun in nouns.items() if tally[kind]]
-    return f"Since the {record.previous_year} review: {listing(parts) or 'no verdict has changed'}."
+    moved = _by_method(record)
+    why = f" The method changed, and not the lake, in {moved:,} of these." * bool(moved)
+    return f"Since the {record.previous_year} review: {listing(parts) or 'no verdict has changed'}.{why}"
+
+
+def _by_method(record: ReviewRecord) -> int:
+    return sum(change.cause == kinds.METHOD for change in record.changes)
 
 
 def cautions(record: ReviewRecord, everything: Standings) -> list[str]:
@@ -231,7 +244,7 @@ def cautions(record: ReviewRecord, everything: Standings) -> list[str]:
     studies = [f"the {study.kind} for {study.response}" for study in record.drivers if study.error]
     names = listing([_subjects(failed, everything)] * bool(failed) + studies, most=3)
     found = [f"{counted(len(failed) + len(studies), 'analysis', 'analyses')} failed: {names}."] * bool(names)
-    if moved := sum(change.cause.startswith(kinds.METHOD) for change in record.changes):
+    if moved := _by_method(record):
         found.append(
             f"{counted(moved, 'verdict')} moved since the {record.previous_year} review because ecots "
             "changed its method, and not because of the new samples. The table of changes names each."
@@ -244,13 +257,15 @@ def weaknesses(everything: Standings) -> list[str]:
     tests: dict[str, Callable[[Standing], bool]] = {
         f"{everything[0].year} is only partly sampled for {{}}.": lambda each: each.is_part_year,
         "The data stop early for {}, so those verdicts are not of today.": lambda each: each.has_lapsed,
-        "There is too little data for a trend in {}.": lambda each: each.course == "too little data",
+        "A trend cannot be judged for {}: there is too little data.": lambda each: (
+            each.course == "too little data"
+        ),
         "Most results are below the detection limit for {}.": lambda each: each.is_mostly_undetected,
     }
     for wording, applies in tests.items():
         if chosen := list(filter(applies, everything)):
             is_all = len(chosen) == len(everything) > 1
-            found.append(wording.format("every variable" if is_all else _subjects(chosen, everything)))
+            found.append(wording.format("all variables" if is_all else _subjects(chosen, everything)))
     if all(each.record.better == "neither" for each in everything):
         found.append("The settings do not say which way is better, so no change is called an improvement.")
     if any(each.course == "no clear trend" for each in everything):

@@ -44,7 +44,7 @@ def lead_series(review: "Review") -> ReviewedSeries | None:
     if len(sites := ranked(standings)) > 1:
         standings = sorted(sites[0].series, key=lambda each: -sum(each.concerns().values()))
     able = [each for each in standings if each.record.answers.record]
-    able.sort(key=lambda each: each.course == "too little data" or each.has_lapsed)
+    able.sort(key=lambda each: each.obscurity)
     return next((series for series in review.series if able and series.record is able[0].record), None)
 
 
@@ -59,7 +59,8 @@ def sentences(review: "Review") -> list[str]:
     at_lead = [study for study in answered if lead and study.record.site == lead.record.site]
     why = [f"{labels[each.record.site]}: " * several + each.plain[0] for each in (at_lead or answered)[:2]]
     acted_on = [each for each in review.series if each.record.answers.events and each is not lead]
-    stories = [each.story(named=several) for each in [*filter(None, [lead]), *acted_on[:1]]]
+    told = [each for each in (lead, *acted_on[:1]) if each and not each.record.answers.trend.reason]
+    stories = [each.story(named=several) for each in told]
     state, direction, year = (
         say(everything) for say in (findings.state, findings.direction, findings.this_year)
     )
@@ -69,7 +70,11 @@ def sentences(review: "Review") -> list[str]:
         found += [*why[:1], year, *stories[::-1]]
     else:
         found = [state, direction * (len(everything) > 1 or not stories), *stories, *why[:1]]
-        found += lead.outlook(named=False)[:1] if lead else []
+        found += (
+            lead.outlook(named=False)[:1]
+            if lead and lead.record.outlook and not lead.record.outlook.reason
+            else []
+        )
         if len(found) < MOST_FINDINGS:
             found += [year, *why[1:]]
         else:

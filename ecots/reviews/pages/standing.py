@@ -83,6 +83,14 @@ class Standing:
         return any(last.year < self.year - 1 for last in self.record.answers.record[-1:])
 
     @property
+    def obscurity(self) -> tuple[bool, bool]:
+        """Sorts first the series that have a trend up to now, and of those the ones with a better way."""
+        return self.course in (
+            "too little data",
+            "failed",
+        ) or self.has_lapsed, self.record.better == "neither"
+
+    @property
     def poorness(self) -> float:
         """From 0 in the best class to 1 in the worst; 0 if there is no class or no better way."""
         status = self.record.answers.status
