@@ -51,7 +51,7 @@ def _names_in(groups: tuple[str, ...]) -> list[Any]:
 def house_style(groups: tuple[str, ...] = ("",)) -> Iterator[None]:
     """Hold matplotlib to the style, or to those of its settings whose names start with one of `groups`."""
     with _SETTINGS:
-        theirs = {name: rcParams[name] for name in _names_in(groups)}
+        theirs: Any = {name: rcParams[name] for name in _names_in(groups)}
         theirs = {name: value for name, value in theirs.items() if value != _STYLE[name]}
         with warnings.catch_warnings():
             # A name in a script that no font has is still right in SVG, and in the caption beside a PNG.

@@ -41,7 +41,8 @@ def log_ticks(low: float, high: float) -> list[float]:
     if high < 6 * low:
         spaced: list[float] = []
         for tick in linear_ticks(low, high, 6 if high < 2 * low else 8):
-            spaced += [tick] * (not spaced or tick > spaced[-1] * (high / low) ** 0.11)
+            if not spaced or tick > spaced[-1] * (high / low) ** 0.11:
+                spaced.append(tick)
         return spaced
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     steps = (1.0,) if high > 400 * low else (1.0, 2.0, 5.0)

@@ -74,7 +74,7 @@ def test_trend_of_a_whole_file_adjusts_over_its_series(command, here):
     data = survey({"A": 0.1, "B": 0, "Old": 0})
     data[(data["site"] != "Old") | (data["date"].dt.year < 2002)].to_csv("s.csv", index=False)
     done = command("trend", "s.csv", "--years", 2002, 2011, "--out", "out")
-    assert done.code == 0 and "chl at A rose by" in done.out and "chl at Old was left out" in done.out
+    assert done.code == 0 and "Chlorophyll at A rose by" in done.out and "chl at Old was left out" in done.out
     table = pd.read_csv(next((here / "out/tables").glob("*whole*")))
     assert table["p_adjusted"].min() == pytest.approx(4 * table["p"].min())
     assert command("trend", "s.csv", "--years", 1950, 1960).code == 2
