@@ -46,7 +46,7 @@ def number(value: float, digits: int = 3) -> str:
     if abs(value) < 1e-14:  # what rounding leaves of a zero
         return "0"
     magnitude = math.floor(math.log10(abs(value)))
-    if not -5 < magnitude < 9:
+    if not -8 < magnitude < 9:
         return f"{value:.{digits - 1}e}"
     return f"{value:.{max(digits - 1 - magnitude, 0)}f}"
 

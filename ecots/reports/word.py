@@ -24,6 +24,7 @@ from ecots.results.table import Table
 
 _ACCENT, _INK, _SOFT, _RULE, _WASH = "005A8D", "1F2933", "52606D", "D9DEE3", "EEF5FA"
 _FILLS = {"good": "D8EBF7", "bad": "FBE3CC", "notable": _WASH}
+_MOST_LISTED = 40
 _PAGE, _MARGIN = (210, 297), 18
 _TEXT_WIDTH, _TALLEST = Mm(_PAGE[0] - 2 * _MARGIN), Mm(_PAGE[1] - 2 * _MARGIN - 30)
 # Each style's size, colour, and space before and after, in points.
@@ -206,17 +207,19 @@ def _field(instruction: str, shown: str) -> str:
 
 def _contents_xml(headings: Sequence[tuple[int, str]]) -> str:
     """A table of contents, already filled with links. Only a word processor can know the page numbers."""
+    depth = 2 if len(headings) <= _MOST_LISTED else 1
+    listed = [(number, level, text) for number, (level, text) in enumerate(headings) if level <= depth]
     entries = [
         f'<w:hyperlink w:anchor="_Toc{number}">{_run(text)}<w:r><w:tab/></w:r>'
         f"{_field(f'PAGEREF _Toc{number}', '')}</w:hyperlink>"
-        for number, (_, text) in enumerate(headings)
+        for number, _, text in listed
     ]
     mark = '<w:r><w:fldChar w:fldCharType="{}"/></w:r>'.format
-    instruction = r'<w:r><w:instrText xml:space="preserve">TOC \o "1-2" \h</w:instrText></w:r>'
+    instruction = rf'<w:r><w:instrText xml:space="preserve">TOC \o "1-{depth}" \h</w:instrText></w:r>'
     entries[0] = mark("begin") + instruction + mark("separate") + entries[0]
     entries[-1] += mark("end")
     return "".join(
-        _paragraph(runs, f"toc {level}") for runs, (level, _) in zip(entries, headings, strict=True)
+        _paragraph(runs, f"toc {level}") for runs, (_, level, _) in zip(entries, listed, strict=True)
     )
 
 

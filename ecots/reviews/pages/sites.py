@@ -94,8 +94,9 @@ def site_table(at_site: Sequence[ReviewedSeries]) -> Table:
         name = {"Variable": f"{record.label}\n{record.unit}".strip()}
         rows.append(name | (dict.fromkeys(cells, "failed") if record.error else cells))
     caption = (
-        "p is adjusted for the number of series in the review. For a variable on a log scale, the year's "
-        "figure and the norm are geometric means. The status has its own season and statistic, given below."
+        "p is adjusted for the number of series in the review. For a variable on a log scale, the trend is "
+        "in percent, and the year's figure and the norm are geometric means. "
+        "The status has its own season and statistic, given below."
     )
     return Table(
         "summary", "The figures behind the verdicts", pd.DataFrame(rows), caption, most_rows=len(rows)
@@ -107,5 +108,5 @@ def _trend_cell(trend: TrendAnswer, log: bool) -> str:
         return trend.direction
     size = f"{'+' * (trend.slope.value > 0)}{number(trend.slope.value)}" if trend.slope else "slope withheld"
     if log and trend.percent:
-        size += f" ({percent(abs(trend.percent.value))})"
+        size = "+" * (trend.percent.value > 0) + percent(trend.percent.value)
     return f"{trend.direction}, {span(trend.first_year, trend.last_year)}\n{size}, p {probability(trend.q)}"
