@@ -1,4 +1,4 @@
-"""Worker processes that end with their parent, and work that a signal must not cut short."""
+"""Worker processes that end with their parent, and what signals may do to work in hand."""
 
 import multiprocessing
 import os
@@ -17,6 +17,31 @@ from ecots.errors import EcotsError
 
 # In a worker, the tasks that it was started for.
 _inherited: list[Callable[[], Any]] = []
+
+
+class Terminated(KeyboardInterrupt):
+    """The process was asked to end."""
+
+
+@contextmanager
+def terminable() -> Iterator[None]:
+    """Within the block, SIGTERM unwinds the work before it ends the process, unless it has a handler."""
+
+    def stop(*_: object) -> None:
+        raise Terminated
+
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    except Terminated:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 @contextmanager

@@ -5,8 +5,6 @@ import json
 import os
 import re
 import shutil
-import signal
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -15,7 +13,7 @@ from typing import Any
 from uuid import uuid4
 
 from ecots.errors import EcotsError
-from ecots.processes import uninterrupted
+from ecots.processes import terminable, uninterrupted
 
 # The hash and name of each file last written here: how ours are told from the user's.
 _MANIFEST = ".ecots-files"
@@ -24,31 +22,6 @@ RESULTS_FILE, REVIEW_FORMAT = "results.json", "ecots-review"
 _SEAL = re.compile(rb"<!-- ecots ([0-9a-f]{16}) ([0-9a-f]{16}) -->")
 _SEAL_LENGTH = 48
 SINGLE_FILES = {".html": "html", ".htm": "html", ".docx": "word", ".xlsx": "excel"}
-
-
-class Terminated(KeyboardInterrupt):
-    """The process was asked to end."""
-
-
-@contextmanager
-def terminable() -> Iterator[None]:
-    """Within the block, SIGTERM unwinds the work before it ends the process, unless it has a handler."""
-
-    def stop(*_: object) -> None:
-        raise Terminated
-
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGTERM, stop)
-    try:
-        yield
-    except Terminated:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        signal.raise_signal(signal.SIGTERM)
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def file_hash(path: Path) -> str:

@@ -11,7 +11,8 @@ import pandas as pd
 
 from ecots.errors import EcotsError
 from ecots.options import check_whole
-from ecots.reports.folder import RESULTS_FILE, check_destination, terminable
+from ecots.processes import terminable
+from ecots.reports.folder import RESULTS_FILE, check_destination
 from ecots.reports.provenance import provenance
 from ecots.reports.write import FORMATS, chosen_formats
 from ecots.results.result import Progress, no_progress

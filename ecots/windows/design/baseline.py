@@ -263,7 +263,7 @@ class _TrendColumns:
 
 
 @dataclass(frozen=True, eq=False)
-class _SeasonColumns:
+class _SmoothSeason:
     basis: TrendAndSeason
 
     def columns(self, record: Record, rows: Bools) -> Floats:
@@ -285,9 +285,7 @@ def _calendar_terms(
         name = "a trend that can bend" if df > 1 else "a straight trend"
         terms[name] = FittedTerm.learn("trend", [trend], record, rows)
     if is_finer:
-        season = FittedTerm.learn(
-            "season", [_SeasonColumns(basis)], record, rows, wave_names("season", waves)
-        )
+        season = FittedTerm.learn("season", [_SmoothSeason(basis)], record, rows, wave_names("season", waves))
         terms[f"a seasonal cycle of {counted(waves, 'harmonic')}"] = season
     return terms
 
