@@ -150,13 +150,7 @@ def draw_series(axes: "Axes", table: pd.DataFrame, log: bool, target: float | No
 
 def _series(common: CommonRows, text: str, rows: Bools) -> pd.DataFrame:
     record = common.record
-    bounded = record.bounded(text)
-    lower, upper = bounded.lower, bounded.upper
-    table = {
-        "measured": record.response(text),
-        "below": np.where(np.isneginf(lower), upper, np.nan),
-        "above": np.where(np.isposinf(upper), lower, np.nan),
-    }
+    table = {"measured": record.response(text), **record.bounded(text).limits()}
     return pd.DataFrame({"time": record.time} | {k: OwnUnits(text).of(v) for k, v in table.items()})[rows]
 
 

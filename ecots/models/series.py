@@ -144,7 +144,7 @@ class SeriesFit(ModelResult):
             notes.append(f"In {count} a driver lies outside the range that was fitted: {listing(outside)}.")
         return with_notes(table, *notes, *prediction_notes(record, wanted, rows, self._predictors))
 
-    @property
+    @cached_property
     def _bounded(self) -> Bounded:
         return self.record.bounded(self.formula.response)[self.rows]
 
@@ -173,23 +173,15 @@ class SeriesFit(ModelResult):
     def _sizes_table(self) -> list[Table]:
         return sizes_table(self.links())
 
-    def limits(self) -> dict[str, Floats]:
-        """`below` and `above`: the limit of each fitted row that is known only to lie beyond it."""
-        lower, upper = self._bounded.lower, self._bounded.upper
-        return {
-            "below": self.own_units.of(np.where(np.isinf(lower), upper, np.nan)),
-            "above": self.own_units.of(np.where(np.isinf(upper), lower, np.nan)),
-        }
-
     def fit_chart(self) -> Chart:
         """Observed and fitted values through time, in the variable's own units."""
         units, table = self.own_units, self.observations().drop(columns="residual")
-        table = table.assign(
-            observed=units.of(table["observed"]), fitted=units.of(table["fitted"]), **self.limits()
-        )
+        columns = {"observed": table["observed"], "fitted": table["fitted"], **self._bounded.limits()}
+        table = table.assign(**{name: units.of(values) for name, values in columns.items()})
         draw = partial(draw_fit, log=units.is_log)
-        censored = any(np.isfinite(limits).any() for limits in self.limits().values())
-        caption = "Triangles mark results known only to lie beyond a limit." * censored
+        caption = "Triangles mark results known only to lie beyond a limit." * bool(
+            self._bounded.is_open.any()
+        )
         return Chart("fit", "Observed and fitted", table, draw, "", units.axis_label, caption, wide=True)
 
     def _state_sentence(self) -> str:

@@ -48,6 +48,13 @@ class Bounded:
         """The values that have a bound on one side only."""
         return np.asarray(np.isinf(self.lower) | np.isinf(self.upper))
 
+    def limits(self) -> dict[str, Floats]:
+        """`below` and `above`: the limit of each value that is known only to lie beyond it, or else NaN."""
+        return {
+            "below": np.where(np.isinf(self.lower), self.upper, np.nan),
+            "above": np.where(np.isinf(self.upper), self.lower, np.nan),
+        }
+
 
 def truncated_moments(
     mean: Floats, variance: Floats, lower: Floats, upper: Floats

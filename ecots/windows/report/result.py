@@ -281,13 +281,8 @@ class SearchResult(ModelResult):
         """`below` and `above`: on the formula's scale, the limit of each row known only to lie beyond it."""
         if self.family != "gaussian":
             return {}
-        known = self.record.bounded(self.formula.response)[self.rows]
-        ends = {"below": (known.lower, known.upper), "above": (known.upper, known.lower)}
-        return {
-            name: np.where(np.isinf(far), near, np.nan)
-            for name, (far, near) in ends.items()
-            if np.isinf(far).any()
-        }
+        limits = self.record.bounded(self.formula.response)[self.rows].limits()
+        return {name: values for name, values in limits.items() if not np.isnan(values).all()}
 
     @property
     def observed(self) -> Floats:
