@@ -84,6 +84,23 @@ class TMixture:
         return ends[: len(ends) // 2], -ends[len(ends) // 2 :]
 
 
+def curve_length(loadings: Floats) -> float:
+    """The total angle between successive rows, each of which loads an estimate on independent errors."""
+    directions = loadings / np.maximum(np.linalg.norm(loadings, axis=1, keepdims=True), 1e-150)
+    cosines = np.abs((directions[1:] * directions[:-1]).sum(axis=1))
+    return float(np.arccos(np.minimum(cosines, 1)).sum())
+
+
+def band_level(length: float, df: float, cuts: Floats, level: float) -> float:
+    """The p-value that each point of a curve must pass, for all of them to hold together at `level`.
+
+    Pr(any |t| > c) <= Pr(|t| > c) + (length / pi) (1 + c^2 / df)^(-df / 2), which is Hotelling's (1939) tube
+    formula. It is solved for c among the falling `cuts`.
+    """
+    alone = 2 * stdtr(df, -cuts)
+    return float(np.interp(1 - level, alone + length / np.pi * (1 + cuts**2 / df) ** (-df / 2), alone))
+
+
 def three_moment_tail(values: Floats, counts: Floats) -> float:
     """Pr(sum of value x chi-square(count) > 0), from a shifted chi-square with the same three cumulants."""
     first, second, third = counts @ values, 2 * counts @ values**2, 8 * counts @ values**3

@@ -19,7 +19,7 @@ from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats
 from ecots.numerics.bases import independent_columns
 from ecots.numerics.components import FittedErrors
-from ecots.numerics.distributions import t_mixture_quantile
+from ecots.numerics.distributions import band_level, curve_length, t_mixture_quantile
 from ecots.numerics.errors import ErrorModel
 from ecots.numerics.reml import (
     LeastSquares,
@@ -229,21 +229,13 @@ class AveragedGls:
     def simultaneous_level(self, matrix: Floats, level: float = 0.95) -> float:
         """The level for each row's interval at which all of them hold together with chance `level`.
 
-        The rows should run along a curve. If L is the total angle between successive estimates,
-        Pr(any |t| > c) <= Pr(|t| > c) + (L / pi) (1 + c^2 / df)^(-df / 2): each step can add no more than
-        the chance of crossing c. The Sidak bound is used where it is tighter.
+        The rows should run along a curve: see `band_level`. The Sidak bound is used where it is tighter.
         """
-        loadings = self._inverse_factors[-1] @ self._orthonormal(matrix)
-        directions = loadings / np.maximum(np.linalg.norm(loadings, axis=0), 1e-150)
-        cosines = np.abs((directions[:, 1:] * directions[:, :-1]).sum(axis=0))
-        length = np.arccos(np.minimum(cosines, 1.0)).sum()
-        df = self._df
+        length, df = curve_length((self._inverse_factors[-1] @ self._orthonormal(matrix)).T), self._df
         cuts = np.linspace(
             stdtrit(df, (1 + level) / 2), stdtrit(df, (1 + level ** (1 / len(matrix))) / 2), 50
         )
-        alone = 2 * stdtr(df, -cuts)
-        together = alone + length / np.pi * (1 + cuts**2 / df) ** (-df / 2)
-        return 1 - float(np.interp(1 - level, together[::-1], alone[::-1]))
+        return 1 - band_level(length, df, cuts[::-1], level)
 
     @cached_property
     def _whitened(self) -> Floats:

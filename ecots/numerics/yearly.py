@@ -16,7 +16,7 @@ from scipy.special import fdtrc, gammaln
 
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats, Ints
-from ecots.numerics.distributions import TMixture
+from ecots.numerics.distributions import TMixture, curve_length
 
 Persistence = Literal["brief", "moderate", "any", "long", "lasting"]
 _RHOS = (0.0, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97)
@@ -195,10 +195,7 @@ class YearlyRegression:
     def curve_length(self, matrix: Floats) -> float:
         """The total angle between the estimates of successive rows, which a simultaneous band needs."""
         covariance = np.einsum("g,gpq->pq", self.weights, self._inverse)
-        loadings = self._orthonormal(matrix) @ np.linalg.cholesky(covariance)
-        directions = loadings / np.maximum(np.linalg.norm(loadings, axis=1, keepdims=True), 1e-150)
-        cosines = np.abs((directions[1:] * directions[:-1]).sum(axis=1))
-        return float(np.arccos(np.minimum(cosines, 1)).sum())
+        return curve_length(self._orthonormal(matrix) @ np.linalg.cholesky(covariance))
 
     def error_of(self, shares: Floats, years: Ints, sampling_variance: Floats) -> TMixture:
         """The error of a weighted sum of the levels of any `years`, such as a mean or a departure."""

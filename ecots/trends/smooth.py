@@ -5,12 +5,11 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import stdtr
 
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import natural_spline
-from ecots.numerics.distributions import cauchy_combination
+from ecots.numerics.distributions import band_level, cauchy_combination
 from ecots.numerics.yearly import YearlyRegression
 from ecots.trends.answers import MethodStep, Period, PeriodChange, SmoothAnswer, TrendAnswer, Turn
 from ecots.trends.grid import MONTHS_A_YEAR
@@ -98,9 +97,7 @@ class SmoothTrend:
         """
         points, df, cuts = self._points(POINTS_PER_COLUMN), self.fit.residual_df, np.geomspace(50, 0.5, 40)
         slopes = np.gradient(self.shape, axis=0)[points]
-        alone = 2 * stdtr(df, -cuts)
-        together = alone + self.fit.curve_length(slopes) / np.pi * (1 + cuts**2 / df) ** (-df / 2)
-        needed = np.sqrt(-np.log(np.interp(1 - self.level, together, alone)))
+        needed = np.sqrt(-np.log(band_level(self.fit.curve_length(slopes), df, cuts, self.level)))
         found = self.fit.contrasts(slopes)
         # This is close to a multiple of t, so it can be interpolated.
         strength = np.sign(found.mean) * np.sqrt(-np.log(np.maximum(found.p_value(), 1e-300)))
