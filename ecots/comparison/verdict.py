@@ -251,7 +251,8 @@ class Verdict:
             for each in (self._together, self._following, self._long_changes)
             if (text := each(plain=plain))
         ]
-        room = len(own) if most is None else max(most - 1 - len(groups) - bool(self._on_target()), 1)
+        on_target = self._on_target()
+        room = len(own) if most is None else max(most - 1 - len(groups) - bool(on_target), 1)
         found = [self._own(row, plain=plain) for row in own[:room]]
         sure = sum(row.evidence == "clear" for row in own[:room])
         if own[room:]:
@@ -261,7 +262,7 @@ class Verdict:
         found = [*found[:sure], *groups[:1], *found[sure:], *groups[1:], self._not_found()]
         if not any(row.group for row in self._rows):
             found.reverse()  # that nothing was found is then the main news
-        found.insert(1 if any(row.yearly for row in own[:1]) else len(found), self._on_target())
+        found.insert(1 if any(row.yearly for row in own[:1]) else len(found), on_target)
         return list(filter(None, found))
 
     def cautions(self) -> list[str]:
