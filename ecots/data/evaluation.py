@@ -1,8 +1,8 @@
 """The values that expressions take on a record's rows, with an account of what was filled or substituted."""
 
 import ast
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -91,6 +91,18 @@ class Evaluator:
             self._cache[key] = self._evaluate(expression_tree(expression), fill=key[1])
             self._cache[key].values.flags.writeable = False
         return self._cache[key]
+
+    def counted_changes(
+        self, columns: Iterable[Evaluated], rows: Bools, left_out: Bools | bool, noun: str
+    ) -> list[Note]:
+        """What was done to the values that `rows` read, at any lag, and why those `left_out` were lost."""
+        used: dict[Note, Bools] = {}
+        for column in columns:
+            for (note, lag), changed in column.changes.items():
+                readers = rows | left_out if note.kind == "left out" else rows
+                read = np.isin(self.moments, self.moments[readers] - lag) if lag else readers
+                used[note] = changed & read | used.get(note, False)
+        return [replace(note, count=int(hit.sum()), noun=noun) for note, hit in used.items() if hit.any()]
 
     def _evaluate(self, node: ast.expr, *, fill: bool) -> Evaluated:
         # Gaps are filled on the scale that the model sees (after logs) but before lagging.

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ecots.data import calendar
+from ecots.data import calendar, tables
 from ecots.data.bounds import bounded
 from ecots.data.calendar import Step
 from ecots.data.carried import Origin, RecordTable, carried_notes, carried_visits, origins_of
@@ -18,8 +18,7 @@ from ecots.data.evaluation import ZERO_RULES, Evaluator, Zeros
 from ecots.data.expressions import CALENDAR_NAMES, called, columns_in, expression_tree, has_lag, text_of
 from ecots.data.sites import ONLY_SITE, site_and_step
 from ecots.data.suspects import with_suspects_noted
-from ecots.data.tables import as_pandas, average_to_steps, dated_rows, dates_of
-from ecots.data.visits import CENSORED_SUFFIX, EXCEEDS_SUFFIX, SHARE_SUFFIXES, Visits
+from ecots.data.visits import CENSORED_SUFFIX, SHARE_SUFFIXES, Visits
 from ecots.errors import EcotsError, suggest
 from ecots.numerics.arrays import Bools, Dates, Floats, Ints
 from ecots.numerics.censoring import Bounded
@@ -30,10 +29,6 @@ from ecots.results.notes import Note
 
 MOST_STEPS = 200_000
 BEFORE_LOGS = ", before any logarithm was taken"
-_IN_SHARES = {
-    CENSORED_SUFFIX: "non-detects, each taken as half its limit",
-    EXCEEDS_SUFFIX: 'results given as ">", each taken at the stated value',
-}
 
 
 @runtime_checkable
@@ -78,7 +73,7 @@ class Record:
         """The rows in their own order, from any number of sites. `step` is what `lag` counts."""
         if isinstance(data, Record):
             record = data.take(data.present)
-        elif isinstance(table := as_pandas(data), pd.DataFrame):
+        elif isinstance(table := tables.as_pandas(data), pd.DataFrame):
             record = cls._of_table(table)
         elif isinstance(data, Sampled):
             record = data.record()
@@ -89,7 +84,7 @@ class Record:
 
     @classmethod
     def _of_table(cls, table: pd.DataFrame) -> "Record":
-        frame, found = dated_rows(table)
+        frame, found = tables.dated_rows(table)
         notes = (*carried_notes(table), *found)
         record = cls(frame, "day", np.ones(len(frame), dtype=bool), table.attrs.get("units", {}), notes)
         if origins := origins_of(table):
@@ -99,12 +94,7 @@ class Record:
         # A table that has lost its notes still shows its limits.
         told = {note.variable for note in notes}
         return record.with_notes(
-            *(
-                Note("limit", f"{name}: in {{count}} there are {what}.", name, count, "row")
-                for name in record.variables
-                for suffix, what in _IN_SHARES.items()
-                if name not in told and (count := int((record._share(name, suffix) > 0).sum()))
-            )
+            *tables.limit_notes(frame, [name for name in record.variables if name not in told])
         )
 
     @classmethod
@@ -114,7 +104,7 @@ class Record:
         if not isinstance(data, pd.DataFrame) and isinstance(data, Sampled):
             return data.record(step)
         given = cls.as_given(data, step)
-        frame, new_rows = average_to_steps(given.frame, step)
+        frame, new_rows = tables.average_to_steps(given.frame, step)
         is_merged = len(frame) < len(given)
         names = given.variables if is_merged else given.reported
         visits = {name: given.visits(name).averaged_into(new_rows) for name in names}
@@ -137,22 +127,20 @@ class Record:
         first, last = record.steps[[0, -1]]
         if last - first >= MOST_STEPS:
             raise EcotsError(f"The record spans over {MOST_STEPS:,} {step}s: check its first and last dates.")
-        rows = np.full(last - first + 1, -1)
-        rows[record.steps - first] = np.arange(len(record))
-        dates = np.where(
-            rows < 0, calendar.step_middles(np.arange(first, last + 1), step), record.dates[rows]
+        regular = record._every_step_from(first)
+        return replace(
+            regular, is_regular=True, zeros=zeros, max_gap=max_gap, has_own_limits=False, floors={}
         )
-        frame = record.frame.reindex(rows).reset_index(drop=True).assign(date=dates.astype("datetime64[s]"))
-        if "site" in frame:
-            frame["site"] = record.frame["site"].iloc[0]
-        visits = {name: visits.take(rows) for name, visits in record.reported.items()}
-        regular = cls(frame, step, rows >= 0, record.units, record.notes, visits, True, zeros, max_gap)
-        return replace(regular, name=record.name)
 
     def with_lead_in(self, steps: int) -> "Record":
         """A regular record with more unsampled steps before its first, for lags to reach back to."""
-        rows: Ints = np.append(np.full(steps, -1), np.arange(len(self)))
-        dates = np.append(calendar.step_middles(self.steps[0] + np.arange(-steps, 0), self.step), self.dates)
+        return self._every_step_from(self.steps[0] - steps)
+
+    def _every_step_from(self, first: int) -> "Record":
+        steps = np.arange(first, self.steps[-1] + 1)
+        rows = np.full(len(steps), -1)
+        rows[self.steps - first] = np.arange(len(self))
+        dates = np.where(rows < 0, calendar.step_middles(steps, self.step), self.dates[rows])
         frame = self.frame.reindex(rows).reset_index(drop=True).assign(date=dates.astype("datetime64[s]"))
         if "site" in frame:
             frame["site"] = self.frame["site"].iloc[0]
@@ -186,13 +174,14 @@ class Record:
 
     def take(self, rows: Bools | Ints, variables: Collection[str] | None = None) -> "Record":
         """Some of the rows, by mask or by number, and if any are named only those variables."""
-        rows, frame = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(int), self.frame
+        places: Ints = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(int)
+        frame = self.frame
         if variables is not None:
             wanted = ["date", "site", *(name + end for name in variables for end in ("", *SHARE_SUFFIXES))]
             frame = frame[[name for name in wanted if name in frame]]
-        visits = {name: visits.take(rows) for name, visits in self.reported.items() if name in frame}
-        frame, notes = frame.iloc[rows].reset_index(drop=True), self.notes_about(frame.columns)
-        changes = {"frame": frame, "present": self.present[rows], "notes": notes, "reported": visits}
+        visits = {name: visits.take(places) for name, visits in self.reported.items() if name in frame}
+        frame, notes = frame.iloc[places].reset_index(drop=True), self.notes_about(frame.columns)
+        changes = {"frame": frame, "present": self.present[places], "notes": notes, "reported": visits}
         return replace(self, **changes, is_regular=False, fills={})
 
     def by_site(self) -> dict[str, Ints]:
@@ -238,12 +227,17 @@ class Record:
     def period(self) -> str:
         return span(*np.sort(self.years[self.present])[[0, -1]])
 
+    @property
+    def noun(self) -> str:
+        """What a sentence calls one of its rows."""
+        return self.step if self.is_regular else "row"
+
     def __len__(self) -> int:
         return len(self.present)
 
     @cached_property
     def dates(self) -> Dates:
-        return dates_of(self.frame)
+        return tables.dates_of(self.frame)
 
     @cached_property
     def steps(self) -> Ints:
@@ -284,17 +278,13 @@ class Record:
         name = self.column_called(variable) or variable
         if name in self.reported:
             return self.reported[name]
-        below, above = (self._share(name, suffix) for suffix in SHARE_SUFFIXES)
+        below, above = (tables.shares_in(self.frame, name + suffix) for suffix in SHARE_SUFFIXES)
         return Visits.shown(self._read(name), self.dates, below, above)
 
     def bounds(self, variable: str) -> tuple[Floats, Floats]:
         """The least and the most that each row's mean can be. They are equal where all was measured."""
         visits = self.visits(variable)
         return visits.means(visits.lower, len(self)), visits.means(visits.upper, len(self))
-
-    def _share(self, name: str, suffix: str) -> Floats:
-        shares = self._numbers(name + suffix) if name + suffix in self.frame else None
-        return np.zeros(len(self)) if shares is None else np.nan_to_num(shares)
 
     def unit(self, expression: str) -> str:
         """The unit of the one column that an expression reads, or "" if it is not known."""
@@ -343,7 +333,7 @@ class Record:
         """Whether an expression is a set of labels: a text column, or anything inside C()."""
         node = expression_tree(expression)
         if isinstance(node, ast.Name) and (name := self.column_called(node.id)):
-            return self._numbers(name) is None
+            return tables.numbers_in(self.frame[name]) is None
         return called(node) in ("C", "factor")
 
     def labels(self, expression: str) -> NDArray[np.object_]:
@@ -352,7 +342,7 @@ class Record:
         if isinstance(node, ast.Call) and called(node) in ("C", "factor"):
             return self.labels(text_of(node.args[0]))
         name = self.column_called(node.id) if isinstance(node, ast.Name) else None
-        if name and self._numbers(name) is None:
+        if name and tables.numbers_in(self.frame[name]) is None:
             return np.asarray(self.frame[name].astype("string").to_numpy(dtype=object, na_value=None))
         codes, levels = pd.factorize(self.response(expression))
         return np.array([*(f"{level:.15g}" for level in levels), None], dtype=object).take(np.asarray(codes))
@@ -367,7 +357,8 @@ class Record:
     def censored_share(self, expression: str) -> Floats:
         """Each row's share of non-detects in the columns that an expression reads."""
         shares = [
-            self._share(self.column_called(name) or name, CENSORED_SUFFIX) for name in columns_in(expression)
+            tables.shares_in(self.frame, (self.column_called(name) or name) + CENSORED_SUFFIX)
+            for name in columns_in(expression)
         ]
         return np.asarray(np.max([np.zeros(len(self)), *shares], axis=0))
 
@@ -377,16 +368,7 @@ class Record:
         """Sentences that count the values filled or substituted in `rows`, and zeros lost in `left_out`."""
         columns = [self._evaluator.column(text, fill=False) for text in responses]
         columns += [self._evaluator.column(text, fill=True) for text in drivers if not self.is_factor(text)]
-        used: dict[Note, Bools] = {}
-        for column in columns:
-            for (note, lag), changed in column.changes.items():
-                readers = rows | left_out if note.kind == "left out" else rows
-                read = np.isin(self.moments, self.moments[readers] - lag) if lag else readers
-                used[note] = changed & read | used.get(note, False)
-        noun = self.step if self.is_regular else "row"
-        return [
-            str(replace(note, count=int(hit.sum()), noun=noun)) for note, hit in used.items() if hit.any()
-        ]
+        return [str(note) for note in self._evaluator.counted_changes(columns, rows, left_out, self.noun)]
 
     def column_called(self, name: str) -> str | None:
         """Letter case matters only where two columns differ by it."""
@@ -394,14 +376,6 @@ class Record:
             return name
         matches = [column for column in self.frame.columns if column.casefold() == name.casefold()]
         return matches[0] if len(matches) == 1 else None
-
-    def _numbers(self, name: str) -> Floats | None:
-        column = self.frame[name]
-        if column.dtype == object:
-            column = column.dropna().infer_objects().reindex(column.index)
-        if pd.api.types.is_numeric_dtype(column) or column.isna().all():
-            return np.asarray(column.to_numpy(dtype=float, na_value=np.nan))
-        return None
 
     @cached_property
     def _evaluator(self) -> Evaluator:
@@ -419,7 +393,7 @@ class Record:
 
     def _read(self, name: str) -> Floats:
         column = self.column_called(name)
-        values = self._numbers(column) if column else None
+        values = tables.numbers_in(self.frame[column]) if column else None
         if name in CALENDAR_NAMES and (values is None or np.isnan(values).all()):
             derived = {"time": self.time, "year": self.years, "month": self.months}
             return derived.get(name, calendar.days_of_year(self.dates)).astype(float)
@@ -427,12 +401,7 @@ class Record:
             offered = [c for c in self.frame.columns if c != "date" and not c.endswith(SHARE_SUFFIXES)]
             raise EcotsError(f'The data have no column "{name}". {suggest(name, offered)}')
         if values is None:
-            text = self.frame[column].dropna().astype(str)
-            example = text[pd.to_numeric(text, errors="coerce").isna()].tolist() or text.tolist()
-            raise EcotsError(
-                f'Column "{column}" holds text, such as "{example[0]}", where numbers are needed. '
-                "Read the table with ecots.read(), which understands non-detects and missing codes."
-            )
+            raise tables.text_error(self.frame[column])
         return values.copy()
 
 

@@ -1,5 +1,6 @@
 """Wide tables of dated rows: finding their dates and sites, and averaging them to calendar steps."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,17 @@ import pandas as pd
 from ecots.data.calendar import Step, step_numbers
 from ecots.data.dates import read_dates
 from ecots.data.sites import refuse_hidden_sites, site_and_step, with_sites
+from ecots.data.visits import CENSORED_SUFFIX, EXCEEDS_SUFFIX
 from ecots.errors import EcotsError
-from ecots.numerics.arrays import Dates, Ints
+from ecots.numerics.arrays import Dates, Floats, Ints
 from ecots.phrases import listing
 from ecots.results.notes import Note
 
 _NUMBERS = ("floating", "mixed-integer-float", "integer", "decimal")
+_IN_SHARES = {
+    CENSORED_SUFFIX: "non-detects, each taken as half its limit",
+    EXCEEDS_SUFFIX: 'results given as ">", each taken at the stated value',
+}
 
 
 def as_pandas(data: Any) -> Any:
@@ -149,3 +155,38 @@ def average_to_steps(frame: pd.DataFrame, step: Step) -> tuple[pd.DataFrame, Int
     days, day_of_row = _average_by(frame, "day")
     steps, step_of_day = _average_by(days, step)
     return steps, step_of_day[day_of_row]
+
+
+def numbers_in(column: pd.Series) -> Floats | None:
+    """A column as numbers, or None if it holds text."""
+    if column.dtype == object:
+        column = column.dropna().infer_objects().reindex(column.index)
+    if pd.api.types.is_numeric_dtype(column) or column.isna().all():
+        return np.asarray(column.to_numpy(dtype=float, na_value=np.nan))
+    return None
+
+
+def text_error(column: pd.Series) -> EcotsError:
+    """The refusal of a column that holds text where numbers are needed."""
+    text = column.dropna().astype(str)
+    example = text[pd.to_numeric(text, errors="coerce").isna()].tolist() or text.tolist()
+    return EcotsError(
+        f'Column "{column.name}" holds text, such as "{example[0]}", where numbers are needed. '
+        "Read the table with ecots.read(), which understands non-detects and missing codes."
+    )
+
+
+def shares_in(frame: pd.DataFrame, name: str) -> Floats:
+    """A column of shares beyond a limit, with 0 where it is blank or absent."""
+    shares = numbers_in(frame[name]) if name in frame else None
+    return np.zeros(len(frame)) if shares is None else np.nan_to_num(shares)
+
+
+def limit_notes(frame: pd.DataFrame, variables: Iterable[str]) -> list[Note]:
+    """What the columns of shares say of these variables' limits."""
+    return [
+        Note("limit", f"{name}: in {{count}} there are {what}.", name, count, "row")
+        for name in variables
+        for suffix, what in _IN_SHARES.items()
+        if (count := int((shares_in(frame, name + suffix) > 0).sum()))
+    ]

@@ -263,7 +263,7 @@ def check_rows(
 
     Unless non-detects are taken `by_likelihood`, most of the response must be measured.
     """
-    noun = record.step if record.is_regular else "row"
+    noun = record.noun
     if (count := int(rows.sum())) < fewest:
         answered = formula.answered(record)
         costs = {text: int((answered & ~record.known([text])).sum()) for text in formula.expressions}
@@ -311,7 +311,7 @@ def data_notes(
     if record.is_shared:
         return []
     drivers = formula.expressions if drivers is None else list(drivers)
-    noun = record.step if record.is_regular else "row"
+    noun = record.noun
     answered = formula.answered(record)
     unanswered, incomplete = record.present & ~answered, record.present & answered & ~record.known(drivers)
     responses, known = formula.responses, record.notes

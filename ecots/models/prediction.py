@@ -79,7 +79,7 @@ def prediction_notes(
     """Count what was filled or substituted in the predicted `rows`, and the `wanted` ones left blank."""
     notes = record.changes([], drivers, rows)
     if blank := int((wanted & ~rows).sum()):
-        notes.append(f"Left {counted(blank, record.step if record.is_regular else 'row')} blank for {cause}.")
+        notes.append(f"Left {counted(blank, record.noun)} blank for {cause}.")
     return notes
 
 

@@ -252,7 +252,7 @@ class WhatIf(Result):
         return [chart] * bool(len(table))
 
     def _method(self) -> str:
-        noun = self.fit.record.step if self.fit.record.is_regular else "row"
+        noun = self.fit.record.noun
         rows, response = counted(int(self.rows.sum()), noun), self.fit.formula.response
         return (
             f"Each scenario changed its drivers throughout the record. The change in {response} was "
