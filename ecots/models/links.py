@@ -97,7 +97,7 @@ def unclear_sentence(links: Sequence[Link]) -> list[str]:
 
 
 def doubt(link: Link, without: Link) -> str:
-    """A sentence if a link is another when the suspect values are left out."""
+    """A sentence if a link changes when the suspect values are left out."""
     if link.is_clear and not without.is_clear:
         return " Without the values that need checking, that link is no longer clear."
     moved = without.estimate < link.lower or without.estimate > link.upper

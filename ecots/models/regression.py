@@ -122,8 +122,9 @@ def _as_tested(term: Term, fitted: FittedTerm, kept: Bools, record: Record, rows
 class Regression(TermsModel[RegressionFit]):
     """The linear model y = X b + e, with errors that persist between months and years.
 
-    The errors are fitted by REML, and p-values and intervals are averaged over them. `rho` makes them a known
-    AR(1), and 0 gives ordinary least squares or, with non-detects, the Tobit model.
+    The errors are fitted by REML (Patterson and Thompson 1971), and p-values and intervals are averaged over
+    them. `rho` makes them a known AR(1), and 0 gives ordinary least squares or, with non-detects, the Tobit
+    model (Tobin 1958).
     `s(x, df=4)` is a natural cubic spline, `cyclic(month, df=4)` a set of harmonics
     and `by_month(x)` a slope that follows two harmonics.
 

@@ -1,4 +1,4 @@
-"""Regression on values that are known only to lie within bounds, by expectation propagation.
+"""Regression on values that are known only to lie within bounds, by expectation propagation (Minka 2001).
 
 Each censored value is replaced by a Gaussian observation with a variance of its own, chosen so that its mean
 and variance given all the other rows are those of the truncated normal. Least squares on these stand-ins then

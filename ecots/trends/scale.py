@@ -154,7 +154,7 @@ def on_scale(grid: MonthlyGrid, *, log: bool) -> ScaledGrid:
 
 
 def bounds_on_scale(grid: MonthlyGrid, *, log: bool) -> tuple[Floats, Floats, float, list[str]]:
-    """Each visit's bounds, the limit of zeros, and notes. A zero is less than could be seen."""
+    """Each visit's bounds, the limit of zeros, and notes. Under a log, a zero is a non-detect."""
     visits, values = grid.own_visits, grid.values[grid.observed]
     if not log:
         return visits.lower, visits.upper, 0.0, []

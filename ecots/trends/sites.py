@@ -1,4 +1,4 @@
-"""One variable of a record, site by site, with what a result says of where it came from."""
+"""One variable of a record, site by site, with its unit, place and notes."""
 
 from dataclasses import dataclass
 

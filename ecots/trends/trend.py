@@ -266,7 +266,7 @@ def trend(data: Data, variable: str, *, weather: Data | None = None, **options: 
 
 
 def monthly_record(data: Data) -> Record:
-    """A table has not been through the reader, which sets aside a date decades from all the others."""
+    """Monthly means. A date decades from all the others is left out of a table, as the reader does."""
     record = Record.averaged(data)
     ordered = np.sort(record.dates)
     if (
@@ -280,7 +280,7 @@ def monthly_record(data: Data) -> Record:
 
 
 def notes_of(record: Record, variables: Sequence[str]) -> list[str]:
-    """The record's notes, less what is true only of its means: a series is logged and censored by visit."""
+    """The record's notes on these variables. Those on limits and logs go, since trends work on visits."""
     notes = record.notes_about([record.column_called(name) or "" for name in variables])
     kept = (note for note in notes if note.kind != "limit")
     return [str(replace(note, wording=note.wording.replace(BEFORE_LOGS, ""))) for note in kept]

@@ -1,4 +1,4 @@
-"""Yearly levels of a record's variables, and how much of each is more than the luck of its months."""
+"""Yearly levels of a record's variables, and how much of each is sampling noise."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

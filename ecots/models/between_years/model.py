@@ -30,7 +30,7 @@ class BetweenYears(SeriesModel[BetweenYearsFit]):
 
     A year's level is the mean of its departures from the monthly means, so that uneven sampling cancels.
     The errors are AR(1) plus noise, and every answer is averaged over both by restricted likelihood. The
-    slopes are corrected for the noise in the drivers' levels.
+    slopes are corrected for the noise in the drivers' levels, by regression calibration (Fuller 1987).
 
     >>> from ecots.simulate import lake
     >>> fit = BetweenYears("log(chl) ~ log(srp)", months=[5, 6, 7, 8, 9]).fit(lake(years=40).samples)

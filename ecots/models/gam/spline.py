@@ -55,6 +55,7 @@ class Spline(CurvesModel[SplineFit]):
     of freedom the most that curve can have. Other terms are linear. pyGAM takes errors as independent, so
     the penalties are chosen here, by restricted likelihood under the fitted errors. With
     `rho=0` the fit is that of pyGAM's LinearGAM with the same penalties. Its p-values are never used.
+    The curves are the P-splines of Eilers and Marx (1996).
 
     >>> from ecots.simulate import lake
     >>> fit = Spline("log(chl) ~ s(time) + cyclic(month) + s(lag(log(srp), 1))").fit(lake().samples)

@@ -23,7 +23,8 @@ class Logistic(SeriesModel[LogisticFit]):
     """log(p / (1 - p)) = X b, where p is the chance that a response of 0s and 1s is 1.
 
     The response is a column or a comparison, such as `chl > 20`, and the terms are those of `Regression`.
-    It is fitted by generalised estimating equations, with years as clusters.
+    It is fitted by generalised estimating equations, with years as clusters (Liang and Zeger 1986), and the
+    variances have the small-sample correction of Mancl and DeRouen (2001).
 
     >>> from ecots.simulate import lake
     >>> fit = Logistic("chl > 20 ~ time + cyclic(month) + lag(log(srp), 1)").fit(lake().samples)

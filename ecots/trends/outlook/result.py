@@ -168,8 +168,8 @@ def outlook(data: Data, variable: str, **options: Any) -> Outlook:
 
         figure[t] = mean + level[t] + noise[t],    level[t] = rho level[t - 1] + shock[t]
 
-    and the forecast is the Kalman filter's, averaged over rho and the share of noise by restricted
-    likelihood. `with_trend` puts a line through the recent years in place of the mean.
+    and the forecast is the Kalman filter's (Harvey 1989), averaged over rho and the share of noise by
+    restricted likelihood. `with_trend` puts a line through the recent years in place of the mean.
     docs/questions/outlook.md has the rest.
 
     The options are those of `ecots.trends.outlook.options.OutlookOptions`.

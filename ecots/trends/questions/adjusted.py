@@ -1,7 +1,7 @@
 """Is it only the weather? The series with the effect of other variables taken out.
 
-    month = calendar month + year + sum of b x,        yearly level of what is left = line + sum of c x +
-    errors
+    month = calendar month + year + sum of b x
+    yearly level of what is left = line + sum of c x + errors
 
 The first gives each variable's prompt effect, from differences within years. The second lets its effect on a
 whole year be larger or smaller, as a slow response or a noisy measurement makes it. Every later regression

@@ -99,7 +99,7 @@ def _explained(result: SearchResult) -> list[str]:
 
 
 def suspect_sentences(result: SearchResult) -> list[str]:
-    """A sentence if the verdict or the window is another when the suspect values are left out."""
+    """A sentence if the verdict or the window changes when the suspect values are left out."""
     if result.record.is_shared or result.test is None:
         return []
     record = without_suspects_in(result.record, [*result.formula.responses, *result.formula.expressions])
