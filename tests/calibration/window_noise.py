@@ -2,10 +2,10 @@
 
 A false alarm is p ≤ 0.05 from 99 randomisations, for a response given alone. The first rows are the simulated
 scenarios and the real pairs of the drivers' table, searched over the 28 windows up to six months before
-sampling; the last five of those scenarios were written after the method was fixed. The rows marked "daily"
-search 190 windows up to 90 days before each visit, in 15 years of simulated daily temperature, and for power
-and coverage have a true window of 30 to 60 days. "Published" is `errors="ar1"`, plain AR(1) errors with
-non-detects halved, in the same records (the first 200 for coverage).
+sampling (two months for May to October); the last five of those scenarios were written after the method was
+fixed. The rows marked "daily" search 190 windows up to 90 days before each visit, in 15 years of simulated
+daily temperature, and for power and coverage have a true window of 30 to 60 days. "Published" is
+`errors="ar1"`, plain AR(1) errors with non-detects halved, in the same records (the first 200 for coverage).
 """
 
 from dataclasses import replace
@@ -20,14 +20,15 @@ from tests.calibration import Rate, noise, runs
 from tests.calibration.windows import Study, calendar, monthly_rows, studies, weather, yearly_rows
 from tests.tables import SHARED
 
-MONTHS = {"step": "month", "lags": (0, 6)}
 DAYS = {"lags": (0, 90), "start_step": 5, "length_step": 5}
 YEARS, SLOPE = 15, 0.2
 TIME = calendar(YEARS)[1]
 
 
-def monitored(table):
-    return Study(table[["date", "y"]].dropna(), table[["date", "x"]], MONTHS)
+def monitored(table, furthest=6):
+    return Study(
+        table[["date", "y"]].dropna(), table[["date", "x"]], {"step": "month", "lags": (0, furthest)}
+    )
 
 
 def elapsed(rows):
@@ -124,7 +125,7 @@ def significant(name, simulate, count, **changes):
 
 
 def simulated(scenario, effect, rng):
-    return monitored(noise.record(scenario, rng, effect))
+    return monitored(noise.record(scenario, rng, effect), 6 if len(scenario.months) == 12 else 2)
 
 
 def false_alarms(scale):
