@@ -49,7 +49,7 @@ LIKELY_SITE = (
     r"(?:id|[ck]ode|location|name|navn|namn|no|nr|num|number|identifier)"
     r"|(?:c[oó]?d|id|lb|nom|num).*(?:station|site|sitio|esta[cç]|poste).*"
     r"|.*(?:station|estaci[oó]n|stazion|stasjon)(?:s|es|i|e[rn]?)?|(?:station|estaci[oó]n|stazione)d[ei](?:me|mu|mi|pr).*"
-    r"|(?:p[uo]nto|point|punkt|titik)(?:de)?(?:muestr|coleta|amostr|monitor|prel|prél|mesure|pomiar|samp).*"
+    r"|(?:id|c[oó]d)?(?:p[uo]nto|point|punkt|titik)(?:de)?(?:muestr|coleta|amostr|monitor|prel|prél|mesure|pomiar|samp).*"
 )
 NAMES_A_REPEAT = re.compile(r"rep|dup|comment|note|remark|method|lab|analyst|sampler|observer|time|status")
 _NAMES_A_DEPTH = re.compile(r"layer|depth|stratum")

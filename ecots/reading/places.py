@@ -8,7 +8,7 @@ import numpy as np
 
 from ecots.data.sites import BLANK_SITE
 from ecots.numerics.arrays import Dates, Floats
-from ecots.reading.files.cells import Column, combinations, joined
+from ecots.reading.files.cells import Column, combinations, count_combinations, joined
 from ecots.reading.schema.dating import DatedTable
 from ecots.reading.schema.names import USUAL, words_of
 from ecots.reading.schema.numbers import Kind, blank_if_missing, far_nines
@@ -55,7 +55,7 @@ def _site_name(text: str) -> str:
 def _share_dates(sites: Column, others: Column, days: Dates) -> bool:
     """Whether a site often has several of the other column's entries on one date."""
     visits = [sites.codes, (days - days.min()).astype(int)]
-    return len(combinations([*visits, others.codes])[1]) > 1.05 * len(combinations(visits)[1])
+    return count_combinations(*visits, others.codes) > 1.05 * count_combinations(*visits)
 
 
 def _in_several_lakes(sites: Column, lakes: Column) -> bool:
@@ -68,10 +68,16 @@ def _in_several_lakes(sites: Column, lakes: Column) -> bool:
     return any(not lake.startswith(first.setdefault(site, lake)) for site, lake in sorted(pairs))
 
 
+def _positions(table: DatedTable) -> Column | None:
+    """Coordinates name the sites if several are visited on one date. Otherwise one site may have moved."""
+    places = joined(table.role("position"), lambda *parts: _site_name(" ".join(parts).strip()))
+    return places if _share_dates(Column.constant("", len(table)), places, table.days) else None
+
+
 def sites_of(table: DatedTable, is_chosen: bool) -> Column | None:
     """Each row's site. Where a second column is needed to tell sites apart, a lake's name comes first."""
     if "site" not in table.roles:
-        return None
+        return _positions(table) if "position" in table.roles else None
     first, lakes = table.roles["site"][0], table.roles.get("water body", [])
     sites = table.columns[first].map(_site_name)
     finer = [index for index in table.roles["site"] if index not in lakes and table.layout is USUAL]

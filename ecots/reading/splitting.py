@@ -8,10 +8,9 @@ import pandas as pd
 
 from ecots.data.sites import NAMES_A_REPEAT, splits_repeats
 from ecots.errors import EcotsError
-from ecots.numerics.arrays import Ints
 from ecots.phrases import listing
 from ecots.reading.assembly import Assembly
-from ecots.reading.files.cells import Column, combinations
+from ecots.reading.files.cells import Column, combinations, count_combinations
 from ecots.reading.schema.contents import holds_clock, holds_whole_numbers, mostly
 from ecots.reading.schema.dating import DatedTable
 from ecots.reading.schema.names import RESULT_NAME, USUAL
@@ -20,10 +19,6 @@ from ecots.reading.selection import SAMPLE, codes_of
 
 _NUMBERS_A_REPEAT = re.compile(r"(?:sub)?sample(?:id|no|num\w*)?$|bottle|cast|^run")
 _CALLS_A_REPEAT = re.compile(r"rep|dup|split|routine|regular|normal|primary", re.IGNORECASE)
-
-
-def _count(*codes: Ints) -> int:
-    return len(combinations(codes)[1])
 
 
 def _candidates(table: DatedTable, most_repeats: int, is_crowded: bool) -> Iterator[tuple[int, Column]]:
@@ -61,31 +56,35 @@ def _splitter(table: DatedTable, results: pd.DataFrame) -> int | None:
     samples = combinations(codes_of(results, *SAMPLE[: None if "variable" in table.roles else -1]))[0]
     times, days = codes_of(results, "seconds", "date")
     most_repeats = int(np.bincount(samples).max(initial=0))
-    if most_repeats > 1 and _count(times) <= 1.5 * most_repeats:  # readings to a timetable
+    if most_repeats > 1 and count_combinations(times) <= 1.5 * most_repeats:  # readings to a timetable
         samples = combinations([samples, times])[0]
-    if (distinct := _count(samples)) > 0.8 * len(results):
+    if (distinct := count_combinations(samples)) > 0.8 * len(results):
         return None
-    labels, dates, readings = {}, _count(days), {each.value for each in table.measures}
+    labels, dates, readings = {}, count_combinations(days), {each.value for each in table.measures}
     # Nobody takes six replicates of everything, so there any label will do.
-    is_crowded = "site" not in table.roles and len(results) > 6 * _count(samples, times)
+    is_crowded = "site" not in table.roles and len(results) > 6 * count_combinations(samples, times)
     for index, column in _candidates(table, most_repeats, is_crowded):
         codes = column.codes[results["position"]]
         # A site or a depth comes back on other dates; a sample's number, or a reading, need not.
         recurrences = 3 if index in readings else 1 if is_crowded else min(2, dates)
-        if _count(codes, days) >= recurrences * _count(codes):
+        if count_combinations(codes, days) >= recurrences * count_combinations(codes):
             labels[index] = codes
-    apart = {index: _count(samples, codes) for index, codes in labels.items()}
+    apart = {index: count_combinations(samples, codes) for index, codes in labels.items()}
     splitters = [index for index in apart if splits_repeats(len(results), distinct, apart[index])]
-    if splitters:
+    # A number that each row has to itself tells rows apart, but is no help.
+    if (
+        splitters := [index for index in splitters if 2 * len(table.columns[index].texts) <= len(table)]
+        or splitters
+    ):
         return max(splitters, key=lambda index: (not is_numeric(table.columns[index]), apart[index]))
     # Readings, and notes on them, vary too. What follows is only for labels, on rows that share their time.
     labels = {index: codes for index, codes in labels.items() if index not in readings}
-    if not labels or splits_repeats(len(results), distinct, _count(samples, times)):
+    if not labels or splits_repeats(len(results), distinct, count_combinations(samples, times)):
         return None
     best = max(labels, key=apart.__getitem__)
     # One of several that do it together, or one that leaves true replicates behind.
     is_shared = apart[best] > 1.5 * distinct and splits_repeats(
-        len(results), distinct, _count(samples, *labels.values())
+        len(results), distinct, count_combinations(samples, *labels.values())
     )
     return best if is_shared or apart[best] > 1.9 * distinct else None
 

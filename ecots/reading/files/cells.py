@@ -129,6 +129,10 @@ def combinations(codes: Sequence[Ints]) -> tuple[Ints, Ints]:
     return numbers, _first_rows(numbers)
 
 
+def count_combinations(*codes: Ints) -> int:
+    return len(combinations(codes)[1]) if codes else 1
+
+
 def joined(columns: Sequence[Column], join: Callable[..., str]) -> Column:
     """One column made from the texts of several."""
     numbers, examples = combinations([column.codes for column in columns])

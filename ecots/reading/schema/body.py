@@ -4,15 +4,16 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from string import digits
 
 import numpy as np
 
 from ecots.data.date_spellings import MONTHS, date_style
-from ecots.data.sites import key
+from ecots.data.dates import DateOrderError, read_dates
+from ecots.data.sites import LIKELY_SITE, key
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Ints
-from ecots.reading.files.cells import Column, NoTableError, Sheet, Texts, tidy
+from ecots.phrases import listing
+from ecots.reading.files.cells import Column, NoTableError, Sheet, Texts, count_combinations, tidy
 from ecots.reading.schema.contents import mostly, whole_number
 from ecots.reading.schema.headers import Header, Heading, is_day
 from ecots.reading.schema.names import USUAL
@@ -67,6 +68,11 @@ def sample_codes(body: Body, roles: Roles) -> list[Ints]:
     return [body.column(index).codes for role in placing for index in roles.get(role, ())[:1]]
 
 
+def count_apart(body: Body, roles: Roles, *indices: int) -> int:
+    """How many samples there would be if these columns, too, told samples apart."""
+    return count_combinations(*sample_codes(body, roles), *(body.column(index).codes for index in indices))
+
+
 def _last_filled(cells: list[Texts]) -> int:
     """The number of rows, less empty ones at the end."""
     end, step = len(cells[0]), 16
@@ -103,29 +109,57 @@ def _distinct(headings: list[Heading]) -> tuple[list[Heading], list[Note]]:
     return distinct, notes
 
 
-def _numbered(keys: list[str], count: int) -> dict[int, str]:
-    """The columns that count from 1 to `count` and no further, behind one prefix such as "day"."""
-    for prefix in {name.rstrip(digits) for name in keys if name.endswith(str(count))}:
-        found = {i: name.removeprefix(prefix) for i, name in enumerate(keys) if name.rstrip(digits) == prefix}
-        found = {index: number for index, number in found.items() if number}
-        if sorted(map(int, found.values())) == list(range(1, count + 1)) and (count > 12 or not prefix):
-            return found
-    return {}
+def _runs(keys: list[str], count: int) -> list[dict[int, str]]:
+    """Each set of columns that counts from 1 to `count` and no further, in names that are otherwise alike."""
+    runs: dict[tuple[str, str], dict[int, str]] = {}
+    for index, name in enumerate(keys):
+        if (parts := re.fullmatch(r"(\D*)(\d\d?)(\D*)", name)) and (count > 12 or name.isdecimal()):
+            runs.setdefault((parts[1], parts[3]), {})[index] = parts[2]
+    return [run for run in runs.values() if sorted(map(int, run.values())) == list(range(1, count + 1))]
 
 
-def _across(headings: list[Heading]) -> tuple[str, dict[int, str]]:
-    """The part of the date that runs across a grid, with each of its columns' labels."""
+def _holds_months(body: Body, index: int) -> bool:
+    """Whether each date stands for its month, being the first of it or having no day."""
+    texts = [text for text in body.sample(index).texts if date_style(text)]
+    try:
+        dates = read_dates(texts) if texts else None
+    except DateOrderError:
+        return False
+    return dates is not None and (
+        dates.precision == "month" or (dates.days == dates.days.astype("M8[M]")).all()
+    )
+
+
+def _with_months_apart(body: Body) -> Body:
+    """A row of 31 days may be dated by one column. It is made a year and a month, as in other grids."""
+    run = next(iter(_runs([heading.key for heading in body.headings], 31)), None)
+    index = next((i for i in range(min(run or [0])) if _holds_months(body, i)), None)
+    if index is None:
+        return body
+    column = body.column(index)
+    months = read_dates(column.texts.tolist()).days.astype("M8[M]").astype(str)
+    years = [text if month == "NaT" else month[:4] for month, text in zip(months, column.texts, strict=True)]
+    headings, cells = list(body.headings), list(body.cells)
+    headings[index : index + 1] = Heading("year", "year"), Heading("month", "month")
+    cells[index : index + 1] = (
+        np.array(part, object)[column.codes] for part in (years, [m[5:] for m in months])
+    )
+    return replace(body, headings=headings, cells=cells)
+
+
+def _across(headings: list[Heading]) -> tuple[str, list[dict[int, str]]]:
+    """The part of the date that runs across a grid, and each run of columns with their labels."""
     keys = [heading.key for heading in headings]
     has = {role for role in ("date", "year", "month", "day") if set(keys) & set(USUAL.names(role))}
-    months = _numbered(keys, 12) or {index: name for index, name in enumerate(keys) if name in MONTHS}
+    months = _runs(keys, 12) or [{index: name for index, name in enumerate(keys) if name in MONTHS}]
     years = {index: keys[index] for index, each in enumerate(headings) if date_style(each.name) == "years"}
     if len(days := {index: each.text for index, each in enumerate(headings) if is_day(each.text)}) >= 4:
-        return "date", days
-    if len(months) >= 3 and not has & {"date", "month"}:
+        return "date", [days]
+    if len(months[0]) >= 3 and not has & {"date", "month"}:
         return "month", months
     if years and "month" in has and "year" not in has:
-        return "year", years
-    return ("day", _numbered(keys, 31)) if has == {"year", "month"} else ("", {})
+        return "year", [years]
+    return ("day", _runs(keys, 31)) if has == {"year", "month"} else ("", [])
 
 
 def _without_impossible_days(body: Body) -> Body:
@@ -177,15 +211,21 @@ def _grid_years(body: Body, index: int, labels: list[str]) -> Texts:
 
 def _unfold_grid(body: Body) -> Body:
     """Dates, months, years or days that run across, as one row for each."""
-    keys, (part, labelled) = [heading.key for heading in body.headings], _across(body.headings)
-    if not (across := list(labelled)):
+    keys, (part, runs) = [heading.key for heading in body.headings], _across(body.headings)
+    if not runs:
         return body
+    labelled, across = runs[0], list(runs[0])
+    # Further runs, such as the status of each day's value, keep their names.
+    names = [re.sub(r"\d+", " ", body.headings[min(run)].name).strip() for run in runs]
+    names = names if len(runs) > 1 and names[0] else ["value", *names[1:]]
     wanted = {name for role in (*_GRID_ROLES, "day") for name in USUAL.names(role)}
     # Whatever labels the rows is kept, since it may tell sites apart.
     kept = [
         i
         for i, name in enumerate(keys)
-        if name in wanted or (i < across[0] and (name or part == "date") and body.is_text(i))
+        if name in wanted
+        or re.fullmatch(LIKELY_SITE, name)
+        or (i < across[0] and (name or part == "date") and body.is_text(i))
     ]
     headings, cells = [body.headings[index] for index in kept], [body.cells[index] for index in kept]
     if part == "date":  # the corner above the labels is often blank, or says what runs across
@@ -199,18 +239,27 @@ def _unfold_grid(body: Body) -> Body:
         cells = [_grid_years(body, year, list(labelled.values())), *(cells[place] for place in others)]
         kept.append(year)
     labels = np.array(list(labelled.values()), dtype=object)
-    notes = [
-        Note("left out", f'The grid\'s column "{heading.text}" is not read.', count=1)
-        for index, heading in enumerate(body.headings)
-        if index not in kept + across and is_numeric(body.column(index))
+    read = {*kept}.union(*runs)
+    unread = [
+        f'"{each.text}"' for i, each in enumerate(body.headings) if i not in read and not body.is_text(i)
     ]
+    notes = [Note("left out", f"Beside the grid, not read: {listing(unread)}.", count=len(unread))] * bool(
+        unread
+    )
     unfolded = Body(
         body.place,
-        [*headings, Heading(part, part), Heading("value", "value", body.headings[across[0]].unit)],
+        [
+            *headings,
+            Heading(part, part),
+            *(
+                Heading(name, name, body.headings[min(run)].unit)
+                for name, run in zip(names, runs, strict=True)
+            ),
+        ],
         [
             *cells,
             np.tile(labels, len(body.row_numbers)),
-            np.column_stack([body.cells[index] for index in across]).ravel(),
+            *(np.column_stack([body.cells[index] for index in run]).ravel() for run in runs),
         ],
         np.repeat(body.row_numbers, len(across)),
         body.overflowing * len(across),
@@ -234,6 +283,5 @@ def body_of(sheet: Sheet, header: Header) -> Body:
         for extra in map(Column.of, cells[named:]):
             overflowing |= extra.each(lambda text: bool(text) and key(text).isdecimal())
     row_numbers = np.arange(len(cells[0])) + header.row + 2
-    return _unfold_grid(
-        Body(sheet.place, headings, cells, row_numbers, np.flatnonzero(overflowing), tuple(notes))
-    )
+    body = Body(sheet.place, headings, cells, row_numbers, np.flatnonzero(overflowing), tuple(notes))
+    return _unfold_grid(_with_months_apart(body))

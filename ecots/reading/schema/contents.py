@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from ecots.data.date_spellings import MONTHS, clock_seconds, date_style
-from ecots.reading.files.cells import Column
+from ecots.reading.files.cells import Column, Texts
 from ecots.reading.schema.numbers import Kind, is_missing, is_numeric, qualifier_kind
 from ecots.reading.schema.units import looks_like_unit, parse_unit
 
@@ -68,6 +68,25 @@ def whole_number(text: str) -> int:
     """A year, month or day as a number; -1 if it is none."""
     number = re.fullmatch(r"(\d{1,4})(?:[.,]0+)?", text)
     return int(number[1]) if number else MONTHS.get(text.casefold().rstrip("."), -1)
+
+
+def counts_to(column: Column, last: int) -> bool:
+    """Whether a column holds every whole number from 1 to `last`, and nothing else."""
+    texts = [text for text in column.texts[: 3 * last] if not is_missing(text)]
+    return len(column.texts) < 3 * last and {*map(whole_number, texts)} == {*range(1, last + 1)}
+
+
+def numbers_rows(cells: Texts) -> bool:
+    """Whether the first cells count up by one."""
+    return all(map(str.isdecimal, cells[:50])) and bool((np.diff(cells[:50].astype(float)) == 1).all())
+
+
+def holds_year_months(column: Column) -> bool:
+    """No measurement stays for long among the numbers 199101 to 199112, 199201 and so on."""
+    texts = [text for text in column.texts if not is_missing(text)]
+    return len({text[4:] for text in texts}) >= 4 and all(
+        len(t) == 6 and t.isdecimal() and date_style(t) for t in texts
+    )
 
 
 def holds_clock(column: Column) -> bool:

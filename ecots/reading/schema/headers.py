@@ -95,6 +95,9 @@ def parse_heading(text: str) -> Heading:
     last_word = heading.name.rpartition(" ")[2]
     if not heading.unit and "/" in last_word and parse_unit(last_word).known:
         return replace(heading, unit=last_word)
+    _, comma, last = _BRACKET.sub("", heading.name).rpartition(", ")
+    if not heading.unit and comma and (len(last) > 1 or last == "%") and parse_unit(last).known:
+        return replace(heading, unit=last)
     return replace(heading, unit=heading.unit or unit_at_end(heading.name))
 
 
@@ -129,7 +132,7 @@ def _with_profiles(headings: list[Heading]) -> list[Heading]:
 
 
 def is_comment(row: list[str]) -> bool:
-    return row[0].startswith(("#", "//")) and not is_missing(row[0])
+    return row[0].startswith(("#", "//")) and not (is_missing(row[0]) and (row[0] == "#N/A" or any(row[1:])))
 
 
 def _names_a_date(text: str, options: ReadOptions) -> bool:

@@ -3,9 +3,9 @@
 import re
 
 from ecots.errors import EcotsError
-from ecots.reading.files.cells import Column, combinations
+from ecots.reading.files.cells import Column, count_combinations
 from ecots.reading.options import ReadOptions
-from ecots.reading.schema.body import Body, Roles, free_columns, sample_codes
+from ecots.reading.schema.body import Body, Roles, count_apart, free_columns
 from ecots.reading.schema.contents import holds_codes, holds_signs, holds_units, is_empty, mostly
 from ecots.reading.schema.headers import Heading, parse_heading
 from ecots.reading.schema.names import DETERMINAND, FLAG_WORD, RESULT_NAME, UNIT_NAME
@@ -64,7 +64,7 @@ def _decides_unit(column: Column, units: Column) -> bool:
     kin = units.map(lambda text: "" if is_missing(text) else parse_unit(text).kin)
     stated = kin.each(bool)
     names, kin = column.take(stated), kin.take(stated)
-    return len(kin.texts) > 1 and len(combinations([names.codes, kin.codes])[1]) <= 1.2 * len(names.texts)
+    return len(kin.texts) > 1 and count_combinations(names.codes, kin.codes) <= 1.2 * len(names.texts)
 
 
 def add_variable(body: Body, roles: Roles, options: ReadOptions) -> None:
@@ -84,15 +84,13 @@ def add_variable(body: Body, roles: Roles, options: ReadOptions) -> None:
         numeric = [i for i in (*free, *roles.get("value", ())) if is_numeric(body.column(i), options.missing)]
         found = labels if len(numeric) == 1 or "value" in roles else []
     if found:
-        sample = sample_codes(body, roles)
 
         def merit(index: int) -> tuple[int, bool, int]:
             column = body.column(index)
-            told_apart = len(combinations([*sample, column.codes])[1])
-            return told_apart, _names_variables(column), -len(column.texts)
+            return count_apart(body, roles, index), _names_variables(column), -len(column.texts)
 
         best = max(found, key=merit)
-        if merit(best)[0] > len(combinations(sample)[1]):
+        if merit(best)[0] > count_apart(body, roles):
             roles["variable"] = [best]
 
 
@@ -102,7 +100,7 @@ def _varying(body: Body, roles: Roles, indices: list[int]) -> list[int]:
     labels = [label for label in labels if 4 * len(label.texts) <= len(label)]
 
     def follows(column: Column, label: Column) -> bool:
-        return len(combinations([label.codes, column.codes])[1]) <= 1.5 * len(label.texts)
+        return count_combinations(label.codes, column.codes) <= 1.5 * len(label.texts)
 
     return [i for i in indices if not any(follows(body.column(i), label) for label in labels)]
 

@@ -71,7 +71,7 @@ _NAMING = "name|label|desc.*|code|omschrijving|naam|namn|navn|nimi|nom|nome|beze
 # For a role that no usual name fills, in this order.
 LIKELY = {
     "site": LIKELY_SITE,
-    "variable": rf".*(?:{_PARAMETER}).*(?:{_NAMING})|(?:{_NAMING}|lb.*)?(?:{_PARAMETER})(?:et?r[eo]?|el|le)?"
+    "variable": rf".*(?:{_PARAMETER}).*(?:{_NAMING})|(?:{_NAMING}|lb.*|id|cod)?(?:{_PARAMETER})(?:et?r[eo]?|el|le)?"
     r"|(?:test|analysis)(?:name)?",
     "qualifier": r".*(?:below(?:lo[qd]|detect.*)|censor.*|qualifier.*|flag|remarkcode)",
     "limit": r".*(?:detection|reporting|quantif.*|quantit.*)limit.*|.*lo[qd](?:value)?|bg|nwg"
@@ -85,6 +85,10 @@ UNIT_NAME = re.compile(r"uni[td]|uom|einheit|eenheid|enhe[td]|yksikko|jedno[st]"
 DETERMINAND = re.compile(
     r"(?i)\b(?:ph|t[pn]|do|o2|[np]o[234x]|nh[34]|srp|[dt]oc|tss)\b"
     r"|chl|klorof|clorof|ph?osph|fosf|nitr|ammon|temp|secchi|oxyg|cond|turbid|alkal|salin"
+)
+# Entries of a column that names depths, layers, repeats or variables.
+NO_SITE = re.compile(
+    rf"(?i)^[\d., -]+ ?c?m\b|surf|bott|^(?:epi|meta|hypo|top|mid|rep|dup)|^.$|{DETERMINAND.pattern[4:]}"
 )
 DEPTH = re.compile(r"depth|tiefe|diepte|djup|dyp|dybde|syvyys|\bprof(?:[ou]nd\w+)?\b")
 TIME = re.compile(r"\b(?:time|hours?|hora|heure|uur|tid|zeit|klo)\b")

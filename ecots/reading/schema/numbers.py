@@ -81,7 +81,8 @@ def decimal_marks(lines: str) -> set[str]:
 
 
 def is_missing(text: str) -> bool:
-    return not text or text.casefold() in MISSING_WORDS
+    # A spreadsheet saves "####" for a cell that was too narrow to show.
+    return not text or text.casefold() in MISSING_WORDS or (text[:3] == "###" and not text.strip("#"))
 
 
 def blank_if_missing(text: str) -> str:

@@ -11,10 +11,10 @@ from ecots.data.sites import key, splits_repeats
 from ecots.errors import EcotsError
 from ecots.phrases import listing
 from ecots.reading.agencies.layout import Layout
-from ecots.reading.files.cells import Column, NoTableError, combinations
+from ecots.reading.files.cells import Column, NoTableError, count_combinations
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema import contents, long, names
-from ecots.reading.schema.body import Body, Roles, free_columns, sample_codes
+from ecots.reading.schema.body import Body, Roles, count_apart, free_columns
 from ecots.reading.schema.contents import is_empty, mostly, whole_number
 from ecots.reading.schema.headers import NUMERIC_STYLES, Heading, parse_heading
 from ecots.reading.schema.names import USUAL
@@ -79,7 +79,8 @@ def _find_dates(body: Body, roles: Roles) -> list[int]:
         name = " ".join(body.headings[index].words)
         named = re.search("date|datum|month$|period|^time$", name) or names.DATE_PARTS["year"].search(name)
         refused = (None,) if named else (None, *NUMERIC_STYLES)
-        if mostly(body.sample(index), lambda text: date_style(text) not in refused):  # noqa: B023
+        is_dates = mostly(body.sample(index), lambda text: date_style(text) not in refused)  # noqa: B023
+        if is_dates or contents.holds_year_months(body.sample(index)):
             found.append(index)
     days = [i for i in found if mostly(body.sample(i), lambda text: not _is_year(text))]
     sampling = [index for index in days or found if not _NOT_SAMPLING.search(body.headings[index].letters)]
@@ -88,8 +89,7 @@ def _find_dates(body: Body, roles: Roles) -> list[int]:
             return candidates[:1] if days or "year" not in roles else []
     # With one row a year, dates such as those of freezing and thaw are what was observed.
     if "year" in roles and (
-        not (sampling and days)
-        or len(combinations(sample_codes(body, roles))[1]) > 0.9 * len(body.row_numbers)
+        not (sampling and days) or count_apart(body, roles) > 0.9 * len(body.row_numbers)
     ):
         return []
     if len(found) > 1:
@@ -99,7 +99,8 @@ def _find_dates(body: Body, roles: Roles) -> list[int]:
         )
     # Years under any name, or none, are told from measurements by standing first and running in order.
     years = [text for text in body.sample(0).cells() if date_style(text) in ("years", "decimal years")]
-    if not found and len(set(years)) > 2 and years in (sorted(years), sorted(years, reverse=True)):
+    is_ordered = years in (sorted(years), sorted(years, reverse=True))
+    if not found and len(set(years)) > 2 and is_ordered and mostly(body.sample(0), years.__contains__):
         return [0]
     if not found:
         headings = listing(heading.text for heading in body.headings if heading.text)
@@ -135,14 +136,17 @@ def _add_depths(body: Body, roles: Roles) -> None:
         roles.setdefault("depth", found["depth"])
 
 
+def _splits(body: Body, roles: Roles, *indices: int) -> bool:
+    """Whether these columns tell apart rows that would otherwise be repeats."""
+    return splits_repeats(len(body.row_numbers), count_apart(body, roles), count_apart(body, roles, *indices))
+
+
 def _add_depths_by_content(body: Body, roles: Roles) -> None:
     """Whatever else its name says, a depth that differs between the rows of a visit is the sample's."""
     for index in free_columns(body, roles):
         role = "layer" if body.is_text(index) else "depth"
         if names.DEPTH.search(" ".join(body.headings[index].words)) and not {role, "top"} & roles.keys():
-            column, sample = body.column(index), sample_codes(body, {**roles, "depth": []})
-            samples, apart = (len(combinations(codes)[1]) for codes in (sample, [*sample, column.codes]))
-            if "site" in roles and splits_repeats(len(column), samples, apart):
+            if "site" in roles and _splits(body, {**roles, "depth": []}, index):
                 roles[role] = [index]
 
 
@@ -156,6 +160,11 @@ def _add_date_parts(body: Body, roles: Roles) -> None:
         named = (i for i in free_columns(body, roles) if pattern.search(" ".join(body.headings[i].words)))
         if role not in roles and len(found := [i for i in named if _fits(role, body, i)]) == 1:
             roles[role] = found
+        elif role not in roles and (larger := roles.get({"month": "year", "day": "month"}.get(role, ""))):
+            # Under any name, 1 to 12 after a year is its month, and 1 to 31 after a month its day.
+            beside = {larger[0] + 1} & {*free_columns(body, roles)}
+            if found := [i for i in beside if contents.counts_to(body.column(i), _RANGES[role])]:
+                roles[role] = found
 
 
 def _add_likely(body: Body, roles: Roles, *wanted: str) -> None:
@@ -170,18 +179,10 @@ def _add_likely(body: Body, roles: Roles, *wanted: str) -> None:
             roles[role] = [*roles.get(role, ()), *found]
 
 
-def _is_one_code(body: Body, index: int) -> bool:
-    """Whether every row has the same long whole number, as a lake's entry in a register would be."""
-    texts = body.sample(index).texts
-    is_code = len(texts) == 1 and texts[0].isdecimal() and len(texts[0]) > 3 and not body.headings[index].unit
-    return bool(is_code and len(body.row_numbers) >= 20 and len(body.column(index).texts) == 1)
-
-
 def _add_labels(body: Body, roles: Roles) -> None:
     sites = [body.column(index).codes for index in roles.get("site", ())[:1]]
-    places = len(combinations(sites)[1]) if sites else 1
-
-    keys = {heading.key for heading in body.headings}
+    places, keys = count_combinations(*sites), {heading.key for heading in body.headings}
+    first_date = min((*roles.get("date", ()), *roles.get("year", ())), default=0)
 
     def is_label(index: int) -> bool:
         name = " ".join(body.headings[index].words)
@@ -189,12 +190,15 @@ def _add_labels(body: Body, roles: Roles) -> None:
             return True
         if mostly(body.sample(index), lambda text: len(text) >= 8 and date_style(text) == "YYYYMMDD"):
             return True
-        if _is_one_code(body, index) and len(body.headings) > 3:
+        is_bare = not body.headings[index].unit and len(body.row_numbers) >= 20 and len(body.headings) > 3
+        if is_bare and index < first_date and contents.numbers_rows(body.cells[index]):
             return True
-        is_place = names.PLACE.fullmatch(name) or (name in ("x", "y", "z") and {"x", "y"} <= keys)
+        # A long whole number that never changes at a site is its entry in some register.
+        is_code = is_bare and all(text.isdecimal() and len(text) > 3 for text in body.sample(index).texts)
+        is_place = is_code or names.PLACE.fullmatch(name) or (name in ("x", "y", "z") and {"x", "y"} <= keys)
         if not is_place or len(body.row_numbers) < 4 * places:
             return False
-        return len(combinations([*sites, body.column(index).codes])[1]) <= places
+        return count_combinations(*sites, body.column(index).codes) <= places
 
     roles["label"] = list(filter(is_label, free_columns(body, roles)))
 
@@ -204,7 +208,7 @@ def _add_site_by_position(body: Body, roles: Roles) -> None:
     placing = [i for i in roles["label"] if names.COORDINATE.fullmatch(" ".join(body.headings[i].words))]
     if "site" in roles or not placing:
         return
-    column, sample = body.column(placing[0]), sample_codes(body, roles)
+    column = body.column(placing[0])
     position = pd.Series(parse_numbers(column.texts).values[column.codes])
     spread = (position - position.median()).abs().mean()
 
@@ -214,11 +218,26 @@ def _add_site_by_position(body: Body, roles: Roles) -> None:
         return 1 < len(labels.texts) <= len(labels) / 2 and bool(strays.quantile(0.75) < spread / 20)
 
     def merit(index: int) -> tuple[int, int]:
-        return len(combinations([*sample, body.column(index).codes])[1]), -len(body.column(index).texts)
+        return count_apart(body, roles, index), -len(body.column(index).texts)
 
     labels = {*filter(body.is_text, free_columns(body, roles)), *roles["label"]} - {*placing}
     if found := [index for index in sorted(labels) if fixes_position(body.column(index))]:
         roles["site"] = [max(found, key=merit)]
+    elif 1 < count_combinations(*(body.column(index).codes for index in placing[:2])) <= len(column) / 10:
+        roles["position"] = placing[:2]
+
+
+def _add_site_by_rows(body: Body, roles: Roles) -> None:
+    """A wide table's only label names sites if each of several has one row a date, time after time."""
+    free, rows = free_columns(body, roles), len(body.row_numbers)
+    if {"site", "variable"} & roles.keys() or roles.get("position"):
+        return
+    labels = [i for i in free if body.is_text(i) and len(body.column(i).texts) > 1]
+    if len(labels) == 1 and sum(not body.is_text(index) for index in free) > 1:
+        column = body.column(labels[0])
+        if 4 <= len(column.texts) <= rows / 10 and not mostly(column, names.NO_SITE.search):
+            if _splits(body, roles, *labels) and count_apart(body, roles, *labels) > 0.98 * rows:
+                roles["site"] = labels
 
 
 def _add_by_content(body: Body, roles: Roles, options: ReadOptions) -> None:
@@ -246,6 +265,7 @@ def _add_by_content(body: Body, roles: Roles, options: ReadOptions) -> None:
     if "variable" in roles:
         _add_likely(body, roles, "qualifier", "limit", "fraction")
         long.add_units(body, roles)  # of the limits just found
+    _add_site_by_rows(body, roles)
     _add_depths_by_content(body, roles)
 
 
