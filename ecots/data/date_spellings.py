@@ -37,6 +37,8 @@ _CLOCK = re.compile(
     rf"(\d\d?)(?:[:h]|(?=\d\d UTC))(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?m\.?)?{_ZONE}", re.IGNORECASE
 )
 _CLOCK_START = re.compile(r"(?:T|,?\s)(?=\d\d?:\d\d)")
+# Danish and Finnish clocks, such as 12.30.00, are told from numbers only by following a whole date.
+_DATE_AND_DOTTED_CLOCK = re.compile(r"(\d+[-/.]\d+[-/.]\d+)[ T](?:klo? )?(\d\d?\.\d\d(?:\D.*)?)")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+", re.IGNORECASE)
 _FIELD = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d_]+)")
 _PUNCTUATION = frozenset(" -/.,'_–")
@@ -133,6 +135,8 @@ def split_clock(text: str) -> tuple[str, str]:
         return text[:10], text[11:]
     if ":" in text and (start := _CLOCK_START.search(text)):
         return text[: start.start()], text[start.end() :]
+    if len(text) > 12 and (dotted := _DATE_AND_DOTTED_CLOCK.fullmatch(text)):
+        return dotted[1], dotted[2].replace(".", ":", 2)
     return text, ""
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from ecots.data.sites import BLANK_SITE
 from ecots.numerics.arrays import Dates, Floats
 from ecots.reading.files.cells import Column, combinations, count_combinations, joined
+from ecots.reading.schema.body import in_roles
 from ecots.reading.schema.dating import DatedTable
 from ecots.reading.schema.names import USUAL, words_of
-from ecots.reading.schema.numbers import Kind, blank_if_missing, far_nines
+from ecots.reading.schema.numbers import Kind, blank_if_missing, far_nines, is_numeric
 from ecots.reading.schema.units import parse_unit
 from ecots.reading.values import NumberReader
 from ecots.results.notes import Note
@@ -52,10 +53,10 @@ def _site_name(text: str) -> str:
     return re.sub(r"^(\d+)\.0$", r"\1", text) if text not in ("", "NA", "#N/A") else BLANK_SITE
 
 
-def _share_dates(sites: Column, others: Column, days: Dates) -> bool:
+def _share_dates(sites: Column, others: Column, days: Dates, often: float = 1.05) -> bool:
     """Whether a site often has several of the other column's entries on one date."""
     visits = [sites.codes, (days - days.min()).astype(int)]
-    return count_combinations(*visits, others.codes) > 1.05 * count_combinations(*visits)
+    return count_combinations(*visits, others.codes) > often * count_combinations(*visits)
 
 
 def _in_several_lakes(sites: Column, lakes: Column) -> bool:
@@ -74,6 +75,21 @@ def _positions(table: DatedTable) -> Column | None:
     return places if _share_dates(Column.constant("", len(table)), places, table.days) else None
 
 
+def _by_programme(table: DatedTable, sites: Column) -> Column:
+    """In a file that merges programmes, each may have a site 1. They show by being visited on one date."""
+    for index in sorted({*range(table.roles["site"][0])} - in_roles(table.roles)):
+        owners = table.columns[index]
+        if not 1 < len(owners.texts) <= len(sites.texts) / 2 or is_numeric(owners) or "" in owners.texts:
+            continue
+        is_shared = np.bincount(sites.codes[combinations([sites.codes, owners.codes])[1]]) > 1
+        rows = is_shared[sites.codes] & sites.each(lambda name: name.isdecimal() and len(name) < 4)
+        if rows.any() and is_shared.mean() < 0.5:
+            if _share_dates(sites.take(rows), owners.take(rows), table.days[rows], often=1.01):
+                prefixes = Column(np.where(rows, owners.codes + 1, 0), np.append("", owners.texts + " / "))
+                return joined([prefixes, sites], "{}{}".format)
+    return sites
+
+
 def sites_of(table: DatedTable, is_chosen: bool) -> Column | None:
     """Each row's site. Where a second column is needed to tell sites apart, a lake's name comes first."""
     if "site" not in table.roles:
@@ -90,7 +106,7 @@ def sites_of(table: DatedTable, is_chosen: bool) -> Column | None:
             index in lakes and not is_chosen and _in_several_lakes(*pair)
         ):
             return joined([others, sites] if index in lakes else [sites, others], "{} / {}".format)
-    return sites
+    return sites if is_chosen or table.layout is not USUAL else _by_programme(table, sites)
 
 
 def _metres(table: DatedTable, role: str, reader: NumberReader) -> tuple[Floats, Column]:
