@@ -32,6 +32,7 @@ MARKED_MISSING = "marked as missing"
 
 _CAN_BE_COLD = re.compile(r"temp|°|^t(?:[gnx]|air|max|min|avg|mean)?\b|air|dew|value|l[aä]mp", re.IGNORECASE)
 _TRACE = re.compile(r"tr?\.?|traces?|ip", re.IGNORECASE)
+_ZERO_IS_BELOW = re.compile(r"(?<![\d.,])0 ?(?:= ?)?(?:< ?[a-z]|below|not detected|nd\b|bdl)", re.IGNORECASE)
 _REASONS = {
     Kind.MISSING_WORD: MARKED_MISSING,
     Kind.MISSING_CODE: "missing code",
@@ -164,6 +165,16 @@ def _zero_traces(
     return notes
 
 
+def _zeros_said_to_be_nondetects(measure: Measure, read: Values, options: ReadOptions) -> list[Note]:
+    heading = measure.heading
+    if not _ZERO_IS_BELOW.search(f"{heading.text} {heading.about}") or not (count := (read.values == 0).sum()):
+        return []
+    if key(heading.name) in map(key, options.declared("zero_limits")):
+        return []
+    fate = "used as zero, though its heading says that 0 is a non-detect. Give the limit with zero_limits"
+    return [note_on(heading.name, "suspect", count, fate)]
+
+
 def _is_quality_control(table: DatedTable) -> Bools:
     control = np.zeros(len(table), bool)
     for column in table.role("purpose"):
@@ -214,6 +225,7 @@ def read_results(table: DatedTable, options: ReadOptions) -> Readout:
         read = read_values(table, measure, reader)
         numbers, found = _series_of(table, measure, read.units)
         notes += _zero_traces(table, measure, read, numbers, found)
+        notes += _zeros_said_to_be_nondetects(measure, read, options)
         _mark_nines(read, numbers, found)
         names, filled = np.array([each.name for each in found], dtype=object), read.kinds != Kind.EMPTY
         usable = filled & (read.kinds <= Kind.ND) & ~control & (names != "")[numbers]

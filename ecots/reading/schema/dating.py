@@ -23,7 +23,7 @@ from ecots.reading.schema.contents import whole_number
 from ecots.reading.schema.headers import Header, Heading, find_header, is_comment
 from ecots.reading.schema.legend import described, place_named, rows_above
 from ecots.reading.schema.measures import Measure, find_measures
-from ecots.reading.schema.names import USUAL
+from ecots.reading.schema.names import DATE_PARTS, USUAL
 from ecots.reading.schema.numbers import is_missing, parse_numbers
 from ecots.reading.schema.roles import assign_roles
 from ecots.results.notes import Note
@@ -32,6 +32,7 @@ _REMARK, _STRAY = "no date and no results", "date far from all others"
 _SUMMARY = re.compile(
     r"(?:grand |sub|annual )?(?:totals?|sum|summe|mean|average|median|min|max|count)\b.*", re.I
 )
+_OF_A_DATE = re.compile("|".join(["date|year|day", *(part.pattern for part in DATE_PARTS.values())]))
 _RESULT_START = re.compile(r"[<>]? ?[-+−]?[\d.,]*\d(?:e[-+]?\d+)?", re.I)
 
 
@@ -188,6 +189,20 @@ def _is_logged_level(depths: Column, seconds: Ints) -> bool:
     return bool((steps < 0.1).mean() > 0.9)
 
 
+def _date_echoes(body: Body, columns: dict[int, Column], roles: Roles, days: Dates) -> list[int]:
+    """Helper columns that give the date again: its year, month or day, or its serial number."""
+    some = slice(None, None, max(1, len(days) // 200))
+    when = pd.DatetimeIndex(days[some].astype("M8[s]"))
+    parts = (when.year, when.month, when.day, when.dayofyear, days[some].astype(int) + 25569)
+
+    def is_echo(index: int) -> bool:
+        numbers = parse_numbers(columns[index].texts[columns[index].codes[some]]).values
+        return any((numbers == part).mean() > 0.9 for part in parts)
+
+    named = (i for i in sorted({*columns} - in_roles(roles)) if _OF_A_DATE.search(body.headings[i].letters))
+    return list(filter(is_echo, named))
+
+
 def _sole_lake(columns: dict[int, Column], roles: Roles) -> tuple[str, ...]:
     lakes = (columns[index].texts for index in roles.get("water body", ()))
     return tuple(texts[0] for texts in lakes if len(texts) == 1 and texts[0][:1].isalpha())[:1]
@@ -332,6 +347,8 @@ def date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
         and _is_logged_level(columns[roles["depth"][0]], seconds)
     ):
         del roles["depth"]
+    if len(echoes := _date_echoes(body, columns, roles, days[dated])) < len(columns) - len(in_roles(roles)):
+        roles["label"] = [*roles.get("label", ()), *echoes]
     measures, unread = find_measures(body.place, body.headings, columns, roles, layout, options)
     notes += unread
     if layout is USUAL and "site" in roles:

@@ -95,9 +95,10 @@ def parse_heading(text: str) -> Heading:
     last_word = heading.name.rpartition(" ")[2]
     if not heading.unit and "/" in last_word and parse_unit(last_word).known:
         return replace(heading, unit=last_word)
-    _, comma, last = _BRACKET.sub("", heading.name).rpartition(", ")
-    if not heading.unit and comma and (len(last) > 1 or last == "%") and parse_unit(last).known:
-        return replace(heading, unit=last)
+    # A remark may follow the unit: "DO, mg/l (logger 2)" or "TP (ug/l (0 = not detected))".
+    last = re.split(r", |\(", _BRACKET.sub("", heading.name))[1:][-1:]
+    if not heading.unit and (unit := "".join(last).rstrip(") ")) and parse_unit(unit).known:
+        return replace(heading, unit=unit if len(unit) > 1 or unit == "%" else "")
     return replace(heading, unit=heading.unit or unit_at_end(heading.name))
 
 
