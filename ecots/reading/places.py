@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
+import pandas as pd
 
 from ecots.data.sites import BLANK_SITE
 from ecots.numerics.arrays import Dates, Floats
@@ -53,10 +54,10 @@ def _site_name(text: str) -> str:
     return re.sub(r"^(\d+)\.0$", r"\1", text) if text not in ("", "NA", "#N/A") else BLANK_SITE
 
 
-def _share_dates(sites: Column, others: Column, days: Dates, often: float = 1.05) -> bool:
+def _share_dates(sites: Column, others: Column, days: Dates) -> bool:
     """Whether a site often has several of the other column's entries on one date."""
     visits = [sites.codes, (days - days.min()).astype(int)]
-    return count_combinations(*visits, others.codes) > often * count_combinations(*visits)
+    return count_combinations(*visits, others.codes) > 1.05 * count_combinations(*visits)
 
 
 def _in_several_lakes(sites: Column, lakes: Column) -> bool:
@@ -75,18 +76,31 @@ def _positions(table: DatedTable) -> Column | None:
     return places if _share_dates(Column.constant("", len(table)), places, table.days) else None
 
 
-def _by_programme(table: DatedTable, sites: Column) -> Column:
-    """In a file that merges programmes, each may have a site 1. They show by being visited on one date."""
-    for index in sorted({*range(table.roles["site"][0])} - in_roles(table.roles)):
+def _overlap(sites: Column, others: Column, days: Dates) -> bool:
+    """Whether two of the other column's entries are in use at one site over the same period."""
+    spans = pd.Series(days.astype(int)).groupby([sites.codes, others.codes]).agg(["min", "max"])
+    spans = spans.sort_values("min")
+    return bool((spans["min"] < spans["max"].groupby(level=0).shift()).any())
+
+
+def _without_namesakes(table: DatedTable, sites: Column) -> Column:
+    """Two lakes may have one name and different numbers, and two programmes may each have a site 1."""
+    taken = in_roles(table.roles) - {*table.roles.get("label", ())}
+    for index in sorted({*range(table.roles["site"][0])} - taken - {each.value for each in table.measures}):
         owners = table.columns[index]
-        if not 1 < len(owners.texts) <= len(sites.texts) / 2 or is_numeric(owners) or "" in owners.texts:
+        if not 1 < len(owners.texts) <= 1.5 * len(sites.texts) or "" in owners.texts:
             continue
         is_shared = np.bincount(sites.codes[combinations([sites.codes, owners.codes])[1]]) > 1
-        rows = is_shared[sites.codes] & sites.each(lambda name: name.isdecimal() and len(name) < 4)
-        if rows.any() and is_shared.mean() < 0.5:
-            if _share_dates(sites.take(rows), owners.take(rows), table.days[rows], often=1.01):
-                prefixes = Column(np.where(rows, owners.codes + 1, 0), np.append("", owners.texts + " / "))
-                return joined([prefixes, sites], "{}{}".format)
+        rows = is_shared[sites.codes]
+        if count_combinations(owners.codes, table.role("site")[0].codes) > len(owners.texts):
+            rows &= sites.each(lambda name: name.isdecimal() and len(name) < 4) & (not is_numeric(owners))
+        if (
+            rows.any()
+            and is_shared.mean() < 0.5
+            and _overlap(sites.take(rows), owners.take(rows), table.days[rows])
+        ):
+            suffixes = Column(np.where(rows, owners.codes + 1, 0), np.append("", " (" + owners.texts + ")"))
+            return joined([sites, suffixes], "{}{}".format)
     return sites
 
 
@@ -105,8 +119,9 @@ def sites_of(table: DatedTable, is_chosen: bool) -> Column | None:
         if _share_dates(*pair, table.days[named]) or (
             index in lakes and not is_chosen and _in_several_lakes(*pair)
         ):
-            return joined([others, sites] if index in lakes else [sites, others], "{} / {}".format)
-    return sites if is_chosen or table.layout is not USUAL else _by_programme(table, sites)
+            sites = joined([others, sites] if index in lakes else [sites, others], "{} / {}".format)
+            break
+    return sites if is_chosen or table.layout is not USUAL else _without_namesakes(table, sites)
 
 
 def _metres(table: DatedTable, role: str, reader: NumberReader) -> tuple[Floats, Column]:

@@ -150,13 +150,15 @@ def _with_stored_units(
 def _zero_traces(
     table: DatedTable, measure: Measure, read: Values, numbers: Ints, series: list[Series]
 ) -> list[Note]:
-    """Too little rain to measure is none, however it is written."""
-    notes = []
+    """Too little rain to measure is none, however it is written; so is a trace of anything often zero."""
+    words = table.columns[measure.value].take(np.flatnonzero(np.isnan(read.values)))
+    notes, has_words = [], any(map(_TRACE.fullmatch, words.texts))
     for number, each in enumerate(series):
         is_coded = bool(re.search(r"-1 \w+ <", each.about))
-        if not is_coded and statistic_of(each.name, each.about, each.unit) != "sum":
+        is_total = is_coded or statistic_of(each.name, each.about, each.unit) == "sum"
+        if not is_total and not (has_words and (read.values[numbers == number] == 0).mean() > 0.2):
             continue
-        traces = (read.kinds == Kind.BELOW) | (is_coded & (read.values == -1))
+        traces = (is_total & (read.kinds == Kind.BELOW)) | (is_coded & (read.values == -1))
         for index in (measure.value, *measure.qualifier):
             traces |= table.columns[index].each(_TRACE.fullmatch) & np.isnan(read.values)
         if (traces := traces & (numbers == number)).any():
@@ -167,7 +169,9 @@ def _zero_traces(
 
 def _zeros_said_to_be_nondetects(measure: Measure, read: Values, options: ReadOptions) -> list[Note]:
     heading = measure.heading
-    if not _ZERO_IS_BELOW.search(f"{heading.text} {heading.about}") or not (count := (read.values == 0).sum()):
+    if not _ZERO_IS_BELOW.search(f"{heading.text} {heading.about}") or not (
+        count := (read.values == 0).sum()
+    ):
         return []
     if key(heading.name) in map(key, options.declared("zero_limits")):
         return []

@@ -138,7 +138,8 @@ def _flag_columns(headings: list[Heading], columns: dict[int, Column], free: lis
         and (words[-1] != "code" or len(words) == 1 or holds_signs(columns[index]))
     ]
     echoes = [i for i in coded if i and _echoes(headings[i], headings[i - 1]) and _is_digits(columns[i])]
-    return sorted({*named, *(echoes if len(echoes) >= 3 else ())})
+    signs = [i for i in coded if {"<", ">"} & {*columns[i].texts} and holds_signs(columns[i])]
+    return sorted({*named, *signs, *(echoes if len(echoes) >= 3 else ())})
 
 
 def _echoes(heading: Heading, before: Heading) -> bool:

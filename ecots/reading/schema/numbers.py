@@ -34,7 +34,7 @@ MISSING_WORDS = frozenset(
     | {"-", "--", "---", "–", "—", "\\n"}
 )
 _UNDETECTED = re.compile(
-    r"(?:<|below|b\.?) ?(?:lod|loq|dl|mdl|rl|mrl|pql|ql|ld|lq|bg|ng|d\.l\.)|n\.n\.|u|uj|ul"
+    r"(?:<|below|b\.?) ?(?:lod|loq|dl|mdl|rl|mrl|pql|ql|ld|lq|bg|ng|d\.l\.)|n\.n\.|u|uj|ul|traces?"
     r"|\*?(?:not?n?[ -]?detect.*|undetected|.*(?:below|less than|<) ?[a-z ]*(?:limit|detection|ql).*"
     r"|detected not quantified)|<[^\d<>=]+|[^\d<>]+ < [^\d<>]+"
 )

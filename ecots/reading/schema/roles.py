@@ -5,10 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
+from ecots.data.calendar import years_of
 from ecots.data.date_spellings import date_style
 from ecots.data.dates import DateOrderError, read_dates
 from ecots.data.sites import key, splits_repeats
 from ecots.errors import EcotsError
+from ecots.numerics.arrays import Dates
 from ecots.phrases import listing
 from ecots.reading.agencies.layout import Layout
 from ecots.reading.files.cells import Column, NoTableError, count_combinations
@@ -58,18 +60,38 @@ def _is_name_with_unit(text: str) -> bool:
     return bool(heading.unit) and heading.name != text
 
 
+def _days(column: Column) -> Dates:
+    """Each row's day, if the column settles its own order."""
+    try:
+        return read_dates(column.texts.tolist()).days[column.codes]
+    except DateOrderError:
+        return np.full(len(column), np.datetime64("NaT", "D"))
+
+
 def _agree(body: Body, indices: list[int]) -> bool:
     """Whether the first column of dates is nearly full, and the others repeat it or are mostly empty."""
-    try:
-        first, *others = (
-            read_dates(body.sample(i).texts.tolist()).days[body.sample(i).codes] for i in indices
-        )
-    except DateOrderError:
-        return False
+    first, *others = (_days(body.sample(index)) for index in indices)
     is_full = np.isnat(first).mean() < 0.1
     return bool(
         is_full and all((each == first).mean() > 0.9 or np.isnat(each).mean() > 0.5 for each in others)
     )
+
+
+def _are_periods(body: Body, indices: list[int]) -> bool:
+    """Whether two columns are the starts and ends of periods, each of which begins as the last one ends."""
+    if len(indices) != 2 or len(body.row_numbers) < 10:
+        return False
+    starts, ends = (_days(Column.of(body.cells[index][:2000])) for index in indices)
+    return bool(((starts[1:] == ends[:-1]) | (starts[:-1] == ends[1:])).mean() > 0.8)
+
+
+def _contradicts_years(body: Body, roles: Roles, index: int) -> bool:
+    """A date that is often years from the row's own year says when the row was entered or changed."""
+    if "year" not in roles:
+        return False
+    days, years = _days(body.sample(index)), body.sample(roles["year"][0]).each(whole_number, int)
+    known = ~np.isnat(days) & (years > 1000)
+    return bool((np.abs(years_of(days[known]) - years[known]) > 1).sum() > known.sum() / 4)
 
 
 def _find_dates(body: Body, roles: Roles) -> list[int]:
@@ -81,11 +103,15 @@ def _find_dates(body: Body, roles: Roles) -> list[int]:
         refused = (None,) if named else (None, *NUMERIC_STYLES)
         is_dates = mostly(body.sample(index), lambda text: date_style(text) not in refused)  # noqa: B023
         if is_dates or contents.holds_year_months(body.sample(index)):
-            found.append(index)
+            found += [] if _contradicts_years(body, roles, index) else [index]
     days = [i for i in found if mostly(body.sample(i), lambda text: not _is_year(text))]
     sampling = [index for index in days or found if not _NOT_SAMPLING.search(body.headings[index].letters)]
     for candidates in (sampling, [i for i in sampling if _SAMPLING.search(body.headings[i].letters)]):
-        if len(candidates) == 1 or (candidates and _agree(body, candidates)):
+        if (
+            len(candidates) == 1
+            or (candidates and _agree(body, candidates))
+            or _are_periods(body, candidates)
+        ):
             return candidates[:1] if days or "year" not in roles else []
     # With one row a year, dates such as those of freezing and thaw are what was observed.
     if "year" in roles and (
@@ -180,7 +206,7 @@ def _add_likely(body: Body, roles: Roles, *wanted: str) -> None:
 
 
 def _add_labels(body: Body, roles: Roles) -> None:
-    sites = [body.column(index).codes for index in roles.get("site", ())[:1]]
+    sites = [body.column(index).codes for index in roles.get("site", ())]
     places, keys = count_combinations(*sites), {heading.key for heading in body.headings}
     first_date = min((*roles.get("date", ()), *roles.get("year", ())), default=0)
 
@@ -193,12 +219,15 @@ def _add_labels(body: Body, roles: Roles) -> None:
         is_bare = not body.headings[index].unit and len(body.row_numbers) >= 20 and len(body.headings) > 3
         if is_bare and index < first_date and contents.numbers_rows(body.cells[index]):
             return True
-        # A long whole number that never changes at a site is its entry in some register.
-        is_code = is_bare and all(text.isdecimal() and len(text) > 3 for text in body.sample(index).texts)
+        # A whole number that stays with a site, and is long or stands before the date, is some register's.
+        texts = body.sample(index).texts
+        is_code = is_bare and all(
+            re.fullmatch(r"-?\d+" if index < first_date else r"\d{4,}", t) for t in texts
+        )
         is_place = is_code or names.PLACE.fullmatch(name) or (name in ("x", "y", "z") and {"x", "y"} <= keys)
         if not is_place or len(body.row_numbers) < 4 * places:
             return False
-        return count_combinations(*sites, body.column(index).codes) <= places
+        return count_combinations(*sites, body.column(index).codes) <= places * (1.2 if is_code else 1)
 
     roles["label"] = list(filter(is_label, free_columns(body, roles)))
 
@@ -233,6 +262,7 @@ def _add_site_by_rows(body: Body, roles: Roles) -> None:
     if {"site", "variable"} & roles.keys() or roles.get("position"):
         return
     labels = [i for i in free if body.is_text(i) and len(body.column(i).texts) > 1]
+    labels = [index for index in labels if not contents.holds_signs(body.column(index))]
     if len(labels) == 1 and sum(not body.is_text(index) for index in free) > 1:
         column = body.column(labels[0])
         if 4 <= len(column.texts) <= rows / 10 and not mostly(column, names.NO_SITE.search):

@@ -100,7 +100,13 @@ def _spelling(text: str) -> str:
     text = re.sub(
         r"[ .·](l|m|cm|s|kg|ml)\^?-([123])$", lambda power: f"/{power[1]}{power[2].strip('1')}", text
     )
-    return text.replace("grams", "gram").replace(" ", "").replace("^", "").replace("/dm3", "/l")
+    return (
+        text.replace("grams", "gram")
+        .replace(" ", "")
+        .replace("^", "")
+        .replace("**", "")
+        .replace("/dm3", "/l")
+    )
 
 
 _UNITS = {
