@@ -11,7 +11,7 @@ from ecots.data.calendar import Step, step_numbers
 from ecots.data.tables import dates_of
 from ecots.data.visits import Visits
 from ecots.numerics.arrays import Floats, Ints
-from ecots.results.notes import Note
+from ecots.results.notes import Note, refuse_withheld
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +54,14 @@ class RecordTable(pd.DataFrame):  # type: ignore[misc]
         table._origins = (origin,)
         table.attrs = {"notes": [str(note) for note in origin.notes], "units": dict(units)}
         return table
+
+    def __getitem__(self, key: Any) -> Any:
+        try:
+            return super().__getitem__(key)
+        except KeyError:
+            for name in key if isinstance(key, list) else [key]:
+                refuse_withheld(name, (note for origin in self._origins for note in origin.notes))
+            raise
 
     def __finalize__(self, other: Any, method: str | None = None, **options: Any) -> "RecordTable":
         super().__finalize__(other, method, **options)

@@ -141,6 +141,10 @@ def _decide_order(texts: NDArray[Any], fields: Ints, months: Ints) -> str:
     for evidence in (lambda days: bool((months_of(days) == months).all()), _first_of_each_month):
         if evidence(day_first) != evidence(month_first):
             return "day-first" if evidence(day_first) else "month-first"
+    # Years of visits do not run in perfect order by chance.
+    worse, better = sorted((_orderliness(day_first), _orderliness(month_first)))
+    if len(differing) >= 20 and better == 1 and worse < 0.8:
+        return "day-first" if _orderliness(day_first) == 1 else "month-first"
     raise _undecided(differing[0], "day-first", "month-first")
 
 

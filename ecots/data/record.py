@@ -25,7 +25,7 @@ from ecots.numerics.censoring import Bounded
 from ecots.numerics.errors import ErrorModel
 from ecots.options import check_choice, check_range, check_whole
 from ecots.phrases import counted, listing, span
-from ecots.results.notes import Note
+from ecots.results.notes import Note, refuse_withheld
 
 MOST_STEPS = 200_000
 BEFORE_LOGS = ", before any logarithm was taken"
@@ -375,6 +375,8 @@ class Record:
         if name in self.frame:
             return name
         matches = [column for column in self.frame.columns if column.casefold() == name.casefold()]
+        if not matches:
+            refuse_withheld(name, self.notes)
         return matches[0] if len(matches) == 1 else None
 
     @cached_property

@@ -24,6 +24,9 @@ from ecots.reading.selection import codes_of, note_on, per_variable, unwanted
 from ecots.reading.variables import Variable, kept_variables, name_variables
 from ecots.results.notes import Note
 
+# The share of a site's results that may be lost for want of a limit: means then rise by at most as much.
+_MOST_LOST, _MOST_GAPS = 0.05, 0.3
+
 
 @dataclass(frozen=True)
 class Assembly:
@@ -31,6 +34,7 @@ class Assembly:
 
     `point` tells apart the sites that `site_name` has pooled. `skipped` lists the cells that gave no result
     (table, position, column, content, reason), and `excluded` the results that the options left out.
+    `withheld` has the variables that cannot be averaged, each with the points where that is so.
     """
 
     tables: Sequence[DatedTable]
@@ -41,6 +45,7 @@ class Assembly:
     skipped: pd.DataFrame
     excluded: pd.DataFrame
     notes: list[Note]
+    withheld: dict[str, set[str]]
 
 
 def _categorical(columns: Sequence[Column]) -> pd.Categorical:
@@ -160,13 +165,34 @@ def _supply_limits(results: pd.DataFrame) -> list[Note]:
             results.loc[unknown.index, "kind"] = np.int8(Kind.BELOW)
             fate = "with no limit took the nearest reported limit"
             notes.append(note_on(name, "substituted", len(unknown), fate, "non-detect"))
-        elif len(unknown) < len(rows):
-            fate = (
-                "with no limit anywhere left out, which makes means too high. Give the limit with "
-                'zero_limits, or set missing if "ND" means no data'
-            )
-            notes.append(note_on(name, "suspect", len(unknown), fate, "non-detect"))
     return notes
+
+
+def _withheld(results: pd.DataFrame) -> tuple[dict[str, set[str]], list[Note]]:
+    """By variable, the sites whose means would be too high without their non-detects that have no limit."""
+    is_lost, withheld, notes = results["kind"] >= Kind.UNDETECTED, {}, []
+    affected = results[results["variable"].isin(results["variable"][is_lost].unique())]
+    for name, rows in affected.groupby("variable", observed=True):
+        if (lost := rows["kind"] >= Kind.UNDETECTED).all():
+            continue
+        low, middle = rows["value"][~lost].quantile([0.2, 0.5])
+        # Among values that keep well away from zero, as pH does, an occasional "ND" is "no data".
+        is_ambiguous = (rows["kind"][lost] == Kind.ND).all()
+        is_gap = is_ambiguous and (low < 0 or low > 0.8 * middle)
+        shares = lost.groupby(rows["point"], observed=True).mean()
+        remedy = f'Give the limit with zero_limits (--zero-limits "{name}=LIMIT")'
+        remedy += ', or set missing if "ND" means no data' * bool(is_ambiguous)
+        if sites := set(shares.index[shares > (_MOST_GAPS if is_gap else _MOST_LOST)]):
+            withheld[name] = sites
+            wording = (
+                f"{name} cannot be averaged or analysed: the file gives no limit for {{count}}, and means "
+                f"without them would be too high. {remedy}."
+            )
+            notes.append(Note("withheld", wording, name, int(lost.sum()), "non-detect"))
+        else:
+            fate = f"with no limit anywhere left out, which may make means too high. {remedy}"
+            notes.append(note_on(name, "suspect", lost.sum(), fate, "non-detect"))
+    return withheld, notes
 
 
 def _skipped_notes(tables: Sequence[DatedTable], skipped: pd.DataFrame) -> list[Note]:
@@ -262,8 +288,10 @@ def assemble(tables: Sequence[DatedTable], options: ReadOptions, *, is_cut: bool
         for note in (*table.notes, *readout.notes)
     ]
     notes += site_notes + layer_notes + naming_notes + _supply_limits(results)
-    is_valued = (results["kind"] < Kind.UNDETECTED).to_numpy()
+    is_valued, withheld = (results["kind"] < Kind.UNDETECTED).to_numpy(), dict[str, set[str]]()
     if not is_valued.all():
+        withheld, losses = _withheld(results)
+        notes += losses
         skipped, results = (
             stacked([skipped, _without_limits(results)]),
             results[is_valued].reset_index(drop=True),
@@ -296,6 +324,9 @@ def assemble(tables: Sequence[DatedTable], options: ReadOptions, *, is_cut: bool
                 Note("averaged", f'{{count}} are averaged as "{options.site_name}".', "", pooled, "site")
             )
         results["site"] = _categorical([Column.constant(options.site_name, len(results))])
+    points = set(results["point"].unique()) if withheld else set()
+    withheld = {name: at for name, at in withheld.items() if name in present and at & points}
+    notes = [note for note in notes if note.kind != "withheld" or note.variable in withheld]
     notes = list(dict.fromkeys(notes + left_out + _result_notes(results)))
     results = results.drop(columns="rank")
-    return Assembly(tables, readouts, sites, results, variables, skipped, excluded, notes)
+    return Assembly(tables, readouts, sites, results, variables, skipped, excluded, notes, withheld)

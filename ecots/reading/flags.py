@@ -1,6 +1,7 @@
 """What flags mean, and which of those with no known meaning could change the answer."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -16,7 +17,7 @@ from ecots.reading.files.cells import Column, combinations
 from ecots.reading.options import MEANINGS
 from ecots.reading.schema.headers import Heading
 from ecots.reading.schema.numbers import Kind, is_missing, qualifier_kind
-from ecots.reading.selection import codes_of
+from ecots.reading.selection import codes_of, note_on, per_variable
 from ecots.results.notes import Note
 
 _KINDS = {
@@ -29,7 +30,7 @@ _KINDS = {
 }
 _ORDINARY = re.compile(
     r"[=i]|ok|good|valid(?:ated)?|approved|accepted|final|historical|preliminary|provisional|routine"
-    r"|detect(?:ed)?|true|false|yes|no"
+    r"|detect(?:ed)?|false|no"
 )
 _SAYS_CENSORED = re.compile(r"cens|cen$|nondetect|bdl|below|lessthan|lt$|nd$|halved$")
 _TRUE, _FALSE = ("1", "true", "t", "yes", "y"), ("0", "false", "f", "no", "n")
@@ -50,6 +51,8 @@ class Marks:
     place: str
     column: str
     is_flags: bool
+    # Whether reports are told of codes whose results are like the others.
+    is_counted: bool
     rows: Ints
     codes: Column
 
@@ -72,6 +75,8 @@ def interpret(
             return _KINDS[meaning]
         if (said := code.casefold()) in _TRUE + _FALSE and (is_censoring or "detect" in heading.key):
             return Kind.BELOW if (said in _TRUE) == is_censoring else Kind.EMPTY
+        if said in ("true", "yes") and (column.each(code.__eq__).mean() > 0.5):
+            return Kind.EMPTY
         if code == "R" and {"J", "U"} <= {*column.texts}:  # the EPA's codes for validated results
             return Kind.REJECTED
         if code == "0":  # as a rare code among others, it may mean anything
@@ -159,7 +164,7 @@ def judge_unknown(
     measured = kept & (results["kind"] <= Kind.ESTIMATE).to_numpy()
     numbers, variables = np.cumsum(measured) - 1, results["variable"].cat.codes.to_numpy()[measured]
     results = results.loc[measured, ["site", "variable", "date", "value"]]
-    harmless: dict[str, int] = {}
+    harmless: dict[str, Counter[str]] = defaultdict(Counter)
     faults, guesses = [], dict[str, str]()
     for each in marks:
         rows, codes = numbers[each.rows[measured[each.rows]]], each.codes.take(measured[each.rows])
@@ -182,8 +187,9 @@ def judge_unknown(
                     f'in "{each.column}" the {counted(count, "result")} marked "{code}" ',
                     *suggestion,
                 )
-            elif each.is_flags:
-                harmless[code] = harmless.get(code, 0) + count
+            elif each.is_counted:
+                for name, times in per_variable(results, rows[codes.codes == number]):
+                    harmless[name][code] += int(times)
         has_lowest = any(meaning == "<" for _, _, meaning in found.values())
         for code, (subject, fault, meaning) in found.items():
             if not (has_lowest and meaning == "estimated"):  # beside non-detects, the rest are the highest
@@ -196,10 +202,9 @@ def judge_unknown(
             f"means with flags, as in --flags {pairs}. The meanings are {listing(MEANINGS)}.",
             guesses,
         )
-    commonest = sorted(harmless, key=lambda code: -harmless[code])
-    counts = listing(f'"{code[:30]}" ({harmless[code]:,})' for code in commonest)
-    wording = (
-        f"Flags with no known meaning, on results that are like the others and are used: {counts}. "
-        "Give their meaning with flags."
-    )
-    return [Note("caution", wording, count=sum(harmless.values()))] if harmless else []
+    notes = []
+    for name, counts in harmless.items():
+        listed = listing((f'"{code[:30]}"' for code, _ in counts.most_common()), most=4)
+        fate = f"used although flagged {listed}, with no known meaning. Give it with flags"
+        notes.append(note_on(name, "flagged", counts.total(), fate))
+    return notes

@@ -92,7 +92,8 @@ def _without_namesakes(table: DatedTable, sites: Column) -> Column:
             continue
         is_shared = np.bincount(sites.codes[combinations([sites.codes, owners.codes])[1]]) > 1
         rows = is_shared[sites.codes]
-        if count_combinations(owners.codes, table.role("site")[0].codes) > len(owners.texts):
+        names, count = max(table.role("site"), key=lambda column: len(column.texts)), len(owners.texts)
+        if count_combinations(owners.codes, names.codes) > count:  # they do not number the names
             rows &= sites.each(lambda name: name.isdecimal() and len(name) < 4) & (not is_numeric(owners))
         if (
             rows.any()

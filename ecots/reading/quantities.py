@@ -25,7 +25,7 @@ _NO_TOTAL = re.compile(r"rate|intensit\w+|prob\w*|\d\d? ?h(?:rs?|ours?)?|level|s
 _RUNNING = re.compile(r"(?:ac)?cum\w*|since|today|ytd|storm|season")
 _EXTREMES: dict[Statistic, re.Pattern[str]] = {
     "max": re.compile(r"[a-z]{0,4}max|max(?:im\w+|t\w{0,4})|tx|gusts?|peak|highest"),
-    "min": re.compile(r"(?:t[a-z]{0,3}|rh|hr|do)?min|min(?:im\w+|t|temp)|lowest"),
+    "min": re.compile(r"(?:t[a-z]{0,2}|tair|temp|rh|hr|do)?min|min(?:im\w+|t|temp)|lowest"),
 }
 _DIRECTION = re.compile(
     r"w?dir|direction|wd|winddir\w*|\w*richt[iu]ng|\w*riktning|\w*retning|\w*suunta|direc[ac][ai]on?|direzione"

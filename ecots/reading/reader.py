@@ -25,6 +25,7 @@ from ecots.reading.samples import Samples, Source
 from ecots.reading.schema.dating import DatedTable, date_table
 from ecots.reading.schema.roles import matching
 from ecots.reading.splitting import refuse_hidden_series
+from ecots.reading.variables import with_columns_as_asked
 from ecots.results.notes import Note
 
 Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -51,6 +52,13 @@ def _hold_different_variables(tables: list[DatedTable]) -> bool:
     return len(set(names)) == len(names) and all(
         len(t.measures) <= 3 and "variable" not in t.roles for t in tables
     )
+
+
+def _continues(table: DatedTable, main: DatedTable) -> bool:
+    """Whether a small sheet is more of the record: in the same columns, or its variables in other years."""
+    shared = {each.heading.key for each in table.measures} & {each.heading.key for each in main.measures}
+    is_outside = (table.days < main.days.min()) | (table.days > main.days.max())
+    return table.headings == main.headings or (len(table) > 20 and bool(shared) and is_outside.mean() > 0.5)
 
 
 def _data_sheets(file: str, sheets: list[Sheet], options: ReadOptions) -> list[DatedTable]:
@@ -87,13 +95,15 @@ def _data_sheets(file: str, sheets: list[Sheet], options: ReadOptions) -> list[D
     if options.sheet == "*" or len(tables) == 1 or _hold_different_variables(tables):
         return tables
     main, *others = sorted(tables, key=len, reverse=True)
-    if any(len(other) > min(len(main) / 5, 20) or other.headings == main.headings for other in others):
+    if any(5 * len(other) > len(main) or _continues(other, main) for other in others):
         raise EcotsError(
             f"{file} has data in several sheets: {listing(repr(table.sheet.name) for table in tables)}. "
             'Choose one with sheet (--sheet), or read them all with sheet="*".'
         )
     names = listing(repr(table.sheet.name) for table in others)
-    note = Note("left out", f"{file}: smaller tables in {names} are not read.", count=len(others))
+    note = Note(
+        "left out", f"{file}: smaller tables in {names} are not read. Name one with sheet.", count=len(others)
+    )
     return [replace(main, notes=(*main.notes, note))]
 
 
@@ -166,6 +176,7 @@ def read(path: Input | Sequence[Input], *more: Input, **options: Any) -> Samples
     _check_named_columns(tables, settings)
     if settings.sheet is not None and all(table.sheet.name is None for table in tables):
         raise EcotsError(f"sheet: {tables[0].sheet.place} is not a workbook, so it has no sheets.")
+    settings = with_columns_as_asked(tables, settings, settings.keep)
     assembly = assemble(tables, settings)
     refuse_hidden_series(assembly, pools_sites=settings.site_name is not None, only_unnamed=True)
     return Samples(assembly, settings, tuple(sources))

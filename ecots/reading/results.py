@@ -1,6 +1,7 @@
 """One table's cells as results: a value, a sign and a unit each, or a reason why not."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from operator import attrgetter
@@ -188,12 +189,26 @@ def _is_quality_control(table: DatedTable) -> Bools:
     return control
 
 
-def _mark_nines(read: Values, numbers: Ints, series: list[Series]) -> None:
-    measured = np.where(read.kinds <= Kind.ESTIMATE, read.values, np.nan)
-    for number in np.flatnonzero(np.bincount(numbers[(measured < 0) | runs_of_nines(measured)])):
-        rows = np.flatnonzero(numbers == number)
-        cold = _CAN_BE_COLD.search(f"{series[number].name} {parse_unit(series[number].unit).name}")
-        read.kinds[rows[far_nines(measured[rows], can_be_cold=bool(cold))]] = Kind.MISSING_CODE
+def _can_be_cold(series: Series) -> bool:
+    return bool(_CAN_BE_COLD.search(f"{series.name} {parse_unit(series.unit).name}"))
+
+
+def _mark_missing_codes(measured: list[tuple[Values, Ints, list[Series]]]) -> None:
+    """A variable's own values show its codes. One that several show holds if it is the only negative."""
+    doubtful, found = [], Counter[float]()
+    for read, numbers, series in measured:
+        values = np.where(read.kinds <= Kind.ESTIMATE, read.values, np.nan)
+        for number in np.flatnonzero(np.bincount(numbers[(values < 0) | runs_of_nines(values)])):
+            rows = np.flatnonzero(numbers == number)
+            is_code = far_nines(own := values[rows], _can_be_cold(series[number]))
+            read.kinds[rows[is_code]] = Kind.MISSING_CODE
+            found.update(np.unique(own[is_code]).tolist())
+            negative = np.unique(own[(own < 0) & ~is_code])
+            if len(negative) == 1 and (not _can_be_cold(series[number]) or (own < 0).mean() > 0.5):
+                doubtful.append((read, rows[own == negative[0]], negative[0]))
+    for read, rows, code in doubtful:
+        if found[code] >= 2:
+            read.kinds[rows] = Kind.MISSING_CODE
 
 
 def _skipped(
@@ -225,12 +240,15 @@ def read_results(table: DatedTable, options: ReadOptions) -> Readout:
     # By column of flags, and whether it is named as one: its unknown codes, and the results that have them.
     unknown: dict[tuple[int, bool], tuple[Column, list[Ints]]] = {}
     before = 0
+    measured = []
     for measure in table.measures:
         read = read_values(table, measure, reader)
         numbers, found = _series_of(table, measure, read.units)
         notes += _zero_traces(table, measure, read, numbers, found)
         notes += _zeros_said_to_be_nondetects(measure, read, options)
-        _mark_nines(read, numbers, found)
+        measured.append((read, numbers, found))
+    _mark_missing_codes(measured)
+    for measure, (read, numbers, found) in zip(table.measures, measured, strict=True):
         names, filled = np.array([each.name for each in found], dtype=object), read.kinds != Kind.EMPTY
         usable = filled & (read.kinds <= Kind.ND) & ~control & (names != "")[numbers]
         rows, depth, layer = np.flatnonzero(usable), measure.heading.depth, measure.heading.layer
@@ -259,8 +277,10 @@ def read_results(table: DatedTable, options: ReadOptions) -> Readout:
     marks = []
     for (index, is_flags), (codes, parts) in unknown.items():
         marked, name = np.concatenate(parts), table.headings[index].text
+        # Codes on a few rows, beside a column of results, are flags whatever they are called.
+        is_counted = is_flags or table.columns[index].each(is_missing).mean() > 0.5
         codes = codes.take(results["position"].to_numpy()[marked])
-        marks.append(Marks(table.sheet.place, name, is_flags, marked, codes))
+        marks.append(Marks(table.sheet.place, name, is_flags, bool(is_counted), marked, codes))
     if table.layout.units:
         series = _with_stored_units(table, results, series, options)
     decimal = "," if "," in reader.marks_used else "."

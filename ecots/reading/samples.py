@@ -23,6 +23,7 @@ from ecots.reading.rows import file_rows, is_row_for_row
 from ecots.reading.schema.numbers import Kind
 from ecots.reading.selection import unwanted
 from ecots.reading.splitting import refuse_hidden_series
+from ecots.reading.variables import with_columns_as_asked
 from ecots.results.notes import Note
 
 
@@ -102,8 +103,13 @@ class Samples:
     @property
     def unknown_flags(self) -> list[str]:
         """Flags with no known meaning whose results are like the others, and are used."""
-        marks = (each for readout in self._assembly.readouts for each in readout.marks if each.is_flags)
+        marks = (each for readout in self._assembly.readouts for each in readout.marks if each.is_counted)
         return sorted({text for each in marks for text in each.codes.texts})
+
+    @property
+    def withheld(self) -> list[str]:
+        """Variables with so many non-detects that have no limit that nothing averages or analyses them."""
+        return list(self._assembly.withheld)
 
     @property
     def sites(self) -> list[str]:
@@ -131,14 +137,34 @@ class Samples:
             raise EcotsError(f"There are no samples in or before {year}: the first is dated {first}.")
         return replace(self, _assembly=assemble(tables, self.options, is_cut=True))
 
+    def offering(self, names: Iterable[str]) -> Samples:
+        """The samples in which a column that `names` ask for by its heading, as `wtr_0`, is so named."""
+        options = with_columns_as_asked(self._assembly.tables, self.options, names)
+        if options == self.options:
+            return self
+        return Samples(assemble(self._assembly.tables, options), options, self.sources)
+
     def _check_can_average(self) -> None:
         refuse_hidden_series(self._assembly, pools_sites=self.options.site_name is not None)
+
+    def _without_withheld(self, results: pd.DataFrame, site: str | None) -> tuple[pd.DataFrame, list[Note]]:
+        """The results that can be averaged, and the notes. A variable is withheld for the sites in use."""
+        notes = list(self._assembly.notes)
+        if not self._assembly.withheld:
+            return results, notes
+        chosen = results if site is None else results[~unwanted(results, site, None, None)["another site"]]
+        points = set(chosen["point"].unique())
+        names = [name for name, sites in self._assembly.withheld.items() if sites & points]
+        notes = [note for note in notes if note.kind != "withheld" or note.variable in names]
+        if chosen["variable"].isin(names).all():
+            raise EcotsError(" ".join(str(note) for note in notes if note.kind == "withheld"))
+        return results[~results["variable"].isin(names)], notes
 
     def record(self, step: Step | None = None, choice: ReadOptions | None = None) -> Record:
         """The record that analyses take: that of `averaged`, or with no step that of `rows`."""
         choice = choice or ReadOptions(recensor=self.options.recensor)
         results, variables = self._assembly.results, self._assembly.variables
-        notes = list(self._assembly.notes)
+        results, notes = self._without_withheld(results, choice.site)
         if step is None and all(map(is_row_for_row, self._assembly.tables)):
             results = averaging.with_nondetects_halved(results, choice.recensor, notes)
             record = file_rows(self._assembly, results, self.options)

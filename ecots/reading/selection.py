@@ -35,7 +35,7 @@ def codes_of(results: pd.DataFrame, *names: str) -> list[Ints]:
     return [_codes(results[name].array) for name in names]
 
 
-def per_variable(results: pd.DataFrame, rows: Bools) -> list[tuple[str, int]]:
+def per_variable(results: pd.DataFrame, rows: Bools | Ints) -> list[tuple[str, int]]:
     """How many of the chosen results each variable has, if any."""
     variables = results["variable"].array
     counts = np.bincount(variables.codes[rows], minlength=len(variables.categories))

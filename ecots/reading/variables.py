@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from ecots.reading.options import ReadOptions
 from ecots.reading.places import usual_spellings
 from ecots.reading.quantities import Statistic, statistic_of
 from ecots.reading.results import Series
+from ecots.reading.schema.dating import DatedTable
+from ecots.reading.schema.headers import parse_heading
 from ecots.reading.schema.numbers import Kind
 from ecots.reading.schema.units import Unit, parse_unit
 from ecots.reading.selection import note_on
@@ -228,7 +230,10 @@ def name_variables(
     series, merged = _without_idle_fractions(stems, series)
     names = _full_names(stems, series)
     as_listed = _with_units(names, _target_units(names, series, counts))
-    aliases = [(name, each.heading, each.code) for name, each in zip(as_listed, series, strict=True)]
+    aliases = [
+        (name, each.heading, each.code, parse_heading(each.heading).name)
+        for name, each in zip(as_listed, series, strict=True)
+    ]
     ranks = np.zeros(len(series), np.int16)
     for new, olds in options.renamings.items():
         for rank, old in enumerate(olds):
@@ -260,6 +265,38 @@ def name_variables(
     named = list(variables.values())
     limits = _declared("zero_limits", options, [(each.name, each.code) for each in named], other_columns)
     return named, notes + _censor_zeros(results, named, limits)
+
+
+def with_columns_as_asked(
+    tables: Sequence[DatedTable], options: ReadOptions, asked: Iterable[str]
+) -> ReadOptions:
+    """A variable that is asked for by its column's heading, as `wtr_0` or `TP (mg/l)`, takes that name.
+
+    The other depths of a profile then become variables too. `asked` may hold formulas.
+    """
+    text, headings = "\n".join(asked), defaultdict[str, list[tuple[str, str]]](list)
+    for table in tables:
+        for heading in (each.heading for each in table.measures):
+            if "variable" not in table.roles:
+                name = heading.text if heading.depth is None else parse_heading(heading.text).name
+                headings[heading.name] += [(name, heading.text)] * (name != heading.name)
+            elif len(only := table.role("variable")[0].texts) == 1:
+                headings[only[0]].append((heading.name, only[0]))
+
+    def mentions(name: str) -> int:
+        return len(re.findall(rf"(?<![\w.]){re.escape(name)}(?![\w.])", text, re.IGNORECASE))
+
+    renamed = {key(name) for new, olds in options.renamings.items() for name in (new, *olds)}
+    rules = []
+    for variable, pairs in headings.items():
+        within = sum(mentions(new) for new in dict(pairs) if re.match(rf"{re.escape(variable)}[^\w.]", new))
+        if any(mentions(new) for new, _ in pairs) and mentions(variable) <= within:
+            rules += [
+                f"{new}={old}"
+                for new, old in pairs
+                if not {key(new), key(old)} & renamed and not {*"=|"} & {*new, *old}
+            ]
+    return replace(options, rename=(*options.rename, *dict.fromkeys(rules)))
 
 
 def kept_variables(variables: list[Variable], keep: Sequence[str], *, must_exist: bool) -> list[Variable]:

@@ -17,7 +17,7 @@ from ecots.reports.folder import RESULTS_FILE, SINGLE_FILES, check_destination, 
 from ecots.reports.provenance import provenance, provenance_table
 from ecots.results.document import Document, FirstPage, Section, kinds_for
 from ecots.results.images import render
-from ecots.results.notes import of_kind
+from ecots.results.notes import doubts
 from ecots.results.result import Progress, Result, no_progress
 from ecots.results.table import Table
 
@@ -90,7 +90,7 @@ def write_report(
     first = replace(
         first,
         period=" · ".join(filter(None, [first.period, source])),
-        cautions=list(dict.fromkeys([*of_kind("suspect", result.notes), *first.cautions])),
+        cautions=list(dict.fromkeys([*doubts(result.notes), *first.cautions])),
     )
     last = Section("Provenance", [provenance_table(origin)], appendix=True)
     document = Document.of(first, [*result.sections(), last])

@@ -1,13 +1,24 @@
 """What was done to the data, as facts that code can sort and add up, and that become sentences when shown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ecots.phrases import counted
+from ecots.errors import EcotsError
+from ecots.phrases import counted, listing
 
 NoteKind = Literal[
-    "left out", "averaged", "filled", "substituted", "limit", "converted", "assumed", "suspect", "caution"
+    "left out",
+    "averaged",
+    "filled",
+    "substituted",
+    "limit",
+    "converted",
+    "assumed",
+    "suspect",
+    "caution",
+    "flagged",
+    "withheld",
 ]
 
 
@@ -31,7 +42,7 @@ class Note:
     def __str__(self) -> str:
         number = counted(self.count, self.noun, self.plural) if self.noun else "{count}"
         sentence = Sentence(self.wording.replace("{count}", number))
-        sentence.kind = self.kind
+        sentence.kind, sentence.variable = self.kind, self.variable
         return sentence
 
 
@@ -39,7 +50,23 @@ class Sentence(str):
     """A note as text, which still knows its kind."""
 
     kind: NoteKind
+    variable: str
 
 
-def of_kind(kind: NoteKind, notes: Iterable[str]) -> list[str]:
+def of_kind(kind: NoteKind, notes: Iterable[str]) -> list[Sentence]:
     return [note for note in notes if isinstance(note, Sentence) and note.kind == kind]
+
+
+def doubts(notes: Sequence[str], most: int | None = None) -> list[str]:
+    """What a first page says of the data: `most` notes on suspects, and every variable with unknown flags."""
+    flagged = of_kind("flagged", notes)
+    names = listing(dict.fromkeys(note.variable for note in flagged), most=30)
+    briefly = f"Results of {names} are used although their flags have no known meaning. Give it with flags."
+    return [*of_kind("suspect", notes)[:most], *(flagged if len(flagged) < 3 else [briefly])]
+
+
+def refuse_withheld(name: object, notes: Iterable[Note]) -> None:
+    """Stop if reading found that this variable cannot be used."""
+    for note in notes:
+        if note.kind == "withheld" and note.variable.casefold() == str(name).casefold():
+            raise EcotsError(str(note))

@@ -13,7 +13,7 @@ from ecots.errors import EcotsError
 from ecots.options import check_choice
 from ecots.results.chart import Chart
 from ecots.results.document import Block, Bullets, FirstPage, Paragraph, Section
-from ecots.results.notes import of_kind
+from ecots.results.notes import doubts
 from ecots.results.table import Table, as_text
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ class Result(ABC):
 
     def summary(self) -> str:
         """The findings, main tables and notes as plain text."""
-        suspects = of_kind("suspect", self.notes)
+        suspects = doubts(self.notes)
         parts = [self.title, "\n".join(fill(finding, 100) for finding in [*self.findings(), *suspects])]
         for heading, table in self._shortened_tables():
             parts.append(f"{heading}\n{table.to_string(index=False)}")

@@ -145,7 +145,7 @@ def draft_config(samples: Samples, paths: Sequence[str], guessed: Collection[str
 
 def _declarations(samples: Samples, variables: Sequence[str], guessed: Collection[str]) -> list[str]:
     """The flags, limits and units that were declared; and, switched off, those that the data leave open."""
-    results = samples.table[samples.table["variable"].isin(variables)]
+    results = samples.table[samples.table["variable"].isin([*variables, *samples.withheld])]
     values = results["value"].groupby(results["variable"])
     # Zeros are often non-detects in a concentration, but real in a count or a temperature.
     amounts = [
@@ -156,8 +156,9 @@ def _declarations(samples: Samples, variables: Sequence[str], guessed: Collectio
     open_ended: dict[str, tuple[Mapping[str, object], str]] = {
         "flags": (dict.fromkeys(samples.unknown_flags[:20], "ok"), f"each is {listing(MEANINGS, 'or')}"),
         "zero_limits": (
-            {name: float(smallest[name]) for name in amounts if name in smallest and values.min()[name] == 0},
-            "if zeros are non-detects; put the real limits for these smallest results",
+            {name: float(smallest[name]) for name in amounts if name in smallest and values.min()[name] == 0}
+            | {name: float(smallest[name]) for name in samples.withheld if name in smallest},
+            "for non-detects that are zeros or have no limit; put the real limits for these smallest results",
         ),
         "units": ({name: "" for name in variables if not samples.units[name]}, "the file gives none"),
     }

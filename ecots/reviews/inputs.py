@@ -14,7 +14,7 @@ from ecots.data.visits import SHARE_SUFFIXES
 from ecots.errors import EcotsError
 from ecots.reading.reader import read
 from ecots.reading.samples import Samples
-from ecots.results.notes import Note
+from ecots.results.notes import Note, refuse_withheld
 from ecots.reviews.config import Config, DataFiles
 from ecots.trends.grid import MonthlySeries, series_by_site
 
@@ -61,6 +61,11 @@ class ReviewData:
                     columns[name][site] = series
         return columns
 
+    @cached_property
+    def withheld(self) -> dict[str, Note]:
+        """For each variable that cannot be analysed, the reason."""
+        return {n.variable: n for record in self.monthly for n in record.notes if n.kind == "withheld"}
+
     @property
     def place(self) -> str:
         """The name that a file's header gives to the water, where no site is named."""
@@ -90,6 +95,8 @@ class ReviewData:
 
     def series(self, name: str, site: str) -> MonthlySeries | None:
         variable, site = self.located(name, site)
+        if variable not in self.columns:
+            refuse_withheld(variable, self.withheld.values())
         return self.columns.get(variable, {}).get(site)
 
     def visits(self, site: str, names: Iterable[str], declared: Mapping[str, str]) -> Record:
@@ -112,7 +119,7 @@ class ReviewData:
                 units[name] = units[variable]
         joined = Record.averaged(pd.concat([part for part in parts if len(part)], ignore_index=True), "day")
         suspects = tuple(note for note in joined.notes if note.kind == "suspect" and note.variable)
-        return replace(joined, units=units, notes=suspects)
+        return replace(joined, units=units, notes=(*suspects, *self.withheld.values()))
 
     def weather_at(self, site: str) -> pd.DataFrame | None:
         """One site's daily weather from every table that is for it. Its own tables outrank those for all."""
@@ -151,14 +158,21 @@ def read_inputs(config: Config, folder: Path, year: int | None) -> ReviewData:
     """Read every file, by its path from `folder`. With no year, the review is of the last that has data."""
     everything: list[Samples] = []
     notes: list[str] = []
+    asked = [
+        text for name, each in config.variables.items() for text in (each.column or name, *each.adjust_for)
+    ]
+    asked += [str(study.model_dump()) for study in config.studies]
     for source in config.data:
-        everything.append(_beside(everything, source, folder, notes))
+        samples = _beside(everything, source, folder, notes)
+        if [*config.sites] == [ONLY_SITE] != samples.sites and len(samples.sites) == 1 == len(config.data):
+            samples = _read(source, folder, site_name=ONLY_SITE)  # settings from before its name was found
+        everything.append(samples.offering(asked))
     spans = [samples.table["date"].dt.year.agg(["min", "max"]).tolist() for samples in everything]
     first, last = min(span[0] for span in spans), max(span[1] for span in spans)
     year = int(last) if year is None else year
     if not first <= year <= last:
         raise EcotsError(f"There is no review of {year} to make: the data run from {first} to {last}.")
-    weather = [(source.sites, _read(source, folder)) for source in config.weather]
+    weather = [(source.sites, _read(source, folder).offering(asked)) for source in config.weather]
     sources = [
         source for samples in (*everything, *(each for _, each in weather)) for source in samples.sources
     ]
@@ -183,21 +197,19 @@ def _beside(earlier: Sequence[Samples], source: DataFiles, folder: Path, notes: 
     A file that names no site, and holds a variable that another such file has for the same months, is of
     another water: a river beside a lake.
     """
-    samples, options = _read(source, folder), source.options
+    samples, options, changes = _read(source, folder), source.options, {}
     known, file = [name for each in earlier for name in each.variables], samples.sources[0].name
     spellings = {name: _spelling(name, [*dict.fromkeys(known)]) for name in samples.variables}
     if respelt := {old: new for old, new in spellings.items() if new not in samples.variables}:
         notes += [f'{file}: took "{old}" for the variable "{new}".' for old, new in respelt.items()]
         keep = tuple(respelt.get(name, name) for name in options.keep)
-        options = replace(
-            options, rename=(*options.rename, *(f"{n}={o}" for o, n in respelt.items())), keep=keep
-        )
-        samples = _read(source.model_copy(update={"options": options}), folder)
+        changes = {"rename": (*options.rename, *(f"{n}={o}" for o, n in respelt.items())), "keep": keep}
+        samples = _read(source, folder, **changes)
     others = [each for each in earlier if each.sites == [ONLY_SITE] and each.sources != samples.sources]
     if samples.sites == [ONLY_SITE] and any(_overlap(samples, each) for each in others):
-        name = samples.record("month").name or Path(file).stem
+        name = samples.name or Path(file).stem
         notes.append(f'{file} holds a variable that an earlier file has too, so it is the site "{name}".')
-        samples = _read(source.model_copy(update={"options": replace(options, site_name=name)}), folder)
+        samples = _read(source, folder, **changes, site_name=name)
     return samples
 
 
@@ -210,11 +222,11 @@ def _overlap(one: Samples, other: Samples) -> bool:
     return False
 
 
-def _read(source: DataFiles, folder: Path) -> Samples:
+def _read(source: DataFiles, folder: Path, **changes: object) -> Samples:
     paths = [folder / Path(path).expanduser() for path in source.path]
     for written, path in zip(source.path, paths, strict=True):
         if not path.exists():
             raise EcotsError(
                 f'There is no file {path}. The path "{written}" is taken from the review file\'s folder.'
             )
-    return read(paths, **asdict(source.options))
+    return read(paths, **asdict(source.options) | changes)

@@ -13,6 +13,7 @@ from ecots.options import ALL_YEAR
 from ecots.phrases import counted, listing
 from ecots.reading.schema.units import parse_unit
 from ecots.results.labels import capitalised, label
+from ecots.results.notes import refuse_withheld
 from ecots.reviews.config import Config, DeclaredEvent, SiteSettings, VariableSettings
 from ecots.reviews.inputs import ReviewData
 from ecots.reviews.loading import check_known
@@ -69,7 +70,8 @@ def plan_jobs(config: Config, inputs: ReviewData) -> tuple[list[Job], list[str]]
         found = inputs.columns.get(variable.column or name, {})
         columns = {site: found[site] for site in sites if site in found}
         if not columns:
-            notes.append(f"{labels[name]} has no values at the sites reviewed, up to {inputs.year}.")
+            if (variable.column or name) not in inputs.withheld:
+                notes.append(f"{labels[name]} has no values at the sites reviewed, up to {inputs.year}.")
             continue
         if len(jobs) + len(columns) > MOST_SERIES:
             raise EcotsError(f"there are over {MOST_SERIES:,} series. Review fewer sites at a time.")
@@ -109,6 +111,8 @@ def plan_jobs(config: Config, inputs: ReviewData) -> tuple[list[Job], list[str]]
             companions = replace(_adjusting(variable, inputs, site), controls=grids)
             jobs.append(Job(record, own, column, _method_changes(config, name, site), companions, outlook))
     if not jobs:
+        for name, variable in variables.items():
+            refuse_withheld(variable.column or name, inputs.withheld.values())
         raise EcotsError(f"none of the chosen variables has a value at the chosen sites up to {inputs.year}.")
     places = {site: place for place, site in enumerate(sites)}
     return sorted(jobs, key=lambda job: places[job.record.site]), notes + _left_out(config, inputs, jobs)

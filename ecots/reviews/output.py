@@ -12,6 +12,7 @@ from ecots.reports.folder import RESULTS_FILE, write_folder
 from ecots.reports.provenance import provenance_table
 from ecots.reports.write import SUFFIXES, announce_kept, page_file, workbook_file
 from ecots.results.document import Document, Section, plotted_table, safe_names
+from ecots.results.notes import doubts
 from ecots.results.table import Table
 from ecots.reviews import tables
 from ecots.reviews.pages import front, sites
@@ -69,11 +70,11 @@ def _linked_pages(review: Review, pages: Sequence[str]) -> list[Callable[[], Fil
     period = f'{first.period} · Each site has its own report in the folder "sites"'
     document = Document.of(replace(first, period=period), sections)
     tasks: list[Callable[[], Files]] = [partial(_page_files, "report", document, pages)]
+    flagged = doubts(review.notes, 0)
     for place, name in zip(places, names, strict=True):
         studies = [study for study in review.studies if study.record.site == place.site]
-        tasks.append(
-            partial(_site_files, name, review.title, place, review.by_site[place.site], studies, pages)
-        )
+        at_site = review.by_site[place.site]
+        tasks.append(partial(_site_files, name, review.title, place, at_site, studies, pages, flagged))
     return tasks
 
 
@@ -84,12 +85,14 @@ def _site_files(
     at_site: Sequence[ReviewedSeries],
     studies: Sequence[StudyResult],
     pages: Sequence[str],
+    flagged: Sequence[str],
 ) -> Files:
     sections = [
         Section("Each variable", sites.site_blocks(at_site, folded=False)),
         Section("Further studies", [sites.study_section(study) for study in studies]),
     ]
     first = sites.site_first_page(place, at_site, title)
+    first = replace(first, cautions=[*flagged, *first.cautions])
     return _page_files(name, Document.of(first, sections, "../report.html"), pages)
 
 

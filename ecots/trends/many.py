@@ -14,6 +14,7 @@ from ecots.phrases import counted, listing, span
 from ecots.results.chart import Chart
 from ecots.results.document import FirstPage
 from ecots.results.labels import titled
+from ecots.results.notes import of_kind, refuse_withheld
 from ecots.results.result import Result
 from ecots.results.table import Table
 from ecots.trends import tables
@@ -97,6 +98,7 @@ class Trends(Result):
         cautions = ["No clear trend does not mean no change: a slow one can be missed."] * bool(
             tally["no clear trend"]
         )
+        cautions += of_kind("withheld", self.notes)
         charts = [_chart(each) for each in clearest[:2]]
         return FirstPage(
             titled(self.place, "what is changing?"), span(min(years), max(years)), findings, charts, cautions
@@ -187,6 +189,7 @@ def trends(
     """Test each variable at each site, with the options of `trend`."""
     asked, record = TrendOptions(**options), monthly_record(data)
     for name in variables:
+        refuse_withheld(name, record.notes)
         check_choice("variables", name, record.variables)
     names = list(dict.fromkeys(variables)) or record.variables
     if len(names) == 1 and len(record.by_site().keys() - set(asked.controls)) <= 1:

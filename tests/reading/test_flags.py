@@ -62,7 +62,7 @@ def test_codes_that_say_nothing_about_the_values_seldom_stop():
     for seed in range(40):
         codes = np.random.default_rng([1, seed]).choice(list("ABCD"), 96, p=[0.8, 0.1, 0.06, 0.04])
         try:
-            assert "Flags with no known meaning" in ecots.read(lake(seed, tp_flag=codes)).notes[0]
+            assert "with no known meaning" in ecots.read(lake(seed, tp_flag=codes)).notes[0]
         except EcotsError:
             stops += 1
     assert stops <= 1
@@ -97,7 +97,7 @@ def test_a_sign_among_many_codes_reaches_a_variable_with_another_name():
 def test_no_limit_is_made_up(read_cells):
     cells = ("3", "BDL", "0", "5")
     assert read_cells(*cells).table["value"].tolist() == [3, 0, 5]
-    assert "means too high" in read_cells(*cells).notes[0]
+    assert "would be too high" in read_cells(*cells).notes[0]
     samples = read_cells(*cells, zero_limits={"x": 0.5})
     assert (samples.table["value"].tolist(), signs(samples)) == ([3, 0.5, 0.5, 5], 2)
 

@@ -119,7 +119,7 @@ def test_rejected_and_unknown_qualifiers(read_text):
     samples = read_text("date,variable,value,flag\n1998-04-13,a,2,Rejected\n1998-05-13,a,3,K\n")
     assert shown(samples) == ["3"]
     assert samples.audit.set_aside["reason"].tolist() == ["rejected by its qualifier"]
-    assert any('"K" (1)' in note for note in samples.notes)
+    assert any('1 result used although flagged "K"' in note for note in samples.notes)
 
 
 def test_our_own_table_is_not_halved_twice(read_text):

@@ -92,12 +92,11 @@ def test_each_site_has_its_own_limit(read_text):
     assert read_text("date,site,x\n1998-04-13,A,<2\n1998-04-13,B,0.7\n").monthly()["x"].tolist() == [1, 0.7]
 
 
-def test_mostly_nondetects_are_refused_by_models_but_not_by_the_trend_test(read_cells):
+def test_mostly_nondetects_are_still_analysed(read_cells):
     samples = read_cells(
         *(value if value > 6 else "<6" for value in np.random.default_rng(0).uniform(0, 10, 144).round(2))
     )
-    with pytest.raises(EcotsError, match="non-detects"):
-        ecots.Regression("log(x) ~ time").fit(samples)
+    assert "time" in ecots.Regression("log(x) ~ time").fit(samples).summary()
     assert 0 < ecots.trend(samples, "x").p_value <= 1
 
 

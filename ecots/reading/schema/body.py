@@ -125,8 +125,10 @@ def _holds_months(body: Body, index: int) -> bool:
         dates = read_dates(texts) if texts else None
     except DateOrderError:
         return False
-    return dates is not None and (
-        dates.precision == "month" or (dates.days == dates.days.astype("M8[M]")).all()
+    return (
+        dates is not None
+        and dates.precision != "year"
+        and (dates.precision == "month" or (dates.days == dates.days.astype("M8[M]")).all())
     )
 
 
@@ -134,7 +136,7 @@ def _with_months_apart(body: Body) -> Body:
     """A row of 31 days may be dated by one column. It is made a year and a month, as in other grids."""
     run = next(iter(_runs([heading.key for heading in body.headings], 31)), None)
     index = next((i for i in range(min(run or [0])) if _holds_months(body, i)), None)
-    if index is None:
+    if index is None or _across(body.headings)[0]:
         return body
     column = body.column(index)
     months = read_dates(column.texts.tolist()).days.astype("M8[M]").astype(str)

@@ -193,7 +193,7 @@ def _date_echoes(body: Body, columns: dict[int, Column], roles: Roles, days: Dat
     """Helper columns that give the date again: its year, month or day, or its serial number."""
     some = slice(None, None, max(1, len(days) // 200))
     when = pd.DatetimeIndex(days[some].astype("M8[s]"))
-    parts = (when.year, when.month, when.day, when.dayofyear, days[some].astype(int) + 25569)
+    parts = (when.year, when.month, when.day, when.day_of_year, days[some].astype(int) + 25569)
 
     def is_echo(index: int) -> bool:
         numbers = parse_numbers(columns[index].texts[columns[index].codes[some]]).values

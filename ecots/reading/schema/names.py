@@ -71,7 +71,8 @@ _NAMING = "name|label|desc.*|code|omschrijving|naam|namn|navn|nimi|nom|nome|beze
 # For a role that no usual name fills, in this order.
 LIKELY = {
     "site": LIKELY_SITE,
-    "variable": rf".*(?:{_PARAMETER}).*(?:{_NAMING})|(?:{_NAMING}|lb.*|id|cod)?(?:{_PARAMETER})(?:et?r[eo]?|el|le)?"
+    "variable": rf".*(?:{_PARAMETER}).*(?:{_NAMING})"
+    rf"|(?:{_NAMING}|lb.*|id|cod)?(?:{_PARAMETER})(?:et?r[eo]?|el|le)?"
     r"|(?:test|analysis)(?:name)?",
     "qualifier": r".*(?:below(?:lo[qd]|detect.*)|censor.*|qualifier.*|flag|remarkcode)",
     "limit": r".*(?:detection|reporting|quantif.*|quantit.*)limit.*|.*lo[qd](?:value)?|bg|nwg"

@@ -94,6 +94,15 @@ def _contradicts_years(body: Body, roles: Roles, index: int) -> bool:
     return bool((np.abs(years_of(days[known]) - years[known]) > 1).sum() > known.sum() / 4)
 
 
+def _runs_as_years(body: Body, index: int) -> bool:
+    """Years under any name are told from measurements by running in order, first or before their months."""
+    if index and not (index + 1 < len(body.headings) and contents.counts_to(body.column(index + 1), 12)):
+        return False
+    years = [text for text in body.sample(index).cells() if date_style(text) in ("years", "decimal years")]
+    is_ordered = bool(index) or years in (sorted(years), sorted(years, reverse=True))
+    return len(set(years)) > 2 and is_ordered and mostly(body.sample(index), years.__contains__)
+
+
 def _find_dates(body: Body, roles: Roles) -> list[int]:
     """The one column that holds the sampling dates, if none has a usual name."""
     found = []
@@ -123,12 +132,7 @@ def _find_dates(body: Body, roles: Roles) -> list[int]:
         raise EcotsError(
             f"{body.place} has dates in {headings}. Choose one with date_column (--date-column)."
         )
-    # Years under any name, or none, are told from measurements by standing first and running in order.
-    years = [text for text in body.sample(0).cells() if date_style(text) in ("years", "decimal years")]
-    is_ordered = years in (sorted(years), sorted(years, reverse=True))
-    if not found and len(set(years)) > 2 and is_ordered and mostly(body.sample(0), years.__contains__):
-        return [0]
-    if not found:
+    if not (found := found or [i for i in range(len(body.headings)) if _runs_as_years(body, i)][:1]):
         headings = listing(heading.text for heading in body.headings if heading.text)
         raise NoTableError(
             f"{body.place} has no dates in {headings}. Name their column with date_column (--date-column)."
@@ -171,9 +175,10 @@ def _add_depths_by_content(body: Body, roles: Roles) -> None:
     """Whatever else its name says, a depth that differs between the rows of a visit is the sample's."""
     for index in free_columns(body, roles):
         role = "layer" if body.is_text(index) else "depth"
-        if names.DEPTH.search(" ".join(body.headings[index].words)) and not {role, "top"} & roles.keys():
-            if "site" in roles and _splits(body, {**roles, "depth": []}, index):
-                roles[role] = [index]
+        is_open = "site" in roles and not {role, "top"} & roles.keys()
+        is_named = names.DEPTH.search(" ".join(body.headings[index].words))
+        if is_open and is_named and _splits(body, {**roles, "depth": []}, index):
+            roles[role] = [index]
 
 
 def _add_date_parts(body: Body, roles: Roles) -> None:
@@ -227,7 +232,7 @@ def _add_labels(body: Body, roles: Roles) -> None:
         is_place = is_code or names.PLACE.fullmatch(name) or (name in ("x", "y", "z") and {"x", "y"} <= keys)
         if not is_place or len(body.row_numbers) < 4 * places:
             return False
-        return count_combinations(*sites, body.column(index).codes) <= places * (1.2 if is_code else 1)
+        return count_combinations(*sites, body.column(index).codes) <= places * (1.5 if is_code else 1)
 
     roles["label"] = list(filter(is_label, free_columns(body, roles)))
 
@@ -265,9 +270,9 @@ def _add_site_by_rows(body: Body, roles: Roles) -> None:
     labels = [index for index in labels if not contents.holds_signs(body.column(index))]
     if len(labels) == 1 and sum(not body.is_text(index) for index in free) > 1:
         column = body.column(labels[0])
-        if 4 <= len(column.texts) <= rows / 10 and not mostly(column, names.NO_SITE.search):
-            if _splits(body, roles, *labels) and count_apart(body, roles, *labels) > 0.98 * rows:
-                roles["site"] = labels
+        could_be = 4 <= len(column.texts) <= rows / 10 and not mostly(column, names.NO_SITE.search)
+        if could_be and _splits(body, roles, *labels) and count_apart(body, roles, *labels) > 0.98 * rows:
+            roles["site"] = labels
 
 
 def _add_by_content(body: Body, roles: Roles, options: ReadOptions) -> None:

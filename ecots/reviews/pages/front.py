@@ -10,7 +10,7 @@ from ecots.phrases import amount, counted, span
 from ecots.reports.provenance import provenance_table
 from ecots.results.document import MOST_FINDINGS, Block, Bullets, FirstPage, Paragraph, Section
 from ecots.results.labels import capitalised
-from ecots.results.notes import of_kind
+from ecots.results.notes import doubts, of_kind
 from ecots.results.table import Cell, Table, Tone
 from ecots.reviews import changes as kinds
 from ecots.reviews import tables
@@ -97,7 +97,11 @@ def first_page(review: "Review", links: Mapping[str, str]) -> FirstPage:
     else:
         labels = list(dict.fromkeys(each.record.label for each in everything))
         charts, table = [sites_picture(sites, labels)], _ranking(everything, links)
-    cautions = [*of_kind("suspect", record.notes)[:3], *findings.cautions(record, everything)]
+    cautions = [
+        *of_kind("withheld", record.notes),
+        *doubts(record.notes, 3),
+        *findings.cautions(record, everything),
+    ]
     shown = [table] if len(table.data) and len(everything) > 1 else []
     return FirstPage(review.title, period, record.findings, charts, cautions, shown)
 

@@ -1,5 +1,7 @@
 """An account of every row that a search left out and every weather value that it filled."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -124,7 +126,11 @@ def preparation_notes(design: SearchDesign) -> list[str]:
             else rows["date"].dt.date.unique()
         )
         notes.append(f"Left out {counted(len(rows), 'row')} ({reason}): {listing(sorted(where), most=6)}.")
-    notes += [f"Weather: {note}" for note in map(str, weather.record.notes) if note not in notes]
+    measured = weather.record.notes_about(
+        [weather.record.column_called(name) or "" for name in options.measured]
+    )
+    flagged = (note for note in weather.record.notes if note.kind != "flagged" or note in measured)
+    notes += [str(replace(n, wording=f"Weather: {n.wording}")) for n in flagged if str(n) not in notes]
     for variable in options.measured.values():
         notes += _gap_notes(design, variable)
     return notes + _late_notes(design) + _sharing_notes(design)
