@@ -32,7 +32,7 @@ USES = {
     "adjustment": lambda samples: ecots.trend(samples, "chl", adjust_for=["tp"]),
     "driver": lambda samples: ecots.Regression("log(chl) ~ log(TP)").fit(samples),
     "outlook": lambda samples: ecots.outlook(samples, "tp"),
-    "comparison": lambda samples: ecots.compare(samples, "log(tp) ~ chl"),
+    "comparison": lambda samples: ecots.compare([ecots.Regression("log(tp) ~ chl")], samples),
 }
 
 
