@@ -44,6 +44,11 @@ def terminable() -> Iterator[None]:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
+def can_fork() -> bool:
+    """A copy needs no imports and no data sent to it, but is safe only on Linux and with no other thread."""
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """Hold Ctrl-C and termination until the block ends."""
@@ -87,6 +92,16 @@ def in_processes(count: int, tasks: Sequence[Callable[[], Any]]) -> Iterator[Ite
             for worker in set(multiprocessing.active_children()) - others:
                 worker.kill()
             raise
+
+
+@contextmanager
+def alongside(task: Callable[[], Any]) -> Iterator[Callable[[], Any]]:
+    """Start a task on another core if that is cheap and safe, and give a way to ask for its outcome."""
+    if not can_fork() or multiprocessing.parent_process() or len(os.sched_getaffinity(0)) < 2:
+        yield task
+        return
+    with in_processes(1, [task]) as outcomes:
+        yield outcomes.__next__
 
 
 def _adopt(tasks: Sequence[Callable[[], Any]]) -> None:

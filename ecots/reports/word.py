@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import count, groupby
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 import docx
 from docx.enum.text import WD_TAB_ALIGNMENT
@@ -77,9 +78,14 @@ class _Writer:
 
     def saved(self) -> bytes:
         self.file.element.body[:0] = _parsed("".join(self.body))
-        buffer = io.BytesIO()
-        self.file.save(buffer)
-        return buffer.getvalue()
+        stamped, plain = io.BytesIO(), io.BytesIO()
+        self.file.save(stamped)
+        # Without the clock time of each part, the same report is the same file.
+        with ZipFile(stamped) as source, ZipFile(plain, "w") as target:
+            for name in source.namelist():
+                packing = ZIP_STORED if name.endswith(".png") else ZIP_DEFLATED
+                target.writestr(ZipInfo(name), source.read(name), packing, 1)
+        return plain.getvalue()
 
     def _set_styles(self) -> None:
         styles = self.file.styles

@@ -2,8 +2,10 @@
 
 import hashlib
 import logging
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,11 @@ import pandas as pd
 from ecots.errors import EcotsError
 from ecots.options import check_choice
 from ecots.phrases import listing
+from ecots.processes import alongside, terminable
 from ecots.reports.exports import csv_file, json_file
 from ecots.reports.folder import RESULTS_FILE, SINGLE_FILES, check_destination, write_file, write_folder
 from ecots.reports.provenance import provenance, provenance_table
-from ecots.results.document import Document, FirstPage, Section, kinds_for
-from ecots.results.images import render
+from ecots.results.document import Document, FirstPage, Section
 from ecots.results.notes import doubts
 from ecots.results.result import Progress, Result, no_progress
 from ecots.results.table import Table
@@ -94,28 +96,26 @@ def write_report(
     )
     last = Section("Provenance", [provenance_table(origin)], appendix=True)
     document = Document.of(first, [*result.sections(), last])
-    _draw(document, formats, progress)
     named = [result.title, first.title, origin["settings"], [file["name"] for file in origin["inputs"]]]
     analysis = hashlib.sha256(json_file({"analysis": named})).hexdigest()[:16]
-    pages = {kind: _file(document, first, kind) for kind in SUFFIXES if kind in formats}
+    progress("Writing the report", 0, 1)
     if single:
-        announce_kept(write_file(path, pages[single], analysis))
+        announce_kept(write_file(path, _file(document, first, single), analysis))
         return path
-    files = [(f"report{SUFFIXES[kind]}", content) for kind, content in pages.items()]
-    files.append((RESULTS_FILE, _results_file(result, document, analysis, origin)))
-    if "csv" in formats:
-        for folder, tables in ("tables", document.tables()), ("figures", document.plotted()):
-            files += [(f"{folder}/{name}.csv", csv_file(table.data)) for name, table in tables.items()]
+    # Word, which alone needs matplotlib, takes about as long as all the rest.
+    word = partial(page_file, document, "word")
+    with terminable(), alongside(word) if "word" in formats else nullcontext(word) as word_file:
+        pages: dict[str, bytes] = {
+            kind: _file(document, first, kind) for kind in ("html", "excel") if kind in formats
+        }
+        files = [(RESULTS_FILE, _results_file(result, document, analysis, origin))]
+        if "csv" in formats:
+            for folder, tables in ("tables", document.tables()), ("figures", document.plotted()):
+                files += [(f"{folder}/{name}.csv", csv_file(table.data)) for name, table in tables.items()]
+        pages |= {"word": word_file()} if "word" in formats else {}
+    files[:0] = [(f"report{suffix}", pages[kind]) for kind, suffix in SUFFIXES.items() if kind in pages]
     announce_kept(write_folder(path, files))
     return path / files[0][0]
-
-
-def _draw(document: Document, formats: Collection[str], progress: Progress) -> None:
-    if "html" in formats or "word" in formats:
-        charts = document.charts()
-        for done, chart in enumerate(charts):
-            progress("Drawing figures", done, len(charts))
-            render(chart, kinds_for(formats, chart))
 
 
 def _file(document: Document, first: FirstPage, kind: str) -> bytes:

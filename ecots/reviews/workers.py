@@ -1,8 +1,6 @@
 """Running a review's tasks in this process, on several cores, or on a dask cluster."""
 
 import multiprocessing
-import sys
-import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -13,7 +11,7 @@ from operator import call
 from typing import Any, TypeVar
 
 from ecots.errors import EcotsError
-from ecots.processes import in_processes, lost_workers_reported
+from ecots.processes import can_fork, in_processes, lost_workers_reported
 from ecots.results.result import Progress
 
 Outcome = TypeVar("Outcome")
@@ -40,14 +38,9 @@ class Workers:
                 yield outcome
 
 
-def _can_fork() -> bool:
-    """A copy needs no imports and no data sent to it, but is safe only on Linux and with no other thread."""
-    return sys.platform == "linux" and threading.active_count() == 1
-
-
 def workers_for(effort: float) -> int:
     """As many workers as repay their start, for work worth `effort` analyses of a series."""
-    repaid = int(effort / (_SERIES_A_COPY if _can_fork() else _SERIES_A_FRESH_WORKER))
+    repaid = int(effort / (_SERIES_A_COPY if can_fork() else _SERIES_A_FRESH_WORKER))
     if repaid < 2 or multiprocessing.current_process().daemon:
         return 1
     from joblib import cpu_count
@@ -69,7 +62,7 @@ def start_workers(count: int, scheduler: str | None, progress: Progress) -> Iter
 def _on_cores(count: int, tasks: Sequence[Callable[[], Any]]) -> Generator[Any, None, None]:
     if count == 1 or len(tasks) == 1:
         yield from map(call, tasks)
-    elif _can_fork():
+    elif can_fork():
         with in_processes(count, tasks) as outcomes:
             yield from outcomes
     else:

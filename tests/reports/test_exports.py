@@ -24,8 +24,9 @@ def test_json_is_strict():
     }
 
 
-def test_the_same_result_gives_the_same_files(lake, tmp_path):
-    for name in "ab":
+def test_the_same_result_gives_the_same_files(lake, tmp_path, monkeypatch):
+    for name, now in ("a", 1e9), ("b", 2e9):
+        monkeypatch.setattr("time.time", lambda now=now: now)
         ecots.write_report(ecots.Regression("log(chl) ~ temp").fit(lake.samples), tmp_path / name)
     assert (tmp_path / "a/.ecots-files").read_text() == (tmp_path / "b/.ecots-files").read_text()
 

@@ -26,7 +26,7 @@ def stored(configure, tmp_path):
 
 @pytest.mark.parametrize("can_fork", [sys.platform == "linux", False])
 def test_the_number_of_workers_changes_nothing(stored, monkeypatch, can_fork):
-    monkeypatch.setattr(workers, "_can_fork", lambda: can_fork)
+    monkeypatch.setattr(workers, "can_fork", lambda: can_fork)
     steps = []
     try:
         assert stored(workers=2, progress=lambda *step: steps.append(step)) == stored(workers=1)
