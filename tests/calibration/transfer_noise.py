@@ -1,7 +1,8 @@
 """Transfer functions and yes-or-no responses under the noise of real lakes
 
-The records are those of "Drivers under the noise of real lakes". `Transfer` tests lags 0-4 together, whatever
-its search finds. Power is for a slope of 0.22 at a lag of one month. "Published" is `errors="ar1"`, on the
+The records are those of "Drivers under the noise of real lakes". `Transfer` tests lags 0-4 together (0-2 for
+May to October), whatever its search finds.
+Power is for a slope of 0.22 at a lag of one month. "Published" is `errors="ar1"`, on the
 same records for power and on 200 of them otherwise. For censored records, "slope" is the mean estimate as a
 share of the truth. `Logistic` has `time + cyclic(month) + x`, and its response is whether a month is above
 the record's median or, in every other run, its 80th percentile.
@@ -18,19 +19,26 @@ from ecots import EcotsError, Logistic, Transfer
 from tests.calibration import Rate, drivers, noise, runs
 
 MODEL = Transfer("y ~ x", structure="x[0,1,2,3,4]; white")
+SUMMER = Transfer("y ~ x", structure="x[0,1,2]; white")
 YES_OR_NO = Logistic("high ~ time + cyclic(month) + x")
 
 
-def found(model, tables):
-    return np.mean([model.fit(table).drivers()["p"][0] < 0.05 for table in tables]) if tables else None
+def verdicts(model, tables):
+    """A record that is refused as too short or too patchy is not counted."""
+    found = []
+    for table in tables:
+        with suppress(EcotsError):
+            found.append(model.fit(table).drivers()["p"][0] < 0.05)
+    return found
 
 
 def false_alarms(count, published):
     for seed, (title, draw) in enumerate(drivers.null_draws().items()):
-        rng = np.random.default_rng([21, seed])
+        rng, model = np.random.default_rng([21, seed]), SUMMER if title.startswith("May") else MODEL
         tables = [draw(rng) for _ in range(count)]
-        theirs = found(replace(MODEL, errors="ar1"), tables[:published])
-        yield Rate(title, "false alarms", count, found(MODEL, tables), 0, 0.075, theirs, family="Transfer")
+        ours, plain = verdicts(model, tables), verdicts(replace(model, errors="ar1"), tables[:published])
+        theirs = np.mean(plain) if plain else None
+        yield Rate(title, "false alarms", len(ours), np.mean(ours), 0, 0.075, theirs, family="Transfer")
 
 
 def with_effect(of_response, of_driver, rng):
@@ -47,9 +55,9 @@ def power(count):
     for seed, (title, draw) in enumerate(draws.items()):
         rng = np.random.default_rng([22, seed])
         tables = [draw(rng) for _ in range(count)]
-        theirs = found(replace(MODEL, errors="ar1"), tables)
+        ours, theirs = (np.mean(verdicts(replace(MODEL, errors=kind), tables)) for kind in ("lake", "ar1"))
         lowest = round(theirs - 0.05 * (seed == 0), 3)
-        yield Rate(title, "power", count, found(MODEL, tables), lowest, published=theirs)
+        yield Rate(title, "power", count, ours, lowest, published=theirs)
 
 
 def censoring(count):
@@ -63,15 +71,13 @@ def censoring(count):
 
 
 def yes_or_no(count):
-    """A record whose rarer answer falls in too few years is refused, and not counted."""
     for seed, (title, draw) in enumerate(drivers.null_draws().items()):
         rng, alarms = np.random.default_rng([24, seed]), []
         for run in range(count):
             table = draw(rng)
             table = table.groupby(table["date"].dt.to_period("M")).mean().reset_index(drop=True)
             high = (table["y"] > table["y"].quantile([0.5, 0.8][run % 2])).astype(float)
-            with suppress(EcotsError):
-                alarms.append(found(YES_OR_NO, [table.assign(high=high.where(table["y"].notna()))]))
+            alarms += verdicts(YES_OR_NO, [table.assign(high=high.where(table["y"].notna()))])
         yield Rate(
             f"{title}: Logistic", "false alarms", len(alarms), np.mean(alarms), 0, 0.075, family="Logistic"
         )
