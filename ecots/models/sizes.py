@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -47,12 +48,20 @@ class NaturalScale:
     'a fall of over 99% per year'
     >>> NaturalScale("secchi", "temp", "m", "°C").phrase(-0.1)
     '-0.10 m per °C'
+    >>> NaturalScale("sqrt(chl)", "temp", "µg/l", "°C").phrase(0.1)
+    '+0.10 per °C'
     """
 
     response: str
     driver: str
     response_unit: str = ""
     driver_unit: str = ""
+
+    def __post_init__(self) -> None:
+        # The root or square of a variable is not in that variable's unit.
+        for side in "response", "driver":
+            if re.match(r"(sqrt|log1p|exp|I)\(|.* \*\* ", without_log(getattr(self, side))[0]):
+                object.__setattr__(self, f"{side}_unit", "")
 
     def size(self, slope: float) -> float:
         driver_base, response_base = without_log(self.driver)[1], without_log(self.response)[1]

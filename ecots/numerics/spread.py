@@ -11,7 +11,7 @@ from ecots.numerics.bases import bends, wave_groups, waves
 from ecots.numerics.errors import ErrorModel
 
 LEVEL = 0.01
-_FEWEST_ROWS, _ROUNDS = 36, 4
+_FEWEST_ROWS, _ROWS_A_YEAR, _ROUNDS = 36, 5, 4
 # No one value counts for more than three standard deviations, and no scale is over 4.5 times the usual.
 _LARGEST_SQUARE, _LARGEST_LOG = 9.0, 1.5
 
@@ -38,7 +38,7 @@ class Spread:
 
 
 def fit_spread(residuals: Floats, leverage: Floats, errors: ErrorModel, start: Spread) -> Spread:
-    """Regress the squared innovations on waves of the year and bends in time, by Fisher scoring.
+    """Regress the squared innovations on waves of the year, bends in time and years, by Fisher scoring.
 
     A group of columns is kept only if it clearly helps, and is then shrunk by the James-Stein factor. That
     test takes the squares' variance from the data, so heavy tails are not mistaken for a pattern.
@@ -49,12 +49,17 @@ def fit_spread(residuals: Floats, leverage: Floats, errors: ErrorModel, start: S
     sampled = np.unique(years).astype(float)
     by_month = waves(months.astype(float)).columns(np.arange(1.0, 13))
     by_year = bends(years.astype(float), min(2, len(sampled) // 5)).columns(sampled)
+    smooth = by_year.shape[1]
+    if len(errors) >= _ROWS_A_YEAR * len(sampled):  # stormy and quiet years: all that the bends leave
+        known = np.column_stack([np.ones(len(sampled)), by_year])
+        by_year = np.hstack([by_year, np.linalg.qr(known, "complete")[0][:, 1 + smooth :]])
     design = np.hstack(
         [np.ones((len(errors), 1)), by_month[months - 1], by_year[np.searchsorted(sampled, years)]]
     )
     width, first = design.shape[1], 1 + by_month.shape[1]
     groups = [slice(1 + own.start, 1 + own.stop) for own in wave_groups(first - 1)]
-    groups += [slice(k, k + 1) for k in range(first, width)]
+    groups += [slice(k, k + 1) for k in range(first, first + smooth)]
+    groups += [slice(first + smooth, width)] * (first + smooth < width)
     # A censored row says less of the spread. A slight ridge serves the months in which all rows are.
     says = np.ones(len(errors)) if errors.hidden is None else 1 - errors.hidden * errors.precision_diagonal
     basis, triangle = np.linalg.qr(np.vstack([says[:, None] * design, np.eye(width)[1:]]))
@@ -68,10 +73,16 @@ def fit_spread(residuals: Floats, leverage: Floats, errors: ErrorModel, start: S
         for group in groups:
             size, statistic = group.stop - group.start, found[group] @ found[group] / (np.var(excess) or 1)
             if chdtrc(size, statistic) < LEVEL:
-                kept[group] = found[group] * (1 - size / statistic)
-                df += size * (1 - size / statistic)
+                # A stormy year left half weighted would still sway a driver that shares its storms.
+                share = 1.0 if group.start == first + smooth else 1 - size / statistic
+                kept[group] = found[group] * share
+                df += size * share
         if not df:
             return Spread()
         slopes = solve_triangular(triangle, kept)
-        spread = Spread(by_month @ slopes[1:first], sampled, by_year @ slopes[first:], df)
+        logs, trend = by_year @ slopes[first:], by_year[:, :smooth] @ slopes[first : first + smooth]
+        # A new year may be stormy or quiet, whatever the last one was.
+        beyond = trend[[0, -1]] + np.log(np.mean(np.exp(2 * (logs - trend)))) / 2
+        span = np.r_[sampled[0] - 1, sampled, sampled[-1] + 1]
+        spread = Spread(by_month @ slopes[1:first], span, np.r_[beyond[0], logs, beyond[1]], df)
     return spread

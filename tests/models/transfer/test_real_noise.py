@@ -47,3 +47,16 @@ def test_prediction_intervals_follow_the_seasonal_spread():
     table = fit.predict(data).set_index(pd.DatetimeIndex(data["date"]).month)
     widths = (table["upper"] - table["lower"]).groupby(level=0).mean()
     assert widths[7] / widths[1] == pytest.approx(4, rel=0.35)
+
+
+def test_stormy_years_get_less_weight_and_do_not_set_the_next_years_spread():
+    rng = np.random.default_rng(0)
+    data = noise.record(noise.PLAIN, rng)
+    is_stormy = data["date"].dt.year.isin([1998, 2005, 2014])
+    fit = Transfer("y ~ 1", structure="trend + season[1]; white").fit(
+        data.assign(y=data["y"] + 4 * is_stormy * rng.normal(size=240))
+    )
+    quiet, stormy, next_year = fit.all_lags.fitted_errors.variance_in(
+        np.full(3, 6), np.array([2013, 2014, 2015])
+    )
+    assert quiet < next_year < stormy and stormy > 5 * quiet
