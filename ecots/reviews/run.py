@@ -114,7 +114,10 @@ def review(
             series=tuple(each.record for each in series),
             drivers=tuple(study.record for study in studies),
             notes=(*map(str, inputs.notes(_columns_used(settings, inputs))), *notes, *skipped),
-            methods=_methods(settings, jobs),
+            methods=(
+                *_methods(settings, jobs),
+                *next((s.record.methods[:-1] for s in studies if not s.record.site), ()),
+            ),
             provenance=_provenance(path, settings, inputs),
         )
         if earlier:

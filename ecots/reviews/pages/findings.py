@@ -204,9 +204,7 @@ def this_year(everything: Standings) -> str:
             if len(flagged) < 3
             else f"{len(flagged):,} of {len(judged):,} series"
         )
-        sentence = (
-            f"{year} was not clearly unusual: {which} lay outside the usual range, which may be chance."
-        )
+        sentence = f"In {year}, {which} lay outside the usual range. Among so many, that may be chance."
     return sentence + _hanging(
         judged, lambda each: each.record.answers.year.baseline.verdict, "the year is {}"
     )

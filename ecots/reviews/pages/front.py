@@ -164,7 +164,13 @@ def opening_sections(review: "Review", links: Mapping[str, str]) -> list[Section
         rest = replace(
             ranking, title="Every site that needs attention", caption=_RANKING, most_rows=len(ranking.data)
         )
-        more.append(Section("How the sites were ranked", [rest] if len(rest.data) else [], appendix=True))
+        more.append(
+            Section(
+                "How the sites were ranked",
+                [rest if len(rest.data) > _MOST_RANKED else Paragraph(_RANKING)],
+                appendix=True,
+            )
+        )
         more.append(Section("Site by site", overview_tables(everything, links), appendix=True))
     elif len(everything) > _MOST_SCORED:
         more.append(replace(scorecard(everything[_MOST_SCORED:]), title="The other variables"))

@@ -28,7 +28,12 @@ def site_first_page(site: SiteStanding, at_site: Sequence[ReviewedSeries], revie
     sentences = list(
         filter(None, [state, direction, lead.story(named=False), year, *lead.outlook(named=False)[:1]])
     )
-    cautions = findings.weaknesses(site.series)
+    cautions = [
+        f"Check the {each.name} of {each.suspects}, used although far from all the rest."
+        for each in site.series
+        if each.suspects
+    ]
+    cautions += findings.weaknesses(site.series)
     return FirstPage(site.label, review, sentences, lead.main_chart, cautions, [scorecard(site.series)])
 
 
@@ -66,7 +71,8 @@ def study_section(study: StudyResult, *, folded: bool = False) -> Section:
         return Section(heading, [Paragraph(f"This could not be done. {record.error}")])
     tables = [table for table in study.tables if len(table.data) <= _MOST_ROWS][:_MOST_TABLES]
     rest = [text for text in record.findings if text not in study.plain]
-    notes = [text for text in (*record.notes, *record.methods) if text not in study.cautions]
+    methods = record.methods if record.site else ()  # the review's own give those of regional trends, once
+    notes = [text for text in (*record.notes, *methods) if text not in study.cautions]
     detail = Section(
         "In full", [Bullets(rest), *study.more_charts, *tables, Bullets(notes, "notes")], appendix=True
     )
