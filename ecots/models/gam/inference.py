@@ -21,6 +21,8 @@ from ecots.numerics.gls import AveragedGls, Estimates, NestedTest
 from ecots.numerics.reml import estimate_errors
 
 _SHAPE_HYPOTHESES = {"s": "linear", "by_month": "constant"}
+# A change of level is picked from among the years, which are few, and hides part of the year effect.
+_PICKS_A_CHANGE = 5
 _UNTESTABLE = NestedTest(p=np.nan, f=np.nan, q=0, residual_df=0, rho=np.nan, noise_share=np.nan)
 
 
@@ -72,7 +74,8 @@ class Inference:
             design, errors = self.design(for_trend=for_trend), self.errors
             if self.is_plain and not self.known:
                 errors = estimate_errors(design[:, independent_columns(design)], self.response, errors)
-            known, picked = not self.averages_in_full, self._added(for_trend).shape[1]
+            known, added = not self.averages_in_full, self.additions
+            picked = added.drift.width + (0 if for_trend else _PICKS_A_CHANGE * added.changes.shape[1])
             self._fitted[for_trend] = fit_errors(design, self.bounded, errors, known=known, picked=picked)
         return self._fitted[for_trend]
 
