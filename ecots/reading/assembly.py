@@ -50,8 +50,9 @@ class Assembly:
 
 def _categorical(columns: Sequence[Column]) -> pd.Categorical:
     names = pd.Index(sorted({text for column in columns for text in column.texts}), dtype=object)
-    codes = [names.get_indexer(column.texts)[column.codes] for column in columns]
-    return pd.Categorical.from_codes(np.concatenate(codes), names)
+    small = np.min_scalar_type(-len(names) - 1)
+    codes = [names.get_indexer(column.texts).astype(small).take(column.codes) for column in columns]
+    return pd.Categorical.from_codes(np.concatenate(codes), names, validate=False)
 
 
 def _are_rivals(one: tuple[DatedTable, Readout], other: tuple[DatedTable, Readout]) -> bool:

@@ -80,7 +80,7 @@ def interpret(
         if code == "R" and {"J", "U"} <= {*column.texts}:  # the EPA's codes for validated results
             return Kind.REJECTED
         if code == "0":  # as a rare code among others, it may mean anything
-            filled = column.counts()[[not is_missing(text) for text in column.texts]].sum()
+            filled = column.counts[[not is_missing(text) for text in column.texts]].sum()
             return Kind.EMPTY if 5 * column.each(("0", "0.0").__contains__).sum() >= filled else None
         return qualifier_kind(code) or (Kind.EMPTY if is_missing(code) or _ORDINARY.fullmatch(said) else None)
 
@@ -174,7 +174,7 @@ def judge_unknown(
         standing = _standing(results[concerned], (np.cumsum(concerned) - 1)[rows], codes.codes)
         found = {}
         by_code = dict(list(standing.groupby(codes.codes[standing.index])))
-        for number, (code, count) in enumerate(zip(codes.texts, codes.counts().tolist(), strict=True)):
+        for number, (code, count) in enumerate(zip(codes.texts, codes.counts.tolist(), strict=True)):
             # A remark such as "algal bloom" describes a result. Only a pile shows it to be a limit.
             is_flag = each.is_flags and " " not in code
             is_usual = 2 * count > concerned.sum()

@@ -44,7 +44,7 @@ def unify(columns: Sequence[Column], noun: str) -> tuple[list[Column], list[Note
     """The columns with one spelling for each name, and a note on each change."""
     counts: Counter[str] = Counter()
     for column in columns:
-        counts.update(dict(zip(column.texts, column.counts().tolist(), strict=True)))
+        counts.update(dict(zip(column.texts, column.counts.tolist(), strict=True)))
     usual, notes = usual_spellings(counts, noun)
     return [column.map(usual.__getitem__) for column in columns], notes
 

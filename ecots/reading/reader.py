@@ -17,7 +17,7 @@ from ecots.data.tables import as_pandas
 from ecots.errors import EcotsError, suggest
 from ecots.phrases import listing
 from ecots.reading.assembly import assemble
-from ecots.reading.files.cells import MOST_BYTES, NoTableError, Sheet
+from ecots.reading.files.cells import MOST_BYTES, NoTableError, Sheet, as_texts
 from ecots.reading.files.delimited import read_delimited
 from ecots.reading.files.workbooks import XLS_START, ZIP_START, read_frame, read_workbook
 from ecots.reading.options import ReadOptions
@@ -101,21 +101,21 @@ def _data_sheets(file: str, sheets: list[Sheet], options: ReadOptions) -> list[D
             'Choose one with sheet (--sheet), or read them all with sheet="*".'
         )
     names = listing(repr(table.sheet.name) for table in others)
-    note = Note(
-        "left out", f"{file}: smaller tables in {names} are not read. Name one with sheet.", count=len(others)
-    )
+    wording = f"{file}: only {main.sheet.name!r} is read, not the smaller {names}. Name one with sheet."
+    # A report's first page tells of more than a few rows.
+    note = Note("suspect" if len(others[0]) > 20 else "left out", wording, count=len(others))
     return [replace(main, notes=(*main.notes, note))]
 
 
 def _text_tables(sheet: Sheet, options: ReadOptions) -> list[DatedTable]:
     """A USGS file has a table for each site, and each starts its names with numbers of its own."""
-    is_rdb = options.header_row is None and "agency_cd" in sheet.columns[0][:20_000]
-    starts = np.flatnonzero(sheet.columns[0] == "agency_cd").tolist() if is_rdb else []
+    is_rdb = options.header_row is None and "agency_cd" in as_texts(sheet.columns[0][:20_000])
+    starts = np.flatnonzero(as_texts(sheet.columns[0]) == "agency_cd").tolist() if is_rdb else []
     if len(starts) < 2:
         return [date_table(sheet, options)]
-    tables = []
+    tables, cells = [], [as_texts(column) for column in sheet.columns]
     for start, end in pairwise([*starts, sheet.height]):
-        columns, names = [column[:end] for column in sheet.columns], sheet.row(start)
+        columns, names = [column[:end] for column in cells], sheet.row(start)
         short = [re.sub(r"^\d+_(?=\d{5})", "", name) for name in names]
         for column, name, shorter in zip(columns, names, short, strict=True):
             column[start] = shorter if short.count(shorter) == 1 else name

@@ -198,7 +198,8 @@ def _mark_missing_codes(measured: list[tuple[Values, Ints, list[Series]]]) -> No
     doubtful, found = [], Counter[float]()
     for read, numbers, series in measured:
         values = np.where(read.kinds <= Kind.ESTIMATE, read.values, np.nan)
-        for number in np.flatnonzero(np.bincount(numbers[(values < 0) | runs_of_nines(values)])):
+        odd = np.flatnonzero((values < 0) | (values >= 99))
+        for number in np.unique(numbers[odd[(values[odd] < 0) | runs_of_nines(values[odd])]]):
             rows = np.flatnonzero(numbers == number)
             is_code = far_nines(own := values[rows], _can_be_cold(series[number]))
             read.kinds[rows[is_code]] = Kind.MISSING_CODE

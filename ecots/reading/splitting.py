@@ -106,7 +106,7 @@ def refuse_hidden_series(assembly: Assembly, *, pools_sites: bool, only_unnamed:
         index = _splitter(table, assembly.results[assembly.results["table"] == number])
         if index is not None:
             name, column = table.headings[index].text, table.columns[index]
-            texts = column.texts[np.argsort(-column.counts(), kind="stable")]
+            texts = column.texts[np.argsort(-column.counts, kind="stable")]
             commonest = listing((f'"{text[:30]}"' for text in texts if not is_missing(text)), most=4)
             raise EcotsError(
                 f'{table.sheet.place}: rows of one date differ in "{name}" ({commonest}). If it names sites, '

@@ -268,7 +268,7 @@ def _flagged_blanks(table: DatedTable, measure: Measure, unknown: dict[int, Colu
         for limit in measure.limit if rows.any() else ():
             codes = unknown[index].take(rows & ~table.columns[limit].each(is_missing))
             if len(codes) >= 3:
-                code = codes.texts[codes.counts().argmax()]
+                code = codes.texts[codes.counts.argmax()]
                 raise UnknownFlagsError(
                     f'{table.sheet.place}: results marked "{code}" in "{table.headings[index].text}" have a '
                     f'limit and no value. If they are non-detects, set flags (--flags "{code}=<"); if not, '

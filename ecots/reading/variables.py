@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -218,8 +219,9 @@ def name_variables(
 
     Names in `side_by_side` are distinct even if they differ only in case.
     """
-    results["series"], used = pd.factorize(results["series"], sort=True)
-    series = _split_minor_media(results, [series[number] for number in used])
+    if not (used := np.bincount(results["series"], minlength=len(series)) > 0).all():
+        results["series"] = (np.cumsum(used) - 1)[results["series"]]
+    series = _split_minor_media(results, list(compress(series, used)))
     counts = np.bincount(results["series"], minlength=len(series)).tolist()
     spellings: Counter[str] = Counter()
     for each, count in zip(series, counts, strict=True):

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ecots.data.carried import carried_notes
 from ecots.data.record import Record
 from ecots.data.sites import ONLY_SITE
 from ecots.data.visits import SHARE_SUFFIXES
@@ -84,6 +85,8 @@ class ReviewData:
                 for note in record.notes_about(used)
                 if note.kind != "limit"
             ]
+        of_weather = (note for _, table in self.weather for note in carried_notes(table))
+        notes += [note for note in of_weather if note.kind == "flagged"]
         return list(dict.fromkeys(notes))
 
     def located(self, name: str, site: str) -> tuple[str, str]:

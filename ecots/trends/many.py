@@ -210,4 +210,8 @@ def trends(
     for (key, each), answers in zip(list(found.items()), judged, strict=True):
         found[key] = replace(each, analysis=replace(each.analysis, answers=answers))
     left_out = [f"{name} was left out. {error}" for name, error in refused.items()]
-    return Trends(found, [*notes_of(record, [*names, *asked.adjust_for]), *left_out], record.place)
+    return Trends(
+        found,
+        [*notes_of(record, [*names, *asked.adjust_for]), *survey.weather_flags(), *left_out],
+        record.place,
+    )

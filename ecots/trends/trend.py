@@ -16,7 +16,7 @@ from ecots.phrases import listing, span
 from ecots.results.chart import Chart
 from ecots.results.document import FirstPage
 from ecots.results.labels import capitalised, label, titled
-from ecots.results.notes import Note
+from ecots.results.notes import Note, of_kind
 from ecots.results.result import Result
 from ecots.results.table import Table
 from ecots.trends import tables
@@ -344,7 +344,12 @@ class Survey:
             weather_of(self.weather, filter(self._is_weather, names), site) if self.weather else {},
             {name: monthly_grid(everywhere[name], changes) for name in asked.controls if name in everywhere},
         )
-        return Trend(analyse(grid, plan, companions), tuple(notes))
+        return Trend(analyse(grid, plan, companions), (*notes, *self.weather_flags()))
+
+    def weather_flags(self) -> list[str]:
+        if self.weather is None:
+            return []
+        return [*of_kind("flagged", notes_of(self.weather, self.asked.adjust_for))]
 
     def _is_weather(self, name: str) -> bool:
         return self.weather is not None and self.weather.column_called(name) is not None

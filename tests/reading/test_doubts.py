@@ -88,6 +88,15 @@ def test_an_unknown_flag_is_a_caution_only_where_its_variable_is_used(column, co
     assert not doubts(ecots.read(frame, flags={code: "ok"}).notes)
 
 
+def test_flags_in_the_weather_reach_an_adjusted_trend():
+    days = pd.date_range("2001-01-01", "2012-12-31")
+    air = np.random.default_rng(1).normal(size=len(days))
+    weather = ecots.read(
+        pd.DataFrame({"date": days, "air": air, "air_flag": np.where(days.day == 3, "Z", "")})
+    )
+    assert 'flagged "Z"' in doubts(ecots.trend(lake(), "tp", adjust_for=["air"], weather=weather).notes)[0]
+
+
 def test_a_depth_asked_for_by_its_column_name_is_a_variable(tmp_path):
     frame = lake().rename(columns={"tp": "wtr_0", "chl": "wtr_5 (°C)"})
     frame.to_csv(tmp_path / "lake.csv", index=False)
@@ -111,6 +120,7 @@ def test_a_small_second_sheet_stops_only_if_it_continues_the_record(tmp_path):
             second.to_excel(book, sheet_name="More", index=False)
         return ecots.read(tmp_path / "lake.xlsx")
 
-    assert len(read_with(lake()[::6]).monthly()) == 144
+    samples = read_with(lake()[::6])
+    assert len(samples.monthly()) == 144 and "'More'" in doubts(samples.notes)[0]
     with pytest.raises(EcotsError, match="several sheets"):
         read_with(lake()[:24].assign(date=pd.date_range("2013-01-01", periods=24, freq="MS")))

@@ -132,6 +132,10 @@ def test_units_and_remarks_in_a_heading(read_cells):
     assert "zero_limits" in samples.notes[0]
 
 
+def test_coordinates_are_no_name(read_text):
+    assert read_text("Alder Bay\nLocation: 346800E 720900N, 10 m\ndate,a\n2001-01-13,1\n").name == "Alder Bay"
+
+
 def test_hourly_extremes_under_short_names(read_text):
     day = read_text("date,tamin,tamax,thiamin\n2001-01-01 01:00,1,2,1\n2001-01-01 02:00,3,4,3\n").daily()
     assert day[["tamin", "tamax", "thiamin"]].to_numpy().tolist() == [[1, 4, 2]]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 
 from ecots.data.sites import key
 
@@ -24,8 +25,13 @@ class Layout:
     flags: Mapping[str, str] = field(default_factory=dict)
     statuses: Mapping[str, str] = field(default_factory=dict)
 
-    def names(self, role: str) -> list[str]:
-        return [key(name) for name in self.roles.get(role, "").split("|") if name]
+    def names(self, role: str) -> tuple[str, ...]:
+        return _keys(self.roles.get(role, ""))
+
+
+@cache
+def _keys(names: str) -> tuple[str, ...]:
+    return tuple(key(name) for name in names.split("|") if name)
 
 
 def each_of(names: str, fact: str) -> dict[str, str]:

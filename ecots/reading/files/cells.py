@@ -5,7 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Ints
 
 Texts = NDArray[np.object_]
+# A large file's cells may stay in an Arrow array, which can be sliced and indexed but makes no Python texts.
+Cells: TypeAlias = Texts | pd.arrays.ArrowExtensionArray
 
 MOST_BYTES = 2 * 2**30
 MOST_CELLS = 300_000_000
@@ -22,6 +25,7 @@ MOST_COLUMNS = 20_000
 MOST_UNPACKED_BYTES = 2**30
 MOST_WORKBOOK_CELLS = 50_000_000
 
+_TOP_ROWS = 400
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
@@ -49,18 +53,23 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-def _factorized(cells: Texts) -> tuple[Ints, Texts]:
-    if len(cells) > 100_000:
-        sample = Counter(cells[np.random.default_rng(0).choice(len(cells), 10_000, replace=False)])
+def as_texts(cells: Cells) -> Texts:
+    return np.asarray(cells, dtype=object)
+
+
+def _factorized(cells: Cells) -> tuple[Ints, Texts]:
+    if len(cells) > 100_000 and (isinstance(cells, np.ndarray) or len({*as_texts(cells[:3000])}) > 2000):
+        rows = np.sort(np.random.default_rng(0).choice(len(cells), 10_000, replace=False))
+        sample = Counter(as_texts(cells[rows]))
         if len(sample) > 5000 and sum(count > 1 for count in sample.values()) < 100:
-            return np.arange(len(cells), dtype=np.int32), cells
-        if len(sample) < 1000:
+            return np.arange(len(cells), dtype=np.int32), as_texts(cells)
+        if len(sample) < 1000 and isinstance(cells, np.ndarray):
             # The CSV parser reuses one object for equal cells, and addresses hash faster than text.
             objects = pd.factorize(np.frombuffer(cells.tobytes(), np.intp), size_hint=1000)[0]
             codes, texts = pd.factorize(cells[_first_rows(objects)])
             return codes.astype(np.int32)[objects], texts
     codes, texts = pd.factorize(cells, size_hint=len(cells) // 10 + 1)
-    return codes.astype(np.int32), texts
+    return codes.astype(np.int32), as_texts(texts)
 
 
 @dataclass(frozen=True)
@@ -71,7 +80,7 @@ class Column:
     texts: Texts
 
     @classmethod
-    def of(cls, cells: Texts) -> "Column":
+    def of(cls, cells: Cells) -> "Column":
         column = cls(*_factorized(cells))
         lines = f"|{'|'.join(column.texts.tolist())}|"
         padded = " " in lines and any(gap in lines for gap in ("  ", "| ", " |"))
@@ -96,7 +105,8 @@ class Column:
 
     def each(self, function: Callable[[str], Any], dtype: type = bool) -> NDArray[Any]:
         """The function's value for every row."""
-        return np.array([function(text) for text in self.texts], dtype=dtype)[self.codes]
+        values = np.array([function(text) for text in self.texts], dtype=dtype)
+        return values.repeat(len(self)) if len(values) == 1 else values.take(self.codes)
 
     def take(self, rows: Ints | Bools) -> "Column":
         codes = self.codes[rows]
@@ -106,6 +116,7 @@ class Column:
     def cells(self) -> Texts:
         return self.texts[self.codes]
 
+    @cached_property
     def counts(self) -> Ints:
         return np.bincount(self.codes, minlength=len(self.texts))
 
@@ -125,6 +136,10 @@ def combinations(codes: Sequence[Ints]) -> tuple[Ints, Ints]:
             numbers *= size
             numbers += part
             span *= size
+    if span <= len(numbers) // 100:  # so few that a table is quicker than hashing
+        first = np.full(span, len(numbers))
+        first[numbers[::-1]] = np.arange(len(numbers) - 1, -1, -1)
+        return np.argsort(np.argsort(first))[numbers], np.sort(first[first < len(numbers)])
     numbers = pd.factorize(numbers, size_hint=min(span, len(numbers)) + 1)[0]
     return numbers, _first_rows(numbers)
 
@@ -146,7 +161,7 @@ class Sheet:
     """The cells of one file or worksheet, column by column. Row i is row i + 1 of the file."""
 
     file: str
-    columns: list[Texts]
+    columns: Sequence[Cells]
     name: str | None = None
     separator: str | None = None
     encoding: str | None = None
@@ -165,7 +180,11 @@ class Sheet:
         return len(self.columns[0]) if self.columns else 0
 
     def row(self, index: int) -> list[str]:
-        return [tidy(column[index]) for column in self.columns]
+        return [tidy(column[index]) for column in (self._top if 0 <= index < _TOP_ROWS else self.columns)]
+
+    @cached_property
+    def _top(self) -> list[Texts]:
+        return [as_texts(column[:_TOP_ROWS]) for column in self.columns]
 
 
 def stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from importlib.util import find_spec
 from itertools import islice, pairwise
 
 import numpy as np
@@ -11,11 +12,21 @@ import pandas as pd
 from bs4.dammit import UnicodeDammit
 
 from ecots.errors import EcotsError
-from ecots.reading.files.cells import MOST_CELLS, Sheet, Texts, check_size, columns_of
+from ecots.reading.files.cells import (
+    MOST_CELLS,
+    MOST_COLUMNS,
+    Cells,
+    Sheet,
+    Texts,
+    as_texts,
+    check_size,
+    columns_of,
+)
 from ecots.reading.options import ReadOptions
 
 CUT_SHORT = "the last line is cut short"
 UNALIGNED = "has fewer fields than the other rows, so spaces cannot show which is missing"
+LARGE_BYTES = 2**21
 
 _SEPARATORS = ",;\t|"
 _HEAD_CHARACTERS = 500_000
@@ -66,32 +77,38 @@ def _widths(text: str, separator: str, most: int | None = None) -> list[int]:
     return [len(row) for row in islice(rows, most)]
 
 
-def _split(text: str, separator: str, width: int, file: str) -> list[Texts]:
-    data = text.encode()
-    check_size(file, int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))), width, MOST_CELLS)
+def _split(data: bytes, separator: str, width: int, file: str) -> list[Cells]:
+    if len(data) * width > MOST_CELLS or width > MOST_COLUMNS:
+        check_size(file, int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))), width, MOST_CELLS)
+    # From pandas 3.1 the same parser fills Arrow arrays several times faster than it makes Python texts.
+    to_arrow = len(data) > LARGE_BYTES and find_spec("pyarrow") is not None
     frame = pd.read_csv(
         io.BytesIO(data),
         names=range(width),
         sep=separator,
-        dtype=object,
+        dtype="utf8[pyarrow]" if to_arrow else object,
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=separator != " ",
     )
-    return [np.asarray(column.array) for _, column in frame.items()]
+    return [column.array if to_arrow else as_texts(column.array) for _, column in frame.items()]
 
 
-def _split_at_separator(text: str, separator: str, file: str) -> tuple[list[Texts], dict[int, str]]:
+def _split_at_separator(
+    text: str, data: bytes, separator: str, file: str
+) -> tuple[list[Cells], dict[int, str]]:
     widths = _widths(text[:_HEAD_CHARACTERS], separator, _HEAD_ROWS)
+    if not (text.isascii() and len(text) == len(data) and b"\r" not in data):
+        data = text.encode()
     try:
-        columns = _split(text, separator, max(1, *widths), file)
+        columns = _split(data, separator, max(1, *widths), file)
     except pd.errors.ParserError as error:
         if unclosed := re.search(r"EOF inside string starting at row (\d+)", str(error)):
             raise EcotsError(
                 f"{file}, row {int(unclosed[1]) + 1}: a quotation mark is never closed. "
                 "Close it, or export the file again if it was cut short."
             ) from None
-        columns = _split(text, separator, max(_widths(text, separator)), file)
+        columns = _split(data, separator, max(_widths(text, separator)), file)
     last_line, usual = text[text.rfind("\n") + 1 :], set(widths[len(widths) // 2 : -1]) - {0}
     cut = (
         last_line.count('"') % 2 == 0
@@ -161,7 +178,7 @@ def read_delimited(data: bytes, file: str, options: ReadOptions) -> Sheet:
         if separator == " " and (len(set(_widths(head, " ")[:-1])) > 1 or "  " in head.partition("\n")[0]):
             columns, doubtful = _split_at_spaces(text, file)
         else:
-            columns, doubtful = _split_at_separator(text, separator, file)
+            columns, doubtful = _split_at_separator(text, data, separator, file)
     except (csv.Error, pd.errors.ParserError) as error:
         raise EcotsError(
             f"{file} cannot be split into columns ({error}). Look for a quotation mark that is never closed."

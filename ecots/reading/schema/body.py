@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
@@ -13,7 +14,7 @@ from ecots.data.sites import LIKELY_SITE, key
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Ints
 from ecots.phrases import listing
-from ecots.reading.files.cells import Column, NoTableError, Sheet, Texts, count_combinations, tidy
+from ecots.reading.files.cells import Cells, Column, NoTableError, Sheet, Texts, as_texts, count_combinations
 from ecots.reading.schema.contents import mostly, whole_number
 from ecots.reading.schema.headers import Header, Heading, is_day
 from ecots.reading.schema.names import USUAL
@@ -31,7 +32,7 @@ _GRID_ROLES = ("year", "month", "site", "depth", "layer", "variable", "unit")
 class Body:
     place: str
     headings: list[Heading]
-    cells: list[Texts]
+    cells: Sequence[Cells]
     row_numbers: Ints
     # Rows with a number beyond the last named column, whose cells may have slipped sideways.
     overflowing: Ints
@@ -45,13 +46,13 @@ class Body:
 
     def sample(self, index: int) -> Column:
         """A few hundred of a column's cells, from all through it."""
-        return Column.of(self.cells[index][:: max(1, len(self.row_numbers) // 300)])
+        return Column.of(as_texts(self.cells[index][:: max(1, len(self.row_numbers) // 300)]))
 
     def is_text(self, index: int) -> bool:
         return not is_numeric(self.column(index))
 
     def row(self, position: int) -> list[str]:
-        return [tidy(cells[position]) for cells in self.cells]
+        return [self.column(index)[position] for index in range(len(self.cells))]
 
 
 def in_roles(roles: Roles) -> set[int]:
@@ -73,23 +74,23 @@ def count_apart(body: Body, roles: Roles, *indices: int) -> int:
     return count_combinations(*sample_codes(body, roles), *(body.column(index).codes for index in indices))
 
 
-def _last_filled(cells: list[Texts]) -> int:
+def _last_filled(cells: list[Cells]) -> int:
     """The number of rows, less empty ones at the end."""
     end, step = len(cells[0]), 16
     while end:
         start = max(end - step, 0)
-        filled = np.flatnonzero(np.any([column[start:end] != "" for column in cells], axis=0))
+        filled = np.flatnonzero(np.any([as_texts(column[start:end]) != "" for column in cells], axis=0))
         if len(filled):
             return start + int(filled[-1]) + 1
         end, step = start, 4 * step
     return 0
 
 
-def _has_row_names(cells: list[Texts], named: int) -> bool:
+def _has_row_names(cells: list[Cells], named: int) -> bool:
     """R's write.table numbers the rows but gives that column no name, so the header is one short."""
-    first = cells[0][:50]
+    first = as_texts(cells[0][:50])
     numbered = all(map(str.isdigit, first)) and len(set(first)) == len(first) and int(first[0]) < 1000
-    return len(cells) == named + 1 and numbered and bool((cells[named][:50] != "").all())
+    return len(cells) == named + 1 and numbered and bool((as_texts(cells[named][:50]) != "").all())
 
 
 def _distinct(headings: list[Heading]) -> tuple[list[Heading], list[Note]]:
@@ -216,7 +217,7 @@ def _unfold_grid(body: Body) -> Body:
     keys, (part, runs) = [heading.key for heading in body.headings], _across(body.headings)
     if not runs:
         return body
-    labelled, across = runs[0], list(runs[0])
+    labelled, across, body = runs[0], list(runs[0]), replace(body, cells=[*map(as_texts, body.cells)])
     # Further runs, such as the status of each day's value, keep their names.
     names = [re.sub(r"\d+", " ", body.headings[min(run)].name).strip() for run in runs]
     names = names if len(runs) > 1 and names[0] else ["value", *names[1:]]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from ecots.data.date_spellings import MONTHS, clock_seconds, date_style
-from ecots.reading.files.cells import Column, Texts
+from ecots.reading.files.cells import Cells, Column, as_texts
 from ecots.reading.schema.numbers import Kind, is_missing, is_numeric, qualifier_kind
 from ecots.reading.schema.units import looks_like_unit, parse_unit
 
@@ -19,7 +19,7 @@ def mostly(column: Column, test: Callable[[str], object]) -> bool:
     step = max(1, len(column.texts) // 300)
     votes = [
         count if test(text) else -count
-        for text, count in zip(column.texts[::step], column.counts()[::step], strict=True)
+        for text, count in zip(column.texts[::step], column.counts[::step], strict=True)
         if not is_missing(text)
     ]
     return bool(sum(votes) > 0)
@@ -76,9 +76,10 @@ def counts_to(column: Column, last: int) -> bool:
     return len(column.texts) < 3 * last and {*map(whole_number, texts)} == {*range(1, last + 1)}
 
 
-def numbers_rows(cells: Texts) -> bool:
+def numbers_rows(cells: Cells) -> bool:
     """Whether the first cells count up by one."""
-    return all(map(str.isdecimal, cells[:50])) and bool((np.diff(cells[:50].astype(float)) == 1).all())
+    first = as_texts(cells[:50])
+    return all(map(str.isdecimal, first)) and bool((np.diff(first.astype(float)) == 1).all())
 
 
 def holds_year_months(column: Column) -> bool:

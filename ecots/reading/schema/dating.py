@@ -257,16 +257,16 @@ def _set_aside(
     return reasons
 
 
-def _refuse_impossible_date(body: Body, texts: Column, index: int, days: Dates) -> None:
+def _refuse_impossible_date(body: Body, texts: Column, index: int, known: Dates) -> None:
     """A mistyped year in the future, or a spreadsheet's day zero, decades away from all other dates."""
-    distinct = distinct_days(days[~np.isnat(days)])
+    distinct = distinct_days(known[~np.isnat(known)])
     if len(distinct) < 3:
         return
     is_far = np.diff(distinct) > np.timedelta64(20 * 365, "D")
     is_zero = np.datetime64("1899-12-30") <= distinct[0] <= np.datetime64("1900-01-01")
     for end, is_odd in ((0, is_zero), (-1, distinct[-1] > np.datetime64("today"))):
         if is_odd and is_far[end] and is_far.sum() <= 2:
-            position = int(np.argmax(days == distinct[end]))
+            position = int(np.argmax(known[texts.codes] == distinct[end]))
             raise EcotsError(
                 f"{cell_place(body.place, body.row_numbers[position], body.headings[index].text)}: "
                 f'"{texts[position]}" is decades from every other date. Correct it or empty the cell.'
@@ -320,16 +320,18 @@ def date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
     roles = assign_roles(body, layout, options)
     texts, dating = _date_texts(body, roles)
     dates = _read(body, roles, texts, dating[0], options)
-    days = dates.days[texts.codes]
+    known = dates.days
     if sheet.counts_from_1904 and "Excel serials" in dates.style:
-        days = days + texts.each(lambda text: 1462 * (date_style(text) == "Excel serials"), int).astype(
-            "m8[D]"
+        known = known + np.array(
+            [1462 * (date_style(text) == "Excel serials") for text in texts.texts], "m8[D]"
         )
+    days = known[texts.codes]
     dated = ~np.isnat(days)
     reasons = _set_aside(body, sheet, header, texts, dating, dated)
     dated[list(reasons)] = False
     if dates.precision == "day":
-        _refuse_impossible_date(body, texts, dating[0], np.where(dated, days, np.datetime64("NaT", "D")))
+        is_used = np.bincount(texts.codes[~dated], minlength=len(known)) < texts.counts
+        _refuse_impossible_date(body, texts, dating[0], np.where(is_used, known, np.datetime64("NaT", "D")))
     if dates.precision != "year" and not options.all_dates:
         reasons |= dict.fromkeys(np.flatnonzero(dated)[stray_dates(days[dated])].tolist(), _STRAY)
     strays = sorted(at for at, why in reasons.items() if why == _STRAY)

@@ -13,6 +13,7 @@ from ecots.reading.schema.units import parse_unit
 _ROWS_SEARCHED = 200
 # "TG = Mean temperature", perhaps behind a comment mark or the field's position.
 _ENTRY = re.compile(r"[# ]*(?:\d+-\d+ )?([^\s:=]+)[\s:=,;-]+(.{3,300})")
+_POSITION = re.compile(r"[-\d.]+ ?°? ?[NSEW]\b|lat(?:itude)?\b", re.IGNORECASE)
 _UNIT = re.compile(
     r"[(\[](?:in )?([^()\[\]]+)[)\]]|\bin (0[.,]1 \S+|(?:tenths of|tiende|Zehntel) (?:degrees |a )?\w+)"
 )
@@ -52,6 +53,11 @@ def place_named(rows: list[list[str]], headings: list[Heading]) -> tuple[str, ..
     names = {
         label: text for label, text in stated.items() if re.search(r"[^\W\d]", text) and not is_missing(text)
     }
+    # Under a line that is only a name, "Location" may give coordinates.
+    title = (
+        rows[0][0] if rows and len(rows[0]) == 1 and re.fullmatch(r"[^\W\d][^\d:=]{2,40}", rows[0][0]) else ""
+    )
+    names = {label: title if _POSITION.match(text) else text for label, text in names.items()}
     # "STN = station number" explains a column, and names no place.
     names = {label: text for label, text in names.items() if label not in {each.key for each in headings}}
     lakes = USUAL.names("water body")

@@ -194,7 +194,7 @@ def parse_numbers(texts: Texts, mark: str = ".", missing: Collection[str] = ()) 
 def is_numeric(column: Column, missing: Collection[str] = ()) -> bool:
     """Whether at least half of what the column holds reads as results, and it is not a column of codes."""
     step = max(1, len(column.texts) // 2000)
-    texts, counts = column.texts[::step], column.counts()[::step]
+    texts, counts = column.texts[::step], column.counts[::step]
     numbers = parse_numbers(texts, missing=missing)
     valued = np.isfinite(numbers.values)
     words = counts[numbers.kinds == Kind.TEXT].sum()

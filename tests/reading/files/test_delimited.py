@@ -112,6 +112,14 @@ def test_a_path_that_is_no_file(tmp_path):
             ecots.read(path)
 
 
+@pytest.mark.parametrize("text", RESAVED.values(), ids=RESAVED)
+def test_cells_kept_in_arrow_arrays_read_the_same(read_text, monkeypatch, text):
+    pytest.importorskip("pyarrow")
+    usual = read_text(text)
+    monkeypatch.setattr("ecots.reading.files.delimited.LARGE_BYTES", 0)
+    assert read_text(text).audit.summary() == usual.audit.summary()
+
+
 def test_a_file_large_enough_for_the_shortcuts_agrees_with_pandas(tmp_path):
     rng, rows = np.random.default_rng(0), 110_000
     frame = pd.DataFrame(
