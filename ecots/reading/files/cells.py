@@ -105,7 +105,7 @@ class Column:
 
     def each(self, function: Callable[[str], Any], dtype: type = bool) -> NDArray[Any]:
         """The function's value for every row."""
-        values = np.array([function(text) for text in self.texts], dtype=dtype)
+        values: NDArray[Any] = np.array([function(text) for text in self.texts], dtype=dtype)
         return values.repeat(len(self)) if len(values) == 1 else values.take(self.codes)
 
     def take(self, rows: Ints | Bools) -> "Column":
