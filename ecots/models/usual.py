@@ -9,6 +9,7 @@ from ecots.data.record import Record
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.bases import TrendAndSeason, independent_columns
 from ecots.numerics.components import fit_errors
+from ecots.numerics.spread import Spread, fit_spread
 
 _YEARS_A_TREND_COLUMN, _MOST_TREND_COLUMNS = 4, 8
 
@@ -26,6 +27,15 @@ def usual_values(record: Record, values: Floats) -> Floats:
     seen = np.isfinite(values)
     columns = trend_and_season(record, seen)
     return np.asarray(columns @ np.linalg.lstsq(columns[seen], values[seen], rcond=None)[0])
+
+
+def spread_of(record: Record, residuals: Floats) -> Spread:
+    """How departures from the usual values vary in size with the season and the year. Gaps are NaN."""
+    seen = np.isfinite(residuals)
+    errors, known = record.errors(seen), residuals[seen]
+    pairs = (known[1:] * known[:-1])[errors.gaps == 1]
+    rho = np.clip(pairs.sum() / (len(pairs) * np.mean(known**2) or 1), 0, 0.9)
+    return fit_spread(known, np.zeros(len(known)), errors.at(float(rho)), Spread())
 
 
 def at_usual_values(record: Record, driver: str) -> Record:

@@ -73,9 +73,13 @@ class Seasons:
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """One variable's level in every year of `table`, as a departure from `centre`; NaN where it has none."""
+    """One variable's level in every year of `table`, as a departure from `centre`; NaN where it has none.
+
+    `storminess` is the spread of each year's months, beside the usual.
+    """
 
     table: Floats
+    storminess: Floats | float = 1.0
 
     @cached_property
     def _yearly(self) -> YearlyLevels:
@@ -97,7 +101,10 @@ class Levels:
     @cached_property
     def sampling_variance(self) -> Floats:
         """The variance of each level that its own months explain."""
-        return self._in_every_year(self._yearly.sampling_variance)
+        squares = np.broadcast_to(self.storminess, self.known.shape) ** 2
+        return np.asarray(
+            self._in_every_year(self._yearly.sampling_variance) * squares / squares[self.known].mean()
+        )
 
     @cached_property
     def noise(self) -> Floats:

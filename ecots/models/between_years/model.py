@@ -1,6 +1,6 @@
 """The description of a regression between years, and its fitting."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from ecots.models.between_years.estimation import LevelsRegression
 from ecots.models.between_years.levels import Levels, Seasons, YearlyBackground
 from ecots.models.between_years.result import BetweenYearsFit
 from ecots.models.model import SeriesModel, is_constant
-from ecots.models.usual import completed
+from ecots.models.usual import completed, spread_of, usual_values
 from ecots.numerics.arrays import Bools
 from ecots.options import ALL_YEAR, check_between, check_flag, checked_season
 from ecots.phrases import counted
@@ -115,7 +115,8 @@ class BetweenYears(SeriesModel[BetweenYearsFit]):
         record = seasons.record
         if record.is_factor(text):
             raise EcotsError(f"BetweenYears cannot fit {text}: it takes numbers, not labels.")
-        levels = Levels(seasons.table(completed(record, text, rows)))
+        values = np.where(seasons.inside, completed(record, text, rows), np.nan)
+        levels = Levels(seasons.table(values))
         if (count := int((levels.known & years).sum())) < FEWEST_YEARS:
             within = " in the chosen months" * (self.months is not None)
             raise EcotsError(
@@ -124,4 +125,7 @@ class BetweenYears(SeriesModel[BetweenYearsFit]):
             )
         if is_constant(levels.values[levels.known] + levels.centre):
             raise EcotsError(f"{text} is the same in every year, so years cannot be compared by it.")
-        return levels
+        if seasons.is_yearly(np.isfinite(values)):
+            return levels
+        spread = spread_of(record, values - usual_values(record, values))
+        return replace(levels, storminess=np.exp(np.interp(seasons.years, spread.years, spread.by_year)))

@@ -91,7 +91,7 @@ def methods(fit: "JointFit") -> list[str]:
     return [
         f"{listing(fit.model.variables)} were modelled together as a first-order vector autoregression in "
         f"steps of a {step}, seen through measurement noise (Ives and others, 2003).{outside} Each had its "
-        "own monthly means, trend, good and bad years, drift of season and seasonal spread, and less noise "
+        "own monthly means, trend, good and bad years, drift of season and changing spread, and less noise "
         "where there were more visits. Gaps stayed gaps, and non-detects entered as censored values.",
         "The dynamics were estimated by restricted likelihood under weak priors, which stop a series with "
         "little memory from being called all noise. Tests and intervals come from the average information "

@@ -13,7 +13,7 @@ from ecots.data.tables import with_notes
 from ecots.models.joint import presentation
 from ecots.models.joint.estimation import JointEstimate
 from ecots.models.joint.links import NEXT_STEP, link_table
-from ecots.models.joint.series import ScaledSeries
+from ecots.models.joint.series import ScaledSeries, spreads_on
 from ecots.models.joint.state_space import KalmanSmoother, NoisySeries
 from ecots.models.links import LEVEL
 from ecots.models.model import DRIVER_COLUMNS, ModelResult
@@ -130,7 +130,7 @@ class JointFit(ModelResult):
         others = (record.response(text) for text in self.model.variables[1:])
         values = np.column_stack([np.full(len(record), np.nan), *others])
         anomalies = (values - series.offsets[record.months - 1]) / series.scales - usual
-        spread = series.spreads[record.months - 1]
+        spread = spreads_on(record, series.spreads)
         plain = NoisySeries(anomalies, 0 * spread[:, :1], np.zeros(1, int), spread, spread**2, 0 * spread)
         smoother = KalmanSmoother(
             plain, replace(fitted.dynamics, components=fitted.dynamics.components[:, :0])

@@ -10,9 +10,11 @@ from ecots.data.gaps import FEWEST_VALUES
 from ecots.data.record import Record
 from ecots.errors import EcotsError
 from ecots.models.joint.state_space import NoisySeries
+from ecots.models.usual import spread_of
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import Interpolation, harmonics, monthly_means, natural_spline
 from ecots.numerics.censoring import Bounded
+from ecots.numerics.spread import Spread
 from ecots.phrases import counted
 
 FEWEST_YEARS = 3
@@ -65,13 +67,13 @@ class Background:
 class ScaledSeries:
     """Each variable less its `offsets`, over its `scales`; with the bounds of censored values.
 
-    `offsets` and `spreads` have a row for each calendar month.
+    `offsets` has a row for each calendar month, and `spreads` says how each variable's spread changes.
     """
 
     background: Background
     offsets: Floats
     scales: Floats
-    spreads: Floats
+    spreads: list[Spread]
     noisy: NoisySeries
     lower: Floats
     upper: Floats
@@ -95,8 +97,9 @@ class ScaledSeries:
         scales = np.sqrt(np.nanmean(residuals**2, axis=0))
         for text in np.array(expressions)[scales <= 1e-9 * np.nanmax(np.abs(values), axis=0)]:
             raise EcotsError(f"{text} is fixed by its trend and season, so it can explain nothing.")
-        spreads = np.column_stack([_spreads(column, record.months) for column in (residuals / scales).T])
-        spread = spreads[record.months - 1]
+        spreads = [spread_of(record, column) for column in residuals.T]
+        spread = spreads_on(record, spreads)
+        scales = np.sqrt(np.nanmean((residuals / spread) ** 2, axis=0))
         visits = np.column_stack([_visits(record, text) for text in expressions])
         usual_noise = np.sum(seen / visits, axis=0) / seen.sum(axis=0)
         blocks = background.blocks(record)
@@ -121,6 +124,11 @@ def _start(bounded: Bounded) -> Floats:
     return np.asarray(np.maximum(values, near))
 
 
+def spreads_on(record: Record, spreads: list[Spread]) -> Floats:
+    """Rows by variables."""
+    return np.column_stack([each.scales(record.months, record.years) for each in spreads])
+
+
 def _offsets(values: Floats, months: Ints) -> Floats:
     """Monthly means, joined by straight lines across the months that were never sampled."""
     sampled = np.unique(months[~np.isnan(values)])
@@ -133,20 +141,6 @@ def _detrended(values: Floats, time: Floats) -> Floats:
     size = int(np.clip(np.ptp(time[seen]) // _YEARS_A_TREND_WAVE, 1, min(8, seen.sum() // 12 + 1)))
     trend = np.column_stack([np.ones(len(time)), natural_spline(time[seen], size).columns(time)])
     return np.asarray(values - trend @ np.linalg.lstsq(trend[seen], values[seen], rcond=None)[0])
-
-
-def _spreads(residuals: Floats, months: Ints) -> Floats:
-    """Each month's standard deviation: two harmonics of its log, shrunk as far as chance explains."""
-    seen = ~np.isnan(residuals)
-    counts = np.bincount(months[seen] - 1, minlength=12)
-    logs = np.log((np.bincount(months[seen] - 1, residuals[seen] ** 2, 12) + 0.1) / (counts + 0.1))
-    # The log of a variance has sampling variance 2 / n if the values are normal; lakes' tails are heavier.
-    weights, waves = np.maximum(counts - 1, 0) / 3, harmonics(np.arange(1.0, 13), 2) / [1, 1, 2, 2]
-    logs, centred = (each - weights @ each / max(weights.sum(), 1e-9) for each in (logs, waves))
-    information, totals = (centred.T * weights) @ centred, (centred.T * weights) @ logs
-    prior = max((weights @ logs**2 - (weights > 0).sum() + 1) / max(np.trace(information), 1e-9), 1e-6)
-    spreads = np.exp(centred @ np.linalg.solve(information + np.eye(4) / prior, totals) / 2)
-    return np.asarray(spreads / np.sqrt(np.average(spreads**2, weights=counts)))
 
 
 def _visits(record: Record, expression: str) -> Floats:
