@@ -11,7 +11,7 @@ import pandas as pd
 
 from ecots.data.sites import ONLY_SITE, key
 from ecots.errors import EcotsError
-from ecots.numerics.arrays import Bools
+from ecots.numerics.arrays import Bools, Ints
 from ecots.phrases import listing
 from ecots.reading.files.cells import Column, combinations, stacked
 from ecots.reading.flags import Marks, judge_unknown
@@ -20,7 +20,7 @@ from ecots.reading.places import sites_of, unify
 from ecots.reading.results import MARKED_MISSING, Readout, read_results
 from ecots.reading.schema.dating import DatedTable
 from ecots.reading.schema.numbers import Kind
-from ecots.reading.selection import codes_of, note_on, per_variable, unwanted
+from ecots.reading.selection import codes_of, left_out_note, note_on, per_variable, unwanted
 from ecots.reading.variables import Variable, kept_variables, name_variables
 from ecots.results.notes import Note
 
@@ -46,6 +46,11 @@ class Assembly:
     excluded: pd.DataFrame
     notes: list[Note]
     withheld: dict[str, set[str]]
+
+    def rows_of(self, frame: pd.DataFrame) -> Ints:
+        """For each table and position in the frame, its place among the rows of all the tables."""
+        starts = np.cumsum([0, *map(len, self.tables)])
+        return np.asarray(starts[frame["table"].to_numpy(int)] + frame["position"].to_numpy(int))
 
 
 def _categorical(columns: Sequence[Column]) -> pd.Categorical:
@@ -304,11 +309,7 @@ def assemble(tables: Sequence[DatedTable], options: ReadOptions, *, is_cut: bool
     reasons = _exclusions(results, [each.name for each in variables], options)
     # The whole record has been judged already, and has more to show than its early years.
     notes += judge_unknown(results, reasons.isna(), _marks(readouts, is_valued), may_stop=not is_cut)
-    left_out = [
-        Note("left out", f"Left out {{count}}: {why}.", "", count, "result")
-        for why, count in reasons.value_counts().items()
-        if count
-    ]
+    left_out = [left_out_note(why, count) for why, count in reasons.value_counts().items() if count]
     if reasons.notna().all():
         raise EcotsError(" ".join(["No results are left.", *map(str, left_out)]))
     excluded = results.loc[reasons.notna(), ["table", "position"]].assign(reason=reasons.dropna())

@@ -141,10 +141,7 @@ def _as_text(table: pd.DataFrame, most: int | None) -> str:
 def _located(assembly: Assembly, frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with a file and row number in place of its table and position."""
     numbers = frame["table"].to_numpy(int)
-    starts = np.cumsum([0, *map(len, assembly.tables)])
-    rows = np.concatenate([table.row_numbers for table in assembly.tables])[
-        starts[numbers] + frame["position"].to_numpy(int)
-    ]
+    rows = np.concatenate([table.row_numbers for table in assembly.tables])[assembly.rows_of(frame)]
     places = np.array([table.sheet.place for table in assembly.tables], dtype=object)
     located = pd.concat(
         [

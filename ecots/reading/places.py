@@ -86,9 +86,12 @@ def _overlap(sites: Column, others: Column, days: Dates) -> bool:
 def _without_namesakes(table: DatedTable, sites: Column) -> Column:
     """Two lakes may have one name and different numbers, and two programmes may each have a site 1."""
     taken = in_roles(table.roles) - {*table.roles.get("label", ())}
-    for index in sorted({*range(table.roles["site"][0])} - taken - {each.value for each in table.measures}):
-        owners = table.columns[index]
-        if not 1 < len(owners.texts) <= 1.5 * len(sites.texts) or "" in owners.texts:
+    for index in sorted(
+        {*range(table.roles["site"][0] + 2)}
+        & {*table.columns} - taken - {each.value for each in table.measures}
+    ):
+        owners = table.columns[index].map(_site_name)
+        if not 1 < len(owners.texts) <= 1.5 * len(sites.texts) or BLANK_SITE in owners.texts:
             continue
         is_shared = np.bincount(sites.codes[combinations([sites.codes, owners.codes])[1]]) > 1
         rows = is_shared[sites.codes]

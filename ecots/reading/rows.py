@@ -58,8 +58,7 @@ def file_rows(assembly: Assembly, results: pd.DataFrame, options: ReadOptions) -
     if options.site_name is not None:
         front["site"] = options.site_name
     results = mean_by(results, "table", "position", "variable")
-    starts = np.cumsum([0, *map(len, assembly.tables)])
-    rows = starts[results["table"].to_numpy()] + results["position"].to_numpy()
+    rows = assembly.rows_of(results)
     if options.depth is not None or options.layer is not None:
         kept = np.bincount(rows, minlength=len(front)) > 0
     return spread(results, rows, front).take(kept)

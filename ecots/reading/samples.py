@@ -21,7 +21,7 @@ from ecots.reading.audit import Audit, build_audit
 from ecots.reading.options import ReadOptions
 from ecots.reading.rows import file_rows, is_row_for_row
 from ecots.reading.schema.numbers import Kind
-from ecots.reading.selection import unwanted
+from ecots.reading.selection import left_out_note, unwanted
 from ecots.reading.splitting import refuse_hidden_series
 from ecots.reading.variables import with_columns_as_asked
 from ecots.results.notes import Note
@@ -173,7 +173,7 @@ class Samples:
             left_out = np.zeros(len(results), bool)
             for reason, rows in unwanted(results, choice.site, choice.depth, choice.layer).items():
                 if (count := int((rows & ~left_out).sum())) and reason != "another site":
-                    notes.append(Note("left out", f"Left out {{count}}: {reason}.", "", count, "result"))
+                    notes.append(left_out_note(reason, count))
                 left_out |= rows
             results = results[~left_out] if left_out.any() else results
             results = averaging.without_copies(self._assembly, results, notes)

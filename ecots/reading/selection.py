@@ -19,6 +19,10 @@ def note_on(variable: str, kind: NoteKind, count: int, fate: str, noun: str = "r
     return Note(kind, f"{variable}: {{count}} {fate}.", variable, int(count), noun)
 
 
+def left_out_note(reason: str, count: int) -> Note:
+    return Note("left out", f"Left out {{count}}: {reason}.", "", count, "result")
+
+
 def _codes(column: Any) -> Ints:
     if isinstance(column, pd.Categorical):
         return np.asarray(column.codes)

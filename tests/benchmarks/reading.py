@@ -3,19 +3,22 @@
 Simulated long files (site, date, depth, variable, value, unit; 4% non-detects) and a wide workbook. The
 peer only splits the cells: it reads no dates, signs or units. The target for text is at most three times
 the peer's time, a ratio of 0.33. "Timed" rows have a different time on every sample and six-figure values.
-Where pyarrow is installed, which ecots does not need, pandas keeps text in Arrow arrays and is two to three
-times faster, and the target is missed. Small files are dominated by a fixed 30 ms or so, spent on finding
-the layout.
+Where pyarrow is installed, which ecots does not need, both are faster, pandas more so, and the target is
+missed: splitting, hashing and decoding the file and finding its distinct cells already take about twice the
+peer's time. The peak leaves out Arrow's own memory. Small files are dominated by a fixed 15 ms or so,
+spent on finding the layout.
 """
 
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 import ecots
+from ecots.reading.files import delimited
 from tests.benchmarks import Timing, command, measure, seconds
 
 VARIABLES = {"chl": "ug/l", "tp": "ug/l", "srp": "ug/l", "no3": "mg/l", "temp": "deg C"}
@@ -53,14 +56,17 @@ def by_hand(path):
 def text_timings(path, rows, timed):
     long_table(rows, timed).to_csv(path, index=False)
     size = f"{rows:,} {'timed ' * timed}rows"
-    ours = measure(lambda: ecots.read(path).table, 1)
     target = 1 / 3 if rows == 1_000_000 else None
-    with pd.option_context("mode.string_storage", "python"):
-        peer = seconds(lambda: pd.read_csv(path), 1)
-    yield Timing("read", size, ours, "pandas.read_csv", peer, target)
+
+    def timing(peer):
+        ours = measure(lambda: ecots.read(path).table, 3)
+        return Timing("read", size, ours, peer, seconds(lambda: pd.read_csv(path), 3), target)
+
+    with pd.option_context("mode.string_storage", "python"), patch.object(delimited, "LARGE_BYTES", 2**40):
+        plain = timing("pandas.read_csv, both without pyarrow")
+    yield plain
     if target and find_spec("pyarrow"):
-        peer = seconds(lambda: pd.read_csv(path), 1)
-        yield Timing("read", size, ours, "pandas.read_csv with pyarrow", peer, target)
+        yield timing("pandas.read_csv, both with pyarrow")
     if not timed:
         peer = seconds(lambda: by_hand(path))
         yield Timing(

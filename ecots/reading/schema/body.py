@@ -135,8 +135,9 @@ def _holds_months(body: Body, index: int) -> bool:
 
 def _with_months_apart(body: Body) -> Body:
     """A row of 31 days may be dated by one column. It is made a year and a month, as in other grids."""
-    run = next(iter(_runs([heading.key for heading in body.headings], 31)), None)
-    index = next((i for i in range(min(run or [0])) if _holds_months(body, i)), None)
+    runs = _runs([heading.key for heading in body.headings], 31)
+    others = sorted({*range(len(body.headings))}.difference(*runs)) if runs else []
+    index = next((index for index in others if _holds_months(body, index)), None)
     if index is None or _across(body.headings)[0]:
         return body
     column = body.column(index)

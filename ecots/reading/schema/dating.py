@@ -24,7 +24,7 @@ from ecots.reading.schema.headers import Header, Heading, find_header, is_commen
 from ecots.reading.schema.legend import described, place_named, rows_above
 from ecots.reading.schema.measures import Measure, find_measures
 from ecots.reading.schema.names import DATE_PARTS, USUAL
-from ecots.reading.schema.numbers import is_missing, parse_numbers
+from ecots.reading.schema.numbers import is_missing, numbers_in, parse_numbers
 from ecots.reading.schema.roles import assign_roles
 from ecots.results.notes import Note
 
@@ -185,7 +185,7 @@ def _is_logged_level(depths: Column, seconds: Ints) -> bool:
     """A moored sonde's depth creeps with the water level, minutes apart. It is a reading, not a profile."""
     if len(depths.texts) < 100 or np.median(np.diff(seconds[:2000])) < 300:
         return False
-    steps = np.abs(np.diff(parse_numbers(depths.texts).values[depths.codes[:2000]]))
+    steps = np.abs(np.diff(numbers_in(depths)[:2000]))
     return bool((steps < 0.1).mean() > 0.9)
 
 

@@ -57,6 +57,10 @@ class Heading:
         return words_of(self.name)
 
     @property
+    def phrase(self) -> str:
+        return " ".join(self.words)
+
+    @property
     def letters(self) -> str:
         return "".join(self.words)
 

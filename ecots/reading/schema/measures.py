@@ -17,7 +17,7 @@ from ecots.reading.schema.contents import MOST_CODES, SIGNS, holds_codes, holds_
 from ecots.reading.schema.headers import Heading
 from ecots.reading.schema.long import stem_of
 from ecots.reading.schema.names import BOUNDS, COMPANIONS, FLAG_WORD, USUAL
-from ecots.reading.schema.numbers import Kind, is_missing, is_numeric, parse_numbers
+from ecots.reading.schema.numbers import Kind, is_missing, is_numeric, numbers_in, parse_numbers
 from ecots.results.notes import Note
 
 # Roles that say where, when or how a sample was taken. In a wide file, any other column may hold results.
@@ -70,7 +70,7 @@ def _is_digits(column: Column) -> bool:
 
 def _are_bounds(lows: Column, highs: Column) -> bool:
     """Bounds agree wherever a value was measured; a day's low and high are two variables."""
-    low, high = (parse_numbers(column.texts).values[column.codes] for column in (lows, highs))
+    low, high = (numbers_in(column) for column in (lows, highs))
     given = ~(np.isnan(low) & np.isnan(high))
     agree = (low == high) | (low == 0) | np.isnan(low + high)
     return bool(agree[given].sum() >= given.sum() / 2 and (low > high).sum() <= max(1, given.sum() / 10))

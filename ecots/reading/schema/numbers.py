@@ -191,6 +191,11 @@ def parse_numbers(texts: Texts, mark: str = ".", missing: Collection[str] = ()) 
     return Numbers(values, kinds, units)
 
 
+def numbers_in(column: Column) -> Floats:
+    """Each row's number, near enough to judge the column by: its decimal mark is not yet known."""
+    return parse_numbers(column.texts).values[column.codes]
+
+
 def is_numeric(column: Column, missing: Collection[str] = ()) -> bool:
     """Whether at least half of what the column holds reads as results, and it is not a column of codes."""
     step = max(1, len(column.texts) // 2000)

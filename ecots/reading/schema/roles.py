@@ -20,7 +20,7 @@ from ecots.reading.schema.body import Body, Roles, count_apart, free_columns
 from ecots.reading.schema.contents import is_empty, mostly, whole_number
 from ecots.reading.schema.headers import NUMERIC_STYLES, Heading, parse_heading
 from ecots.reading.schema.names import USUAL
-from ecots.reading.schema.numbers import is_missing, is_numeric, parse_numbers
+from ecots.reading.schema.numbers import is_missing, is_numeric, numbers_in
 
 _RANGES = {"month": 12, "day": 31, "day of year": 366}
 _SAMPLING = re.compile(r"sampl|collect|start|begin|from|visit|obs|prov|prel|monster|muestr|entnahme|repres")
@@ -107,7 +107,7 @@ def _find_dates(body: Body, roles: Roles) -> list[int]:
     """The one column that holds the sampling dates, if none has a usual name."""
     found = []
     for index in free_columns(body, roles):
-        name = " ".join(body.headings[index].words)
+        name = body.headings[index].phrase
         named = re.search("date|datum|month$|period|^time$", name) or names.DATE_PARTS["year"].search(name)
         refused = (None,) if named else (None, *NUMERIC_STYLES)
         is_dates = mostly(body.sample(index), lambda text: date_style(text) not in refused)  # noqa: B023
@@ -142,7 +142,7 @@ def _find_dates(body: Body, roles: Roles) -> list[int]:
 
 def _depth_role(heading: Heading) -> str | None:
     """Whether a name is that of the sample's depth, or of one end of it. Secchi depth is neither."""
-    rest, found = names.DEPTH.subn(" ", " ".join(heading.words))
+    rest, found = names.DEPTH.subn(" ", heading.phrase)
     if not found:
         return None
     ends = [role for role, end in names.DEPTH_ENDS.items() if any(map(end.fullmatch, rest.split()))]
@@ -176,7 +176,7 @@ def _add_depths_by_content(body: Body, roles: Roles) -> None:
     for index in free_columns(body, roles):
         role = "layer" if body.is_text(index) else "depth"
         is_open = "site" in roles and not {role, "top"} & roles.keys()
-        is_named = names.DEPTH.search(" ".join(body.headings[index].words))
+        is_named = names.DEPTH.search(body.headings[index].phrase)
         if is_open and is_named and _splits(body, {**roles, "depth": []}, index):
             roles[role] = [index]
 
@@ -188,7 +188,7 @@ def _add_date_parts(body: Body, roles: Roles) -> None:
     for role, pattern in names.DATE_PARTS.items():
         if "date" in roles or (role == "day" and "month" not in roles):
             return
-        named = (i for i in free_columns(body, roles) if pattern.search(" ".join(body.headings[i].words)))
+        named = (i for i in free_columns(body, roles) if pattern.search(body.headings[i].phrase))
         if role not in roles and len(found := [i for i in named if _fits(role, body, i)]) == 1:
             roles[role] = found
         elif role not in roles and (larger := roles.get({"month": "year", "day": "month"}.get(role, ""))):
@@ -216,7 +216,7 @@ def _add_labels(body: Body, roles: Roles) -> None:
     first_date = min((*roles.get("date", ()), *roles.get("year", ())), default=0)
 
     def is_label(index: int) -> bool:
-        name = " ".join(body.headings[index].words)
+        name = body.headings[index].phrase
         if names.LABEL.fullmatch(name) and not re.search("long (?:wave|term)", name):
             return True
         if mostly(body.sample(index), lambda text: len(text) >= 8 and date_style(text) == "YYYYMMDD"):
@@ -224,11 +224,10 @@ def _add_labels(body: Body, roles: Roles) -> None:
         is_bare = not body.headings[index].unit and len(body.row_numbers) >= 20 and len(body.headings) > 3
         if is_bare and index < first_date and contents.numbers_rows(body.cells[index]):
             return True
-        # A whole number that stays with a site, and is long or stands before the date, is some register's.
-        texts = body.sample(index).texts
-        is_code = is_bare and all(
-            re.fullmatch(r"-?\d+" if index < first_date else r"\d{4,}", t) for t in texts
-        )
+        # A whole number that stays with a site is some register's, if it is long or stands among the labels.
+        is_early = index < first_date or index - 1 in roles.get("site", ())
+        code = re.compile(r"-?\d+(?:\.0)?" if is_early else r"\d{4,}(?:\.0)?")
+        is_code = is_bare and mostly(body.sample(index), code.fullmatch)
         is_place = is_code or names.PLACE.fullmatch(name) or (name in ("x", "y", "z") and {"x", "y"} <= keys)
         if not is_place or len(body.row_numbers) < 4 * places:
             return False
@@ -239,11 +238,11 @@ def _add_labels(body: Body, roles: Roles) -> None:
 
 def _add_site_by_position(body: Body, roles: Roles) -> None:
     """Under any name, the label that goes with the coordinates names the site."""
-    placing = [i for i in roles["label"] if names.COORDINATE.fullmatch(" ".join(body.headings[i].words))]
+    placing = [i for i in roles["label"] if names.COORDINATE.fullmatch(body.headings[i].phrase)]
     if "site" in roles or not placing:
         return
     column = body.column(placing[0])
-    position = pd.Series(parse_numbers(column.texts).values[column.codes])
+    position = pd.Series(numbers_in(column))
     spread = (position - position.median()).abs().mean()
 
     def fixes_position(labels: Column) -> bool:
@@ -270,7 +269,7 @@ def _add_site_by_rows(body: Body, roles: Roles) -> None:
     labels = [index for index in labels if not contents.holds_signs(body.column(index))]
     if len(labels) == 1 and sum(not body.is_text(index) for index in free) > 1:
         column = body.column(labels[0])
-        could_be = 4 <= len(column.texts) <= rows / 10 and not mostly(column, names.NO_SITE.search)
+        could_be = 4 <= len(column.texts) <= rows / 6 and not mostly(column, names.NO_SITE.search)
         if could_be and _splits(body, roles, *labels) and count_apart(body, roles, *labels) > 0.98 * rows:
             roles["site"] = labels
 
@@ -280,7 +279,7 @@ def _add_by_content(body: Body, roles: Roles, options: ReadOptions) -> None:
     _add_depths(body, roles)
     if "time" not in roles:
         clocks = (i for i in free_columns(body, roles) if contents.holds_clock(body.sample(i)))
-        named = (i for i in free_columns(body, roles) if names.TIME.match(" ".join(body.headings[i].words)))
+        named = (i for i in free_columns(body, roles) if names.TIME.match(body.headings[i].phrase))
         roles["time"] = [
             *clocks,
             *(i for i in named if not body.headings[i].unit and _fits("time", body, i)),
