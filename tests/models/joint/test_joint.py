@@ -52,12 +52,15 @@ def test_a_covariate_acts_in_its_own_step_and_is_not_acted_on(table):
     assert set(fit.links()["target"]) == {"a"}
 
 
-def test_non_detects_are_censored_values():
+def test_non_detects_are_censored_values(fit):
+    whole = fit.variables()
     table = pair(np.random.default_rng(0), years=40, link=-0.4, noise=0.3, censored=0.4)
     fit = Joint(["a", "b"]).fit(table)
     assert fit.variables()["censored"].min() > 150
     assert covers(link(fit, "a", "b"), -0.4)
-    assert fit.variables()["shock_sd"].between(0.8, 1.2).all()
+    # The data fix the sum of the two variances far better than either. Halved limits would quadruple it.
+    totals = (np.hypot(each["shock_sd"], each["noise_sd"]) for each in (fit.variables(), whole))
+    np.testing.assert_allclose(*totals, rtol=0.1)
 
 
 @settings(max_examples=3)
