@@ -23,6 +23,8 @@ from ecots.numerics.confounders import Confounders, find_confounders
 from ecots.numerics.errors import ErrorModel
 from ecots.numerics.gls import AveragedGls
 
+# Past this share of rows beyond a limit, needless columns inflate a regression's slopes.
+_MUCH_CENSORED = 0.3
 _INTERVAL = ["estimate", "lower", "upper"]
 
 
@@ -57,14 +59,26 @@ class AllLags:
             blocks[driver] = block - block.mean(axis=0)
         return blocks
 
+    @property
+    def is_lean(self) -> bool:
+        """Whether trend and season are only as rich as the data show, with no spline and no month means."""
+        return bool(self.bounded.is_open.mean() > _MUCH_CENSORED)
+
+    @cached_property
+    def _smooth_calendar(self) -> Floats:
+        record, rows = self.record, self.rows
+        time = record.time[rows]
+        trend = time - time.mean() if self.is_lean else background(record, rows).trend(time)
+        waves = harmonics(place_in_year(record)[rows], 2)
+        return np.column_stack([np.ones(len(time)), trend, waves, self.regressors.fixed[rows]])
+
     @cached_property
     def confounders(self) -> Confounders:
         """Sought beyond a smooth season, since a sharp one shows which of its waves may drift."""
-        record, rows = self.record, self.rows
-        time, position = record.time[rows], place_in_year(record)[rows]
-        trend = background(record, rows).trend(time)
-        base = np.column_stack(
-            [np.ones(len(time)), trend, harmonics(position, 2), self.regressors.fixed[rows]]
+        base, time, position = (
+            self._smooth_calendar,
+            self.record.time[self.rows],
+            place_in_year(self.record)[self.rows],
         )
         series = np.column_stack([self.bounded.values, *(block[:, 0] for block in self._blocks.values())])
         return find_confounders(
@@ -75,7 +89,11 @@ class AllLags:
     def _calendar(self) -> Floats:
         record, rows = self.record, self.rows
         usual = background(record, rows).columns(record.time[rows], record.months[rows])
-        columns = [np.ones(len(usual)), usual, self.regressors.fixed[rows]]
+        columns = (
+            [self._smooth_calendar]
+            if self.is_lean
+            else [np.ones(len(usual)), usual, self.regressors.fixed[rows]]
+        )
         if not self.is_plain:
             found = self.confounders
             columns += [found.season.columns(place_in_year(record)[rows], record.time[rows]), found.changes]

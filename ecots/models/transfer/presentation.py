@@ -246,14 +246,16 @@ def methods(fit: "TransferResult") -> list[str]:
 
 def _testing_method(fit: "TransferResult") -> str:
     tests = fit.all_lags
+    usual = "a straight trend, two harmonics" if tests.is_lean else "a spline trend, a mean for each month"
     text = (
-        "Each driver was tested in a model that involves no choice of lags: a spline trend, a mean for each "
-        "month and every candidate lag of every driver. Its lags were tested together by an F test. "
+        f"Each driver was tested in a model that involves no choice of lags: {usual} and every candidate "
+        "lag of every driver. Its lags were tested together by an F test. "
     )
     if tests.is_plain:
         return f"{text}Results were averaged over the AR(1) correlation by its restricted likelihood."
     found = tests.confounders
-    calendar = calendar_found(0, int(found.season.kept[:, 1:].sum()), found.changes.shape[1])
+    sharp, drift = int(found.season.kept[:, 0].sum()), int(found.season.kept[:, 1:].sum())
+    calendar = calendar_found(sharp * tests.is_lean, drift, found.changes.shape[1])
     completed = "In the search, each censored value stood at its mean under that model, given all the data."
     sentences = [errors_found(tests.fitted_errors, fit.record.step), calendar, AVERAGING.strip()]
     return text + " ".join(filter(None, [*sentences, completed * bool(tests.bounded.is_censored.any())]))
