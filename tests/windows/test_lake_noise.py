@@ -6,6 +6,7 @@ from scipy.optimize import minimize
 from scipy.stats import norm
 
 import ecots
+from ecots.windows.scan.permutations import Rearrangements
 from tests.calibration import noise
 from tests.windows.cases import WEATHER, monthly, says, search, window, window_values
 
@@ -106,3 +107,16 @@ def test_too_many_sites_are_refused_before_the_baseline_is_fitted(monkeypatch):
     )
     with pytest.raises(ecots.EcotsError, match="weather values to exchange"):
         search("y", WEATHER, randomisations=19).fit(monthly())
+
+
+def test_a_stormy_year_stays_stormy_in_every_rearrangement():
+    table = noise.record(noise.PLAIN, np.random.default_rng(0))
+    is_stormy = table["date"].dt.year % 5 == 0
+    table["x"] = np.random.default_rng(1).normal(size=len(table)) * np.where(is_stormy, 8, 1)
+    fit = search("y", table[["date", "x"]], **BY_MONTH | {"lags": (0, 0), "randomisations": 50}).fit(table)
+    moves = Rearrangements(fit.scan, fit.best.combination, fit.test.orderings.table)
+    systematic, anomalies = moves.split(moves.lags.matrix())
+    moved = moves.joined(0 * systematic, anomalies, slice(None))[moves.patterns]
+    stormy = is_stormy[fit.rows].to_numpy()
+    assert moved[stormy, 1:].std() > 2 * moved[~stormy, 1:].std()
+    assert fit.test.best[0] == pytest.approx(fit.delta_aicc, abs=0.01)

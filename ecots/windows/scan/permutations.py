@@ -23,6 +23,7 @@ _BATCH = 1000
 _MOVES_A_YEAR = 4
 _FEWEST_YEARS_FOR_PERSISTENCE = 8
 _FADED = 0.01
+_FEWEST_DATES_FOR_SPREADS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,6 +204,12 @@ class Rearrangements:
         return None if self.is_shuffle else _trend_bases(self._exposure.pool >= 0, self.scan.years)
 
     @cached_property
+    def spreads(self) -> Floats | None:
+        """If some years' weather is clearly wilder than others', each year keeps its own spread."""
+        is_seasonal = len(self._first_rows) >= _FEWEST_DATES_FOR_SPREADS * len(self.scan.years) / 2
+        return _yearly_spreads(self._exposure, self.bases) if self.bases is not None and is_seasonal else None
+
+    @cached_property
     def observed(self) -> Ints:
         """`donors[0]`, without the cost of the rest."""
         return np.asarray(replace(self, orderings=self.orderings[:1]).donors[0])
@@ -243,6 +250,8 @@ class Rearrangements:
         else:
             _take_out_trends(values, self.bases.astype(values.dtype))
         systematic -= values[self.observed]
+        if self.spreads is not None:
+            values /= np.resize(self.spreads, len(values)).astype(values.dtype)[:, None]
         return systematic, values
 
     def joined(self, systematic: Floats, anomalies: Floats, numbers: slice) -> Floats:
@@ -251,6 +260,8 @@ class Rearrangements:
         if self.seams:
             jumps = values[self.seams.before] - anomalies.take(self.seams.leading[numbers].T, axis=0)
             values += (self.seams.fading @ jumps.reshape(len(jumps), -1)).reshape(values.shape)
+        if self.spreads is not None:
+            values *= self.spreads[self._exposure.years[self._first_rows], None, None].astype(values.dtype)
         values += systematic[:, None]
         return values.reshape(len(values), -1)
 
@@ -266,6 +277,29 @@ def _yearly_anomalies(exposure: Exposure, years: Ints) -> Floats:
         "kyq,ky->qy", quarters.reshape(*is_complete.shape, -1), is_complete / is_complete.sum(axis=0)
     )
     return np.vstack([means.sum(axis=0), means])
+
+
+def _yearly_spreads(exposure: Exposure, bases: Floats) -> Floats | None:
+    """Each year's relative spread of anomalies, if the two halves of its dates agree on it beyond chance."""
+    lags, is_known = exposure.pooled_lags, exposure.pool >= 0
+    dates, years = is_known.shape
+    if dates < _FEWEST_DATES_FOR_SPREADS or years < _FEWEST_YEARS_FOR_PERSISTENCE:
+        return None
+    closest = lags.strip[lags.starts, None] - lags.strip.mean()
+    _take_out_trends(closest, bases)
+    anomalies = closest.reshape(dates, years) * is_known
+    anomalies /= np.maximum(
+        np.linalg.norm(anomalies, axis=1, keepdims=True), 1e-9 * np.ptp(lags.strip) + 1e-300
+    )
+    halves = []
+    for own, known in zip(np.array_split(anomalies, 2), np.array_split(is_known, 2), strict=True):
+        # Changes from date to date leave out a year's level, which the orderings look after.
+        changes, pairs = np.diff(own, axis=0) * (known[1:] & known[:-1]), (known[1:] & known[:-1]).sum(axis=0)
+        usual = np.square(changes).sum() / max(pairs.sum(), 1) or 1.0
+        halves.append((np.square(changes).sum(axis=0) / usual + 0.1) / (pairs + 0.1))
+    first, second = np.log(halves) - np.log(halves).mean(axis=1, keepdims=True)
+    agree = first @ second > 1.65 * np.sqrt((first @ first) * (second @ second) / years)
+    return np.sqrt(np.mean(halves, axis=0)) if agree else None
 
 
 def draw_orderings(scan: Scan, null: str, randomisations: int, seed: int) -> Orderings:
