@@ -169,8 +169,9 @@ def test_whitening_meets_no_jump_at_new_year():
     fit = search(ar1=True, randomisations=3, lags=(0, 2)).fit(rows)
     moves, rho = moves_of(fit), fit.scan.baseline.spread["rho"]
     systematic, anomalies = moves.split(moves.lags.matrix())
+    spreads = 1 if moves.spreads is None else moves.spreads.repeat(12)[:, None]
     observed, *others = (
-        ErrorModel.evenly_spaced(120, rho).whiten(lags - systematic).reshape(10, 12, 3)
+        ErrorModel.evenly_spaced(120, rho).whiten((lags - systematic) / spreads).reshape(10, 12, 3)
         for lags in matrices(moves)
     )
     for order, whitened in zip(fit.test.orderings.table[1:], others, strict=True):

@@ -88,7 +88,7 @@ def search_design(options: WindowModel[Any], record: Record, rows: Bools) -> Sea
         data, errors = timed.fitted_errors(is_chosen=model.chooses_errors)
         scan = replace(scan, data=data)
     check_enough_rows(scan)
-    if scan.data.informative < _NEARLY_ALL:
+    if np.mean(1 / (1 + scan.data.known.get("hidden", 0))) < _NEARLY_ALL:
         data, errors = timed.fitted_errors(is_chosen=model.chooses_errors, extra=_likeliest_columns(scan))
         scan = replace(scan, data=data, blind_data=scan.data)
     return SearchDesign(options, record, rows, model, scan, errors if errors and errors.variance else None)
