@@ -21,7 +21,7 @@ def censored_file(path, seed, share):
 
 def test_a_changing_limit_leaves_the_slope_and_the_noise_as_they_are(tmp_path):
     model, ratios = Transfer("log(y) ~ x", structure="x[1]; ar[1]"), []
-    for seed in range(6):
+    for seed in range(20):  # each ratio has an s.d. of about 0.05
         whole, censored = map(model.fit, censored_file(tmp_path / "lake.csv", seed, 0.8))
         numbers = [
             [f.drivers()["estimate"][0], f.gains()["gain"][0], f.sigma, f.gains()["se"][0]]
