@@ -263,10 +263,8 @@ def _residuals(comparison: "Comparison") -> Section:
 def _methods(comparison: "Comparison") -> Section:
     blocks: list[Block] = [Paragraph(text) for text in comparison.methods()]
     told: set[str] = set()
-    others = {
-        "Joint model": comparison.joint,
-        "Between years": next(iter(comparison.between_years.values()), None),
-    }
+    others: dict[str, ModelResult | None] = {"Joint model": comparison.joint}
+    others |= {f"Between years, {driver}": fit for driver, fit in comparison.between_years.items()}
     for name, fit in {**comparison.fits, **others}.items():
         if fit and name != BASELINE and (new := [text for text in fit.methods() if text not in told]):
             told.update(new)

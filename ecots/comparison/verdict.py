@@ -106,7 +106,8 @@ class Verdict:
                     leads + later.clause(plain=plain, named=row.direction != LEADS), is_sure=later.is_clear
                 )
             ]
-            beside = [_sentence(same.clause(plain=plain, named=True))] if same else []
+            either = ", when either may be changing the other"
+            beside = [_sentence(same.clause(plain=plain, named=True) + either)] if same else []
             return said + beside if later.is_clear else beside + said
         if row.direction == SAME_STEP and self._sign(row):
             way = "rise and fall together" if self._sign(row) > 0 else "move in opposite directions"
@@ -196,8 +197,8 @@ class Verdict:
                 f"{capitalised(row.name)} {follows} {self._response}, being {way} in the {self._step} after "
                 f"{self._response} is high{test}."
             )
-        it = "it leads, so it is more likely an effect than a cause"
-        it = it if len(rows) == 1 else "they lead, so they are more likely effects than causes"
+        it = "it leads, so it may be an effect rather than a cause"
+        it = it if len(rows) == 1 else "they lead, so they may be effects rather than causes"
         return " ".join([*said, f"There is no sign that {it}.", *self._hanging(rows)]) * bool(rows)
 
     def _long_changes(self, *, plain: bool) -> str:

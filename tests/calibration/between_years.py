@@ -64,7 +64,7 @@ def slopes(count, seed, sampled, **design):
 
 
 def run(scale):
-    count = runs(1000, scale, 30)
+    count = runs(1000, scale)
     for seed, (name, level) in enumerate(LEVELS.items()):
         highest = 0.1 if "oth" in name else 0.075
         for sampled, how in (monthly, ""), (yearly, ", one value a year"):

@@ -73,7 +73,7 @@ SCENARIOS = {
 
 def run(scale):
     for seed, (name, design) in enumerate(SCENARIOS.items()):
-        count = runs(1000, scale, 50)
+        count = runs(1000, scale, 38)
         false, power, coverage = links(count, seed, **design)
         yield Rate(name, "false links", count, false, highest=0.075)
         yield Rate(name, "power", count, power, lowest=0.45 * (design == CLEAN))

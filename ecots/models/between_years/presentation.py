@@ -170,10 +170,11 @@ def methods(fit: "BetweenYearsFit") -> list[str]:
     return [
         f"Each year's level is the mean of its departures from the monthly means ({period(fit)}). The levels "
         f"of {fit.formula.response} in {counted(fit.estimate.used.sum(), 'year')} were regressed on those of "
-        f"{listing(fit.model.drivers) or 'no driver'}{trend}. The errors were AR(1) plus noise, with more in "
+        f"{listing(fit.model.drivers) or 'no driver'}{trend}.",
+        "The errors were AR(1) plus noise, with more in "
         "a year that was sampled less, and tests and intervals were averaged over both by restricted "
         "likelihood. The slopes were corrected for the sampling noise in the drivers' levels, and for what "
-        "that noise shares with the response's, by regression calibration."
+        "that noise shares with the response's, by regression calibration.",
     ]
 
 
