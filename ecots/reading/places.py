@@ -12,8 +12,8 @@ from ecots.numerics.arrays import Dates, Floats
 from ecots.reading.files.cells import Column, combinations, count_combinations, joined
 from ecots.reading.schema.body import in_roles
 from ecots.reading.schema.dating import DatedTable
-from ecots.reading.schema.names import USUAL, words_of
-from ecots.reading.schema.numbers import Kind, blank_if_missing, far_nines, is_numeric
+from ecots.reading.schema.names import COORDINATE, USUAL, words_of
+from ecots.reading.schema.numbers import Kind, blank_if_missing, far_nines, is_numeric, numbers_in
 from ecots.reading.schema.units import parse_unit
 from ecots.reading.values import NumberReader
 from ecots.results.notes import Note
@@ -83,6 +83,20 @@ def _overlap(sites: Column, others: Column, days: Dates) -> bool:
     return bool((spans["min"] < spans["max"].groupby(level=0).shift()).any())
 
 
+def _lie_apart(table: DatedTable, sites: Column, owners: Column) -> bool:
+    """Whether coordinates put one name in places as far apart as different sites, one for each owner."""
+    for index in table.roles.get("label", ()):
+        if len(sites.texts) > 1 and COORDINATE.fullmatch(table.headings[index].phrase):
+            position = pd.Series(numbers_in(table.columns[index]))
+            overall, at_site, at_owner = (
+                (position - position.groupby(groups).transform("median")).abs().quantile(0.75)
+                for groups in ([np.zeros(len(table))], [sites.codes], [sites.codes, owners.codes])
+            )
+            if at_site > max(overall / 4, 20 * at_owner):
+                return True
+    return False
+
+
 def _without_namesakes(table: DatedTable, sites: Column) -> Column:
     """Two lakes may have one name and different numbers, and two programmes may each have a site 1."""
     taken = in_roles(table.roles) - {*table.roles.get("label", ())}
@@ -96,11 +110,13 @@ def _without_namesakes(table: DatedTable, sites: Column) -> Column:
         is_shared = np.bincount(sites.codes[combinations([sites.codes, owners.codes])[1]]) > 1
         rows = is_shared[sites.codes]
         names, count = max(table.role("site"), key=lambda column: len(column.texts)), len(owners.texts)
-        if count_combinations(owners.codes, names.codes) > count:  # they do not number the names
+        are_apart = rows.any() and not is_numeric(owners) and _lie_apart(table, sites, owners)
+        # Otherwise the owners must number the names.
+        if not are_apart and count_combinations(owners.codes, names.codes) > count:
             rows &= sites.each(lambda name: name.isdecimal() and len(name) < 4) & (not is_numeric(owners))
         if (
             rows.any()
-            and is_shared.mean() < 0.5
+            and (are_apart or is_shared.mean() < 0.5)
             and _overlap(sites.take(rows), owners.take(rows), table.days[rows])
         ):
             suffixes = Column(np.where(rows, owners.codes + 1, 0), np.append("", " (" + owners.texts + ")"))

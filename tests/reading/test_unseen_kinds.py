@@ -139,3 +139,26 @@ def test_coordinates_are_no_name(read_text):
 def test_hourly_extremes_under_short_names(read_text):
     day = read_text("date,tamin,tamax,thiamin\n2001-01-01 01:00,1,2,1\n2001-01-01 02:00,3,4,3\n").daily()
     assert day[["tamin", "tamax", "thiamin"]].to_numpy().tolist() == [[1, 4, 2]]
+
+
+@pytest.mark.parametrize("name", ["Cd", "Cd dissolved", "Dissolved Cd (ug/l)", "Mean Q (m3/s)"])
+def test_a_measurement_whose_symbol_is_a_word_for_flags(name):
+    frame = table().assign(**{name: [0, 0, 1, 2] * 12})
+    assert len(ecots.read(frame).table) == 3 * 48
+
+
+@pytest.mark.parametrize(
+    ("apart", "sites"),
+    [(0.3, ["In (North)", "In (South)", "Out (North)", "Out (South)"]), (0.0001, ["In", "Out"])],
+)
+def test_one_name_for_places_that_lie_apart(apart, sites):
+    frame = table(works=["North", "North", "South", "South"] * 12, site=["In", "Out"] * 24)
+    frame["latitude"] = 50 + apart * (frame.works == "North") + 0.01 * (frame.site == "In")
+    assert ecots.read(frame).sites == sites
+
+
+def test_a_stray_total_beside_an_empty_row_of_a_grid(read_text):
+    grid = "Site,2001-01-13,2001-02-13,2001-03-13,2001-04-13,\n,,,,,0\nAlder,1,2,3,4,\n"
+    assert read_text(grid).table.value.tolist() == [1, 2, 3, 4]
+    with pytest.raises(EcotsError, match="more fields"):
+        read_text(grid + "Birch,1,2,3,4,5\n")

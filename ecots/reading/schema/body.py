@@ -250,6 +250,8 @@ def _unfold_grid(body: Body) -> Body:
     notes = [Note("left out", f"Beside the grid, not read: {listing(unread)}.", count=len(unread))] * bool(
         unread
     )
+    # Nothing has slipped in a row that is empty all across the grid.
+    has_results = np.any([as_texts(body.cells[index])[body.overflowing] != "" for index in across], axis=0)
     unfolded = Body(
         body.place,
         [
@@ -266,7 +268,7 @@ def _unfold_grid(body: Body) -> Body:
             *(np.column_stack([body.cells[index] for index in run]).ravel() for run in runs),
         ],
         np.repeat(body.row_numbers, len(across)),
-        body.overflowing * len(across),
+        body.overflowing[has_results] * len(across),
         (*body.notes, *notes),
     )
     return _without_impossible_days(unfolded)

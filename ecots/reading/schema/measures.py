@@ -127,14 +127,20 @@ def _flagged(measure: Measure, flags: Iterable[int]) -> Measure:
     return replace(measure, qualifier=tuple(dict.fromkeys((*measure.qualifier, *flags))))
 
 
+def _is_called_flag(heading: Heading) -> bool:
+    """With a unit, Cd is cadmium and Q is flow. So is a Cd that follows no variable's name."""
+    words = heading.words[heading.words[:1] == ["cd"] :]
+    return any(FLAG_WORD.fullmatch(word) and (len(word) > 2 or not heading.unit) for word in words)
+
+
 def _flag_columns(headings: list[Heading], columns: dict[int, Column], free: list[int]) -> list[int]:
     """Columns of codes that are called flags, or that each repeat the name of the column before."""
     coded = [index for index in free if holds_codes(columns[index]) and not is_empty(columns[index])]
     named = [
         index
         for index in coded
-        if any(map(FLAG_WORD.fullmatch, words := headings[index].words))
-        and words != ["q"]
+        if _is_called_flag(headings[index])
+        and (words := headings[index].words) != ["q"]
         and (words[-1] != "code" or len(words) == 1 or holds_signs(columns[index]))
     ]
     echoes = [i for i in coded if i and _echoes(headings[i], headings[i - 1]) and _is_digits(columns[i])]
