@@ -1,4 +1,5 @@
 import json
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,8 @@ settings.register_profile(
     "quick", derandomize=True, max_examples=15, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+# A run in the background inherits an ignored Ctrl-C, and the tests of interruptions need it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
