@@ -49,7 +49,7 @@ def test_a_draft_keeps_reading_options_and_awkward_names(command, here):
 
 
 def test_exit_codes_tell_failed_series_from_bad_input(command, here):
-    survey({"A": 0}, years=2).assign(temp=lambda rows: -rows["chl"]).to_csv("s.csv", index=False)
+    survey({"A": 0}, years=2).assign(temp=lambda rows: -rows["temp"]).to_csv("s.csv", index=False)
     (here / "review.toml").write_text('data.path = "s.csv"\nvariables = {chl = {}, temp.transform = "log"}')
     failed = command("review", "review.toml", "--out", "out", "--formats", "csv")
     assert failed.code == 3 and "Logarithms cannot be taken" in failed.out
