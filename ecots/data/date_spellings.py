@@ -39,6 +39,8 @@ _CLOCK = re.compile(
 _CLOCK_START = re.compile(r"(?:T|,?\s)(?=\d\d?:\d\d)")
 # Danish and Finnish clocks, such as 12.30.00, are told from numbers only by following a whole date.
 _DATE_AND_DOTTED_CLOCK = re.compile(r"(\d+[-/.]\d+[-/.]\d+)[ T](?:klo? )?(\d\d?\.\d\d(?:\D.*)?)")
+# Chinese, Japanese and Korean put the half of the day before the clock.
+_HALF_DAY_FIRST = re.compile(r"(.+?) ?(?:(上午|午前|오전)|下午|午後|오후) ?(\d\d?:[\d:]+)")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+", re.IGNORECASE)
 _FIELD = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d_]+)")
 _PUNCTUATION = frozenset(" -/.,'_–")
@@ -109,6 +111,7 @@ def spell_out(text: str) -> Spelt:
         text = re.sub(r"\D", "", text)
     if number := _NUMBER.fullmatch(text):
         return _from_number(number[1], number[2] or "0")
+    text = re.sub(r"(?<=\d)[年月日년월일]", " ", text)
     text = _WEEKDAY.sub("", text.lower()).replace(" of ", " ")
     fields = _FIELD.findall(text)
     numbers, words = [number for number, _ in fields if number], [word for _, word in fields if word]
@@ -131,6 +134,8 @@ def spell_out(text: str) -> Spelt:
 
 
 def split_clock(text: str) -> tuple[str, str]:
+    if not text.isascii() and len(text) < 40 and (half := _HALF_DAY_FIRST.fullmatch(text)):
+        return half[1], f"{half[3]} {'am' if half[2] else 'pm'}"
     if text[13:14] == ":" and text[10] in "T ":
         return text[:10], text[11:]
     if ":" in text and (start := _CLOCK_START.search(text)):

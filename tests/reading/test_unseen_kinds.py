@@ -162,3 +162,41 @@ def test_a_stray_total_beside_an_empty_row_of_a_grid(read_text):
     assert read_text(grid).table.value.tolist() == [1, 2, 3, 4]
     with pytest.raises(EcotsError, match="more fields"):
         read_text(grid + "Birch,1,2,3,4,5\n")
+
+
+def test_rows_that_a_spreadsheet_quoted_whole(read_text):
+    text = 'date,a,b\n"2001-01-13,1.5,""<0,5"""\n2001-02-13,2.5,3\n"Checked, signed, filed"\n'
+    results = read_text(text).table
+    assert sorted(results.value) == [0.5, 1.5, 2.5, 3]
+    assert (results.qualifier == "<").sum() == 1
+
+
+def test_rows_with_another_separator_are_no_footer(read_text):
+    rows = "".join(f"2001-{month:02}-13,1.5,2\n" for month in range(1, 10))
+    with pytest.raises(EcotsError, match="row 11 has a date and numbers in one cell"):
+        read_text(f"date,a,b\n{rows}2001-10-13;1.5;2\n")
+    assert len(read_text(f"date,a,b\n{rows}Bottle lost; see 2001-03-13\n").table) == 18
+
+
+@pytest.mark.parametrize(
+    "date", ["2001/3/5 下午 01:10:00", "2001-03-05 오전 9:10", "2001年3月5日", "2001년 3월 5일 오후 1:10"]
+)
+def test_east_asian_dates(read_text, date):
+    assert read_text(f"date,a\n{date},1\n").table.date.tolist() == [pd.Timestamp("2001-03-05")]
+
+
+@pytest.mark.parametrize(("name", "step"), [("julian", 20), ("n", 1)])
+def test_days_of_the_year_under_other_names(name, step):
+    days = pd.date_range("2001-01-01", "2002-12-31", freq=f"{step}D")
+    frame = pd.DataFrame({"year": days.year, name: days.day_of_year, "a": 1.5})
+    assert ecots.read(frame).table.date.tolist() == days.tolist()
+
+
+def test_a_yearly_day_of_thaw_is_a_result():
+    assert ecots.read(pd.DataFrame({"year": range(2001, 2005), "julian": [99, 120, 104, 93]})).variables == [
+        "julian"
+    ]
+
+
+def test_row_numbers_that_count_down():
+    assert ecots.read(table(n=range(48, 0, -1))).variables == ["a", "b"]

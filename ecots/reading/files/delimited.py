@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from bs4.dammit import UnicodeDammit
 
+from ecots.data.date_spellings import date_style
 from ecots.errors import EcotsError
 from ecots.reading.files.cells import (
     MOST_CELLS,
@@ -77,6 +78,19 @@ def _widths(text: str, separator: str, most: int | None = None) -> list[int]:
     return [len(row) for row in islice(rows, most)]
 
 
+def _unwrapped(text: str, separator: str, widths: set[int]) -> str:
+    """A spreadsheet that expects another separator takes a row for one cell, and may save it in quotes."""
+
+    def unwrap(line: re.Match[str]) -> str:
+        row = line[1].replace('""', '"')
+        fields = next(csv.reader([row], delimiter=separator))
+        has_day = any(len(field) > 5 and date_style(field) for field in fields)
+        return f"\n{row}" if len(fields) in widths - {1} and has_day else line[0]
+
+    mark = re.escape(separator)
+    return re.sub(rf'\n"(?=[^"\n]*?{mark})([^"\n]*(?:""[^"\n]*)*)"(?=\n|\Z)', unwrap, text)
+
+
 def _split(data: bytes, separator: str, width: int, file: str) -> list[Cells]:
     if len(data) * width > MOST_CELLS or width > MOST_COLUMNS:
         check_size(file, int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))), width, MOST_CELLS)
@@ -98,6 +112,8 @@ def _split_at_separator(
     text: str, data: bytes, separator: str, file: str
 ) -> tuple[list[Cells], dict[int, str]]:
     widths = _widths(text[:_HEAD_CHARACTERS], separator, _HEAD_ROWS)
+    if separator != " " and '"' in text and (plain := _unwrapped(text, separator, {*widths})) != text:
+        text, widths = plain, _widths(plain[:_HEAD_CHARACTERS], separator, _HEAD_ROWS)
     if not (text.isascii() and len(text) == len(data) and b"\r" not in data):
         data = text.encode()
     try:

@@ -77,9 +77,9 @@ def counts_to(column: Column, last: int) -> bool:
 
 
 def numbers_rows(cells: Cells) -> bool:
-    """Whether the first cells count up by one."""
+    """Whether the first cells count up, or down, by one."""
     first = as_texts(cells[:50])
-    return all(map(str.isdecimal, first)) and bool((np.diff(first.astype(float)) == 1).all())
+    return all(map(str.isdecimal, first)) and {*np.diff(first.astype(float))} in ({1}, {-1}, set())
 
 
 def holds_year_months(column: Column) -> bool:

@@ -20,7 +20,7 @@ from ecots.reading.files.delimited import CUT_SHORT
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.body import Body, Roles, body_of, in_roles
 from ecots.reading.schema.contents import whole_number
-from ecots.reading.schema.headers import Header, Heading, find_header, is_comment
+from ecots.reading.schema.headers import Header, Heading, find_header, is_comment, is_day
 from ecots.reading.schema.legend import described, place_named, rows_above
 from ecots.reading.schema.measures import Measure, find_measures
 from ecots.reading.schema.names import DATE_PARTS, USUAL
@@ -122,6 +122,13 @@ def _read(body: Body, roles: Roles, texts: Column, index: int, options: ReadOpti
         raise EcotsError(f'{body.place}, column "{body.headings[index].text}": {error}') from None
 
 
+def _is_unsplit(row: list[str]) -> bool:
+    """Whether one cell holds a whole row of data, as when part of a file has another separator."""
+    fields = [field.strip('" ') for field in re.split(r"[,;\t|]", row[0])]
+    numbers = sum(bool(_RESULT_START.fullmatch(field)) for field in fields)
+    return not any(row[1:]) and len(fields) >= len(row) / 2 and numbers > 0 and any(map(is_day, fields))
+
+
 def _why_undated(
     row: list[str], date: str, names: list[str], is_footer: bool, dating: list[int]
 ) -> str | None:
@@ -134,6 +141,8 @@ def _why_undated(
         return "repeated header"
     if any(_SUMMARY.fullmatch(cell) for cell in (row[0], row[dating[0]])):
         return "summary row"
+    if _is_unsplit(row):
+        return None
     has_results = any(_RESULT_START.fullmatch(cell) for index, cell in enumerate(row) if index not in dating)
     # Words such as "not sampled" stand for an empty cell.
     if (
@@ -238,6 +247,11 @@ def _set_aside(
         reason = reasons.get(position) or _why_undated(
             body.row(position), texts[position], names, position > last, dating
         )
+        if reason is None and _is_unsplit(body.row(position)):
+            raise EcotsError(
+                f"{body.place}, row {body.row_numbers[position]} has a date and numbers in one cell. "
+                'Separate them as in the other rows, or start the row with "#" if it is a remark.'
+            )
         if reason is None:
             place = cell_place(body.place, body.row_numbers[position], body.headings[dating[0]].text)
             raise EcotsError(

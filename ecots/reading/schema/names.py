@@ -98,6 +98,7 @@ DATE_PARTS = {
     "month": re.compile(r"month|monat|maand|manad|maned|\b(?:mois|mese?|kuukausi|miesiac|bulan)\b"),
     "day": re.compile(r"\b(?:day|tag|dag|jour|dia|giorno|paiva|dzien)\b"),
 }
+DAY_OF_YEAR = re.compile(r"(?:jul(?:ian[oe]?)?|j|ordinal|year)(?:day|date|d)?|diajuliano")
 # With only such words beside it, a depth is that of the sample.
 OF_THE_SAMPLE = re.compile(
     r"(?:sampl(?:e|ing|ed)|prob?[ev]n?|entnahme|monster|nayte|mess|sonde?|sensor|reading|measure(?:ment|d)?"

@@ -198,6 +198,20 @@ def _add_date_parts(body: Body, roles: Roles) -> None:
                 roles[role] = found
 
 
+def _add_day_of_year(body: Body, roles: Roles) -> None:
+    """Days that tell the rows of a year apart: by their name, or by counting to 365 next to the year."""
+    if "year" not in roles or {"date", "month", "day of year"} & roles.keys():
+        return
+    for index in free_columns(body, roles):
+        is_named = names.DAY_OF_YEAR.fullmatch(body.headings[index].letters)
+        is_counted = index == roles["year"][0] + 1 and any(
+            contents.counts_to(body.column(index), last) for last in (365, 366)
+        )
+        if (is_counted or (is_named and _fits("day of year", body, index))) and _splits(body, roles, index):
+            roles["day of year"] = [index]
+            return
+
+
 def _add_likely(body: Body, roles: Roles, *wanted: str) -> None:
     for role in wanted:
         if role in roles and role not in ("qualifier", "limit"):
@@ -344,6 +358,7 @@ def assign_roles(body: Body, layout: Layout, options: ReadOptions) -> Roles:
         roles["date"] = found
     if layout is USUAL:
         _add_date_parts(body, roles)
+        _add_day_of_year(body, roles)
         _add_by_content(body, roles, options)
     if "variable" in roles and (layout is USUAL or "value" not in roles):
         long.complete(body, roles, options)
