@@ -106,7 +106,7 @@ class Verdict:
                     leads + later.clause(plain=plain, named=row.direction != LEADS), is_sure=later.is_clear
                 )
             ]
-            either = ", when either may be changing the other"
+            either = ", and either may be changing the other"
             beside = [_sentence(same.clause(plain=plain, named=True) + either)] if same else []
             return said + beside if later.is_clear else beside + said
         if row.direction == SAME_STEP and self._sign(row):
@@ -182,7 +182,7 @@ class Verdict:
         return " ".join(
             [
                 said,
-                f"{which}: {self._response} may be changing {them}, or something else both.",
+                f"{which}: {self._response} may be changing {them}, or both may follow something else.",
                 *self._hanging(rows),
             ]
         )
