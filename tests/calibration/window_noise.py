@@ -3,8 +3,9 @@
 A false alarm is p ≤ 0.05 from 99 randomisations, for a response given alone. The first rows are the simulated
 scenarios and the real pairs of the drivers' table, searched over the 28 windows up to six months before
 sampling (two months for May to October); the last five of those scenarios were written after the method was
-fixed. The rows marked "daily" search 190 windows up to 90 days before each visit, in 15 years of simulated
-daily temperature, and for power and coverage have a true window of 30 to 60 days. "Published" is
+first fixed, and stormy years then changed it. The rows marked "daily" search 190 windows up to 90 days before
+each visit, in 15 years of simulated daily temperature (30 for the yearly response, which gets no guard
+against steps). For power and coverage they have a true window of 30 to 60 days. "Published" is
 `errors="ar1"`, plain AR(1) errors with non-detects halved, in the same records (the first 200 for coverage).
 """
 
