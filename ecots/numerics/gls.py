@@ -251,7 +251,10 @@ class AveragedGls:
         if self._trend or fitted is None or fitted.posterior is None or fitted.errors.years is None:
             return None
         return ByYear(
-            self._whitened[:, :-1], self._whitened[:, -1] * np.sqrt(self._df), fitted.errors.year_numbers
+            self._whitened[:, :-1],
+            self._whitened[:, -1] * np.sqrt(self._df),
+            fitted.errors.year_numbers,
+            fitted.errors.months,
         )
 
     def _allowance(self, loadings: Floats, *, together: bool) -> Floats | float:

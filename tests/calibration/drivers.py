@@ -2,10 +2,10 @@
 
 Simulated records of 20 years with 10% of responses missing: y = trend + season + AR(1) 0.4, and an unrelated
 driver x = 1.5 season + AR(1) 0.5. Each scenario is applied to both. The last five were written after the
-method was fixed; the very last then failed, and led to a spread for each year. The models are `time +
-cyclic(month) + x`, `s(time) + cyclic(month) + s(x)` and `s(time) + by_month(x)`; `Spline` has the very tests
-of `Additive`. Real nulls pair up to 30 years of a response from Loch Leven, San Francisco Bay or Chesapeake
-Bay with a driver of another water, or with one of its own moved by five or more years.
+method was fixed; two then failed, and changed it: the early and late blooms, and the stormy years. The models
+are `time + cyclic(month) + x`, `s(time) + cyclic(month) + s(x)` and `s(time) + by_month(x)`; `Spline` has the
+very tests of `Additive`. Real nulls pair up to 30 years of a response from Loch Leven, San Francisco Bay or
+Chesapeake Bay with a driver of another water, or with one of its own moved by five or more years.
 
 Power is for a slope of 0.16. Censored records have a slope of 0.5 on the log scale and errors of s.d. 0.6;
 "slope" is the mean estimate as a share of the truth. "Published" is `errors="ar1"`, on the same records for
