@@ -127,8 +127,8 @@ def fitted(model, table, y):
 
 def calibrated_p(inference, term, hypothesis):
     """One row of `tests()`, without the cost of the others."""
-    addition = inference.additions[term]
-    return (addition.no_effect if hypothesis == "no effect" else addition.no_bends).p
+    test = inference.term_tests[term]
+    return (test.no_effect if hypothesis == "no effect" else test.no_bends).p
 
 
 def add_published(fit, wanted, found):
