@@ -18,7 +18,7 @@ def cells(timing):
     if timing.peer_seconds is None:
         return [*row, "not installed" if timing.peer else "", "", ""]
     ratio = timing.peer_seconds / timing.ours.seconds
-    target = f"{timing.target:.3g}" + " (missed)" * (ratio < timing.target) if timing.target else ""
+    target = f"{timing.target:.3g}" + " (missed)" * bool(ratio < timing.target) if timing.target else ""
     return [*row, duration(timing.peer_seconds), number(ratio, 2), target]
 
 
