@@ -56,7 +56,7 @@ def on_a_lake_record(table):
     curves = gamm(f"s({name}, bs='cr', k=8)" for name in ("time", *DRIVERS))
     slopes = gamm(f"s(month, by={name}, bs='cc', k=6)" for name in DRIVERS)
     for job, call, peer, target in (
-        ("Six-term Additive, all 11 tests", lambda: additive.fit(table).tests(), curves, 10),
+        ("Six-term Additive, all 11 tests", lambda: additive.fit(table).tests(), curves, 20),
         ("Six-term Additive, all bands", lambda: additive.fit(table).effects(), curves, 2),
         ("Six-term Additive, published tests too", lambda: published.fit(table).tests(), curves, 2),
         ("Four-driver Varying, all 8 tests", lambda: Varying(VARYING).fit(table).tests(), slopes, 2),
