@@ -162,7 +162,7 @@ class _Posterior:
     def _lowest_rho(self) -> float:
         return self.errors.lowest_rho
 
-    def search(self) -> ErrorModel:
+    def search(self, *, for_trend: bool) -> ErrorModel:
         """The best rho and noise, from a start at those of `errors`, with the mean year effect."""
         errors = self.errors
 
@@ -173,10 +173,10 @@ class _Posterior:
         # Noise hides persistence, so a trial with noise keeps the correlation of neighbours as it is.
         noise = errors.noise or min(0.3, 0.6 * (1 - np.tanh(best.point[0])))
         trial = np.arctanh(np.clip(np.tanh(best.point[0]) / (1 - noise), 0.1, 0.99)), logit(noise)
-        is_uneven = errors.visits is not None and np.ptp(errors.visits) > 0
-        if self.deviance(np.array(trial)) < best.value - (0 if is_uneven else 0.5):
+        is_likely = for_trend or (errors.visits is not None and np.ptp(errors.visits) > 0)
+        if self.deviance(np.array(trial)) < best.value - (0 if is_likely else 0.5):
             noisy = descend(*trial)
-            best = noisy if noisy.value < best.value - (0 if is_uneven else 2 * _WORTH_OF_NOISE) else best
+            best = noisy if noisy.value < best.value - (0 if is_likely else 2 * _WORTH_OF_NOISE) else best
         rho, noise = self._parameters(best.point)
         self.errors = replace(errors, rho=rho, noise=noise)
         weights = softmax(self.log_likelihoods(rho, noise) + self.log_prior)
@@ -211,11 +211,18 @@ class _Posterior:
 
 
 def fit_errors(
-    design: Floats, response: Bounded, errors: ErrorModel, *, known: bool = False, picked: int = 0
+    design: Floats,
+    response: Bounded,
+    errors: ErrorModel,
+    *,
+    known: bool = False,
+    picked: int = 0,
+    for_trend: bool = False,
 ) -> FittedErrors:
     """The errors of a regression on the rows of `errors`. If `known`, only their variance is fitted.
 
-    `picked` is how many of the design's columns were chosen by looking at the data.
+    `picked` is how many of the design's columns were chosen by looking at the data. `for_trend` keeps noise
+    on any evidence, since it hides the slow swings that pass for a trend.
 
     >>> rng = np.random.default_rng(0)
     >>> years, months = np.divmod(np.arange(240), 12)
@@ -245,7 +252,7 @@ def fit_errors(
             if not (spread.df or is_censored):
                 break
         posterior = _Posterior(basis, values, spread.applied_to(errors), rows)
-        errors = posterior.search()
+        errors = posterior.search(for_trend=for_trend)
     if is_censored:
         tolerance = 1e-8 if known else 1e-4
         completion = complete(basis, response, errors, completion, restricted=not known, tolerance=tolerance)

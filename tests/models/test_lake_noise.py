@@ -32,7 +32,7 @@ def test_each_part_of_the_errors_is_found_when_it_is_there():
     def found(seed=0, **scenario):
         return LINE.fit(simulated(seed, years=60, **scenario)).inference.fitted_errors(for_trend=True)
 
-    plain = found()
+    plain = LINE.fit(simulated(years=60)).inference.fitted_errors()
     assert (plain.errors.year_sd, plain.errors.noise, plain.spread.df) == (0, 0, 0)
     assert plain.rho == pytest.approx(0.4, abs=0.1)
     year_sds = [found(seed, year_sd=0.75).errors.year_sd for seed in range(12)]

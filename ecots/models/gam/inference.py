@@ -69,14 +69,16 @@ class Inference:
         return {}
 
     def fitted_errors(self, *, for_trend: bool = False) -> FittedErrors:
-        for_trend = for_trend and bool(self.additions.changes.size)
+        for_trend = for_trend and self.averages_in_full
         if for_trend not in self._fitted:
             design, errors = self.design(for_trend=for_trend), self.errors
             if self.is_plain and not self.known:
                 errors = estimate_errors(design[:, independent_columns(design)], self.response, errors)
             known, added = not self.averages_in_full, self.additions
             picked = added.drift.width + (0 if for_trend else _PICKS_A_CHANGE * added.changes.shape[1])
-            self._fitted[for_trend] = fit_errors(design, self.bounded, errors, known=known, picked=picked)
+            self._fitted[for_trend] = fit_errors(
+                design, self.bounded, errors, known=known, picked=picked, for_trend=for_trend
+            )
         return self._fitted[for_trend]
 
     @property
@@ -151,7 +153,9 @@ class TermTest:
 
     @property
     def _for_trend(self) -> bool:
-        return any(own.term.is_trend for own in self.added)
+        """Over a few years a season is as slow as a trend, and picked changes of level would flatter it too."""
+        is_season = self.inference.averages_in_full and all(own.term.is_season for own in self.added)
+        return is_season or any(own.term.is_trend for own in self.added)
 
     @cached_property
     def _blocks(self) -> list[Floats]:
