@@ -153,7 +153,7 @@ class TermTest:
 
     @property
     def _for_trend(self) -> bool:
-        """Over a few years a season is as slow as a trend, and picked changes of level would flatter it too."""
+        """On a short record a season is as slow as a trend, and picked changes of level flatter it too."""
         is_season = self.inference.averages_in_full and all(own.term.is_season for own in self.added)
         return is_season or any(own.term.is_trend for own in self.added)
 
