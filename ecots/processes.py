@@ -2,21 +2,25 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
+import traceback
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import TYPE_CHECKING, Any, cast
 
 from ecots.errors import EcotsError
 
-# In a worker, the tasks that it was started for.
-_inherited: list[Callable[[], Any]] = []
+if TYPE_CHECKING:
+    from multiprocessing.sharedctypes import Synchronized
+
+LOST_WORKER = "A worker was ended, perhaps for want of memory. Try fewer --workers."
 
 
 class Terminated(KeyboardInterrupt):
@@ -65,33 +69,34 @@ def uninterrupted() -> Iterator[None]:
 
 
 @contextmanager
-def lost_workers_reported() -> Iterator[None]:
-    try:
-        yield
-    except BrokenProcessPool:
-        raise EcotsError("A worker was ended, perhaps for want of memory. Try fewer --workers.") from None
-
-
-@contextmanager
 def in_processes(count: int, tasks: Sequence[Callable[[], Any]]) -> Iterator[Iterator[Any]]:
     """Start the tasks on `count` workers at once, and give their outcomes in order.
 
-    On Linux a worker is a copy of this process, with all that it has loaded and worked out.
+    On Linux a worker is a copy of this process, with all that it has loaded and worked out. Each has a pipe
+    of its own, which closes when it dies. `ProcessPoolExecutor` shares one, and waits for ever on a worker
+    that is killed in mid-message.
     """
-    others = set(multiprocessing.active_children())
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool = ProcessPoolExecutor(min(count, len(tasks)), context, _adopt, (tasks,))
-    with lost_workers_reported(), pool:
-        try:
-            with uninterrupted(), warnings.catch_warnings():  # a signal in mid-fork would be lost
-                # The threads that Python counts are those of BLAS and Arrow, which prepare for a fork.
-                warnings.filterwarnings("ignore", "This process .* is multi-threaded")
-                futures = deque(pool.submit(_inherited_task, place) for place in range(len(tasks)))
-            yield (futures.popleft().result() for _ in tasks)
-        except BaseException:
-            for worker in set(multiprocessing.active_children()) - others:
+    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    taken = context.Value("i", 0)
+    workers: dict[Connection, BaseProcess] = {}
+    try:
+        with uninterrupted(), warnings.catch_warnings():  # a signal in mid-fork would be lost
+            # The threads that Python counts are those of BLAS and Arrow, which prepare for a fork.
+            warnings.filterwarnings("ignore", "This process .* is multi-threaded")
+            for _ in range(min(count, len(tasks))):
+                receiver, sender = context.Pipe(duplex=False)
+                with sender:
+                    worker = context.Process(target=_work, args=(tasks, taken, sender))
+                    worker.start()
+                workers[receiver] = worker
+        yield _in_order(dict(workers), len(tasks))
+    finally:
+        with uninterrupted():
+            for worker in workers.values():
                 worker.kill()
-            raise
+            for receiver, worker in workers.items():
+                worker.join()
+                receiver.close()
 
 
 @contextmanager
@@ -104,18 +109,43 @@ def alongside(task: Callable[[], Any]) -> Iterator[Callable[[], Any]]:
         yield outcomes.__next__
 
 
-def _adopt(tasks: Sequence[Callable[[], Any]]) -> None:
-    """Make this process a worker, which leaves Ctrl-C to its parent and does not outlive it."""
+def _in_order(working: dict[Connection, BaseProcess], count: int) -> Iterator[Any]:
+    arrived: dict[int, tuple[Any, Exception | None]] = {}
+    for place in range(count):
+        while place not in arrived:
+            for receiver in cast(list[Connection], wait(list(working))):
+                try:
+                    arrived |= receiver.recv()
+                except (EOFError, OSError):
+                    (ended := working.pop(receiver)).join()
+                    if ended.exitcode or not (working or place in arrived):
+                        raise EcotsError(LOST_WORKER) from None
+        outcome, error = arrived.pop(place)
+        if error is not None:
+            raise error
+        yield outcome
+
+
+def _work(tasks: Sequence[Callable[[], Any]], taken: "Synchronized[int]", sender: Connection) -> None:
+    """Do the tasks that no other worker has taken. Leave Ctrl-C to the parent, and do not outlive it."""
 
     def end_with_parent() -> None:
         multiprocessing.parent_process().join()  # type: ignore[union-attr]
         os._exit(1)
 
-    _inherited[:] = tasks
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=end_with_parent, daemon=True).start()
-
-
-def _inherited_task(place: int) -> Any:
-    return _inherited[place]()
+    # Sent from a thread, so that the work goes on while the parent is too busy to empty the pipe.
+    with ThreadPoolExecutor(1) as post:
+        while True:
+            with taken.get_lock():
+                place, taken.value = taken.value, taken.value + 1
+            if place >= len(tasks):
+                return
+            try:
+                message = pickle.dumps({place: (tasks[place](), None)})
+            except Exception as error:
+                error.add_note(f"In a worker:\n{traceback.format_exc()}")
+                message = pickle.dumps({place: (None, error)})
+            post.submit(sender.send_bytes, message)

@@ -4,6 +4,7 @@ import multiprocessing
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +12,7 @@ from operator import call
 from typing import Any, TypeVar
 
 from ecots.errors import EcotsError
-from ecots.processes import can_fork, in_processes, lost_workers_reported
+from ecots.processes import LOST_WORKER, can_fork, in_processes
 from ecots.results.result import Progress
 
 Outcome = TypeVar("Outcome")
@@ -72,8 +73,11 @@ def _on_cores(count: int, tasks: Sequence[Callable[[], Any]]) -> Generator[Any, 
 def _in_fresh_workers(count: int, tasks: Sequence[Callable[[], Any]]) -> Generator[Any, None, None]:
     from joblib import Parallel, delayed, parallel_config
 
-    with lost_workers_reported(), parallel_config(backend="loky", inner_max_num_threads=1):
-        yield from Parallel(count, return_as="generator")(delayed(task)() for task in tasks)
+    try:
+        with parallel_config(backend="loky", inner_max_num_threads=1):
+            yield from Parallel(count, return_as="generator")(delayed(task)() for task in tasks)
+    except BrokenExecutor:
+        raise EcotsError(LOST_WORKER) from None
 
 
 def _on_cluster(client: Any, tasks: Sequence[Callable[[], Any]]) -> Generator[Any, None, None]:

@@ -42,23 +42,34 @@ def has_ended(process_id):
         return True
 
 
+def stalled_workers(process, sign):
+    while not sign.exists():
+        assert process.poll() is None
+        time.sleep(0.01)
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    assert children
+    return children
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="it finds the workers in /proc")
 @pytest.mark.parametrize(("stop", "code"), [("SIGTERM", -15), ("SIGINT", 130)])
 def test_a_signal_ends_the_workers_and_clears_the_unfinished_files(
     configure, tmp_path, pytestconfig, stop, code
 ):
     path, out = configure(REGION, region(1, years=2)), tmp_path / "out"
-    stalled = "import time, ecots.reviews.output as o; o._table_files = lambda *_: time.sleep(60)"
+    stall = f"os.mkdir({str(tmp_path / 'stalled')!r}) or time.sleep(60)"
+    stalled = f"import os, time, ecots.reviews.output as o; o._table_files = lambda *_: {stall}"
     call = [sys.executable, "-c", f"{stalled}; from ecots.cli.app import main; main()", "review", path]
     call += ["--out", out, "--formats", "excel", "--workers", "2"]
     with subprocess.Popen(call, cwd=pytestconfig.rootpath, stderr=subprocess.PIPE, text=True) as process:
-        assert any(line.startswith("Writing the report") for line in process.stderr)
-        listed = Path(f"/proc/{process.pid}/task/{process.pid}/children")
-        while len(children := listed.read_text().split()) < 2:
-            time.sleep(0.01)
-        assert len(list(out.iterdir())) == 1
-        process.send_signal(getattr(signal, stop))
-        assert process.wait(30) == code and "Traceback" not in process.stderr.read()
+        try:
+            assert any(line.startswith("Writing the report") for line in process.stderr)
+            children = stalled_workers(process, tmp_path / "stalled")
+            assert len(list(out.iterdir())) == 1
+            process.send_signal(getattr(signal, stop))
+            assert process.wait(30) == code and "Traceback" not in process.stderr.read()
+        finally:
+            process.kill()
     assert all(map(has_ended, children)) and not any(out.iterdir())
 
 
