@@ -20,6 +20,7 @@ from ecots.models.model import Model, ModelResult, SeriesModel
 from ecots.options import check_whole
 from ecots.phrases import listing
 from ecots.results.result import Progress, no_progress
+from ecots.reuse import reusing
 
 MOST_MODELS = 50
 Models = dict[str, Model[ModelResult]]
@@ -53,6 +54,7 @@ def _reads_response(model: Model[ModelResult], record: Record) -> bool:
     return any(name.casefold() in response for text in model.inputs(record) for name in columns_in(text))
 
 
+@reusing()
 def compare(
     models: Sequence[Model[ModelResult]] | Mapping[str, Model[ModelResult]],
     data: Data,

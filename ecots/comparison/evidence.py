@@ -43,7 +43,8 @@ _COLUMNS = [
 
 def rows_of(table: pd.DataFrame) -> list[Any]:
     """A table's rows with their columns as attributes. Unlike those of `itertuples`, they pickle."""
-    return [SimpleNamespace(**{str(k): v for k, v in row.items()}) for row in table.to_dict("records")]
+    names, rows = list(map(str, table.columns.tolist())), table.to_numpy(object).tolist()
+    return [SimpleNamespace(**dict(zip(names, row, strict=True))) for row in rows]
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,23 +188,28 @@ class Evidence:
 
     def scale(self, driver: str) -> NaturalScale:
         """How to put a slope on a driver into words."""
-        fits = [*self.fits.values(), *(test.fit for test in self.between.values())]
-        return next(fit for fit in fits if driver in set(fit.drivers()["driver"])).driver_scale(driver)
+        return self._first_fits[driver].driver_scale(driver)
 
-    def _widened(self, name: str, fit: ModelResult) -> pd.DataFrame:
+    @cached_property
+    def _first_fits(self) -> dict[str, ModelResult]:
+        fits = [*self.fits.values(), *(test.fit for test in self.between.values())]
+        return {driver: fit for fit in reversed(fits) for driver in fit.drivers()["driver"]}
+
+    def _widened(self, name: str, fit: ModelResult) -> list[Any]:
         """A fit's drivers, with the doubt in what was filled added to its intervals and tests."""
-        table, inputs = fit.drivers(), self.models[name].inputs(fit.record)
-        if isinstance(fit, JointFit) or not len(table):
-            return table
+        rows, inputs = rows_of(fit.drivers()), self.models[name].inputs(fit.record)
+        if isinstance(fit, JointFit) or not rows:
+            return rows
         read = sorted(set(inputs) & set(self.common.expressions))
         if (key := (*read, fit.rows.tobytes())) not in self._widenings:
             self._widenings[key] = self.common.filled.widening(fit.record, fit.rows, self.response, read)
-        factor = np.array([self._widenings[key].get(driver, 1.0) for driver in table["driver"]])
-        ends = {
-            end: table["estimate"] + factor * (table[end] - table["estimate"]) for end in ("lower", "upper")
-        }
-        p = table["p"].to_numpy(float)
-        return table.assign(**ends, p=np.where(factor > 1, 2 * ndtr(ndtri(p / 2) / factor), p))
+        for row in rows:
+            if (factor := self._widenings[key].get(row.driver, 1.0)) > 1:
+                row.lower, row.upper = (
+                    row.estimate + factor * (end - row.estimate) for end in (row.lower, row.upper)
+                )
+                row.p = 2 * ndtr(ndtri(row.p / 2) / factor)
+        return rows
 
     @cached_property
     def _widenings(self) -> dict[Any, dict[str, float]]:
@@ -213,12 +219,12 @@ class Evidence:
     def by_method(self) -> pd.DataFrame:
         """Each method's slope and test for each driver. A transfer function's is `summed` over its lags."""
         sources = [
-            (name, fit, self._widened(name, fit).itertuples())
+            (name, fit, self._widened(name, fit))
             for name, fit in self.fits.items()
             if not isinstance(fit, BetweenYearsFit)
         ]
-        sources += [(Joint.label, self.joint, self.joint.drivers().itertuples())] if self.joint else []
-        sources += [(BetweenYears.label, test.fit, iter([test.slope])) for test in self.between.values()]
+        sources += [(Joint.label, self.joint, rows_of(self.joint.drivers()))] if self.joint else []
+        sources += [(BetweenYears.label, test.fit, [test.slope]) for test in self.between.values()]
         found = []
         for method, fit, rows in sources:
             flags = (
@@ -230,7 +236,9 @@ class Evidence:
                 scale, slopes = fit.driver_scale(str(row.driver)), (row.estimate, row.lower, row.upper)
                 sizes = *map(scale.size, slopes), f"{scale.suffix} {scale.per}".strip()
                 found.append((row.driver, method, row.lag, *slopes, *sizes, row.p, *flags))
-        table = pd.DataFrame(found, columns=_BY_METHOD).astype(dict.fromkeys(_BY_METHOD[-3:], bool))
+        table = pd.DataFrame(found, columns=_BY_METHOD)
+        if not found:
+            return table.astype(dict.fromkeys(_BY_METHOD[-3:], bool))
         # Spline and Additive share their tests, which must not count as two methods that agree.
         table = table[~table[["driver", "lag", "estimate", "p"]].round(10).duplicated()]
         return table.iloc[np.argsort(pd.factorize(table["driver"])[0], kind="stable")].reset_index(drop=True)
@@ -249,8 +257,12 @@ class Evidence:
         return self.link(driver, self.response, SAME_STEP)
 
     def link(self, source: str, target: str, timing: str = NEXT_STEP) -> Any:
-        links = self.joint.judged_links.itertuples() if self.joint else ()
-        return next((row for row in links if row[1:4] == (source, target, timing)), None)
+        return self._links.get((source, target, timing))
+
+    @cached_property
+    def _links(self) -> dict[tuple[str, str, str], Any]:
+        rows = rows_of(self.joint.judged_links) if self.joint else []
+        return {(row.source, row.target, row.timing): row for row in rows}
 
     def is_lagged(self, row: Any) -> bool:
         """Whether what a method found lies before the response's own step."""

@@ -20,6 +20,7 @@ from ecots.numerics.censoring import Bounded
 from ecots.numerics.criteria import year_folds
 from ecots.phrases import listing
 from ecots.processes import in_processes
+from ecots.reuse import reusing
 from ecots.windows.report.result import SearchResult
 
 BASELINE = "Baseline"
@@ -57,6 +58,7 @@ class CrossValidation:
         drivers = [] if common.is_yearly else [text for text in common.drivers if text not in common.scarce]
         return {driver: at_usual_values(common.record, driver) for driver in drivers}
 
+    @reusing()
     def fold(self, number: int) -> dict[str, Blind | str]:
         """Fit every model afresh without the fold, any search included, and predict it; or say why not.
 

@@ -19,6 +19,7 @@ from ecots.models.model import Model, ModelResult
 from ecots.models.regression import Regression
 from ecots.models.transfer import Transfer
 from ecots.results.result import Progress, no_progress
+from ecots.reuse import reusing
 from ecots.windows.search import WindowSearch
 
 
@@ -30,6 +31,7 @@ def _check_drivers(response: str, drivers: list[str]) -> None:
             raise EcotsError(f"{driver} is computed from the response, so it cannot be one of its drivers.")
 
 
+@reusing()
 def standard_comparison(
     data: Data,
     response: str,
@@ -66,6 +68,7 @@ def standard_comparison(
     return scored(fitted(models | searches, common), workers, progress)
 
 
+@reusing()
 def standard_evidence(
     data: Data, response: str, drivers: Sequence[str] = (), *, weather: Data | None = None, **options: Any
 ) -> Evidence:

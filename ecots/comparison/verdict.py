@@ -88,7 +88,7 @@ class Verdict:
                 (back, back and back.p < SURE),
                 (evidence.correlation(row.driver), row.within == "clear"),
             ]
-            found += [link._asdict() | {"is_clear": clear} for link, clear in sure if link and link.p < LEVEL]
+            found += [vars(link) | {"is_clear": clear} for link, clear in sure if link and link.p < LEVEL]
         return pd.DataFrame(found)
 
     def _within(self, row: Any, *, plain: bool) -> list[str]:

@@ -159,11 +159,17 @@ def columns_in(expression: str) -> list[str]:
     >>> columns_in("lag(log(tn / tp), 1)")
     ['tn', 'tp']
     """
+    return list(_columns_in(expression))
+
+
+@lru_cache(maxsize=1024)
+def _columns_in(expression: str) -> tuple[str, ...]:
     nodes = list(ast.walk(expression_tree(expression)))
     functions = [node.func for node in nodes if isinstance(node, ast.Call)]
-    return list(dict.fromkeys(n.id for n in nodes if isinstance(n, ast.Name) and n not in functions))
+    return tuple(dict.fromkeys(n.id for n in nodes if isinstance(n, ast.Name) and n not in functions))
 
 
+@lru_cache(maxsize=1024)
 def split_lag(expression: str) -> tuple[str, int]:
     """An expression without its outer lags, and their total.
 
@@ -191,6 +197,7 @@ def as_term(text: str) -> str:
     return f"I({text_of(tree)})" if hasattr(tree, "left") else text_of(tree)
 
 
+@lru_cache(maxsize=1024)
 def has_lag(node: ast.expr) -> bool:
     return any(called(part) == "lag" for part in ast.walk(node) if isinstance(part, ast.Call))
 

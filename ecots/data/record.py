@@ -278,8 +278,14 @@ class Record:
         name = self.column_called(variable) or variable
         if name in self.reported:
             return self.reported[name]
-        below, above = (tables.shares_in(self.frame, name + suffix) for suffix in SHARE_SUFFIXES)
-        return Visits.shown(self._read(name), self.dates, below, above)
+        if name not in self._shown:
+            below, above = (tables.shares_in(self.frame, name + suffix) for suffix in SHARE_SUFFIXES)
+            self._shown[name] = Visits.shown(self._read(name), self.dates, below, above)
+        return self._shown[name]
+
+    @cached_property
+    def _shown(self) -> dict[str, Visits]:
+        return {}
 
     def bounds(self, variable: str) -> tuple[Floats, Floats]:
         """The least and the most that each row's mean can be. They are equal where all was measured."""
@@ -302,12 +308,19 @@ class Record:
 
     def bounded(self, expression: str) -> Bounded:
         """A response on every row, with what is known of it where it was beyond a limit."""
-        values, name = self.response(expression), self._lone_column(expression)
-        if name is None:
-            return Bounded.exact(values)
-        return bounded(
-            expression_tree(expression), values, self.visits(name), censor_zeros=self.zeros == "censored"
-        )
+        if expression not in self._bounded:
+            values, name = self.response(expression), self._lone_column(expression)
+            tree, censor = expression_tree(expression), self.zeros == "censored"
+            self._bounded[expression] = (
+                Bounded.exact(values)
+                if name is None
+                else bounded(tree, values, self.visits(name), censor_zeros=censor)
+            )
+        return self._bounded[expression]
+
+    @cached_property
+    def _bounded(self) -> dict[str, Bounded]:
+        return {}
 
     def errors(self, rows: Bools, response: str | None = None) -> ErrorModel:
         """Independent errors on the chosen rows, which must be in order of site and time."""
@@ -333,7 +346,7 @@ class Record:
         """Whether an expression is a set of labels: a text column, or anything inside C()."""
         node = expression_tree(expression)
         if isinstance(node, ast.Name) and (name := self.column_called(node.id)):
-            return tables.numbers_in(self.frame[name]) is None
+            return name not in self.variables and tables.numbers_in(self.frame[name]) is None
         return called(node) in ("C", "factor")
 
     def labels(self, expression: str) -> NDArray[np.object_]:

@@ -1,12 +1,15 @@
 """Regression bases: lines, natural cubic splines, harmonics, trend and season, and aliased columns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
+from scipy.linalg.lapack import dgeqrf
 
 from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.reuse import reusable
 
 # A column is aliased when less than this share of its length is new.
 ALIAS_TOLERANCE = 1e-7
@@ -72,6 +75,7 @@ def _cubic(share: Floats) -> Floats:
     return np.asarray(inside**3 - inside + (3 * inside**2 - 1) * (share - inside))
 
 
+@reusable
 def _curvatures(widths: Floats) -> Floats:
     """The matrix that turns heights at the knots into second derivatives there."""
     size = len(widths) + 1
@@ -84,6 +88,7 @@ def _curvatures(widths: Floats) -> Floats:
     return curvatures
 
 
+@reusable
 def natural_spline(x: Floats, df: int) -> NaturalSpline:
     """The spline of ``df`` columns with knots at the quantiles 0, 1/df, ..., 1 of ``x``.
 
@@ -119,12 +124,18 @@ class Interpolation:
     values: Floats
     period: float | None = None
 
+    @cached_property
+    def _in_order(self) -> tuple[Floats, Ints]:
+        """The distinct places along `x`, with one more at each end of a circle, and their rows."""
+        if not (period := self.period):
+            return np.unique(self.x, return_index=True)
+        known, rows = np.unique(self.x % period, return_index=True)
+        around = np.concatenate([known[-1:] - period, known, known[:1] + period])
+        return around, np.concatenate([rows[-1:], rows, rows[:1]])
+
     def columns(self, x: Floats) -> Floats:
-        period = self.period
-        known, rows = np.unique(self.x % period if period else self.x, return_index=True)
-        if period:
-            known, rows = np.r_[known[-1] - period, known, known[0] + period], np.r_[rows[-1], rows, rows[0]]
-        place = np.interp(x % period if period else x, known, np.arange(len(known)))
+        known, rows = self._in_order
+        place = np.interp(x % self.period if self.period else x, known, np.arange(len(known)))
         before, after = rows[place.astype(int)], rows[np.ceil(place).astype(int)]
         share = (place % 1)[:, None]
         return np.asarray((1 - share) * self.values[before] + share * self.values[after])
@@ -200,12 +211,14 @@ def _orthonormal(x: Floats, values: Floats, weights: Ints, period: float | None 
     return Interpolation(x, (basis * np.sign(np.diag(triangle)) / roots)[:, 1:], period)
 
 
+@reusable
 def waves(position: Floats, slots: int = 12) -> Interpolation:
     """Ever faster waves through the sampled parts of the year. `position` is in months, with January at 1."""
     seen, counts = np.unique(np.round(position * slots / 12) % slots, return_counts=True)
     return _orthonormal(seen * 12 / slots, harmonics(seen, slots // 2, slots), counts, 12)
 
 
+@reusable
 def bends(time: Floats, count: int) -> Interpolation:
     """A line through time, then polynomials of rising degree.
 
@@ -246,18 +259,18 @@ def independent_columns(columns: Floats) -> Bools:
     >>> independent_columns(np.array([[1.0, 2, 0], [1, 2, 1], [1, 2, 5]]))
     array([ True, False,  True])
     """
-    # The triangle has the same geometry as the columns, and is small.
-    triangle: Floats = np.asarray(np.linalg.qr(columns, mode="r"))
-    floor = ALIAS_TOLERANCE * np.linalg.norm(triangle, axis=0)
-    kept = np.ones(columns.shape[1], dtype=bool)
-    remaining = triangle
-    while True:
-        positions = np.flatnonzero(kept)
-        novelty = np.abs(np.diag(remaining))
-        aliased = np.flatnonzero(novelty <= floor[positions[: len(novelty)]])
-        if len(aliased) == 0:
-            kept[positions[len(novelty) :]] = False
-            return kept
-        # Diagonal entries after an aliased column mean nothing until it is taken out.
-        kept[positions[aliased[0]]] = False
-        remaining = np.asarray(np.linalg.qr(triangle[:, kept], mode="r"))
+    kept = np.zeros(columns.shape[1], dtype=bool)
+    floor = ALIAS_TOLERANCE * np.sqrt(np.einsum("ij,ij->j", columns, columns))
+    places = np.flatnonzero(floor)
+    rest = columns[:, places]
+    while rest.size:
+        triangle = dgeqrf(rest)[0][: len(places)]
+        novelty = np.abs(triangle.diagonal())
+        aliased = np.flatnonzero(novelty <= floor[places[: len(novelty)]])
+        first = aliased[0] if len(aliased) else len(novelty)
+        kept[places[:first]] = True
+        if not len(aliased):
+            break
+        # Diagonal entries after an aliased column mean nothing. Go on with what is new in the later columns.
+        rest, places = np.triu(triangle)[first:, first + 1 :], places[first + 1 :]
+    return kept

@@ -18,6 +18,7 @@ from ecots.numerics.errors import LARGEST_RHO, ErrorModel
 from ecots.numerics.optimisers import Minimum, minimise
 from ecots.numerics.reml import LeastSquares
 from ecots.numerics.spread import Spread, fit_spread
+from ecots.reuse import reusable
 
 # The prior: half on no year effect, and the rest on these sizes, relative to the errors within years, and
 # these correlations between years, whose weights follow 1 - rho.
@@ -210,6 +211,7 @@ class _Posterior:
         return models, np.log(np.bincount(which, np.diff(_STRATA))) - logs.ravel()[chosen]
 
 
+@reusable
 def fit_errors(
     design: Floats,
     response: Bounded,

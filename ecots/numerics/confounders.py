@@ -15,6 +15,7 @@ from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import Interpolation, bends, independent_columns, wave_groups, waves
 from ecots.numerics.errors import ErrorModel
 from ecots.numerics.spread import Spread, fit_spread
+from ecots.reuse import reusable
 
 # A part is kept when the product of its p-values in the response and in a driver is below these: if it is the
 # simplest of its kind, if it follows one that is kept, and otherwise. A part kept by chance costs power.
@@ -51,6 +52,7 @@ class Confounders:
     response_is_sharp: bool = False
 
 
+@reusable
 def find_confounders(
     base: Floats,
     series: Floats,

@@ -9,6 +9,7 @@ from scipy.special import chdtrc
 from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.bases import bends, wave_groups, waves
 from ecots.numerics.errors import ErrorModel
+from ecots.reuse import reusable
 
 LEVEL = 0.01
 _FEWEST_ROWS, _ROWS_A_YEAR, _ROUNDS = 36, 5, 4
@@ -37,6 +38,26 @@ class Spread:
         return replace(errors, scales=self.scales(errors.months, errors.years) if self.df else None)
 
 
+@reusable
+def _patterns(months: Ints, years: Ints) -> tuple[Floats, Floats, Floats, int]:
+    """The sampled years; columns by month and by year; and how many of the latter are smooth."""
+    sampled = np.unique(years).astype(float)
+    by_month = waves(months.astype(float)).columns(np.arange(1.0, 13))
+    by_year = bends(years.astype(float), min(2, len(sampled) // 5)).columns(sampled)
+    smooth = by_year.shape[1]
+    if len(years) >= _ROWS_A_YEAR * len(sampled):  # stormy and quiet years: all that the bends leave
+        known = np.column_stack([np.ones(len(sampled)), by_year])
+        by_year = np.hstack([by_year, np.linalg.qr(known, "complete")[0][:, 1 + smooth :]])
+    return sampled, by_month, by_year, smooth
+
+
+@reusable
+def _factored(by_month: Floats, by_year: Floats, says: Floats) -> tuple[Floats, Floats]:
+    """The QR of the weighted design. A slight ridge serves the months in which all rows are censored."""
+    design = says[:, None] * np.column_stack([np.ones(len(says)), by_month, by_year])
+    return np.linalg.qr(np.vstack([design, np.eye(design.shape[1])[1:]]))
+
+
 def fit_spread(residuals: Floats, leverage: Floats, errors: ErrorModel, start: Spread) -> Spread:
     """Regress the squared innovations on waves of the year, bends in time and years, by Fisher scoring.
 
@@ -46,32 +67,23 @@ def fit_spread(residuals: Floats, leverage: Floats, errors: ErrorModel, start: S
     months, years = errors.months, errors.years
     if months is None or years is None or len(errors) < _FEWEST_ROWS:
         return start
-    sampled = np.unique(years).astype(float)
-    by_month = waves(months.astype(float)).columns(np.arange(1.0, 13))
-    by_year = bends(years.astype(float), min(2, len(sampled) // 5)).columns(sampled)
-    smooth = by_year.shape[1]
-    if len(errors) >= _ROWS_A_YEAR * len(sampled):  # stormy and quiet years: all that the bends leave
-        known = np.column_stack([np.ones(len(sampled)), by_year])
-        by_year = np.hstack([by_year, np.linalg.qr(known, "complete")[0][:, 1 + smooth :]])
-    design = np.hstack(
-        [np.ones((len(errors), 1)), by_month[months - 1], by_year[np.searchsorted(sampled, years)]]
-    )
-    width, first = design.shape[1], 1 + by_month.shape[1]
+    # A censored row says less of the spread.
+    says = np.ones(len(errors)) if errors.hidden is None else 1 - errors.hidden * errors.precision_diagonal
+    sampled, by_month, by_year, smooth = _patterns(months, years)
+    basis, triangle = _factored(by_month[months - 1], by_year[np.searchsorted(sampled, years)], says)
+    width, first = len(triangle), 1 + by_month.shape[1]
     groups = [slice(1 + own.start, 1 + own.stop) for own in wave_groups(first - 1)]
     groups += [slice(k, k + 1) for k in range(first, first + smooth)]
     groups += [slice(first + smooth, width)] * (first + smooth < width)
-    # A censored row says less of the spread. A slight ridge serves the months in which all rows are.
-    says = np.ones(len(errors)) if errors.hidden is None else 1 - errors.hidden * errors.precision_diagonal
-    basis, triangle = np.linalg.qr(np.vstack([says[:, None] * design, np.eye(width)[1:]]))
     spread = start
     for _ in range(_ROUNDS):
         squares = spread.applied_to(errors).whiten(residuals) ** 2 / np.maximum(1 - leverage, 0.1)
         squares = np.minimum(squares, _LARGEST_SQUARE * np.average(squares, weights=says))
         excess = (squares / (np.average(squares, weights=says) or 1) - 1) / 2
         found = basis[: len(errors)].T @ (says * np.log(spread.scales(months, years)) + excess)
-        kept, df = np.zeros(width), 0.0
+        kept, df, scatter = np.zeros(width), 0.0, np.var(excess) or 1
         for group in groups:
-            size, statistic = group.stop - group.start, found[group] @ found[group] / (np.var(excess) or 1)
+            size, statistic = group.stop - group.start, found[group] @ found[group] / scatter
             if chdtrc(size, statistic) < LEVEL:
                 # A stormy year left half weighted would still sway a driver that shares its storms.
                 share = 1.0 if group.start == first + smooth else 1 - size / statistic

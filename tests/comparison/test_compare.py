@@ -86,6 +86,17 @@ def test_workers_change_nothing(short_lake):
     assert one.summary() == two.summary()
 
 
+def test_reusing_work_changes_nothing(short_lake, monkeypatch):
+    def compared():
+        found = ecots.standard_comparison(short_lake.samples, "log(chl)", ["log(srp)"], folds=2)
+        return found.held_out(), found.drivers
+
+    reused = compared()
+    monkeypatch.setattr("ecots.reuse._contents", lambda _: object())
+    for once, afresh in zip(reused, compared(), strict=True):
+        pd.testing.assert_frame_equal(once, afresh, check_exact=True)
+
+
 def test_every_model_has_the_same_rows(standard):
     assert not standard.failures
     assert len({fit.rows.tobytes() for fit in standard.fits.values()}) == 1

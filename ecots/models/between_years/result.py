@@ -74,8 +74,8 @@ class BetweenYearsFit(ModelResult):
         slopes = self.estimate.slopes
         if not self.model.drivers:
             return pd.DataFrame(columns=DRIVER_COLUMNS)
-        table = _summarised(slopes).assign(driver=self.model.drivers, lag=BETWEEN_YEARS, p=slopes.p_value())
-        return table[DRIVER_COLUMNS]
+        columns = self.model.drivers, BETWEEN_YEARS, slopes.mean, *slopes.interval(), slopes.p_value()
+        return pd.DataFrame(dict(zip(DRIVER_COLUMNS, columns, strict=True)))
 
     def drivers(self) -> pd.DataFrame:
         return self._slopes.copy()

@@ -131,6 +131,10 @@ class TermsFit(SeriesFit):
         return self._tests.copy()
 
     def drivers(self) -> pd.DataFrame:
+        return self._drivers.copy()
+
+    @cached_property
+    def _drivers(self) -> pd.DataFrame:
         rows = []
         for own in self.inference.terms:
             if own.term.is_driver:

@@ -44,15 +44,20 @@ class Parametrisation:
         parts = transition[self.free_links], root[np.tri(len(root), dtype=bool)], noise[~self.outside]
         return np.concatenate([*parts, components.ravel()])
 
-    def _unpacked(self, vectors: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """The inverse of `_packed` for each row, with zeros in what is not free."""
+    @cached_property
+    def _units(self) -> list[Floats]:
+        """For each of the four parts, where each parameter lies in it, along a first axis."""
         size = len(self.outside)
         masks = self.free_links, np.tri(size, dtype=bool), ~self.outside, np.ones((size, self.groups), bool)
-        parts = [np.zeros((len(vectors), *mask.shape)) for mask in masks]
-        pieces = np.split(vectors, np.cumsum([mask.sum() for mask in masks[:-1]]), axis=1)
-        for part, mask, piece in zip(parts, masks, pieces, strict=True):
+        ends = np.cumsum([mask.sum() for mask in masks])
+        parts = [np.zeros((ends[-1], *mask.shape)) for mask in masks]
+        for part, mask, piece in zip(parts, masks, np.hsplit(np.eye(ends[-1]), ends[:-1]), strict=True):
             part[:, mask] = piece
-        return parts[0], parts[1], parts[2], parts[3]
+        return parts
+
+    def _unpacked(self, point: Floats) -> list[Floats]:
+        """The inverse of `_packed`, with zeros in what is not free."""
+        return [(units.T @ point).T for units in self._units]
 
     @cached_property
     def prior(self) -> tuple[Floats, Floats]:
@@ -73,14 +78,14 @@ class Parametrisation:
         return np.asarray(np.tril(logged, -1) + np.diag(np.exp(np.diag(logged))))
 
     def dynamics(self, point: Floats) -> Dynamics:
-        transition, logged, noise, components = (part[0] for part in self._unpacked(point[None]))
+        transition, logged, noise, components = self._unpacked(point)
         root, noise = self._root(logged), _EXACT + ~self.outside * np.exp(noise)
         return Dynamics(transition, root @ root.T, noise, np.exp(components))
 
     def directions(self, point: Floats) -> Dynamics:
         """The derivative of the dynamics by each parameter, along a first axis."""
-        at, root = self.dynamics(point), self._root(self._unpacked(point[None])[1][0])
-        transition, of_root, noise, components = self._unpacked(np.eye(len(point)))
+        at, root = self.dynamics(point), self._root(self._unpacked(point)[1])
+        transition, of_root, noise, components = self._units
         half = (of_root * np.where(np.eye(len(root)), root, 1)) @ root.T
         return Dynamics(
             transition, half + half.swapaxes(1, 2), noise * (at.noise - _EXACT), components * at.components
@@ -89,19 +94,21 @@ class Parametrisation:
 
 @dataclass(frozen=True, eq=False)
 class JointEstimate:
-    """The most probable dynamics. `moves` says how a missing value's expectation follows each parameter."""
+    """The most probable dynamics. `directions` and `changes` are those of the smoother's `sensitivities`."""
 
     smoother: KalmanSmoother
     directions: Dynamics
     covariance: Floats
-    moves: Floats
+    changes: Floats
 
     def missing_errors(self, rng: np.random.Generator, count: int) -> Floats:
         """Draws of how far each missing value may be from the signal, for the doubt in the dynamics too."""
         smoother = self.smoother
         parameters = np.linalg.cholesky(self.covariance) @ rng.standard_normal((len(self.covariance), count))
         noise = np.sqrt(smoother.noise)[..., None] * rng.standard_normal((*smoother.noise.shape, count))
-        return np.asarray(smoother.signal_errors(rng, count) + noise + self.moves @ parameters)
+        return np.asarray(
+            smoother.signal_errors(rng, count) + noise + smoother.moves(self.changes @ parameters)
+        )
 
 
 def _with_stand_ins(smoother: KalmanSmoother, lower: Floats, upper: Floats) -> tuple[NoisySeries, float]:
@@ -140,15 +147,15 @@ def estimate(
             smoother = KalmanSmoother(series, smoother.dynamics)
         directions = layout.directions(point)
         by_element = zip(vars(directions).values(), vars(smoother.score()).values(), strict=True)
-        gradient = sum(np.tensordot(way, score, score.ndim) for way, score in by_element)
+        gradient = sum(way.reshape(len(point), -1) @ score.ravel() for way, score in by_element)
         gradient -= tightness * (point - centre)
-        information, moves = smoother.sensitivities(directions)
+        information, changes = smoother.sensitivities(directions)
         sizes, axes = np.linalg.eigh(information + np.diag(tightness))
         # Rounding must not leave any direction less well known than its prior makes it.
         covariance = axes / np.maximum(sizes, tightness.min()) @ axes.T
         step = covariance @ gradient
         if (rise := float(gradient @ step) / 2) < tolerance and moved < 0.01:
-            return JointEstimate(smoother, directions, covariance, moves)
+            return JointEstimate(smoother, directions, covariance, changes)
         step *= _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)
         for _ in range(20):
             trial = KalmanSmoother(series, layout.dynamics(point + step))
@@ -158,5 +165,5 @@ def estimate(
             step /= 2
         else:
             if moved < 0.01:  # nothing higher can be found
-                return JointEstimate(smoother, directions, covariance, moves)
+                return JointEstimate(smoother, directions, covariance, changes)
     raise EcotsError("The joint model did not converge. Use fewer variables, or a longer record.")

@@ -14,17 +14,17 @@ _NUDGE = 1e-6
 
 
 def _effects(transition: Floats, shocks: Floats, inside: int) -> Floats:
-    """As timing by target by source, for the first `inside` variables as targets.
+    """For a stack of dynamics, as timing by target by source. The targets are the first `inside`.
 
     A covariate's effect in the same step is a slope, C = Q[x, u] Q[u, u]^-1, and its effect on the next is
     what C leaves of B. Between the others the same step has a correlation, given here as Fisher's z.
     """
     x, u = slice(inside), slice(inside, None)
-    slopes = shocks[x, u] @ np.linalg.inv(shocks[u, u])
-    rest = shocks[x, x] - slopes @ shocks[u, x]
-    spreads = np.sqrt(np.diag(rest))
-    together = np.arctanh(rest / spreads / spreads[:, None] * (1 - np.eye(inside)))
-    return np.array([transition[x] - slopes @ transition[u], np.hstack([together, slopes])])
+    slopes = shocks[:, x, u] @ np.linalg.inv(shocks[:, u, u])
+    rest = shocks[:, x, x] - slopes @ shocks[:, u, x]
+    spreads = np.sqrt(np.diagonal(rest, 0, 1, 2))
+    together = np.arctanh(rest / spreads[:, None] / spreads[:, :, None] * (1 - np.eye(inside)))
+    return np.stack([transition[:, x] - slopes @ transition[:, u], np.dstack([together, slopes])], axis=1)
 
 
 def link_table(
@@ -32,9 +32,9 @@ def link_table(
 ) -> pd.DataFrame:
     """Every link, and each variable's on itself. `is_correlation` marks those that have no direction."""
     at, ways, inside = estimate.smoother.dynamics, estimate.directions, int((~outside).sum())
-    centre = _effects(at.transition, at.shocks, inside)
-    nudged = zip(at.transition + _NUDGE * ways.transition, at.shocks + _NUDGE * ways.shocks, strict=True)
-    slopes = (np.array([_effects(*each, inside) for each in nudged]) - centre) / _NUDGE
+    centre = _effects(at.transition[None], at.shocks[None], inside)[0]
+    nudged = _effects(at.transition + _NUDGE * ways.transition, at.shocks + _NUDGE * ways.shocks, inside)
+    slopes = (nudged - centre) / _NUDGE
     errors = np.sqrt(np.sum(slopes * np.tensordot(estimate.covariance, slopes, 1), axis=0))
 
     timing, target, source = np.indices(centre.shape).reshape(3, -1)

@@ -61,7 +61,8 @@ class JointFit(ModelResult):
     @cached_property
     def judged_links(self) -> pd.DataFrame:
         """`links()` with `is_correlation`, and `p_adjusted`, which is Holm's over all of them."""
-        links = self._parameters.query("source != target").reset_index(drop=True)
+        links = self._parameters
+        links = links[links["source"] != links["target"]].reset_index(drop=True)
         return links.assign(p_adjusted=holm(links["p"].to_numpy()))
 
     def links(self) -> pd.DataFrame:
@@ -113,10 +114,14 @@ class JointFit(ModelResult):
 
     def drivers(self) -> pd.DataFrame:
         """Each other variable's effect on the first one's next step."""
-        links = self.judged_links
-        links = links[(links["target"] == self.formula.response) & (links["timing"] == NEXT_STEP)]
-        table = links.assign(driver=links["source"], lag=lag_label([1], self.record.step))
-        return table[DRIVER_COLUMNS].reset_index(drop=True)
+        return self._drivers.copy()
+
+    @cached_property
+    def _drivers(self) -> pd.DataFrame:
+        wanted, lag = (self.formula.response, NEXT_STEP), lag_label([1], self.record.step)
+        links = self.judged_links.to_numpy()[:, : len(LINK_COLUMNS)].tolist()
+        rows = [(source, lag, *rest) for source, target, timing, *rest in links if (target, timing) == wanted]
+        return pd.DataFrame(rows, columns=DRIVER_COLUMNS)
 
     def effects(self) -> pd.DataFrame:
         """Those effects, with the lag as `x`."""

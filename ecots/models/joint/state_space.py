@@ -13,12 +13,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_factor, cholesky_banded, lapack
+from scipy.linalg import blas, cholesky, cholesky_banded, lapack
 
 from ecots.numerics.arrays import Floats, Ints
 
 # The variance of a coefficient of group 0. Series have about unit variance, so it restrains nothing.
 DIFFUSE_VARIANCE = 25.0
+_SMALL_TERM = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +53,17 @@ def _transposed(blocks: Floats) -> Floats:
 
 
 def _forwards(factors: Floats, terms: Floats) -> Floats:
-    """y[t] = terms[t] + factors[t - 1] y[t - 1], in place."""
-    for factor, earlier, later in zip(factors, terms[:-1], terms[1:], strict=True):
-        later += factor.dot(earlier)
+    """y[t] = terms[t] + factors[t - 1] y[t - 1], in place.
+
+    Small terms would cost a call each, so the odd steps are solved as a recursion of half the length.
+    """
+    if terms[0].size > _SMALL_TERM or len(terms) < 8:
+        for factor, earlier, later in zip(factors, terms[:-1], terms[1:], strict=True):
+            later += factor.dot(earlier)
+        return terms
+    terms[1::2] += factors[::2] @ terms[:-1:2]
+    _forwards(factors[2::2] @ factors[1:-1:2], terms[1::2])
+    terms[2::2] += factors[1::2] @ terms[1:-1:2]
     return terms
 
 
@@ -80,11 +89,16 @@ class BlockCholesky:
         self._down = -self._inverses[1:] @ columns[:-1, size : 2 * size]
         self._up = -_transposed(columns[:-1, size : 2 * size] @ self._inverses[:-1])
 
-    def solve_lower(self, right: Floats) -> Floats:
-        return _forwards(self._down, self._inverses @ right)
-
     def solve_upper(self, right: Floats) -> Floats:
         return _backwards(self._up, _transposed(self._inverses) @ right)
+
+    def solve(self, right: Floats) -> Floats:
+        return self.solve_upper(_forwards(self._down, self._inverses @ right))
+
+    def solve_each(self, right: Floats) -> Floats:
+        """Solve for each variable's part of `right` alone, and put the solutions side by side."""
+        terms = self._inverses[..., None] * right[:, None]
+        return self.solve_upper(_forwards(self._down, terms.reshape(*right.shape[:2], -1)))
 
     def inverse_blocks(self) -> tuple[Floats, Floats]:
         """The blocks of the inverse on and below its diagonal, by Takahashi's recursion.
@@ -121,15 +135,14 @@ class KalmanSmoother:
         self._factor = BlockCholesky(diagonal, -self._shock_precision @ transition)
 
         own, width = np.arange(size), design.shape[1]
-        weighted_design = np.zeros((steps, size, size, width))
-        weighted_design[:, own, own] = self.weights[:, :, None] * design[:, None]
-        self._border = self._factor.solve_lower(weighted_design.reshape(steps, size, -1))
-        self._border = self._border.reshape(steps * size, -1)
-        schur = np.diag(1 / self._variances.ravel()) - self._border.T @ self._border
-        schur.reshape(size, width, size, width)[own, :, own] += (design.T * self.weights.T[:, None]) @ design
-        root = cho_factor(schur, lower=True, check_finite=False)[0]
+        self._weighted_design = design.T * self.weights.T[:, None]
+        # How the states give way to each coefficient.
+        self._shifts = self._factor.solve_each(self.weights[:, :, None] * design[:, None])
+        schur = np.diag(1 / self._variances.ravel()) - self._totals(self._shifts)
+        schur.reshape(size, width, size, width)[own, :, own] += self._weighted_design @ design
+        root = cholesky(schur.T, lower=True, check_finite=False)
         # Its product with its own transpose is the covariance of the coefficients.
-        self._root = np.tril(lapack.dtrtri(root, lower=True)[0]).T
+        self._root = lapack.dtrtri(root, lower=True)[0].T
 
         values = np.where(seen, series.values, 0.0)
         self.states, self.coefficients, self.signal = (
@@ -141,34 +154,35 @@ class KalmanSmoother:
         logdet -= np.log(self.weights[seen] / (2 * np.pi)).sum()
         self.log_likelihood = -0.5 * float(logdet + (values * self.weighted).sum())
 
+    def _totals(self, values: Floats) -> Floats:
+        """Each variable's weighted design times its own values: a row for each coefficient."""
+        return (self._weighted_design @ values.transpose(1, 0, 2)).reshape(-1, values.shape[2])
+
     def smooth(self, values: Floats) -> tuple[Floats, Floats, Floats]:
         """The expected states, coefficients and signal, for each set of values along the last axis."""
-        weighted, design = self.weights[..., None] * values, self.series.design
-        steps, size, count = values.shape
-        half = self._factor.solve_lower(weighted)
-        totals = (design.T @ weighted.transpose(1, 0, 2)).reshape(-1, count)
-        totals -= self._border.T @ half.reshape(steps * size, count)
-        return self._unwound(half, self._root.T @ totals)
+        alone = self._factor.solve(self.weights[..., None] * values)
+        return self._unwound(alone, self._root.T @ self._totals(values - alone))
 
-    def _unwound(self, of_states: Floats, of_coefficients: Floats) -> tuple[Floats, Floats, Floats]:
-        """Solve by the transpose of the whole factor."""
-        _, size, count = of_states.shape
+    def _unwound(self, alone: Floats, of_coefficients: Floats) -> tuple[Floats, Floats, Floats]:
+        """From the states as they would be `alone`, with no coefficients, and the whitened coefficients."""
+        steps, size, count = alone.shape
         coefficients = self._root @ of_coefficients
-        states = self._factor.solve_upper(of_states - (self._border @ coefficients).reshape(of_states.shape))
+        states = alone - (self._shifts.reshape(steps * size, -1) @ coefficients).reshape(alone.shape)
         coefficients = coefficients.reshape(size, -1, count)
         return states, coefficients, states + (self.series.design @ coefficients).transpose(1, 0, 2)
 
     def signal_errors(self, rng: np.random.Generator, count: int) -> Floats:
         """Draws of the signal about its expected value."""
-        of_states = rng.standard_normal((*self.signal.shape, count))
-        return self._unwound(of_states, rng.standard_normal((len(self._root), count)))[2]
+        alone = self._factor.solve_upper(rng.standard_normal((*self.signal.shape, count)))
+        return self._unwound(alone, rng.standard_normal((len(self._root), count)))[2]
 
     @cached_property
     def _covariances(self) -> tuple[Floats, Floats, Floats]:
         """Of the states within a step, of each step's with the last one's, and the signal's variance."""
         steps, size = self.signal.shape
         within, across = self._factor.inverse_blocks()
-        loadings = self._factor.solve_upper((self._border @ self._root).reshape(steps, size, -1))
+        loadings = blas.dtrmm(1.0, self._root.T, self._shifts.reshape(steps * size, -1).T, lower=True)
+        loadings = loadings.T.reshape(steps, size, -1)
         of_means = self.series.design @ self._root.reshape(size, -1, len(self._root))
         of_means -= loadings.transpose(1, 0, 2)
         variance = np.einsum("tii->ti", within) + np.einsum("itq,itq->ti", of_means, of_means)
@@ -220,16 +234,15 @@ class KalmanSmoother:
         return np.asarray(self.series.groups[:, None] == groups, dtype=float)
 
     def sensitivities(self, directions: Dynamics) -> tuple[Floats, Floats]:
-        """For changes in the dynamics, stacked along a first axis: their information, and how values move.
+        """For changes in the dynamics, stacked along a first axis: their information, and u = dV V^-1 z.
 
-        With u = dV V^-1 z for each change, the average of the observed and the expected information is
-        u' V^-1 u / 2 (Gilmour, Thompson and Cullis 1995). A missing value's expectation moves by u less
-        what the observed part of u predicts of it.
+        The average of the observed and the expected information is u' V^-1 u / 2 (Gilmour, Thompson and
+        Cullis 1995).
         """
         steps, size = self.signal.shape
         transitions = np.broadcast_to(self.dynamics.transition, (steps - 1, size, size))
         spread = self.series.spread[1:]
-        adjoint = _backwards(_transposed(transitions), self.weighted.copy())
+        adjoint = _backwards(_transposed(transitions), self.weighted[..., None].copy())[..., 0]
         changes = np.zeros((steps, size, len(directions.noise)))
         changes[:-1] = np.tensordot(adjoint[1:], directions.transition.transpose(1, 2, 0), 1)
         _backwards(_transposed(transitions), changes)
@@ -240,6 +253,11 @@ class KalmanSmoother:
         changes += (self.series.noise * self.weighted)[..., None] * directions.noise.T
         by_group = self.series.design @ ((self.coefficients / self._variances)[..., None] * self._membership)
         changes += (by_group @ directions.components.transpose(1, 2, 0)).transpose(1, 0, 2)
-        moves = changes - self.smooth(changes)[2]
-        information = np.tensordot(changes, self.weights[..., None] * moves, ([0, 1], [0, 1]))
-        return (information + information.T) / 4, moves
+        left = changes - self._factor.solve(weighted := self.weights[..., None] * changes)
+        taken = self._root.T @ self._totals(left)
+        information = weighted.reshape(steps * size, -1).T @ left.reshape(steps * size, -1) - taken.T @ taken
+        return (information + information.T) / 4, changes
+
+    def moves(self, changes: Floats) -> Floats:
+        """How a missing value's expectation moves: by u, less what the observed part of u predicts of it."""
+        return changes - self.smooth(changes)[2]

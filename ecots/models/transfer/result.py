@@ -124,6 +124,10 @@ class TransferResult(SeriesFit):
 
     def drivers(self) -> pd.DataFrame:
         """The chosen lags in words, and the total effect over all candidate lags with its test."""
+        return self._drivers.copy()
+
+    @cached_property
+    def _drivers(self) -> pd.DataFrame:
         totals = self.all_lags.totals.rename(columns={"term": "driver"})
         return totals.assign(lag=[presentation.when(self, name) for name in totals["driver"]])[DRIVER_COLUMNS]
 

@@ -13,6 +13,7 @@ from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats
 from ecots.numerics.errors import ErrorModel
 from ecots.numerics.optimisers import falling_root
+from ecots.reuse import reusable
 
 MOST_DF = 50
 _NODES = 40
@@ -79,6 +80,7 @@ class Kernel:
         return np.asarray(level + ((points - centres) / spread)[:, None] * slope)
 
 
+@reusable
 def kernel_smoother(
     x: Floats,
     *,

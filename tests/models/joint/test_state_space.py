@@ -39,7 +39,7 @@ def test_the_derivatives_are_those_of_the_likelihood(case):
     at, ways = KalmanSmoother(series, LAYOUT.dynamics(point)), LAYOUT.directions(point)
     pairs = zip(vars(ways).values(), vars(at.score()).values(), strict=True)
     gradient = sum(np.tensordot(way, score, score.ndim) for way, score in pairs)
-    moves, gaps = at.sensitivities(ways)[1], np.isnan(series.values)
+    moves, gaps = at.moves(at.sensitivities(ways)[1]), np.isnan(series.values)
     for place, nudge in enumerate(1e-5 * np.eye(len(point))):
         up, down = (KalmanSmoother(series, LAYOUT.dynamics(point + side * nudge)) for side in (1, -1))
         assert gradient[place] == pytest.approx((up.log_likelihood - down.log_likelihood) / 2e-5, abs=1e-4)
