@@ -12,18 +12,18 @@ OPEN_ORDER = "numbers"
 PRECISIONS = {"years": "year", "decimal years": "year", "month and year": "month"}
 
 _MONTH_NAMES = (
-    "january januar jänner janvier enero ene januari",
-    "february februar février febrero februari",
-    "march märz mrz mars marzo maart mrt",
-    "april avril abril",
-    "may mai mayo mei maj",
-    "june juni juin junio",
-    "july juli juillet julio",
-    "august août agosto augustus augusti",
-    "september septembre septiembre",
-    "october oktober octobre octubre",
-    "november novembre noviembre",
-    "december dezember décembre diciembre",
+    "january januar jänner janvier enero ene januari janeiro gennaio",
+    "february februar février febrero februari fevereiro febbraio",
+    "march märz mrz mars marzo maart mrt março marts maret",
+    "april avril abril aprile",
+    "may mai mayo mei maj maio maggio",
+    "june juni juin junio junho giugno",
+    "july juli juillet julio julho luglio",
+    "august août agosto augustus augusti agustus",
+    "september septembre septiembre setembro settembre setiembre",
+    "october oktober octobre octubre outubro ottobre",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dezembro dicembre desember",
 )
 MONTHS = {
     name[:length]: number
@@ -112,7 +112,7 @@ def spell_out(text: str) -> Spelt:
     if number := _NUMBER.fullmatch(text):
         return _from_number(number[1], number[2] or "0")
     text = re.sub(r"(?<=\d)[年月日년월일]", " ", text)
-    text = _WEEKDAY.sub("", text.lower()).replace(" of ", " ")
+    text = _WEEKDAY.sub("", text.lower()).replace(" of ", " ").replace(" de ", " ")
     fields = _FIELD.findall(text)
     numbers, words = [number for number, _ in fields if number], [word for _, word in fields if word]
     lengths = [len(number) for number in numbers]

@@ -11,6 +11,7 @@ from ecots.data.sites import BLANK_SITE
 from ecots.numerics.arrays import Dates, Floats
 from ecots.reading.files.cells import Column, combinations, count_combinations, joined
 from ecots.reading.schema.body import in_roles
+from ecots.reading.schema.contents import overlap
 from ecots.reading.schema.dating import DatedTable
 from ecots.reading.schema.names import COORDINATE, USUAL, words_of
 from ecots.reading.schema.numbers import Kind, blank_if_missing, far_nines, is_numeric, numbers_in
@@ -76,13 +77,6 @@ def _positions(table: DatedTable) -> Column | None:
     return places if _share_dates(Column.constant("", len(table)), places, table.days) else None
 
 
-def _overlap(sites: Column, others: Column, days: Dates) -> bool:
-    """Whether two of the other column's entries are in use at one site over the same period."""
-    spans = pd.Series(days.astype(int)).groupby([sites.codes, others.codes]).agg(["min", "max"])
-    spans = spans.sort_values("min")
-    return bool((spans["min"] < spans["max"].groupby(level=0).shift()).any())
-
-
 def _lie_apart(table: DatedTable, sites: Column, owners: Column) -> bool:
     """Whether coordinates put one name in places as far apart as different sites, one for each owner."""
     for index in table.roles.get("label", ()):
@@ -117,7 +111,7 @@ def _without_namesakes(table: DatedTable, sites: Column) -> Column:
         if (
             rows.any()
             and (are_apart or is_shared.mean() < 0.5)
-            and _overlap(sites.take(rows), owners.take(rows), table.days[rows])
+            and overlap(sites.codes[rows], owners.codes[rows], table.days[rows].astype(int))
         ):
             suffixes = Column(np.where(rows, owners.codes + 1, 0), np.append("", " (" + owners.texts + ")"))
             return joined([sites, suffixes], "{}{}".format)

@@ -24,9 +24,9 @@ from ecots.reading.options import ReadOptions
 from ecots.reading.samples import Samples, Source
 from ecots.reading.schema.dating import DatedTable, date_table
 from ecots.reading.schema.roles import matching
+from ecots.reading.sheets import data_sheets
 from ecots.reading.splitting import refuse_hidden_series
 from ecots.reading.variables import with_columns_as_asked
-from ecots.results.notes import Note
 
 Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
@@ -44,67 +44,6 @@ def _bytes_of(path: Path) -> bytes:
     raise EcotsError(
         f"{path} is larger than the limit of {MOST_BYTES // 2**20:,} MB. Export fewer sites at a time."
     )
-
-
-def _hold_different_variables(tables: list[DatedTable]) -> bool:
-    """With a sheet for each variable, reading them all can mix nothing."""
-    names = [name for table in tables for name in {each.heading.key for each in table.measures}]
-    return len(set(names)) == len(names) and all(
-        len(t.measures) <= 3 and "variable" not in t.roles for t in tables
-    )
-
-
-def _continues(table: DatedTable, main: DatedTable) -> bool:
-    """Whether a small sheet is more of the record: in the same columns, or its variables in other years."""
-    shared = {each.heading.key for each in table.measures} & {each.heading.key for each in main.measures}
-    is_outside = (table.days < main.days.min()) | (table.days > main.days.max())
-    return table.headings == main.headings or (len(table) > 20 and bool(shared) and is_outside.mean() > 0.5)
-
-
-def _data_sheets(file: str, sheets: list[Sheet], options: ReadOptions) -> list[DatedTable]:
-    if options.sheet not in (None, "*"):
-        chosen = [
-            sheet
-            for sheet in sheets
-            if str(sheet.name).strip().casefold() == str(options.sheet).strip().casefold()
-        ]
-        if not chosen:
-            raise EcotsError(
-                f'{file} has no sheet "{options.sheet}" with cells in it. '
-                + suggest(options.sheet, (sheet.name for sheet in sheets))
-            )
-        sheets = chosen
-    elif hidden := [sheet.name for sheet in sheets if sheet.is_hidden]:
-        first, *rest = _data_sheets(file, [sheet for sheet in sheets if not sheet.is_hidden], options)
-        wording = f"{file}: hidden sheets are not read ({listing(map(repr, hidden))}). Name one with sheet."
-        return [replace(first, notes=(*first.notes, Note("left out", wording, count=len(hidden)))), *rest]
-    if not sheets:
-        raise EcotsError(f"{file} is empty.")
-    tables, failures = [], []
-    for sheet in sheets:
-        try:
-            tables.append(date_table(sheet, options))
-        except EcotsError as error:
-            failures.append((sheet.height, error))
-    most_rows = max(map(len, tables), default=0)
-    for rows, failure in sorted(failures, key=lambda each: (isinstance(each[1], NoTableError), -each[0])):
-        # A fault in a sheet of data must not make another sheet look like the only one.
-        holds_data = not isinstance(failure, NoTableError) and (5 * rows > most_rows or options.sheet)
-        if holds_data or not tables:
-            raise failure
-    if options.sheet == "*" or len(tables) == 1 or _hold_different_variables(tables):
-        return tables
-    main, *others = sorted(tables, key=len, reverse=True)
-    if any(5 * len(other) > len(main) or _continues(other, main) for other in others):
-        raise EcotsError(
-            f"{file} has data in several sheets: {listing(repr(table.sheet.name) for table in tables)}. "
-            'Choose one with sheet (--sheet), or read them all with sheet="*".'
-        )
-    names = listing(repr(table.sheet.name) for table in others)
-    wording = f"{file}: only {main.sheet.name!r} is read, not the smaller {names}. Name one with sheet."
-    # A report's first page tells of more than a few rows.
-    note = Note("suspect" if len(others[0]) > 20 else "left out", wording, count=len(others))
-    return [replace(main, notes=(*main.notes, note))]
 
 
 def _text_tables(sheet: Sheet, options: ReadOptions) -> list[DatedTable]:
@@ -170,7 +109,7 @@ def read(path: Input | Sequence[Input], *more: Input, **options: Any) -> Samples
         name, data = Path(each).name, _bytes_of(Path(each))
         sources.append(Source(name, hashlib.sha256(data).hexdigest()))
         if data.startswith((ZIP_START, XLS_START)):
-            tables += _data_sheets(name, read_workbook(data, name), settings)
+            tables += data_sheets(name, read_workbook(data, name), settings)
         else:
             tables += _text_tables(read_delimited(data, name, settings), settings)
     _check_named_columns(tables, settings)

@@ -45,6 +45,12 @@ def _has_both_decimal_marks(texts: Texts) -> bool:
     return not is_grouped and len(plain) >= 20 and bool((doubtful > 2 * plain.max()).all())
 
 
+def _are_counts(texts: Texts) -> bool:
+    """Among many whole numbers, 24,196 is one too: decimals would not all come in threes."""
+    whole = [text for text in texts[:10_000] if text.isdecimal()]
+    return len(whole) >= 20 and sum(len(text) >= 3 for text in whole) >= 5
+
+
 class NumberReader:
     """Reads one table's numbers. A column's own cells decide its decimal mark, or else the other columns."""
 
@@ -70,7 +76,7 @@ class NumberReader:
             return "."
         own = decimal_marks(lines)
         marks = own if len(own) == 2 or "," not in lines else decimal_marks(self._telling(texts))
-        marks = marks or self._table_marks
+        marks = marks or self._table_marks or ({"."} if "." not in lines and _are_counts(texts) else set())
         if len(marks) == 1:
             return next(iter(marks))
         mark = "," if "," in marks and lines.count(",") > lines.count(".") else "."

@@ -113,14 +113,14 @@ def test_a_review_may_name_a_variable_by_its_whole_heading_and_a_lone_site_all(t
     assert [(each.site, each.variable) for each in review.record.series] == [("all", "TotP (microg/L)")]
 
 
-def test_a_small_second_sheet_stops_only_if_it_continues_the_record(tmp_path):
+def test_a_small_second_sheet_is_read_only_if_it_continues_the_record(tmp_path):
     def read_with(second):
         with pd.ExcelWriter(tmp_path / "lake.xlsx") as book:
             lake(tn=1.5, ph=7.5).to_excel(book, sheet_name="Data", index=False)
             second.to_excel(book, sheet_name="More", index=False)
         return ecots.read(tmp_path / "lake.xlsx")
 
-    samples = read_with(lake()[::6])
+    samples = read_with(lake()[::6].assign(tp=3.21))
     assert len(samples.monthly()) == 144 and "'More'" in doubts(samples.notes)[0]
-    with pytest.raises(EcotsError, match="several sheets"):
-        read_with(lake()[:24].assign(date=pd.date_range("2013-01-01", periods=24, freq="MS")))
+    later = lake()[:24].assign(date=pd.date_range("2013-01-01", periods=24, freq="MS"))
+    assert len(read_with(later).monthly()) == 168

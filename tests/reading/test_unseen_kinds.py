@@ -74,8 +74,8 @@ def test_visits_early_in_each_month_show_their_order(spelling):
 
 def test_the_only_label_of_a_wide_table_names_sites_unless_it_holds_layers():
     assert len(ecots.read(table(MONTHS.repeat(4), 站点=["T0", "T1", "T3", "T4"] * 48)).monthly()) == 192
-    with pytest.raises(EcotsError, match="layer_column"):
-        ecots.read(table(MONTHS.repeat(4), z=["surface", "epi", "hypo", "bottom"] * 48)).monthly()
+    layered = ecots.read(table(MONTHS.repeat(4), z=["surface", "epi", "hypo", "bottom"] * 48))
+    assert (layered.sites, layered.table.layer.nunique()) == (["all"], 4)
 
 
 def test_coordinates_alone_name_sites_unless_one_site_has_moved():

@@ -32,6 +32,8 @@ LARGE_BYTES = 2**21
 _SEPARATORS = ",;\t|"
 _HEAD_CHARACTERS = 500_000
 _HEAD_ROWS = 1000
+# Other scripts, read as Windows-1252, come out as runs of accented letters and signs.
+_GARBLED = re.compile(r"[\xa1-\xff]{5,}")
 _QUOTED = re.compile(r'"[^"]*"')
 _WORD = re.compile(r'"[^"]*"|(?:[<>] )?\S+(?: \d\d?:\d\d\S*| [(\[][^)\]]*[)\]])?')
 
@@ -187,6 +189,12 @@ def read_delimited(data: bytes, file: str, options: ReadOptions) -> Sheet:
     if re.match(r"\s*<(?:!doctype|html|\?xml|table)", text[:200], re.IGNORECASE):
         raise EcotsError(f"{file} is a web page or XML, not a table. Open it and save it as CSV or xlsx.")
     head = text[:_HEAD_CHARACTERS]
+    if encoding == "cp1252" and not options.encoding and (garbled := _GARBLED.search(head[:20_000])):
+        raise EcotsError(
+            f'{file} has text such as "{garbled[0][:20]}", so it is in neither UTF-8 nor Windows-1252. '
+            "Save it as UTF-8, or set encoding (--encoding): cp949 for Korean, gbk or big5 for Chinese, "
+            "cp932 for Japanese, cp1251 for Cyrillic."
+        )
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.separator or "", options.separator)
     separator = separator or _separator(head)
     try:

@@ -10,9 +10,9 @@ import numpy as np
 
 from ecots.data.date_spellings import MONTHS, date_style
 from ecots.data.dates import DateOrderError, read_dates
-from ecots.data.sites import LIKELY_SITE, key
+from ecots.data.sites import LIKELY_SITE, key, splits_repeats
 from ecots.errors import EcotsError
-from ecots.numerics.arrays import Ints
+from ecots.numerics.arrays import Dates, Ints
 from ecots.phrases import listing
 from ecots.reading.files.cells import Cells, Column, NoTableError, Sheet, Texts, as_texts, count_combinations
 from ecots.reading.schema.contents import mostly, whole_number
@@ -72,6 +72,20 @@ def sample_codes(body: Body, roles: Roles) -> list[Ints]:
 def count_apart(body: Body, roles: Roles, *indices: int) -> int:
     """How many samples there would be if these columns, too, told samples apart."""
     return count_combinations(*sample_codes(body, roles), *(body.column(index).codes for index in indices))
+
+
+def splits(body: Body, roles: Roles, index: int, given: Sequence[int] = ()) -> bool:
+    """Whether a column tells apart rows that would otherwise be repeats."""
+    before, after = count_apart(body, roles, *given), count_apart(body, roles, *given, index)
+    return splits_repeats(len(body.row_numbers), before, after)
+
+
+def days_in(column: Column) -> Dates:
+    """Each row's day, if the column settles its own order."""
+    try:
+        return read_dates(column.texts.tolist()).days[column.codes]
+    except DateOrderError:
+        return np.full(len(column), np.datetime64("NaT", "D"))
 
 
 def _last_filled(cells: list[Cells]) -> int:

@@ -4,9 +4,12 @@ import re
 from collections.abc import Callable, Collection
 
 import numpy as np
+import pandas as pd
 
 from ecots.data.date_spellings import MONTHS, clock_seconds, date_style
+from ecots.numerics.arrays import Ints
 from ecots.reading.files.cells import Cells, Column, as_texts
+from ecots.reading.schema.names import LAYER
 from ecots.reading.schema.numbers import Kind, is_missing, is_numeric, qualifier_kind
 from ecots.reading.schema.units import looks_like_unit, parse_unit
 
@@ -88,6 +91,18 @@ def holds_year_months(column: Column) -> bool:
     return len({text[4:] for text in texts}) >= 4 and all(
         len(t) == 6 and t.isdecimal() and date_style(t) for t in texts
     )
+
+
+def overlap(groups: Ints, entries: Ints, times: Ints) -> bool:
+    """Whether, in any group, two entries are in use over the same period."""
+    spans = pd.Series(times).groupby([groups, entries]).agg(["min", "max"]).sort_values("min")
+    return bool((spans["min"] < spans["max"].groupby(level=0).shift()).any())
+
+
+def holds_layers(column: Column) -> bool:
+    """Words such as "surface" and "bottom", or their initials."""
+    initials = "".join(sorted(text.upper() for text in column.texts[:9] if not is_missing(text)))
+    return initials in ("BS", "BMS", "FMS") or mostly(column, LAYER.fullmatch)
 
 
 def holds_clock(column: Column) -> bool:

@@ -21,7 +21,7 @@ from ecots.reading.options import ReadOptions
 from ecots.reading.schema.body import Body, Roles, body_of, in_roles
 from ecots.reading.schema.contents import whole_number
 from ecots.reading.schema.headers import Header, Heading, find_header, is_comment, is_day
-from ecots.reading.schema.legend import described, place_named, rows_above
+from ecots.reading.schema.legend import described, place_named, rows_above, with_year_of_title
 from ecots.reading.schema.measures import Measure, find_measures
 from ecots.reading.schema.names import DATE_PARTS, USUAL
 from ecots.reading.schema.numbers import is_missing, numbers_in, parse_numbers
@@ -326,6 +326,17 @@ def _filled_down(sites: Column) -> tuple[Column, list[Note]]:
 
 
 def date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
+    try:
+        return _date_table(sheet, options)
+    except NoTableError:
+        if (completed := with_year_of_title(sheet)) is None:
+            raise
+    table = _date_table(completed, options)
+    note = Note("assumed", f"{sheet.place}: the year, {table.days[0].item().year}, is taken from the title.")
+    return replace(table, notes=(*table.notes, note))
+
+
+def _date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
     header = find_header(sheet, options)
     above = rows_above(sheet, header.row)
     header = replace(header, headings=described(header.headings, above))

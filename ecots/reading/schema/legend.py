@@ -3,6 +3,9 @@
 import re
 from dataclasses import replace
 
+import numpy as np
+
+from ecots.data.date_spellings import MONTHS
 from ecots.data.sites import key
 from ecots.reading.files.cells import Sheet
 from ecots.reading.schema.headers import Heading
@@ -22,6 +25,29 @@ _UNIT = re.compile(
 def rows_above(sheet: Sheet, header_row: int) -> list[list[str]]:
     rows = (sheet.row(index) for index in range(max(header_row - _ROWS_SEARCHED, 0), header_row))
     return [[cell for cell in row if cell] for row in rows]
+
+
+def with_year_of_title(sheet: Sheet) -> Sheet | None:
+    """The sheet with a column of years, if it has months but names its one year only above them."""
+    top = [sheet.row(index) for index in range(min(sheet.height, 30))]
+
+    def has_months(row: list[str]) -> bool:
+        keys = [*map(key, row)]
+        return sum(name in MONTHS for name in keys) >= 6 or bool({*keys} & {*USUAL.names("month")})
+
+    header = next(
+        (index for index, row in enumerate(top) if has_months(row) and sum(map(bool, row)) > 1), None
+    )
+    if header is None or sheet.height > 5000:
+        return None
+    title = " ".join([sheet.name or "", *(cell for row in top[:header] for cell in row)])
+    years = set(re.findall(r"(?<![\w./-])(?:19|20)\d\d(?![\w./-])", title))
+    # Under a second header, the rows may be another year's.
+    if len(years) != 1 or any(has_months(sheet.row(index)) for index in range(header + 1, sheet.height)):
+        return None
+    column = np.full(sheet.height, "", object)
+    column[header], column[header + 1 :] = "year", years.pop()
+    return replace(sheet, columns=[column, *sheet.columns])
 
 
 def described(headings: list[Heading], rows: list[list[str]]) -> list[Heading]:

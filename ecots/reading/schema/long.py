@@ -8,12 +8,11 @@ from ecots.reading.options import ReadOptions
 from ecots.reading.schema.body import Body, Roles, count_apart, free_columns
 from ecots.reading.schema.contents import holds_codes, holds_signs, holds_units, is_empty, mostly
 from ecots.reading.schema.headers import Heading, parse_heading
-from ecots.reading.schema.names import DETERMINAND, FLAG_WORD, RESULT_NAME, UNIT_NAME
+from ecots.reading.schema.names import DETERMINAND, FLAG_WORD, RESULT_NAME, TAXON, UNIT_NAME
 from ecots.reading.schema.numbers import is_missing, is_numeric
 from ecots.reading.schema.units import parse_unit
 
 _OF_THE_RESULT = re.compile(f"{RESULT_NAME.pattern}|data|lab|measure")
-_TAXON = re.compile(r"species|taxon|taxa|espece|especie")
 
 
 def stem_of(heading: Heading) -> list[str]:
@@ -78,7 +77,7 @@ def add_variable(body: Body, roles: Roles, options: ReadOptions) -> None:
     ]
     if not found and (
         labels := [
-            i for i in labels if _names_variables(body.column(i)) or _TAXON.search(body.headings[i].letters)
+            i for i in labels if _names_variables(body.column(i)) or TAXON.search(body.headings[i].letters)
         ]
     ):
         numeric = [i for i in (*free, *roles.get("value", ())) if is_numeric(body.column(i), options.missing)]

@@ -13,11 +13,18 @@ from ecots.reading.agencies.layout import Layout
 from ecots.reading.files.cells import Column, NoTableError
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.body import Roles, in_roles
-from ecots.reading.schema.contents import MOST_CODES, SIGNS, holds_codes, holds_signs, is_empty
+from ecots.reading.schema.contents import MOST_CODES, SIGNS, holds_codes, holds_signs, is_empty, mostly
 from ecots.reading.schema.headers import Heading
 from ecots.reading.schema.long import stem_of
 from ecots.reading.schema.names import BOUNDS, COMPANIONS, FLAG_WORD, USUAL
-from ecots.reading.schema.numbers import Kind, is_missing, is_numeric, numbers_in, parse_numbers
+from ecots.reading.schema.numbers import (
+    Kind,
+    is_missing,
+    is_numeric,
+    numbers_in,
+    parse_numbers,
+    qualifier_kind,
+)
 from ecots.results.notes import Note
 
 # Roles that say where, when or how a sample was taken. In a wide file, any other column may hold results.
@@ -210,6 +217,13 @@ def _is_codes(column: Column) -> bool:
     )
 
 
+def _is_class(column: Column) -> bool:
+    """Flags call most results ordinary. Words that share the rows out among them grade the water instead."""
+    is_wordy = mostly(column, lambda text: len(text) > 3 and not text.isdecimal())
+    is_shared = len(column.texts) > 2 and column.counts.max() < 0.7 * len(column)
+    return bool(is_wordy and is_shared) and not any(map(qualifier_kind, column.texts[:MOST_CODES]))
+
+
 def find_measures(
     place: str,
     headings: list[Heading],
@@ -253,7 +267,10 @@ def find_measures(
     measures, loose = _attach_flags(headings, columns, measures, flags)
     # Flags that belong to no variable are the status of the whole row, unless they give a sign.
     signed = [index for index in loose if {"<", ">"} & {*columns[index].texts}]
-    roles["status"] = sorted({*roles.get("status", ()), *loose} - {*signed})
+    statuses = {*roles.get("status", ()), *loose} - {*signed}
+    roles["status"] = sorted(
+        index for index in statuses if layout is not USUAL or not _is_class(columns[index])
+    )
     claimed = {index for each in measures for index in each.columns}
     # A column of nothing but "ND" is a variable that was never detected, unless its name says otherwise.
     signs = [

@@ -18,7 +18,8 @@ def words_of(name: str) -> list[str]:
     ['ovre', 'prov', 'djup', 'm']
     """
     plain = unicodedata.normalize("NFKD", _WORD_START.sub(" ", name).casefold().translate(_WITHOUT_STROKES))
-    return re.findall(r"[^\W_]+", "".join(letter for letter in plain if not unicodedata.combining(letter)))
+    plain = "".join(letter for letter in plain if not unicodedata.combining(letter))
+    return re.findall(r"[^\W_]+", unicodedata.normalize("NFC", plain))
 
 
 USUAL = Layout(
@@ -87,11 +88,32 @@ DETERMINAND = re.compile(
     r"(?i)\b(?:ph|t[pn]|do|o2|[np]o[234x]|nh[34]|srp|[dt]oc|tss)\b"
     r"|chl|klorof|clorof|ph?osph|fosf|nitr|ammon|temp|secchi|oxyg|cond|turbid|alkal|salin"
 )
-# Entries of a column that names depths, layers, repeats or variables.
-NO_SITE = re.compile(
-    rf"(?i)^[\d., -]+ ?c?m\b|surf|bott|^(?:epi|meta|hypo|top|mid|rep|dup)|^.$|{DETERMINAND.pattern[4:]}"
+TAXON = re.compile(r"species|taxon|taxa|espece|especie|genus|phylum|scientific")
+LAYER = re.compile(
+    r"(?i)(?:near[ -]?)?(?:surf(?:ace)?|superfici\w+|oberflache|top|bott(?:om)?|fond[oe]?|fundo"
+    r"|grund|botten|bunn|mid(?:dle)?|medio|meio|(?:epi|meta|hypo)(?:limn\w+)?"
+    r"|[表中底][层層]|[표중저]층)(?: water)?"
 )
-DEPTH = re.compile(r"depth|tiefe|diepte|djup|dyp|dybde|syvyys|\bprof(?:[ou]nd\w+)?\b")
+# Entries of a column that names depths, layers, repeats, seasons or variables.
+NO_SITE = re.compile(
+    rf"(?i)^[\d., -]+ ?c?m\b|surf|bott|^{LAYER.pattern[4:]}\b|^(?:rep|dup)|{DETERMINAND.pattern[4:]}"
+    r"|^(?:spring|summer|autumn|fall|winter)$"
+)
+# A label's name may speak of some place, or of something else about the place.
+SOME_PLACE = re.compile(
+    r"\bsite|station|\bsta(?:cj|ni[cs]|now|sj|siun|z)|estac|point|punt|pont|punkt|lo[ck]a(?:l|t|si)|messst"
+    r"|\b(?:stream|creek|river|rio|riviere|lake|lago?|reservoir|embalse|bay|beach|well|gau?ge|plot|pond|city"
+    r"|place|sted|plats|ort|lieu|lugar|istasyon)\b|станц|пункт|створ|站|[点點]位|[断斷]面|地点|観測所|지점|측정소"
+)
+NO_PLACE = re.compile(
+    rf"{TAXON.pattern}|typ|tipo|class|categ|status|meth?od|season|weather|comment|note|remark|\blab|source"
+    r"|\b(?:sample|bottle|cast|run|visit|cruise|record|week|row|year|rep|replicate|dup\w*)\b"
+    r"(?! (?:point|site|loc|sta))"
+)
+DEPTH = re.compile(
+    r"depth|tiefe|diepte|djup|dyp|dybde|syvyys|\bprof(?:[ou]nd\w+)?\b|glebokosc|hloubka|derinlik|kedalaman|глубина"
+    r"|深度|水深|수심"
+)
 TIME = re.compile(r"\b(?:time|hours?|hora|heure|uur|tid|zeit|klo)\b")
 DATE_PARTS = {
     "year": re.compile(r"\b(?:year|jahr|jaar|annee|ann?o|vuosi|rok|tahun)\b"),
@@ -102,7 +124,7 @@ DAY_OF_YEAR = re.compile(r"(?:jul(?:ian[oe]?)?|j|ordinal|year)(?:day|date|d)?|di
 # With only such words beside it, a depth is that of the sample.
 OF_THE_SAMPLE = re.compile(
     r"(?:sampl(?:e|ing|ed)|prob?[ev]n?|entnahme|monster|nayte|mess|sonde?|sensor|reading|measure(?:ment|d)?"
-    r"|height|obs|collection|activity|result|value|prelevement|muestra|of|in|de|du|la|m|cm|ft|feet|met(?:er|re)s?)*"
+    r"|height|obs|collection|activity|result|value|prelevement|muestra|[採采][樣样水]|채수|of|in|de|du|la|m|cm|ft|feet|met(?:er|re)s?)*"
 )
 DEPTH_ENDS = {
     "top": re.compile("top|upper|from|min(?:imum)?|start|ovre|yla|von|1"),

@@ -7,16 +7,14 @@ import pandas as pd
 
 from ecots.data.calendar import years_of
 from ecots.data.date_spellings import date_style
-from ecots.data.dates import DateOrderError, read_dates
-from ecots.data.sites import key, splits_repeats
+from ecots.data.sites import key
 from ecots.errors import EcotsError
-from ecots.numerics.arrays import Dates
 from ecots.phrases import listing
 from ecots.reading.agencies.layout import Layout
 from ecots.reading.files.cells import Column, NoTableError, count_combinations
 from ecots.reading.options import ReadOptions
-from ecots.reading.schema import contents, long, names
-from ecots.reading.schema.body import Body, Roles, count_apart, free_columns
+from ecots.reading.schema import contents, long, names, siting
+from ecots.reading.schema.body import Body, Roles, count_apart, days_in, free_columns, splits
 from ecots.reading.schema.contents import is_empty, mostly, whole_number
 from ecots.reading.schema.headers import NUMERIC_STYLES, Heading, parse_heading
 from ecots.reading.schema.names import USUAL
@@ -60,17 +58,9 @@ def _is_name_with_unit(text: str) -> bool:
     return bool(heading.unit) and heading.name != text
 
 
-def _days(column: Column) -> Dates:
-    """Each row's day, if the column settles its own order."""
-    try:
-        return read_dates(column.texts.tolist()).days[column.codes]
-    except DateOrderError:
-        return np.full(len(column), np.datetime64("NaT", "D"))
-
-
 def _agree(body: Body, indices: list[int]) -> bool:
     """Whether the first column of dates is nearly full, and the others repeat it or are mostly empty."""
-    first, *others = (_days(body.sample(index)) for index in indices)
+    first, *others = (days_in(body.sample(index)) for index in indices)
     is_full = np.isnat(first).mean() < 0.1
     return bool(
         is_full and all((each == first).mean() > 0.9 or np.isnat(each).mean() > 0.5 for each in others)
@@ -81,7 +71,7 @@ def _are_periods(body: Body, indices: list[int]) -> bool:
     """Whether two columns are the starts and ends of periods, each of which begins as the last one ends."""
     if len(indices) != 2 or len(body.row_numbers) < 10:
         return False
-    starts, ends = (_days(Column.of(body.cells[index][:2000])) for index in indices)
+    starts, ends = (days_in(Column.of(body.cells[index][:2000])) for index in indices)
     return bool(((starts[1:] == ends[:-1]) | (starts[:-1] == ends[1:])).mean() > 0.8)
 
 
@@ -89,7 +79,7 @@ def _contradicts_years(body: Body, roles: Roles, index: int) -> bool:
     """A date that is often years from the row's own year says when the row was entered or changed."""
     if "year" not in roles:
         return False
-    days, years = _days(body.sample(index)), body.sample(roles["year"][0]).each(whole_number, int)
+    days, years = days_in(body.sample(index)), body.sample(roles["year"][0]).each(whole_number, int)
     known = ~np.isnat(days) & (years > 1000)
     return bool((np.abs(years_of(days[known]) - years[known]) > 1).sum() > known.sum() / 4)
 
@@ -166,19 +156,43 @@ def _add_depths(body: Body, roles: Roles) -> None:
         roles.setdefault("depth", found["depth"])
 
 
-def _splits(body: Body, roles: Roles, *indices: int) -> bool:
-    """Whether these columns tell apart rows that would otherwise be repeats."""
-    return splits_repeats(len(body.row_numbers), count_apart(body, roles), count_apart(body, roles, *indices))
-
-
 def _add_depths_by_content(body: Body, roles: Roles) -> None:
-    """Whatever else its name says, a depth that differs between the rows of a visit is the sample's."""
-    for index in free_columns(body, roles):
-        role = "layer" if body.is_text(index) else "depth"
-        is_open = "site" in roles and not {role, "top"} & roles.keys()
-        is_named = names.DEPTH.search(body.headings[index].phrase)
-        if is_open and is_named and _splits(body, {**roles, "depth": []}, index):
-            roles[role] = [index]
+    """Whatever else its name says, a depth that differs between the rows of a visit is the sample's.
+
+    So is any length in metres that does so with the same few values, and words such as "top" and "bottom".
+    """
+    free = free_columns(body, roles)
+    layers = [i for i in free if body.is_text(i) and contents.holds_layers(body.column(i))]
+    labels = [i for i in free if body.is_text(i) and len(body.column(i).texts) > 1 and i not in layers]
+    for index in free if "site" in roles or not labels else layers:
+        role, heading = "layer" if body.is_text(index) else "depth", body.headings[index]
+        is_level = heading.unit == "m" and len(body.column(index).texts) <= len(body.row_numbers) / 20
+        is_likely = names.DEPTH.search(heading.phrase) or (is_level and role == "depth") or index in layers
+        if is_likely and not {role, "top"} & roles.keys():
+            # A level or a depth of snow changes from hour to hour.
+            times = roles.get("time", ())[: role == "depth" and ("site" not in roles or is_level)]
+            if splits(body, {**roles, "depth": []}, index, given=times):
+                roles[role] = [index]
+
+
+def _is_depth_of_sites(body: Body, roles: Roles, index: int) -> bool:
+    """A bare "depth", well below the surface, is the water's if the layers of a visit share it.
+
+    So it is if each site keeps to one of its own.
+    """
+    name = names.DEPTH.sub("", body.headings[index].phrase).strip()
+    if "site" not in roles or name not in ("", "m"):
+        return False
+    if not pd.Series(numbers_in(body.sample(index))).abs().median() > 2:
+        return False
+    visits = count_apart(body, roles | {"depth": []})
+    if count_apart(body, roles) > 1.02 * visits:
+        return False
+    sites, depths = body.column(roles["site"][0]), pd.Series(numbers_in(body.column(index))).abs()
+    usual = depths.groupby(sites.codes).transform("median")
+    is_steady = ((depths - usual).abs() > usual / 4).sum() < depths.count() / 10
+    is_shared = len(depths) > 1.9 * visits and depths.nunique() > 2
+    return bool(is_shared or (is_steady and usual.nunique() > max(2, len(sites.texts) / 2)))
 
 
 def _add_date_parts(body: Body, roles: Roles) -> None:
@@ -207,7 +221,7 @@ def _add_day_of_year(body: Body, roles: Roles) -> None:
         is_counted = index == roles["year"][0] + 1 and any(
             contents.counts_to(body.column(index), last) for last in (365, 366)
         )
-        if (is_counted or (is_named and _fits("day of year", body, index))) and _splits(body, roles, index):
+        if (is_counted or (is_named and _fits("day of year", body, index))) and splits(body, roles, index):
             roles["day of year"] = [index]
             return
 
@@ -235,57 +249,24 @@ def _add_labels(body: Body, roles: Roles) -> None:
             return True
         if mostly(body.sample(index), lambda text: len(text) >= 8 and date_style(text) == "YYYYMMDD"):
             return True
-        is_bare = not body.headings[index].unit and len(body.row_numbers) >= 20 and len(body.headings) > 3
+        is_bare = not body.headings[index].unit and "(" not in body.headings[index].text
+        is_bare &= len(body.row_numbers) >= 20 and len(body.headings) > 3
         if is_bare and index < first_date and contents.numbers_rows(body.cells[index]):
             return True
-        # A whole number that stays with a site is some register's, if it is long or stands among the labels.
-        is_early = index < first_date or index - 1 in roles.get("site", ())
-        code = re.compile(r"-?\d+(?:\.0)?" if is_early else r"\d{4,}(?:\.0)?")
-        is_code = is_bare and mostly(body.sample(index), code.fullmatch)
+        # A whole number that stays with a site is some register's if it is long, stands before the date,
+        # or numbers the sites.
+        numbers_sites = index - 1 in roles.get("site", ()) and len(body.column(index).texts) >= max(places, 3)
+        code = re.compile(r"-?\d+(?:\.0)?" if index < first_date or numbers_sites else r"\d{3,}(?:\.0)?")
+        is_code = (
+            is_bare and not names.DETERMINAND.search(name) and mostly(body.sample(index), code.fullmatch)
+        )
         is_place = is_code or names.PLACE.fullmatch(name) or (name in ("x", "y", "z") and {"x", "y"} <= keys)
-        if not is_place or len(body.row_numbers) < 4 * places:
+        if not is_place or len(body.row_numbers) < 3 * places:
             return False
         return count_combinations(*sites, body.column(index).codes) <= places * (1.5 if is_code else 1)
 
-    roles["label"] = list(filter(is_label, free_columns(body, roles)))
-
-
-def _add_site_by_position(body: Body, roles: Roles) -> None:
-    """Under any name, the label that goes with the coordinates names the site."""
-    placing = [i for i in roles["label"] if names.COORDINATE.fullmatch(body.headings[i].phrase)]
-    if "site" in roles or not placing:
-        return
-    column = body.column(placing[0])
-    position = pd.Series(numbers_in(column))
-    spread = (position - position.median()).abs().mean()
-
-    def fixes_position(labels: Column) -> bool:
-        """A boat does not stop at the very same spot each time."""
-        strays = (position - position.groupby(labels.codes).transform("median")).abs()
-        return 1 < len(labels.texts) <= len(labels) / 2 and bool(strays.quantile(0.75) < spread / 20)
-
-    def merit(index: int) -> tuple[int, int]:
-        return count_apart(body, roles, index), -len(body.column(index).texts)
-
-    labels = {*filter(body.is_text, free_columns(body, roles)), *roles["label"]} - {*placing}
-    if found := [index for index in sorted(labels) if fixes_position(body.column(index))]:
-        roles["site"] = [max(found, key=merit)]
-    elif 1 < count_combinations(*(body.column(index).codes for index in placing[:2])) <= len(column) / 10:
-        roles["position"] = placing[:2]
-
-
-def _add_site_by_rows(body: Body, roles: Roles) -> None:
-    """A wide table's only label names sites if each of several has one row a date, time after time."""
-    free, rows = free_columns(body, roles), len(body.row_numbers)
-    if {"site", "variable"} & roles.keys() or roles.get("position"):
-        return
-    labels = [i for i in free if body.is_text(i) and len(body.column(i).texts) > 1]
-    labels = [index for index in labels if not contents.holds_signs(body.column(index))]
-    if len(labels) == 1 and sum(not body.is_text(index) for index in free) > 1:
-        column = body.column(labels[0])
-        could_be = 4 <= len(column.texts) <= rows / 6 and not mostly(column, names.NO_SITE.search)
-        if could_be and _splits(body, roles, *labels) and count_apart(body, roles, *labels) > 0.98 * rows:
-            roles["site"] = labels
+    labels = [index for index in roles.get("label", ()) if index not in roles.get("site", ())]
+    roles["label"] = [*labels, *filter(is_label, free_columns(body, roles))]
 
 
 def _add_by_content(body: Body, roles: Roles, options: ReadOptions) -> None:
@@ -307,14 +288,19 @@ def _add_by_content(body: Body, roles: Roles, options: ReadOptions) -> None:
         _add_likely(body, roles, "qualifier", "limit")
     long.add_units(body, roles)
     _add_labels(body, roles)
-    _add_site_by_position(body, roles)
+    siting.add_site_by_position(body, roles)
     if "variable" not in roles:
         long.add_variable(body, roles, options)
     if "variable" in roles:
         _add_likely(body, roles, "qualifier", "limit", "fraction")
         long.add_units(body, roles)  # of the limits just found
-    _add_site_by_rows(body, roles)
+    sites = roles.get("site")
+    siting.add_site_by_rows(body, roles)
+    if roles.get("site") != sites:
+        _add_labels(body, roles)  # those that stay with the sites just found
     _add_depths_by_content(body, roles)
+    if "depth" in roles and not options.depth_column and _is_depth_of_sites(body, roles, roles["depth"][0]):
+        del roles["depth"]
 
 
 def matching(headings: list[Heading], name: str) -> list[int]:

@@ -163,6 +163,8 @@ def unit_at_end(name: str) -> str:
         ending = _spelling(" ".join(parts[start:])).replace("/", "")
         if ending in ("c", "f") and "temp" in name.casefold():
             return f"°{ending.upper()}"
+        if ending == "cm" and parts[start - 1].casefold() in ("ohm", "ohms"):
+            return ""
         if ending in _ENDINGS or parts[start] in _MOLAR:
             return _MOLAR.get(parts[start]) or _ENDINGS[ending]
     return ""

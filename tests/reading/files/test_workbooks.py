@@ -81,7 +81,7 @@ def test_a_merged_site_belongs_to_each_of_its_rows(workbook):
 
 
 def test_several_data_sheets_need_a_choice(workbook):
-    path = workbook(Early=ROWS, Late=[ROWS[0], [datetime(2005, 4, 3), "007", 9]])
+    path = workbook(Early=ROWS, Late=[ROWS[0], [*ROWS[1][:2], 9]])
     with pytest.raises(EcotsError, match=r"Early.*Late.*--sheet"):
         ecots.read(path)
     assert ecots.read(path, sheet="late").table["value"].tolist() == [9]

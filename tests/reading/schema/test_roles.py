@@ -18,7 +18,7 @@ def visits(name, labels, **columns):
 
 
 @pytest.mark.parametrize(
-    ("name", "labels"), [("mélység", [1, 5, 10]), ("id", [3, 14, 15]), ("Zone", ["epi", "hypo"])]
+    ("name", "labels"), [("mélység", [1, 5, 10]), ("id", [3, 14, 15]), ("Zone", ["oben", "unten"])]
 )
 def test_rows_that_a_column_tells_apart_are_not_averaged_unasked(name, labels):
     frame = visits(name, labels, site="A")

@@ -1,0 +1,134 @@
+"""Sites, depths, years and sheets that no usual name gives away. All the values are invented."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ecots
+from ecots import EcotsError
+from tests.reading.test_unseen_kinds import MONTHS, VALUES, table
+
+
+@pytest.mark.parametrize(
+    ("name", "sites"),
+    [
+        ("stream", ["Ash", "Elm"]),
+        ("測站名稱", ["甲", "乙"]),
+        ("kohde", ["Q1", "Q2"]),
+        ("id", [3, 14, 15, 22]),
+    ],
+)
+def test_a_label_with_a_series_for_each_entry_names_sites(name, sites):
+    frame = table(MONTHS.repeat(len(sites)), **{name: sites * 48}, sky=np.resize([*"xxxyy"], 48 * len(sites)))
+    assert ecots.read(frame).sites == sorted(map(str, sites))
+
+
+def test_sites_that_are_never_visited_on_one_day():
+    dates = np.concatenate([MONTHS + pd.Timedelta(days=days) for days in range(4)])
+    assert len(ecots.read(table(dates, kohde=np.repeat(["Aa", "Bb", "Cc", "Dd"], 48))).sites) == 4
+    assert ecots.read(table(kausi=np.repeat(["Aa", "Bb", "Cc", "Dd"], 12))).sites == ["all"]
+
+
+def test_a_samples_number_names_no_site():
+    frame = pd.DataFrame({"date": MONTHS[:10].repeat(24), "idProbe": np.arange(20).repeat(12)})
+    frame = frame.assign(parameter=[f"v{n}" for n in range(12)] * 20, value=VALUES[:240])
+    assert ecots.read(frame).sites == ["all"]
+
+
+def test_a_point_within_a_site():
+    frame = table(MONTHS.repeat(2), Lake="Alder", **{"Punto de control": ["Norte", "Sur"] * 48})
+    assert ecots.read(frame).sites == ["Alder / Norte", "Alder / Sur"]
+
+
+def test_a_sites_number_is_no_variable_but_a_steady_reading_is():
+    frame = table(MONTHS.repeat(3), 測站名稱=["甲", "乙", "丙"] * 48).assign(編號=[5123, 5124, 5130] * 48)
+    assert ecots.read(frame).variables == ["a", "b"]
+    assert ecots.read(table().assign(Branch=108)).variables == ["a", "b"]
+    frame = pd.DataFrame({"date": MONTHS, "site": "A", "ice": 0, "cond": 250, "a": VALUES[:48]})
+    assert ecots.read(frame).variables == ["ice", "cond", "a"]
+
+
+@pytest.mark.parametrize("name", ["採樣深度", "Głębokość", "mélység (m)"])
+def test_depths_in_other_languages(name):
+    results = ecots.read(table(MONTHS.repeat(2), site="A", **{name: [0.5, 8] * 48})).table
+    assert (set(results.depth), set(results.variable)) == ({0.5, 8}, {"a", "b"})
+
+
+def test_a_level_read_twice_a_day_is_no_depth():
+    frame = table(MONTHS.repeat(2), time=["06:00", "18:00"] * 48, **{"Pegel (m)": [1.5, 1.6] * 48})
+    assert "Pegel" in ecots.read(frame).variables
+
+
+def test_the_depth_of_the_water_is_not_the_samples():
+    stations = table(MONTHS.repeat(3), site=[*"ABC"] * 48, Prof=[12, 30.5, 7] * 48)
+    layers = table(MONTHS.repeat(2), site="A", Prof=VALUES[:48].repeat(2), n=["Superficie", "Fondo"] * 48)
+    for frame in (stations, layers):
+        results = ecots.read(frame).table
+        assert results.depth.isna().all() and "Prof" in set(results.variable)
+    assert ecots.read(stations, depth_column="Prof").table.depth.max() == 30.5
+    assert ecots.read(stations.assign(Prof=[0.5, 1, 0.2] * 48)).variables == ["a", "b"]
+
+
+def test_a_class_of_water_is_no_flag():
+    classes = np.resize(["Buena", "Regular", "Deteriorada"], 48)
+    assert not ecots.read(table().assign(calidad=classes)).unknown_flags
+    flags = np.where(np.arange(48) % 8, "Normal", "Dudoso")
+    assert "Dudoso" in ecots.read(table().assign(calidad=flags)).unknown_flags
+
+
+def test_thousands_among_counts(read_cells):
+    assert read_cells(*range(90, 120), "24,196").table.value.max() == 24196
+
+
+@pytest.mark.parametrize("date", ["5 de outubro de 2001", "05-ott-2001"])
+def test_more_names_of_months(read_text, date):
+    assert read_text(f"date,a\n{date},1\n").table.date.tolist() == [pd.Timestamp("2001-10-05")]
+
+
+def test_a_year_that_only_the_title_gives(read_text):
+    grid = "Parameter,Station,Jan,Feb,Mar,Apr,May,Jun\nDO,Weir,1,2,3,4,5,6\nBOD,Weir,2,3,4,5,6,7\n"
+    samples = read_text(f"Survey of 2015\n{grid}")
+    assert samples.monthly().set_index("date").DO["2015-03-15"] == 3
+    assert "the year, 2015, is taken from the title" in " ".join(samples.notes)
+    for text in (f"Surveys of 2015 and 2016\n{grid}", f"Survey of 2015\n{grid}Survey of 2016\n{grid}"):
+        with pytest.raises(EcotsError):
+            read_text(text)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("cp949", "평균기온"), ("gbk", "溶解氧"), ("cp1251", "Фосфаты")]
+)
+def test_names_are_never_garbled(read_text, encoding, name):
+    text = f"date,{name}x\n2001-01-13,1\n"
+    with pytest.raises(EcotsError, match=f"--encoding.*{encoding}"):
+        read_text(text, encoding)
+    assert read_text(text, encoding, encoding=encoding).variables == [f"{name}x"]
+
+
+@pytest.fixture
+def read_sheets(tmp_path):
+    def read(**frames):
+        with pd.ExcelWriter(tmp_path / "lake.xlsx") as book:
+            for name, frame in frames.items():
+                frame.to_excel(book, sheet_name=name, index=False)
+        return ecots.read(tmp_path / "lake.xlsx")
+
+    return read
+
+
+def test_sheets_that_repeat_parts_of_the_first_are_passed_over(read_sheets):
+    whole = table(MONTHS.repeat(2), site=["A", "B"] * 48)
+    samples = read_sheets(All=whole, A=whole[::2], B=whole[1::2])
+    assert len(samples.table) == 192 and "repeat the first" in samples.notes[0]
+
+
+def test_a_sheet_for_each_site_but_not_for_each_version(read_sheets):
+    one, other = (pd.DataFrame({"date": MONTHS, "TP": VALUES[n : n + 48]}) for n in (0, 48))
+    assert read_sheets(Alder=one, Birch=other).sites == ["Alder", "Birch"]
+    for sheets in (
+        {"Raw": one, "Final": other},
+        {"Surface": one, "Bottom": other},
+        {"Aa": one, "Bb": one[3:]},
+    ):
+        with pytest.raises(EcotsError, match="several sheets"):
+            read_sheets(**sheets)
