@@ -13,7 +13,7 @@ from scipy.special import expit
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.errors import ErrorModel
-from ecots.numerics.glm.bases import ALIASED, design_transform, orthonormal, shared_part, window_basis
+from ecots.numerics.glm.bases import ALIASED, design_transform, orthonormal, window_basis
 from ecots.numerics.glm.cox import Cox, pooled
 from ecots.numerics.glm.data import BaselineData, check_data, or_default
 from ecots.numerics.glm.gaussian import Gaussian, estimate_rho
@@ -206,30 +206,33 @@ class Baseline:
         """Refit with each window's columns added. Only rho is held at the baseline's value."""
         index = np.arange(len(self.data.response)) if index is None else index
         model, columns = self._model_for(index), np.asarray(columns, dtype=float)
-        size_each = len(model.rows) * columns.shape[1] + (len(self._parameters) + columns.shape[1]) ** 2
+        picks, shared = index[model.rows], None
+        if isinstance(model, GeneralisedLinear) and (shared := model.shared_part) is not None:
+            # Each stretch of weather is copied to its other cells only as each fit needs it.
+            picks = picks[: model.layers[0]]
+        size_each = len(picks) * columns.shape[1] + (len(self._parameters) + columns.shape[1]) ** 2
         size_each += sum(len(effects) for effects in self._levels) * (
             self._width + sum(map(len, self._levels[:-1]))
         )
         with np.errstate(all="ignore"):
             runs = chunks(len(columns), size_each, _BLOCK_SIZE)
-            return joined([self._fit_block(model, columns[run], index[model.rows]) for run in runs])
+            return joined([self._fit_block(model, columns[run], picks, shared) for run in runs])
 
-    def _fit_block(self, model: CellLikelihood, columns: Floats, picks: Ints) -> WindowFits:
+    def _fit_block(
+        self, model: CellLikelihood, columns: Floats, picks: Ints, shared: Floats | None
+    ) -> WindowFits:
         count, added, _ = columns.shape
         width, own = self._width, slice(self._width, self._width + added)
-        design = self._scaled.design[model.rows]
+        design = self._scaled.design[model.rows[: len(picks)]]
         if self.data.family == "cox":
             design = np.column_stack([design, np.ones(len(design))])
         start = np.tile(np.insert(self._parameters, width, np.zeros(added)), (count, 1))
-        if isinstance(model, GeneralisedLinear) and (shared := shared_part(design, picks)) is not None:
-            # Cells come in the order of their weather, which is expanded only as each fit needs it.
-            picks, first, repeats = np.unique(picks, return_index=True, return_counts=True)
-            basis = window_basis(columns, picks, design[first] @ shared)
+        if shared is not None:
+            basis = window_basis(columns, picks, design @ shared)
             basis = replace(basis, loadings=basis.loadings @ shared.T)
-            found = model.maximise(basis.columns, start, repeats if len(picks) < len(design) else None)
         else:
             basis = window_basis(columns, picks, design)
-            found = model.maximise(basis.columns, start)
+        found = model.maximise(basis.columns, start)
 
         covariance = np.where(basis.kept[:, None] & basis.kept[:, :, None], found.covariance[:, own, own], 0)
         variances = np.einsum("wii->wi", covariance)
@@ -237,7 +240,7 @@ class Baseline:
         is_idle = ~basis.kept.any(axis=1)
         unconverged = ~is_idle & ~(found.converged & ((variances >= 0) & (variances < limit)).all(axis=1))
         failed = unconverged | basis.undefined
-        back = np.linalg.inv(basis.triangle)
+        back = 1 / basis.triangle if added == 1 else np.linalg.inv(basis.triangle)
         slopes = np.einsum("wij,wj->wi", back, np.where(basis.kept, found.parameters[:, own], 0))
         errors = np.sqrt(np.einsum("wij,wjk,wik->wi", back, covariance, back))
         of_design = found.parameters[:, :width] - np.einsum("wq,wqp->wp", slopes, basis.loadings[..., :width])

@@ -53,9 +53,9 @@ def window_basis(raw: Floats, picks: Ints, design: Floats) -> WindowBasis:
     loadings, triangle = np.empty((count, added, design.shape[1])), np.zeros((count, added, added))
     kept, undefined = np.empty((count, added), dtype=bool), np.empty(count, dtype=bool)
     pseudoinverse = np.linalg.pinv(design).T
-    for run in chunks(count, added * len(picks) // 2):
+    for run in chunks(count, added * len(picks)):
         own = columns[run]
-        np.take(raw[run], picks, axis=2, out=own, mode="clip")
+        own[:] = raw[run].T[picks].T
         squares = _mean_product(own, own)
         undefined[run] = ~np.isfinite(squares).all(axis=1)
         own[undefined[run]] = 0

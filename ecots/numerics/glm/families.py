@@ -28,7 +28,7 @@ class Distribution:
         self._is_pooled = bool((self.size != 1).any())
 
     def in_single_precision(self) -> Self:
-        """A copy for rough first steps, which are about three times as fast."""
+        """A copy for rough first steps, which are about twice as fast."""
         rough = copy.copy(self)
         rough.total, rough.size = self.total.astype(np.float32), self.size.astype(np.float32)
         return rough
@@ -50,9 +50,18 @@ class Distribution:
         """The first derivative for each cell, and minus the second."""
         raise NotImplementedError
 
-    def value_and_slopes(self, predictor: Floats, nuisance: Floats) -> tuple[Floats, Floats, Floats]:
-        """Both at once."""
-        return self.value(predictor, nuisance), *self.slopes(predictor, nuisance)
+    @property
+    def linear(self) -> Floats:
+        """What the log-likelihood multiplies the predictor by, where sums of that can be taken beforehand."""
+        return np.zeros_like(self.total)
+
+    def moments(self, predictor: Floats, nuisance: Floats, value: Floats | None) -> tuple[Floats, Floats]:
+        """Minus the first and second derivatives of what is not `linear`. The predictor is overwritten.
+
+        Families with no nuisance parameter also write that part of the log-likelihood into `value`.
+        """
+        residual, weight = self.slopes(predictor, nuisance)
+        return np.negative(residual, out=residual), weight
 
     def expected_weight(self, predictor: Floats, nuisance: Floats) -> Floats:
         """The mean over responses of minus the second derivative."""
@@ -75,27 +84,37 @@ class Distribution:
         return {}
 
 
-class Poisson(Distribution):
+class _Canonical(Distribution):
+    """The predictor is the natural parameter, so the responses enter only through their `total`."""
+
+    @property
+    def linear(self) -> Floats:
+        return self.total
+
+    def slopes(self, predictor: Floats, nuisance: Floats) -> tuple[Floats, Floats]:
+        mean, weight = self.moments(predictor.copy(), nuisance, None)
+        return self.total - mean, weight
+
+
+class Poisson(_Canonical):
     """y eta - exp(eta)."""
 
     def value(self, predictor: Floats, nuisance: Floats) -> Floats:
         return np.asarray(predictor @ self.total - np.exp(predictor) @ self.size)
 
-    def slopes(self, predictor: Floats, nuisance: Floats) -> tuple[Floats, Floats]:
-        mean = np.exp(predictor)
+    def moments(self, predictor: Floats, nuisance: Floats, value: Floats | None) -> tuple[Floats, Floats]:
+        mean = np.exp(predictor, out=predictor)
+        if value is not None:
+            value[:] = -(mean @ self.size)
         if self._is_pooled:
             mean *= self.size
-        return self.total - mean, mean
-
-    def value_and_slopes(self, predictor: Floats, nuisance: Floats) -> tuple[Floats, Floats, Floats]:
-        residual, mean = self.slopes(predictor, nuisance)
-        return predictor @ self.total - mean @ np.ones(mean.shape[1]), residual, mean
+        return mean, mean
 
     def skew(self, predictor: Floats) -> Floats:
         return np.ones_like(predictor)
 
 
-class Binomial(Distribution):
+class Binomial(_Canonical):
     """y eta - trials log(1 + exp(eta))."""
 
     def first_guess(self) -> Floats:
@@ -106,24 +125,19 @@ class Binomial(Distribution):
         return super().constant() + float(self.weights @ ways)
 
     def value(self, predictor: Floats, nuisance: Floats) -> Floats:
-        return np.asarray(predictor @ self.total - np.logaddexp(0, predictor) @ self.size)
+        # As logaddexp, which is several times slower.
+        cumulant = np.maximum(predictor, 0) + np.log1p(np.exp(-np.abs(predictor)))
+        return np.asarray(predictor @ self.total - cumulant @ self.size)
 
-    def slopes(self, predictor: Floats, nuisance: Floats) -> tuple[Floats, Floats]:
-        odds = np.exp(predictor)
-        return self._slopes(odds, odds + 1)
-
-    def value_and_slopes(self, predictor: Floats, nuisance: Floats) -> tuple[Floats, Floats, Floats]:
-        odds = np.exp(predictor)
+    def moments(self, predictor: Floats, nuisance: Floats, value: Floats | None) -> tuple[Floats, Floats]:
+        odds = np.exp(predictor, out=predictor)
         one_plus_odds = odds + 1
-        value = predictor @ self.total - np.log(one_plus_odds) @ self.size
-        return value, *self._slopes(odds, one_plus_odds)
-
-    def _slopes(self, odds: Floats, one_plus_odds: Floats) -> tuple[Floats, Floats]:
-        """Both arguments are overwritten."""
+        if value is not None:
+            value[:] = -(np.log(one_plus_odds) @ self.size)
         mean = np.divide(odds, one_plus_odds, out=odds)
         if self._is_pooled:
             mean *= self.size
-        return self.total - mean, np.divide(mean, one_plus_odds, out=one_plus_odds)
+        return mean, np.divide(mean, one_plus_odds, out=one_plus_odds)
 
     def skew(self, predictor: Floats) -> Floats:
         return -np.tanh(predictor / 2)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.glm import newton
+from ecots.numerics.glm.bases import shared_part
 from ecots.numerics.glm.data import BaselineData, or_default
 from ecots.numerics.glm.families import DISTRIBUTIONS
 from ecots.numerics.glm.likelihood import (
@@ -15,82 +16,60 @@ from ecots.numerics.glm.likelihood import (
     find_cells,
     linear_predictor,
 )
-
-
-def _on_cells(columns: Floats, repeats: Ints | None) -> Floats:
-    return columns if repeats is None else columns.repeat(repeats, axis=2)
+from ecots.numerics.glm.sweep import Sweep, in_layers
 
 
 class GeneralisedLinear:
-    """Rows with the same design, offset and weather are pooled, which leaves the likelihood as it is."""
+    """Rows with the same design, offset and weather are pooled, which leaves the likelihood as it is.
+
+    The first `layers[0]` cells have each stretch of weather once.
+    """
 
     def __init__(self, data: BaselineData, index: Ints) -> None:
         offset = or_default(data.offset, 0.0, data)
-        self.rows, cell = find_cells(index, offset, data.design, *data.groups)
+        rows, cell = find_cells(index, offset, data.design, *data.groups)
+        order, self.layers = in_layers(index[rows])
+        self.rows, self._weather = rows[order], index[rows[order]]
         self.design, self.offset = np.asfortranarray(data.design[self.rows]), offset[self.rows]
-        self.distribution = DISTRIBUTIONS[data.family](data, cell)
+        self.distribution = DISTRIBUTIONS[data.family](data, np.argsort(order)[cell])
 
-    @cached_property
+    @property
     def products(self) -> WeightedProducts:
         """Cross-products with the design."""
-        return WeightedProducts(self.design)
+        return self._exact.products
 
     @cached_property
-    def _rough_products(self) -> WeightedProducts:
-        return WeightedProducts(self.design.astype(np.float32))
+    def shared_part(self) -> Floats | None:
+        """The combinations of the design that could alias a window."""
+        return shared_part(self.design, self._weather)
+
+    @cached_property
+    def _exact(self) -> Sweep:
+        return Sweep(self.design, self.offset, self.distribution, self.layers)
+
+    @cached_property
+    def _rough(self) -> Sweep:
+        return Sweep(self.design.astype(np.float32), self.offset, self.distribution, self.layers)
 
     def starts(self) -> Floats:
         guess = self.distribution.first_guess() - self.offset
         coefficients = np.linalg.lstsq(self.design, guess, rcond=None)[0]
         return np.concatenate([coefficients, self.distribution.nuisance_start])[None]
 
-    def maximise(self, columns: Floats, start: Floats, repeats: Ints | None = None) -> Maximum:
-        """With `repeats`, each value of a column stands for that many cells in a row."""
-        fixed = self.design.shape[1] + columns.shape[1]
-        distribution = self.distribution
-
-        def objective(parameters: Floats, windows: Ints) -> newton.Derivatives:
-            own = _on_cells(columns[windows], repeats)
-            predictor = linear_predictor(self.design, self.offset, own, parameters)
-            nuisance = distribution.from_working(parameters[:, fixed:])
-            value, residual, weight = distribution.value_and_slopes(predictor, nuisance)
-            gradient, information = self.products.score(own, residual), self.products.information(own, weight)
-            if not nuisance.size:
-                return value, gradient, information
-            # The dispersion is orthogonal to the coefficients, so their cross-derivatives can be left out.
-            _, slope, curvature = newton.by_differences(
-                lambda working: distribution.value(predictor, distribution.from_working(working)),
-                parameters[:, fixed:],
-            )
-            information = np.pad(information, ((0, 0), (0, 1), (0, 1)))
-            information[:, fixed:, fixed:] = curvature
-            return value, np.hstack([gradient, slope]), information
-
-        near = (
-            self._approach(columns, repeats, start[:, :fixed], start[:1, fixed:]) if columns.size else start
-        )
-        working = np.hstack([near[:, :fixed], distribution.to_working(start[:, fixed:])])
-        peak = newton.maximise(newton.in_chunks(objective, len(self.rows)), working)
+    def maximise(self, columns: Floats, start: Floats) -> Maximum:
+        """Columns may be given on the first layer alone. All but the last step are in single precision."""
+        fixed, distribution = self.design.shape[1] + columns.shape[1], self.distribution
+        near = start[:, :fixed]
+        if columns.size:
+            near = newton.approach(self._rough.objective(columns, start[:1, fixed:]), near)
+        working = np.hstack([near, distribution.to_working(start[:, fixed:])])
+        peak = newton.maximise(self._exact.objective(columns), working)
         return Maximum(
             np.hstack([peak.parameters[:, :fixed], distribution.from_working(peak.parameters[:, fixed:])]),
             peak.value + distribution.constant(),
             newton.invert(peak.information[:, :fixed, :fixed]),
             peak.converged,
         )
-
-    def _approach(self, columns: Floats, repeats: Ints | None, start: Floats, nuisance: Floats) -> Floats:
-        """All but the last Newton step, in single precision."""
-        distribution = self.distribution.in_single_precision()
-        offset, columns, nuisance = (values.astype(np.float32) for values in (self.offset, columns, nuisance))
-        products = self._rough_products
-
-        def objective(parameters: Floats, windows: Ints) -> newton.Derivatives:
-            own = _on_cells(columns[windows], repeats)
-            predictor = linear_predictor(products.design, offset, own, parameters.astype(np.float32))
-            residual, weight = distribution.slopes(predictor, nuisance)
-            return np.zeros(len(own)), products.score(own, residual), products.information(own, weight)
-
-        return newton.approach(newton.in_chunks(objective, len(self.rows) // 2), start)
 
     def log_likelihood(self, columns: Floats, parameters: Floats) -> Floats:
         predictor = linear_predictor(self.design, self.offset, columns, parameters)

@@ -79,7 +79,7 @@ class Laplace:
             effects = effects + step
             predictor += groupings.on_rows(scales * step)
         penalty = np.einsum("wl,wl->w", effects, effects) + system.log_determinant()
-        value = distribution.value_and_slopes(predictor, _NO_NUISANCE)[0] - penalty / 2
+        value = distribution.value(predictor, _NO_NUISANCE) - penalty / 2
         return _Mode(
             np.where(reach < 1e-6, value, np.nan), effects, scales, predictor, residual, weight, system
         )

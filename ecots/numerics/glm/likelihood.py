@@ -8,11 +8,14 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 import numpy as np
+from scipy.linalg.blas import dgemm, sgemm
 
 from ecots.numerics.arrays import Bools, Floats, Ints
 
 # Arrays of this many numbers stay in the processor's cache.
 CACHE_SIZE = 32_768
+# Larger products wake the threads of SciPy's BLAS, which then compete with those of NumPy's.
+_ON_ONE_THREAD = 262_144
 Part = TypeVar("Part")
 
 
@@ -83,10 +86,17 @@ def joined(parts: Sequence[Part], axis: int = 0) -> Part:
 def linear_predictor(design: Floats, offset: Floats, columns: Floats, parameters: Floats) -> Floats:
     """Windows by cells."""
     width = design.shape[1]
-    predictor = np.dot(parameters[:, :width], design.T)
+    is_fused = bool(columns.size) and 0 < len(parameters) * design.size <= _ON_ONE_THREAD
+    if is_fused:
+        # BLAS adds the design's part in place, which saves a pass.
+        first = np.multiply(parameters[:, width, None], columns[:, 0], order="C").T
+        product = sgemm if first.dtype == np.float32 else dgemm
+        predictor = product(1.0, design, parameters[:, :width].T, 1.0, first, overwrite_c=True).T
+    else:
+        predictor = np.dot(parameters[:, :width], design.T)
     if offset.any():
         predictor += offset
-    for number in range(columns.shape[1]):
+    for number in range(is_fused, columns.shape[1]):
         predictor += parameters[:, width + number, None] * columns[:, number]
     return np.asarray(predictor)
 
@@ -102,30 +112,51 @@ class WeightedProducts:
 
     def __init__(self, design: Floats) -> None:
         self.design = design
-        self._upper, self._columns = np.triu_indices(design.shape[1]), np.ascontiguousarray(design.T)
-        is_small = len(self._upper[0]) * len(design) <= 256 * CACHE_SIZE
-        self._pairs = self._columns[self._upper[0]] * self._columns[self._upper[1]] if is_small else None
+        self._lower, self._columns = np.tril_indices(design.shape[1]), np.ascontiguousarray(design.T)
+        is_small = len(self._lower[0]) * len(design) <= 256 * CACHE_SIZE
+        self._pairs = self._columns[self._lower[0]] * self._columns[self._lower[1]] if is_small else None
 
     def score(self, columns: Floats, residual: Floats) -> Floats:
         """Windows by fixed effects."""
-        own = (columns @ residual[..., None])[..., 0]
-        return np.concatenate([_products(residual, self._columns), own], axis=1)
+        score = np.empty((self.design.shape[1] + columns.shape[1], len(residual)))
+        self._fill_score(score, columns, residual)
+        return score.T
 
     def information(self, columns: Floats, weight: Floats) -> Floats:
         """Windows by fixed effects by fixed effects."""
-        width, added = self.design.shape[1], columns.shape[1]
-        matrix = np.empty((len(columns), width + added, width + added))
+        sums = self.room_for(*columns.shape[:2])
+        self.fill(sums, columns, None, weight)
+        return self.unpack(sums, columns.shape[1])[1]
+
+    def room_for(self, windows: int, added: int) -> Floats:
+        """For X'r and then the lower triangle of X'WX, by windows, which `fill` writes a few at a time."""
+        fixed = self.design.shape[1] + added
+        return np.empty((fixed * (fixed + 3) // 2, windows))
+
+    def fill(self, sums: Floats, columns: Floats, residual: Floats | None, weight: Floats) -> None:
+        width, fixed = self.design.shape[1], self.design.shape[1] + columns.shape[1]
+        if residual is not None:
+            self._fill_score(sums[:fixed], columns, residual)
+        done = fixed + len(self._lower[0])
         if self._pairs is None:
-            matrix[:, :width, :width] = [(self.design.T * row) @ self.design for row in weight]
+            sums[fixed:done].T[:] = [((self._columns * row) @ self.design)[self._lower] for row in weight]
         else:
-            first, second = self._upper
-            matrix[:, first, second] = matrix[:, second, first] = _products(weight, self._pairs)
-        for number in range(added):
-            row = self.score(columns, weight * columns[:, number])
-            matrix[:, width + number] = matrix[:, :, width + number] = row
-        return matrix
+            sums[fixed:done] = _products(self._pairs, weight)
+        for size in range(width + 1, fixed + 1):
+            own = columns[:, : size - width]
+            self._fill_score(sums[done : done + size], own, weight * own[:, -1])
+            done += size
+
+    def unpack(self, sums: Floats, added: int) -> tuple[Floats, Floats]:
+        fixed = self.design.shape[1] + added
+        low, high = np.sort(np.indices((fixed, fixed)), axis=0)
+        return sums[:fixed].T, sums[fixed + high * (high + 1) // 2 + low].transpose(2, 0, 1)
+
+    def _fill_score(self, score: Floats, columns: Floats, residual: Floats) -> None:
+        score[: len(self._columns)] = _products(self._columns, residual)
+        score[len(self._columns) :] = (columns @ residual[..., None])[..., 0].T
 
 
-def _products(rows: Floats, vectors: Floats) -> Floats:
-    """rows @ vectors'. For a few vectors, BLAS is quicker if it takes them one at a time."""
-    return np.asarray((rows @ vectors[..., None])[..., 0].T if len(vectors) <= 3 else rows @ vectors.T)
+def _products(vectors: Floats, rows: Floats) -> Floats:
+    """vectors @ rows'. For a few vectors, BLAS is quicker if it takes them one at a time."""
+    return np.asarray((rows @ vectors[..., None])[..., 0] if len(vectors) <= 4 else (rows @ vectors.T).T)

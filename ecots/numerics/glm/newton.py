@@ -19,6 +19,8 @@ TOLERANCE = 1e-8
 LONGEST_STEP = 3.0
 _ROUNDING = 1e-13
 _DIFFERENCE = 1e-3
+_MOST_BY_HAND = 6
+_SPACINGS = (16, 4, 1)
 
 
 @dataclass(frozen=True)
@@ -69,13 +71,19 @@ def maximise(objective: Objective, start: Floats) -> Peak:
 def approach(objective: Objective, start: Floats) -> Floats:
     """Get near each peak with a rough, cheap objective, whose value is not looked at.
 
-    Neighbouring windows have much the same peak, so every eighth goes first and the rest start from those.
+    Neighbouring windows have much the same peak, so a few scouts go first, and then ever closer ones, each
+    starting between those that are done.
     """
-    everyone = np.arange(len(start))
-    scouts, followers = everyone[::8], everyone[everyone % 8 > 0]
-    scouted = _rough_steps(objective, start[scouts], scouts, start[scouts])
-    parameters = np.column_stack([np.interp(everyone, scouts, values) for values in scouted.T])
-    parameters[followers] = _rough_steps(objective, parameters[followers], followers, start[followers])
+    everyone, parameters = np.arange(len(start)), start.copy()
+    is_done = np.zeros(len(start), dtype=bool)
+    for spacing in _SPACINGS if len(start) > _SPACINGS[0] else (1,):
+        done, windows = everyone[is_done], everyone[~is_done & (everyone % spacing == 0)]
+        if done.size:
+            parameters[windows] = np.column_stack(
+                [np.interp(windows, done, own) for own in parameters[done].T]
+            )
+        parameters[windows] = _rough_steps(objective, parameters[windows], windows, start[windows])
+        is_done[windows] = True
     return parameters
 
 
@@ -107,7 +115,7 @@ def in_chunks(objective: Objective, size_each: int, room: int = CACHE_SIZE) -> O
 
 def invert(information: Floats) -> Floats:
     """The inverse of each matrix. An ignored column, all zeros, gets a huge variance."""
-    return np.linalg.inv(_with_ridge(information))
+    return _solve(information, np.broadcast_to(np.eye(information.shape[1]), information.shape))
 
 
 def by_differences(function: Callable[[Floats], Floats], point: Floats) -> Derivatives:
@@ -134,15 +142,24 @@ def made_positive(matrices: Floats) -> Floats:
 
 
 def _newton_step(gradient: Floats, information: Floats) -> tuple[Floats, Floats]:
-    step = np.linalg.solve(_with_ridge(information), gradient[..., None])[..., 0]
+    step = _solve(information, gradient[..., None])[..., 0]
     promise = np.einsum("wi,wi->w", step, gradient)
-    longest = np.abs(step).max(axis=1, initial=LONGEST_STEP)
+    longest = np.abs(step.T, order="C").max(axis=0, initial=LONGEST_STEP)
     return step * (LONGEST_STEP / longest)[:, None], promise
 
 
-def _with_ridge(information: Floats) -> Floats:
+def _solve(information: Floats, right: Floats) -> Floats:
+    """Many small positive definite systems are quicker eliminated side by side than one by one."""
+    count, width = information.shape[:2]
+    rows = np.empty((width, width + right.shape[2], count))
+    rows[:, :width], rows[:, width:] = information.transpose(1, 2, 0), right.transpose(1, 2, 0)
     # One singular matrix would stop the whole batch.
-    ridged = information.copy()
-    diagonal = np.einsum("wii->wi", ridged)
+    diagonal = np.einsum("iiw->iw", rows[:, :width])
     diagonal += 1e-13 * np.abs(diagonal) + 1e-30
-    return ridged
+    if width > _MOST_BY_HAND or count < 16 * width:
+        return np.linalg.solve(rows[:, :width].transpose(2, 0, 1), right)
+    for j in range(width):
+        pivot_row = rows[j, j + 1 :] / rows[j, j]
+        rows[:, j + 1 :] -= rows[:, j, None] * pivot_row
+        rows[j, j + 1 :] = pivot_row
+    return rows[:, width:].transpose(2, 0, 1)

@@ -45,7 +45,7 @@ class Fits:
 
 def as_block(columns: list[Floats]) -> Floats:
     """Terms, each patterns by windows, in the layout of `Baseline.fit_windows`."""
-    return np.stack([column.T for column in columns], axis=1)
+    return np.stack([column.T for column in columns], axis=1) if columns[1:] else columns[0].T[:, None]
 
 
 def refit(scan: Scan, combination: Combination, values: Floats, *, about_mean: bool = False) -> Fits:

@@ -85,6 +85,29 @@ def test_glm_matches_statsmodels(models, rows, name):
     assert score_statistic(baseline, rows["x"]) == pytest.approx(score @ np.linalg.solve(-hessian, score))
 
 
+@pytest.mark.parametrize("family", [sm.families.Poisson(), sm.families.Binomial()])
+@pytest.mark.parametrize(
+    ("dates", "effect", "first"), [(70, 0.1, 0), (70, 2.5, 0), (12, 1.0, 0), (200, 1.0, 1)]
+)
+def test_many_windows_on_shared_dates_match_statsmodels(family, dates, effect, first):
+    """Weak and strong signals, few and many rows a date, with and without an intercept."""
+    rng = np.random.default_rng(0)
+    index, z = np.unique(rng.integers(dates, size=300), return_inverse=True)[1], rng.normal(size=300)
+    columns = rng.normal(size=(index.max() + 1, 100)).cumsum(axis=1).T[:, None] / 7
+    mean = family.fitted(0.7 * z + effect * columns[50, 0, index])
+    name, design = type(family).__name__.lower(), np.column_stack([np.ones(300), z])[:, first:]
+    response = 1.0 * (rng.poisson(mean) if name == "poisson" else rng.random(300) < mean)
+    fits = fit_baseline(BaselineData(response, design, name)).fit_windows(columns, index)
+    for window in range(1, 100, 7):
+        expected = sm.GLM(response, np.column_stack([design, columns[window, 0, index]]), family).fit(
+            tol=1e-13
+        )
+        assert fits.log_likelihood[window] == pytest.approx(expected.llf, abs=1e-8)
+        found = [*fits.baseline_coefficients[window], *fits.coefficients[window]]
+        assert_allclose(found, expected.params, atol=1e-8)
+        assert fits.standard_errors[window, 0] == pytest.approx(expected.bse[-1], rel=1e-5)
+
+
 def test_negative_binomial_matches_statsmodels(models, rows):
     data = models["negative-binomial"]
     repeated = data.with_columns(rows["x"]).take(np.repeat(np.arange(240), data.weights.astype(int)))
