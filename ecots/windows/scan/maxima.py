@@ -21,7 +21,7 @@ from ecots.windows.scan.permutations import Rearrangements
 from ecots.windows.scan.scores import Products
 
 _CACHE_ROOM, _TABLE_ROOM = 120_000, 80_000_000
-_STRIP_WIDTH = 48
+_STRIP_WIDTH = 40
 # Single precision keeps three digits of a sum of squares that is this share of the largest.
 _SINGLE_PRECISION_REACH = 1e-4
 _FEWEST_PATTERNS_FOR_SINGLE = 10
@@ -161,6 +161,7 @@ class _RunningSums:
             self.strips.append((far, slice(near[0], near[-1] + 1)))
         self.floors = self._cells(floors)
         self.batch = max(_CACHE_ROOM * len(self.strips) // (2 * len(self.floors)), 1)
+        self._work = np.empty((2, max(_CACHE_ROOM * 2 // 3, _STRIP_WIDTH * len(floors))), self.kind)
 
     def _cells(self, matrices: Floats) -> Floats:
         strips = [matrices[..., far, near].reshape(*matrices.shape[:-2], -1) for far, near in self.strips]
@@ -196,8 +197,9 @@ class _RunningSums:
         signs = np.where(np.arange(len(directions) - 1) < taken, -1, 1).astype(self.kind)[:, None]
         known = (self._squares(moved.astype(float)) + self.floors).astype(self.kind)
         directions, moved, staying = (each.astype(self.kind) for each in (directions, moved, staying))
-        for run in chunks(len(donors), 1, self.batch):
-            along = directions[:, np.argsort(donors[run], axis=1)].swapaxes(0, 1) @ moved + staying
+        for run in chunks(len(donors), len(directions) * max(moved.shape), _CACHE_ROOM):
+            placed = directions[:, np.argsort(donors[run], axis=1)].swapaxes(0, 1)
+            along = (placed.reshape(-1, len(moved)) @ moved).reshape(-1, *staying.shape) + staying
             yield run, self._best(known, along[:, :-1], signs * along[:, :-1], along[:, -1])
 
     def _from_tables(self, tables: _YearTables) -> Iterator[tuple[slice, Floats]]:
@@ -221,16 +223,22 @@ class _RunningSums:
         """Each rearrangement's largest ratio. `left` and `right` are E and ±E, in stacks of rows by edges."""
         scores = scores[:, None] - scores.mean(axis=1)[:, None, None]
         denominators, numerators = _squared_differences(left, right), _squared_differences(scores, scores)
-        best, done = np.zeros(len(scores)), 0
-        for far, near in self.strips:
-            squares, ratios = (
-                (first[:, far] @ second[:, :, near]).reshape(len(best), -1)
-                for first, second in (denominators, numerators)
+        best, done = np.zeros((len(self.strips), len(scores)), self.kind), 0
+        for (far, near), own in zip(self.strips, best, strict=True):
+            (a, b), (c, d) = (
+                (first[:, far], second[:, :, near]) for first, second in (denominators, numerators)
             )
-            squares += known[..., done : done + squares.shape[1]]
-            ratios /= squares
-            best, done = np.maximum(best, ratios.max(axis=1)), done + squares.shape[1]
-        return best
+            shape = a.shape[1], b.shape[2]
+            size = shape[0] * shape[1]
+            for run in chunks(len(own), size, self._work.shape[1]):
+                squares, ratios = self._work[:, : len(own[run]) * size].reshape(2, -1, size)
+                np.matmul(a[run], b[run], out=squares.reshape(-1, *shape))
+                squares += known[done : done + size] if known.ndim == 1 else known[run, done : done + size]
+                np.matmul(c[run], d[run], out=ratios.reshape(-1, *shape))
+                ratios /= squares
+                ratios.max(axis=1, out=own[run])
+            done += size
+        return np.asarray(best.max(axis=0))
 
 
 def _squared_differences(left: Floats, right: Floats) -> tuple[Floats, Floats]:

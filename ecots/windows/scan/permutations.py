@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import permutations
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 
 from ecots.numerics.arrays import Bools, Floats, Ints
@@ -20,7 +21,8 @@ _BAR, _SEASONAL_BAR = 0.7, 0.95
 _SLACK = 0.03
 _RARE = 0.005
 _BATCH = 1000
-_MOVES_A_YEAR = 4
+# The test is exact for any number. After these, little is left of the order that a chain began in.
+_MOVES_A_YEAR = 2
 _FEWEST_YEARS_FOR_PERSISTENCE = 8
 _FADED = 0.01
 _FEWEST_DATES_FOR_SPREADS = 6
@@ -62,23 +64,33 @@ def shifted_orderings(count: int, randomisations: int, rng: np.random.Generator)
 
 def persistence(anomalies: Floats, table: Ints, basis: Floats) -> Floats:
     """Series by orderings: the lag-1 autocorrelation of each reordered yearly series, less its trend."""
-    series, basis = anomalies.astype(np.float32).take(table.T, axis=1), basis.astype(np.float32)
-    series -= basis @ (basis.T @ series)
-    lagged = np.einsum("syr,syr->sr", series[:, 1:], series[:, :-1])
-    return np.asarray(lagged / np.maximum(np.einsum("syr,syr->sr", series, series), 1e-30))
+    series, basis = anomalies.T.astype(np.float32, order="C").take(table.T, axis=0), basis.astype(np.float32)
+    series = series.reshape(len(series), -1)
+    series -= np.dot(basis, basis.T @ series)
+    lagged = np.einsum("yr,yr->r", series[1:], series[:-1])
+    found = lagged / np.maximum(np.einsum("yr,yr->r", series, series), 1e-30)
+    return np.ascontiguousarray(found.reshape(len(table), -1).T)
 
 
 def _wander(table: Ints, persists: Callable[[Ints], Bools], rng: np.random.Generator) -> Ints:
     """Reverse random runs of years, refusing any reversal that loses the persistence."""
-    (chains, count), years = table.shape, np.array(table.T, dtype=np.int16, order="C")
-    place, cells = np.arange(count, dtype=np.int16)[:, None], np.arange(table.size).reshape(count, chains)
+    (chains, count), years = table.shape, table.astype(np.int16)
+    # With all the chains laid backwards end to end, each one's mirror image about any point is one stretch.
+    backwards, from_place = (
+        np.zeros((chains + 2) * count, np.int16),
+        1 - np.tri(count + 1, count, -1, np.int16),
+    )
+    stretches, firsts = sliding_window_view(backwards, count), (chains + 1 - np.arange(chains)) * count - 1
     for _ in range(_MOVES_A_YEAR * count):
-        ends = rng.integers(count, size=(2, chains)).astype(np.int16)
+        ends = rng.integers(count, size=(2, chains))
         low, high = np.minimum(*ends), np.maximum(*ends)
-        moves = (low + high - 2 * place) * ((place >= low) & (place <= high))
-        proposed = years.take(cells + moves * np.int32(chains))
-        years += (proposed - years) * persists(proposed.T)
-    return years.T
+        backwards[count:-count] = years.ravel()[::-1]
+        change = stretches[firsts - low - high]
+        change -= years
+        change *= from_place.take(low, axis=0) - from_place.take(high + 1, axis=0)
+        change += years
+        np.copyto(years, change, where=persists(change)[:, None])
+    return years
 
 
 def _sift(count: int, wanted: int, persists: Callable[[Ints], Bools], rng: np.random.Generator) -> Ints:
