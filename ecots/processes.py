@@ -69,12 +69,14 @@ def uninterrupted() -> Iterator[None]:
 
 
 @contextmanager
-def in_processes(count: int, tasks: Sequence[Callable[[], Any]]) -> Iterator[Iterator[Any]]:
+def in_processes(
+    count: int, tasks: Sequence[Callable[[], Any]], *, helping: bool = False
+) -> Iterator[Iterator[Any]]:
     """Start the tasks on `count` workers at once, and give their outcomes in order.
 
     On Linux a worker is a copy of this process, with all that it has loaded and worked out. Each has a pipe
     of its own, which closes when it dies. `ProcessPoolExecutor` shares one, and waits for ever on a worker
-    that is killed in mid-message.
+    that is killed in mid-message. If `helping`, this process takes a task itself rather than wait.
     """
     context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     taken = context.Value("i", 0)
@@ -89,7 +91,7 @@ def in_processes(count: int, tasks: Sequence[Callable[[], Any]]) -> Iterator[Ite
                     worker = context.Process(target=_work, args=(tasks, taken, sender))
                     worker.start()
                 workers[receiver] = worker
-        yield _in_order(dict(workers), len(tasks))
+        yield _in_order(dict(workers), tasks, taken if helping else None)
     finally:
         with uninterrupted():
             for worker in workers.values():
@@ -109,10 +111,24 @@ def alongside(task: Callable[[], Any]) -> Iterator[Callable[[], Any]]:
         yield outcomes.__next__
 
 
-def _in_order(working: dict[Connection, BaseProcess], count: int) -> Iterator[Any]:
+def _in_order(
+    working: dict[Connection, BaseProcess],
+    tasks: Sequence[Callable[[], Any]],
+    taken: "Synchronized[int] | None",
+) -> Iterator[Any]:
     arrived: dict[int, tuple[Any, Exception | None]] = {}
-    for place in range(count):
+    for place in range(len(tasks)):
         while place not in arrived:
+            # A worker may have died holding the lock, so it is never waited for.
+            if taken and not wait(list(working), 0) and taken.get_lock().acquire(False):
+                own, taken.value = taken.value, taken.value + 1
+                taken.get_lock().release()
+                if own < len(tasks):
+                    try:
+                        arrived[own] = tasks[own](), None
+                    except Exception as failure:
+                        arrived[own] = None, failure
+                    continue
             for receiver in cast(list[Connection], wait(list(working))):
                 try:
                     arrived |= receiver.recv()

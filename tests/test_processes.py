@@ -38,6 +38,16 @@ def test_a_tasks_error_is_raised_in_its_turn():
             next(outcomes)
 
 
+def test_a_helping_parent_takes_what_is_left_and_raises_in_turn():
+    begun, helped = multiprocessing.Event(), multiprocessing.Event()
+    tasks = [lambda: begun.set() or helped.wait(30), lambda: 1 / 0, helped.set]
+    with in_processes(1, tasks, helping=True) as outcomes:
+        assert begun.wait(30)
+        assert next(outcomes) is True  # the only worker was held until the parent had done the other two
+        with pytest.raises(ZeroDivisionError):
+            next(outcomes)
+
+
 def test_an_interruption_does_not_wait_for_half_an_outcome():
     for pause in range(20):
         large = [partial(bytes, MORE_THAN_A_PIPE_HOLDS)] * 4

@@ -2,16 +2,36 @@
 
 import os
 import sys
+from contextlib import nullcontext
 from dataclasses import asdict
+from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from ecots.cli.console import check_out, progress_bar, show
 from ecots.cli.reading import Reading, changed_options, load
 from ecots.comparison.options import ComparisonOptions
+from ecots.errors import EcotsError
 from ecots.reading.options import ReadOptions
+
+if TYPE_CHECKING:
+    from ecots.data.record import Record
+
+
+def _records(
+    files: list[Path], weather: tuple[Path, ...], reading: ReadOptions, years: tuple[int, int] | None
+) -> tuple["Record", "Record | None"]:
+    """The samples by month, and any weather by day."""
+    samples = load(files, reading)
+    daily = load(weather, ReadOptions()) if weather else None
+    monthly = (samples.until(years[1]) if years else samples).record("month")
+    try:
+        return monthly, None if daily is None else daily.record("day")
+    except EcotsError as error:
+        raise EcotsError(f"Weather: {error}") from None
 
 
 def compare(
@@ -43,18 +63,34 @@ def compare(
     out
         A folder for the report and its tables, or one file that ends in .html, .docx or .xlsx.
     """
-    from ecots.comparison.standard import standard_comparison
+    # Both processes need `Record`, so it is loaded before they part.
+    import_module("ecots.data.record")
+    from ecots.processes import alongside
+    from ecots.reports.folder import SINGLE_FILES
 
     check_out(out)
-    samples = load(files, reading)
-    daily = load(weather, ReadOptions()) if weather else None
-    samples = samples.until(options.years[1]) if options.years else samples
+    read = partial(_records, files, weather, reading, options.years)
+    with nullcontext(read) if workers == 1 else alongside(read) as records:
+        from ecots.comparison.standard import standard_comparison
+        from ecots.reports.write import FORMATS
+
+        if drivers:
+            import_module("pygam")  # it takes as long to load as the files do to read
+        samples, daily = records()
+    formats = [single] if (single := SINGLE_FILES.get(out.suffix.lower())) else FORMATS
     if workers is None:
         # Elsewhere a worker takes longer to start than it saves.
         workers = min(len(os.sched_getaffinity(0)), 8) if sys.platform == "linux" else 1
     with progress_bar() as progress:
         result = standard_comparison(
-            samples, response, drivers, weather=daily, workers=workers, progress=progress, **asdict(options)
+            samples,
+            response,
+            drivers,
+            weather=daily,
+            workers=workers,
+            for_formats=formats,
+            progress=progress,
+            **asdict(options),
         )
     settings = {"response": response, "drivers": drivers, **asdict(options), **changed_options(reading)}
     show(result, out, [*files, *weather], settings)

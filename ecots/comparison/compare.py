@@ -1,12 +1,13 @@
 """Fit several models to the same rows and score them on held-out years."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ecots.comparison.carried import additive_of
 from ecots.comparison.evidence import Evidence
+from ecots.comparison.layout import drafts
 from ecots.comparison.options import ComparisonOptions
 from ecots.comparison.result import Comparison
 from ecots.comparison.rows import CommonRows
@@ -19,6 +20,8 @@ from ecots.models.between_years.model import BetweenYears
 from ecots.models.model import Model, ModelResult, SeriesModel
 from ecots.options import check_whole
 from ecots.phrases import listing
+from ecots.results.document import Block
+from ecots.results.images import load_png_writer
 from ecots.results.result import Progress, no_progress
 from ecots.reuse import reusing
 
@@ -114,7 +117,17 @@ def _check_baseline(failures: Mapping[str, str]) -> None:
         raise EcotsError(f"The baseline of trend and season cannot be fitted. {failures[BASELINE]}")
 
 
-def scored(evidence: Evidence, workers: int, progress: Progress) -> Comparison:
+def _report_begun(evidence: Evidence, formats: Collection[str]) -> dict[str, list[Block]]:
+    """Do the part of a report that needs no scores."""
+    if "word" in formats:
+        load_png_writer()
+    _ = evidence.without_suspects
+    return drafts(evidence)
+
+
+def scored(
+    evidence: Evidence, workers: int, progress: Progress, for_formats: Collection[str] = ()
+) -> Comparison:
     """Hold out each year in turn. Any other workers do that while this one makes the tests."""
     check_whole("workers", workers, 1, 1024)
     validation = CrossValidation(evidence.common, {name: evidence.models[name] for name in evidence.fits})
@@ -124,6 +137,7 @@ def scored(evidence: Evidence, workers: int, progress: Progress) -> Comparison:
     with validation.running(workers) as outcomes:
         evidence = evidence.tested()
         _ = evidence.table
+        drafted = _report_begun(evidence, for_formats) if for_formats else None
         for done, outcome in enumerate(outcomes, 1):
             progress("Predicting held-out years", done, len(validation.folds))
             for name, each in outcome.items():
@@ -133,4 +147,4 @@ def scored(evidence: Evidence, workers: int, progress: Progress) -> Comparison:
                     blind[name].append(each)
     _check_baseline(failures := {**unscored, **evidence.failures})
     predictions = {name: validation.joined(folds) for name, folds in blind.items() if name not in failures}
-    return Comparison(evidence, failures, predictions)
+    return Comparison(evidence, failures, predictions, drafted)

@@ -106,6 +106,7 @@ class Evidence:
             self, fits={k: v for k, v in self.fits.items() if k not in failures}, failures=failures
         )
 
+    @cached_property
     def without_suspects(self) -> pd.DataFrame | None:
         """The `table` as if no suspect value had been sampled; None if there is none."""
         common = self.common

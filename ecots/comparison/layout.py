@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ecots.comparison import charts
-from ecots.comparison.evidence import INSEPARABLE, OVERLAPPING
+from ecots.comparison.evidence import INSEPARABLE, OVERLAPPING, Evidence
 from ecots.comparison.scoring import BASELINE, earning
 from ecots.errors import EcotsError
-from ecots.models.gam.additive import SmoothingModel
-from ecots.models.gam.fit import TermsFit
+from ecots.models.gam.additive import AdditiveFit, SmoothingModel
 from ecots.models.gam.spline import SplineFit
 from ecots.models.links import LEVEL
 from ecots.models.model import ModelResult
@@ -162,17 +161,16 @@ def _by_method(comparison: "Comparison") -> list[Block]:
     return [Table("drivers", "Each driver in each method", methods, caption, shown, tones, most_rows=500)]
 
 
-def _repeats_others(name: str, comparison: "Comparison") -> bool:
+def _repeats_others(name: str, evidence: Evidence) -> bool:
     """Whether a model has nothing to show that the table of drivers and the other families do not."""
-    is_plain = isinstance(comparison.fits[name], RegressionFit | SplineFit)
-    return (is_plain or name in comparison.tests.chosen_first) and name != comparison.winner
+    return isinstance(evidence.fits[name], RegressionFit | SplineFit) or name in evidence.chosen_first
 
 
-def _family_charts(name: str, fit: ModelResult, comparison: "Comparison") -> list[Chart]:
+def _family_charts(fit: ModelResult, evidence: Evidence) -> list[Chart]:
     """A family's figures of the drivers that have some evidence, with each caption given once."""
-    linked = comparison.evidence.query("evidence != 'none'")["driver"]
+    linked = evidence.table.loc[evidence.table["evidence"] != "none", "driver"]
     names = [plain_name(driver) for driver in linked[linked.isin(fit.drivers()["driver"])]]
-    if not names or _repeats_others(name, comparison):
+    if not names:
         return []
     found, captions = [], set()
     for chart in fit.charts():
@@ -186,20 +184,24 @@ def _family_charts(name: str, fit: ModelResult, comparison: "Comparison") -> lis
 def _tests_side_by_side(fit: ModelResult) -> tuple[pd.DataFrame, str] | None:
     """`term, hypothesis, p, p_f, p_qf` for an additive or month-varying fit, and why any are absent."""
     model = getattr(fit, "model", None)
-    if not isinstance(model, SmoothingModel) or not isinstance(fit, TermsFit):
+    if not isinstance(model, SmoothingModel) or not isinstance(fit, AdditiveFit):
         return None
     try:
-        published = replace(model, method="published").fit_rows(fit.record, fit.rows).tests()
-        return fit.tests().merge(published[["term", "hypothesis", "p_f", "p_qf", "flag"]], "left"), ""
+        tests = fit.tests()
+        if fit.published is None:
+            published = replace(model, method="published").fit_rows(fit.record, fit.rows).published
+            found = published.tests(list(tests["term"]), list(tests["hypothesis"]))
+            tests = tests.join(found[["p_f", "p_qf", "flag"]])
+        return tests, ""
     except EcotsError as error:
         return fit.tables()["Tests"], f"The published method cannot be fitted here. {error}"
 
 
-def _family_tables(name: str, fit: ModelResult, comparison: "Comparison") -> list[Block]:
+def _family_tables(name: str, fit: ModelResult, evidence: Evidence) -> list[Block]:
     """The tables go into the files. The page shows only the published tests beside the calibrated ones."""
     others = [t for t in fit.keyed_tables() if t.name != "checks" and len(t.data)]
     blocks: list[Block] = []
-    if name not in comparison.tests.chosen_first and (both := _tests_side_by_side(fit)):
+    if name not in evidence.chosen_first and (both := _tests_side_by_side(fit)):
         others = [table for table in others if table.name != "tests"]
         tests, problem = both
         headings = {"term": "Term", "hypothesis": "Hypothesis", "p": "Calibrated p"}
@@ -219,6 +221,20 @@ def _family_tables(name: str, fit: ModelResult, comparison: "Comparison") -> lis
     return blocks
 
 
+def _family_blocks(name: str, evidence: Evidence, *, in_full: bool) -> list[Block]:
+    fit = evidence.fits[name]
+    own: list[Block] = [Bullets(fit.findings()), *_family_charts(fit, evidence)] if in_full else []
+    return [*own, *_family_tables(name, fit, evidence)]
+
+
+def drafts(evidence: Evidence) -> dict[str, list[Block]]:
+    """Each family's part of the report, as far as it can be made before any model is scored."""
+    names = [name for name in evidence.fits if name != BASELINE]
+    return {
+        name: _family_blocks(name, evidence, in_full=not _repeats_others(name, evidence)) for name in names
+    }
+
+
 def _family(name: str, fit: ModelResult, comparison: "Comparison", told: set[str]) -> Section:
     notes = [note for note in fit.notes if note not in told]
     told.update(notes)
@@ -226,13 +242,11 @@ def _family(name: str, fit: ModelResult, comparison: "Comparison", told: set[str
     if name in comparison.tests.chosen_first and name == comparison.winner:
         caution = "These lags were picked from the same data, so the p-values below are too small."
         blocks.append(Paragraph(f"{caution} The held-out score, which repeats the choice, is fair."))
-    blocks += [
-        Bullets([] if _repeats_others(name, comparison) else fit.findings()),
-        *_family_charts(name, fit, comparison),
-        *_family_tables(name, fit, comparison),
-        Bullets(notes, "notes"),
-    ]
-    return Section(name, blocks)
+    if name == comparison.winner and _repeats_others(name, comparison.tests):
+        blocks += _family_blocks(name, comparison.tests, in_full=True)
+    else:
+        blocks += comparison.drafts[name]
+    return Section(name, [*blocks, Bullets(notes, "notes")])
 
 
 def _residuals(comparison: "Comparison") -> Section:

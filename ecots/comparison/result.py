@@ -24,7 +24,7 @@ from ecots.models.sizes import plain_name
 from ecots.numerics.censoring import Bounded
 from ecots.phrases import counted
 from ecots.results.chart import Chart
-from ecots.results.document import FirstPage, Section
+from ecots.results.document import Block, FirstPage, Section
 from ecots.results.labels import titled
 from ecots.results.result import Result
 from ecots.results.table import Table
@@ -32,11 +32,12 @@ from ecots.results.table import Table
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Result):
-    """`failures` holds the reason for each model that is not scored."""
+    """`failures` holds the reason for each model that is not scored; `drafted`, any `drafts` made early."""
 
     tests: Evidence
     failures: Mapping[str, str]
     blind: Mapping[str, Blind]
+    drafted: Mapping[str, list[Block]] | None = None
 
     @property
     def common(self) -> CommonRows:
@@ -131,7 +132,7 @@ class Comparison(Result):
 
     @cached_property
     def verdict(self) -> Verdict:
-        return Verdict(self.tests, self.tests.without_suspects())
+        return Verdict(self.tests, self.tests.without_suspects)
 
     def what_if(self, *scenarios: str) -> WhatIf:
         """The response under lasting changes such as "tp -30%"; see any fit's `what_if`.
@@ -186,6 +187,11 @@ class Comparison(Result):
         shown = [*charts.claims_chart(verdict), charts.response_chart(common)]
         title = titled(common.record.place, f"what drives {plain_name(self.response)}?")
         return FirstPage(title, common.period, [*findings, overview.state(common)], shown, verdict.cautions())
+
+    @cached_property
+    def drafts(self) -> Mapping[str, list[Block]]:
+        """Each family's findings, figures and tables."""
+        return layout.drafts(self.tests) if self.drafted is None else self.drafted
 
     def sections(self) -> list[Section]:
         return layout.sections(self)

@@ -106,13 +106,14 @@ class CrossValidation:
 
     @contextmanager
     def running(self, workers: int) -> Iterator[Iterator[dict[str, Blind | str]]]:
-        """The folds' outcomes in order. With several `workers` they are worked on from the start."""
+        """The folds' outcomes in order. Any other `workers` start at once, and this one joins in later."""
         numbers = range(len(self.folds))
         if workers == 1:
             yield map(self.fold, numbers)
             return
         _ = self._usable, self._at_usual_values  # worked out once, for every worker to inherit
-        with in_processes(workers, [partial(self.fold, number) for number in numbers]) as outcomes:
+        tasks = [partial(self.fold, number) for number in numbers]
+        with in_processes(workers - 1, tasks, helping=True) as outcomes:
             yield outcomes
 
     def joined(self, outcomes: list[Blind]) -> Blind:

@@ -1,6 +1,6 @@
 """The comparison that `ecots compare` runs: every family, from a response and a list of drivers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from ecots.comparison.carried import CarriedLags, SharedTransfer, additive_of, baseline_formula, varying_of
@@ -39,6 +39,7 @@ def standard_comparison(
     *,
     weather: Data | None = None,
     workers: int = 1,
+    for_formats: Collection[str] = (),
     progress: Progress = no_progress,
     **options: Any,
 ) -> Comparison:
@@ -49,7 +50,8 @@ def standard_comparison(
     additive and month-varying model. With `weather`, its `variables` (by default all of them) are searched
     over `windows` days before each sample. `Joint` says which way each link runs, and `BetweenYears` whether
     it holds from year to year; a record with one value a year has only that. The `options` are those of
-    `ComparisonOptions`, and `workers` is as in `compare`.
+    `ComparisonOptions`, and `workers` is as in `compare`. If a report is to follow, naming its formats in
+    `for_formats` has it begun while the other workers are busy.
 
     >>> import ecots
     >>> samples = ecots.simulate.lake(years=8).samples
@@ -65,7 +67,7 @@ def standard_comparison(
         models[Spline.label] = Spline(additive_of(response, terms).formula)
         models["Lagged additive"] = CarriedLags(transfer.formula, transfer, by_month=False)
         models["Lagged month-varying"] = CarriedLags(transfer.formula, transfer, by_month=True)
-    return scored(fitted(models | searches, common), workers, progress)
+    return scored(fitted(models | searches, common), workers, progress, for_formats)
 
 
 @reusing()

@@ -32,7 +32,10 @@ def t_mixture_quantile(
     >>> t_mixture_quantile(np.zeros((1, 1)), np.ones((1, 1)), np.ones(1), 10, 0.025).round(3).tolist()
     [-2.228]
     """
-    own = centres + scales * stdtrit(df, tail)
+    # Quantiles are slow, and few of these differ.
+    (dfs, of_df), (tails, of_tail) = (np.unique(each, return_inverse=True) for each in (df, tail))
+    quantiles = stdtrit(dfs[:, None], tails)[of_df.reshape(np.shape(df)), of_tail.reshape(np.shape(tail))]
+    own = centres + scales * quantiles
     low, high, quantile = own.min(axis=0), own.max(axis=0), weights @ own
     for _ in range(60):
         t = (quantile - centres) / scales
@@ -135,7 +138,9 @@ def exact_tail(values: Floats, counts: Floats) -> float:
     for start in np.arange(0, 40, step * _POINTS_AT_ONCE):
         u = start + step * (np.arange(_POINTS_AT_ONCE) + 0.5)
         s = saddle + 1j * width * np.sinh(u)
-        terms = np.exp(-np.log(1 - 2 * np.outer(s, values)) @ counts / 2) / s * width * np.cosh(u)
+        factors = 1 - 2 * np.outer(s, values)
+        logs = np.log(np.abs(factors)) @ counts + 1j * (np.angle(factors) @ counts)  # a complex log is slow
+        terms = np.exp(-logs / 2) / s * width * np.cosh(u)
         total += terms.real.sum()
         if abs(terms[-1]) <= 1e-10 * step * abs(total):
             break

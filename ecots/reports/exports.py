@@ -17,10 +17,10 @@ def _inert(cell: Any) -> Any:
 
 def csv_file(table: pd.DataFrame) -> bytes:
     """UTF-8 that a spreadsheet opens rightly. Text that it would run as a formula gains an apostrophe."""
-    safe = table.rename(columns=_inert)
+    safe = table.set_axis([_inert(name) for name in table.columns.tolist()], axis=1)
     for name, kind in safe.dtypes.items():
-        if kind.kind == "O":
-            safe[name] = safe[name].map(_inert)
+        if kind.kind == "O" and (cells := safe[name].tolist()) != (inert := list(map(_inert, cells))):
+            safe[name] = inert
     return str(safe.to_csv(index=False, lineterminator="\n")).encode("utf-8-sig")
 
 
@@ -30,7 +30,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, pd.DataFrame):
-        return _plain(value.to_dict("records"))
+        names = list(map(str, value.columns.tolist()))
+        return [dict(zip(names, map(_plain, row), strict=True)) for row in value.to_numpy(object).tolist()]
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | np.ndarray):

@@ -4,7 +4,7 @@ import io
 import struct
 from collections import Counter
 from collections.abc import Sequence
-from itertools import count, groupby
+from itertools import groupby
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
@@ -72,7 +72,7 @@ class _Writer:
         footer[:] = _parsed(_paragraph(numbered, "Note"))
         # The body is gathered as XML: python-docx searches the whole file for each thing that it adds.
         self.body: list[str] = []
-        self.picture_numbers = count(1)
+        self.pictures: dict[str, bytes] = {}
         self.captions: Counter[str] = Counter()
         self.listed: list[tuple[int, str]] = []
 
@@ -84,7 +84,7 @@ class _Writer:
         with ZipFile(stamped) as source, ZipFile(plain, "w") as target:
             for name in source.namelist():
                 packing = ZIP_STORED if name.endswith(".png") else ZIP_DEFLATED
-                target.writestr(ZipInfo(name), source.read(name), packing, 1)
+                target.writestr(ZipInfo(name), self.pictures.get(name) or source.read(name), packing, 1)
         return plain.getvalue()
 
     def _set_styles(self) -> None:
@@ -179,9 +179,11 @@ class _Writer:
 
     def _drawing(self, chart: Chart, width: int) -> str:
         render(chart, ["png"])
-        # python-docx's own way to add a picture hashes all the earlier ones each time.
-        number, png = next(self.picture_numbers), chart.images["png"]
-        part = Part(PackURI(f"/word/media/figure{number}.png"), "image/png", png)
+        # python-docx's own way to add a picture hashes all the earlier ones each time, and would compress it
+        # again. So its part stays empty until the file is saved.
+        name = f"word/media/figure{(number := len(self.pictures) + 1)}.png"
+        self.pictures[name] = png = chart.images["png"]
+        part = Part(PackURI(f"/{name}"), "image/png", b"")
         link = self.file.part.rels.add_relationship(RELATIONSHIP_TYPE.IMAGE, part, f"figure{number}").rId
         across, down = struct.unpack(">II", png[16:24])
         shape = down / across

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from html import escape
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,11 @@ def sketched(chart: Chart) -> Sketch | None:
     except (AttributeError, KeyError, TypeError, ValueError):  # a real fault is raised again by matplotlib
         return None
     return None if chart.projection else sketch
+
+
+def load_png_writer() -> None:
+    """Load matplotlib ahead of time, so that copies of this process need not each do so."""
+    import_module("ecots.results.raster")
 
 
 def render(chart: Chart, kinds: Sequence[ImageKind]) -> None:

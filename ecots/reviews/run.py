@@ -15,6 +15,7 @@ from ecots.processes import terminable
 from ecots.reports.folder import RESULTS_FILE, check_destination
 from ecots.reports.provenance import provenance
 from ecots.reports.write import FORMATS, chosen_formats
+from ecots.results.images import load_png_writer
 from ecots.results.result import Progress, no_progress
 from ecots.reviews.changes import compared_with, is_from_earlier_release
 from ecots.reviews.config import Config
@@ -101,6 +102,8 @@ def review(
     # The figures of a large review are drawn with each site's own report, and so are never all held at once.
     drawn_now = None if not pages or is_large([job.record.site for job in jobs]) else pages
     effort = len(jobs) * (1 + _EFFORT_OF_FIGURES * bool(pages)) + len(tasks) * _EFFORT_OF_STUDY
+    if "word" in pages:
+        load_png_writer()
     with terminable(), start_workers(workers or workers_for(effort), scheduler, progress) as team:
         # The studies are the longest tasks, so they start first.
         work: list[Callable[[], Any]] = [

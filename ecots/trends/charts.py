@@ -83,12 +83,10 @@ def monthly_table(analysis: Analysis) -> pd.DataFrame:
 
 def trend_chart(analysis: Analysis) -> Chart:
     plan, table, smooth = analysis.plan, monthly_table(analysis), analysis.answers.smooth
+    is_beyond = not all(np.isnan(table[name].to_numpy()).all() for name in ("limit", "cap"))
     keys = {
         "Points are monthly means.": True,
-        "Triangles are results beyond a limit, at that limit.": table[["limit", "cap"]]
-        .notna()
-        .to_numpy()
-        .any(),
+        "Triangles are results beyond a limit, at that limit.": is_beyond,
         "Zeros stand at the least that is usually measured.": analysis.scaled.zero_limit,
         f"The line is the smooth trend, with its {100 * plan.level:g}% interval.": analysis.smooth,
         "It is thick where it is clearly changing.": smooth.periods,
@@ -218,9 +216,9 @@ def year_chart(analysis: Analysis) -> Chart | None:
     for place, column in enumerate(columns):
         if len(values := usual[~np.isnan(usual[:, column]), column]) > 2:
             envelope[place] = np.quantile(values, [0.1, 0.5, 0.9])
-    table = pd.DataFrame(envelope, columns=["p10", "median", "p90"])
-    table.insert(0, "month", [MONTHS[month - 1] for month in grid.calendar_months[columns]])
-    table.insert(1, "value", shown[-1, columns])
+    months = [MONTHS[month - 1] for month in grid.calendar_months[columns]]
+    ends = dict(zip(["p10", "median", "p90"], envelope.T, strict=True))
+    table = pd.DataFrame({"month": months, "value": shown[-1, columns], **ends})
     caption = f"Points are {plan.year}."
     if not np.isnan(envelope).all():
         years = grid.years[rows][~np.isnan(usual).all(axis=1)]
@@ -236,9 +234,7 @@ def status_chart(analysis: Analysis) -> Chart | None:
     if status.mean is None or status.first_year is None:
         return None
     years = np.arange(min(*analysis.status_figures, status.first_year), plan.year + 1)
-    table = pd.DataFrame(
-        {"year": years, "figure": [analysis.status_figures.get(year, np.nan) for year in years.tolist()]}
-    )
+    table = {"year": years, "figure": [analysis.status_figures.get(year, np.nan) for year in years.tolist()]}
     for name, value in (
         ("status", status.mean.value),
         ("lower", status.mean.lower),
@@ -248,7 +244,7 @@ def status_chart(analysis: Analysis) -> Chart | None:
     return Chart(
         "status",
         _title(analysis, "status"),
-        table,
+        pd.DataFrame(table),
         partial(draw_status, log=plan.log, limits=status.limits, classes=status.classes),
         y_label=_axis_label(analysis),
         caption=f"Points are each year's {status.statistic} ({season_name(status.season)}). The bar is "
@@ -339,9 +335,9 @@ def draw_status(
     axes.plot(
         years, _visible(table["figure"].to_numpy(), log), "o-", color=INK, markersize=2.8, linewidth=0.6
     )
-    window = table[table["status"].notna()]
-    edges = np.array([years[-1] - len(window) + 0.6, years[-1] + 0.4])
-    level, lower, upper = (np.full(2, window[name].max()) for name in ("status", "lower", "upper"))
+    window = ~np.isnan(table["status"].to_numpy())
+    edges = np.array([years[-1] - window.sum() + 0.6, years[-1] + 0.4])
+    level, lower, upper = (table[name].to_numpy()[[-1, -1]] for name in ("status", "lower", "upper"))
     axes.plot(edges, level, color=BLUE, linewidth=2.2, solid_capstyle="butt")
     _shade(axes, edges, lower, upper, log)
     axes.set_xlim(years[0] - 0.5, years[-1] + 0.5)

@@ -1,6 +1,7 @@
 import os
 import pickle
 import sys
+import time
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,12 @@ def test_a_model_with_no_driver_gains_nothing(short_lake):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker inherits the patch")
 def test_a_lost_worker_is_a_clear_error(short_lake, monkeypatch):
-    monkeypatch.setattr("ecots.comparison.scoring.CrossValidation.fold", lambda *_: os._exit(1))
+    parent = os.getpid()
+
+    def fold(*_):
+        return os._exit(1) if os.getpid() != parent else time.sleep(0.2) or {}
+
+    monkeypatch.setattr("ecots.comparison.scoring.CrossValidation.fold", fold)
     with pytest.raises(EcotsError, match="A worker was ended"):
         compare([TRUE_MODEL], short_lake.samples, workers=2)
 
@@ -84,6 +90,14 @@ def test_workers_change_nothing(short_lake):
     one, two = (compare([TRUE_MODEL], short_lake.samples, workers=count) for count in (1, 2))
     pd.testing.assert_frame_equal(one.gains, two.gains, check_exact=True)
     assert one.summary() == two.summary()
+
+
+def test_a_report_begun_early_is_the_same(short_lake, tmp_path):
+    pages = []
+    for options in {}, {"workers": 2, "for_formats": ["html"]}:
+        found = ecots.standard_comparison(short_lake.samples, "log(chl)", ["log(srp)"], folds=2, **options)
+        pages.append(ecots.write_report(found, tmp_path / f"{len(pages)}.html").read_bytes())
+    assert pages[0] == pages[1]
 
 
 def test_reusing_work_changes_nothing(short_lake, monkeypatch):

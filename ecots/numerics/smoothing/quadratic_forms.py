@@ -53,7 +53,9 @@ def eigenvalues(reduced: Backfit, full: Backfit) -> tuple[Floats, Floats]:
     sides = []
     for fit in (reduced, full):
         sides += [fit.basis, errors.times_covariance(fit.weights.T)]
-    triangle = np.linalg.qr(errors.whiten(np.hstack(sides)), mode="r")
+    triangle = errors.whiten(np.hstack(sides))
+    if len(triangle) > triangle.shape[1]:
+        triangle = np.asarray(np.linalg.qr(triangle, mode="r"))
     left0, right0, left1, right1 = np.hsplit(triangle, np.cumsum([side.shape[1] for side in sides[:-1]]))
     identity = np.eye(len(triangle))
     residual0, residual1 = identity - left0 @ right0.T, identity - left1 @ right1.T
