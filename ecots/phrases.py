@@ -30,7 +30,7 @@ def listing(items: Iterable[object], last: str = "and", most: int = 12) -> str:
     ('a, b and c', 'a, b and 2 more')
     """
     words = [str(item) for item in items]
-    if len(words) > most:
+    if len(words) > most + 1:  # to name the last is as short as "1 more"
         words = [*words[:most], f"{len(words) - most:,} more"]
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
@@ -45,7 +45,7 @@ def number(value: float, digits: int = 3) -> str:
         return "n/a" if math.isnan(value) else str(value)
     if abs(value) < 1e-14:  # what rounding leaves of a zero
         return "0"
-    magnitude = math.floor(math.log10(abs(value)))
+    magnitude = int(f"{value:.{digits - 1}e}".partition("e")[2])  # once rounded: 9.996 is 10.0
     if not -8 < magnitude < 9:
         return f"{value:.{digits - 1}e}"
     return f"{value:.{max(digits - 1 - magnitude, 0)}f}"
@@ -61,10 +61,10 @@ def amount(value: float, unit: str = "", digits: int = 2) -> str:
 
 def percent(value: float) -> str:
     """
-    >>> percent(57.3), percent(-4.77)
-    ('57%', '-4.8%')
+    >>> percent(57.3), percent(-4.77), percent(9.97), percent(-0.01)
+    ('57%', '-4.8%', '10%', '0.0%')
     """
-    return f"{value:,.0f}%" if abs(value) >= 10 else f"{value:.1f}%"
+    return f"{value:,.0f}%" if abs(value) >= 9.95 else f"{value:z.1f}%"
 
 
 def chance(value: float) -> str:

@@ -22,7 +22,9 @@ def demo(*, out: Path = Path("ecots-demo"), seed: int = 0) -> None:
     files = simulate.lake(seed=seed).files()
     write_folder(out / "data", [(name, text.encode()) for name, text in files.items()])
     samples, weather = (out / "data" / name for name in files)
-    print("\n".join(["This lake is simulated. The truth, to hold the report against:", *simulate.TRUTH, ""]))
+    scatter = "Estimates scatter about the truth, and one 95% interval in twenty misses it: try other seeds."
+    opening = "This lake is simulated. The truth, to hold the report against:"
+    print("\n".join([opening, *simulate.TRUTH, scatter, ""]))
     drivers = ("log(srp)", "log(daphnia)", "temp", "log(no3)")
     reading = ReadOptions(site_name="A simulated lake")
     compare([samples], response="log(chl)", drivers=drivers, weather=(weather,), out=out, reading=reading)

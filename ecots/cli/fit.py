@@ -73,6 +73,9 @@ def _given(options: ModelOptions | FollowUps) -> dict[str, Any]:
     return {name: value for name, value in asdict(options).items() if value is not None}
 
 
+_NESTED = {"regression", "additive", "varying", "spline"}
+
+
 def _check(then: FollowUps, family: str) -> None:
     if family != "transfer" and (then.forecast or then.ahead is not None):
         raise EcotsError("--forecast and --ahead are for --model transfer. Use --predict with other models.")
@@ -80,6 +83,11 @@ def _check(then: FollowUps, family: str) -> None:
         raise EcotsError("--against-model needs --against, the smaller model's formula.")
     if then.against and "transfer" in (family, then.against_model):
         raise EcotsError("--against cannot test a transfer function. Its drivers' p-values are in the fit.")
+    if then.against and (others := {family, then.against_model or family} - _NESTED):
+        raise EcotsError(
+            f"--against cannot test a {min(others)} model, only a regression, additive or varying one. "
+            "Leave it out: the fit gives each driver's p-value."
+        )
     if then.what_if_months and not then.what_if:
         raise EcotsError('--what-if-months needs --what-if, as in --what-if "tp -30%".')
     for scenario in then.what_if or ():

@@ -63,12 +63,12 @@ def claims_chart(verdict: Verdict) -> list[Chart]:
     if not claims:
         return []
     table = pd.DataFrame([claim.usual_sizes() for claim in claims], columns=["estimate", "lower", "upper"])
-    table.insert(0, "link", [f"{capitalised(plain_name(c.driver))}\n{c.when}" for c in claims])
+    table.insert(0, "link", [f"{capitalised(plain_name(c.driver))} {c.rise}\n{c.when}" for c in claims])
     table["is_clear"] = [claim.is_clear for claim in claims]
     unit, response = claims[0].scale.suffix.strip(), plain_name(verdict.evidence.response)
     caption = (
-        f"How {response} differs when a driver is above its usual level by an ordinary amount (one standard "
-        "deviation). Lines show the likely range."
+        f"The change in {response} that goes with the rise shown, which is an ordinary one for each, so that "
+        "the bars can be compared. Lines show the likely range."
         + " Pale bars could be chance."
         * (not table["is_clear"].all())
     )
@@ -125,7 +125,12 @@ def draw_coverage(axes: "Axes", table: pd.DataFrame) -> None:
 
 
 def coverage_chart(common: CommonRows) -> Chart:
-    return Chart("coverage", "Coverage by year and month", common.coverage(), draw_coverage, wide=True)
+    caption = (
+        f"The response is {plain_name(common.formula.response)}. A driver is filled where it had no sample "
+        "and was estimated."
+    )
+    title = "Coverage by year and month"
+    return Chart("coverage", title, common.coverage(), draw_coverage, caption=caption, wide=True)
 
 
 def draw_series(axes: "Axes", table: pd.DataFrame, log: bool, target: float | None = None) -> None:
@@ -172,7 +177,8 @@ def response_chart(common: CommonRows) -> Chart:
     table = pd.concat(
         [_series(common, text, common.answered).assign(is_year=False), years], ignore_index=True
     )
-    return replace(_series_chart(common, text, table, common.options.target), wide=True)
+    chart = _series_chart(common, text, table, common.options.target)
+    return replace(chart, caption=f"Each grey point is one {common.noun}. {chart.caption}".strip(), wide=True)
 
 
 def driver_charts(common: CommonRows) -> list[Chart]:

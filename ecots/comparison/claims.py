@@ -9,9 +9,9 @@ from ecots.comparison.evidence import BOTH, FOLLOWS, LEADS, Evidence
 from ecots.models.between_years.result import BETWEEN_YEARS
 from ecots.models.joint.model import Joint
 from ecots.models.links import LEVEL, round_step
-from ecots.models.sizes import NaturalScale, plain_name
+from ecots.models.sizes import NaturalScale, plain_name, without_log
 from ecots.models.usual import usual_values
-from ecots.phrases import lag_words, p_phrase
+from ecots.phrases import amount, lag_words, p_phrase
 from ecots.results.labels import agreeing
 
 SUPPORTED = ("clear", "weak")
@@ -49,6 +49,15 @@ class Claim:
         text = scale.sentence(self.slope[0], self.when * (self.when != BETWEEN_YEARS), step)
         text = text if named else text.replace(f"doubling {name}", f"doubling {agreeing(name, 'it')}", 1)
         return text + f" ({figures})" * (not plain)
+
+    @property
+    def rise(self) -> str:
+        """One `spread` of the driver, such as "+33%" or "+1.2 °C"."""
+        base = without_log(self.driver)[1]
+        if not base:
+            return f"+{amount(self.spread, self.scale.driver_unit)}"
+        factor = base**self.spread
+        return f"+{factor - 1:.0%}" if factor < 2 else f"×{amount(factor)}"
 
     def usual_sizes(self) -> list[float]:
         """The change in the response, with its interval, when the driver is one `spread` above its usual."""

@@ -9,12 +9,13 @@ from ecots.comparison import charts
 from ecots.comparison.evidence import INSEPARABLE, OVERLAPPING, Evidence
 from ecots.comparison.scoring import BASELINE, earning
 from ecots.errors import EcotsError
+from ecots.models.between_years.presentation import OVERLAP
 from ecots.models.gam.additive import AdditiveFit, SmoothingModel
 from ecots.models.gam.spline import SplineFit
 from ecots.models.links import LEVEL
 from ecots.models.model import ModelResult
 from ecots.models.regression import RegressionFit
-from ecots.models.sizes import plain_name
+from ecots.models.sizes import plain_name, with_plain_drivers
 from ecots.phrases import counted, p_phrase, probability
 from ecots.results.chart import Chart
 from ecots.results.document import Block, Bullets, Paragraph, Section
@@ -31,26 +32,40 @@ _FAMILY_CHARTS = {"components", "coefficients", "lags", "map", "randomisation", 
 _MOST_ROWS_IN_A_FILE = 1000
 
 
+def costs_table(comparison: "Comparison", title: str) -> Table:
+    common = comparison.common
+    costs, name = common.costs(), plain_name(comparison.response)
+    shown = (
+        with_plain_drivers(costs)
+        .iloc[:, :4]
+        .set_axis(["Driver", "Measured", "Filled", "Still missing"], axis=1)
+    )
+    caption = (
+        f"Of the {common.noun}s with a sample of {name}. The notes may count more filled, since lags reach "
+        "back to others."
+    )
+    return Table("costs", title, costs, caption, shown)
+
+
 def _data(comparison: "Comparison") -> Section:
-    common, noun = comparison.common, comparison.common.noun
-    used, answered, costs = int(common.rows.sum()), int(common.answered.sum()), common.costs()
-    which = f"all {used:,}" if used == answered else f"the {used:,} that have every driver at every lag"
-    lead = f"Of the {counted(answered, noun)} with {comparison.response}, the models are scored on {which}."
-    shown = costs.iloc[:, :4].set_axis(["Driver", "Measured", "Filled", "Still missing"], axis=1)
+    common, name = comparison.common, plain_name(comparison.response)
+    used, answered = int(common.rows.sum()), int(common.answered.sum())
+    sampled = f"{counted(answered, common.noun)} with a sample of {name}"
+    lead = f"Of the {sampled}, the models are scored on the {used:,} that have every driver at every lag."
     blocks: list[Block] = [
-        Paragraph(lead),
+        Paragraph(f"The models are scored on all {sampled}." if used == answered else lead),
         *[charts.coverage_chart(common)] * (not common.is_yearly),
-        Table("costs", "What each driver costs", costs, f"{noun.capitalize()}s with the response.", shown),
+        costs_table(comparison, "What each driver costs"),
     ]
     return Section("Data", blocks)
 
 
 def _earners(gains: pd.DataFrame, model: str) -> str:
     rows = earning(gains, model).itertuples()
-    return ", ".join(f"{plain_name(str(row.driver))} {100 * row.gain:.0f}" for row in rows)
+    return ", ".join(f"{plain_name(str(row.driver))} {row.gain:.0%}" for row in rows)
 
 
-def _scoreboard(comparison: "Comparison") -> Section:
+def scoreboard_table(comparison: "Comparison") -> Table:
     board = comparison.scoreboard
     rivals = board["gain"].notna() & (board["model"] != BASELINE)
     reading = pd.Series("No clear gain", board.index)
@@ -74,10 +89,15 @@ def _scoreboard(comparison: "Comparison") -> Section:
     }
     caption = (
         f"Error in {comparison.response} on years that the model had not seen. The gain is the share of "
-        "squared error that its drivers save, beside the same model without them."
+        "squared error that its drivers save, beside the same model without them. The best model has the "
+        "least error, and need not have the most gain."
     )
+    return Table("scoreboard", "Held-out error", board, caption, shown, tones)
+
+
+def _scoreboard(comparison: "Comparison") -> Section:
     tables = [
-        Table("scoreboard", "Held-out error", board, caption, shown, tones),
+        scoreboard_table(comparison),
         Table("gains", "What each driver earns", comparison.gains, most_rows=0),
     ]
     return Section("Scoreboard", [Paragraph(comparison.on_models()), *tables])
@@ -85,13 +105,12 @@ def _scoreboard(comparison: "Comparison") -> Section:
 
 def _with_p(word: str, p: float) -> str:
     words = {INSEPARABLE: "cannot be told from the trend", OVERLAPPING: "overlaps another driver"}
+    words |= {"none": "could be chance"} if p < LEVEL else {}
     return f"{words.get(word, word)} ({p_phrase(p)})" if word else ""
 
 
-def _drivers(comparison: "Comparison") -> Section:
+def evidence_table(comparison: "Comparison") -> Table:
     overall, step = comparison.evidence, comparison.common.record.step
-    if overall.empty:
-        return Section("Drivers", [Paragraph("No model with a driver could be fitted.")])
     summary = pd.DataFrame(
         {
             "Driver": [capitalised(plain_name(driver)) for driver in overall["driver"]],
@@ -109,15 +128,15 @@ def _drivers(comparison: "Comparison") -> Section:
         "Evidence is clear if it stands after allowing for every driver, method and time scale tried, and "
         "weak if it does only for that driver's own. The p-values in brackets are not adjusted."
     )
+    shown = summary.loc[:, (summary != "").any()]
+    return Table("evidence", "Evidence over all methods", overall, about, shown, marked)
+
+
+def _drivers(comparison: "Comparison") -> Section:
+    if comparison.evidence.empty:
+        return Section("Drivers", [Paragraph("No model with a driver could be fitted.")])
     blocks: list[Block] = [
-        Table(
-            "evidence",
-            "Evidence over all methods",
-            overall,
-            about,
-            summary.loc[:, (summary != "").any()],
-            marked,
-        ),
+        evidence_table(comparison),
         *charts.links_chart(comparison.verdict),
         *charts.yearly_charts(comparison.tests)[:2],
     ]
@@ -132,7 +151,7 @@ def _by_method(comparison: "Comparison") -> list[Block]:
         scale = comparison.tests.scale(row.driver)
         rows.append(
             {
-                "Driver": row.driver,
+                "Driver": capitalised(plain_name(str(row.driver))),
                 "Method": row.method,
                 "Lag": row.lag,
                 "Sign": "▲" if row.lower > 0 else "▼" if row.upper < 0 else "unclear",
@@ -238,7 +257,9 @@ def drafts(evidence: Evidence) -> dict[str, list[Block]]:
 def _family(name: str, fit: ModelResult, comparison: "Comparison", told: set[str]) -> Section:
     notes = [note for note in fit.notes if note not in told]
     told.update(notes)
-    blocks: list[Block] = [Paragraph(f"Formula: {fit.formula.text}")]
+    blocks: list[Block] = [Paragraph(f"Formula: {fit.formula.text}")] * ("~" in fit.formula.text)
+    if _repeats_others(name, comparison.tests):
+        blocks.append(Paragraph("Its results are in the scoreboard and the table of methods."))
     if name in comparison.tests.chosen_first and name == comparison.winner:
         caution = "These lags were picked from the same data, so the p-values below are too small."
         blocks.append(Paragraph(f"{caution} The held-out score, which repeats the choice, is fair."))
@@ -277,10 +298,11 @@ def _residuals(comparison: "Comparison") -> Section:
 def _methods(comparison: "Comparison") -> Section:
     blocks: list[Block] = [Paragraph(text) for text in comparison.methods()]
     told: set[str] = set()
-    others: dict[str, ModelResult | None] = {"Joint model": comparison.joint}
-    others |= {f"Between years, {driver}": fit for driver, fit in comparison.between_years.items()}
-    for name, fit in {**comparison.fits, **others}.items():
-        if fit and name != BASELINE and (new := [text for text in fit.methods() if text not in told]):
+    groups = {name: [fit] for name, fit in comparison.fits.items() if name != BASELINE}
+    groups.setdefault("Joint model", [comparison.joint] if comparison.joint else [])
+    groups.setdefault("Between years", []).extend(comparison.between_years.values())
+    for name, fits in groups.items():
+        if new := list(dict.fromkeys(text for fit in fits for text in fit.methods() if text not in told)):
             told.update(new)
             blocks.append(Section(name, [Paragraph(text) for text in new]))
     return Section("Methods", blocks, appendix=True)
@@ -295,7 +317,7 @@ def _testing_models(comparison: "Comparison") -> list[Block]:
         overlap = pd.concat([fit.overlap() for fit in fits], ignore_index=True)
         levels = pd.concat([fit.levels().set_index("year") for fit in fits], axis=1).sort_index()
         tables = [
-            Table("overlap", "Overlap with the trend", overlap),
+            Table("overlap", "Overlap with the trend", overlap, OVERLAP),
             Table(
                 "levels",
                 "Yearly levels",

@@ -14,6 +14,7 @@ from ecots.models.usual import completed
 from ecots.phrases import amount, counted, listing, span
 from ecots.results.labels import capitalised, label
 from ecots.trends.plain import PlainWords
+from ecots.trends.status import TROPHIC_WORDS, indicator_named, trophic_index, trophic_state, unit_factor
 from ecots.trends.trend import trend
 
 # A spell is worth setting beside the present one if they differ by this many standard deviations of years.
@@ -50,7 +51,16 @@ def state(common: CommonRows) -> str:
     sentence = f"{'It' if course else capitalised(units.name)} was typically {now}"
     if abs(means[then] - means[-1]) > _NOTABLE * levels.std():
         sentence += f", against {was}, its {'highest' if means[then] > means[-1] else 'lowest'} spell"
-    return " ".join([*course, f"{sentence}."])
+    return " ".join([*course, f"{sentence}.", *_trophic(units, float(units.of(means[-1])))])
+
+
+def _trophic(units: OwnUnits, level: float) -> list[str]:
+    """What the level says of the water, by Carlson's index, where the variable and its unit allow."""
+    kind = indicator_named(units.variable)
+    if not (kind and level > 0 and (factor := unit_factor(kind, units.unit))):
+        return []
+    state = trophic_state(trophic_index(kind, factor * level))
+    return [f"At its recent level the water counts as {TROPHIC_WORDS[state]} ({state})."]
 
 
 def worth(common: CommonRows, board: pd.DataFrame, winner: str | None) -> str:
@@ -59,8 +69,11 @@ def worth(common: CommonRows, board: pd.DataFrame, winner: str | None) -> str:
         name = plain_name(common.formula.response)
         return f"The drivers do not clearly help to predict {name} in a year held back as a test."
     gain = board.set_index("model").loc[winner, "gain"]
-    usual = "the trend leaves" if common.is_yearly else "trend and season leave"
-    return f"In years held back as a test, the drivers explain about {gain:.0%} of what {usual} unexplained."
+    usual = "the trend does" if common.is_yearly else "season and trend do"
+    return (
+        f"Tried on years held back as a test, the links explain about {gain:.0%} of the ups and downs that "
+        f"{usual} not."
+    )
 
 
 def on_models(common: CommonRows, board: pd.DataFrame, gains: pd.DataFrame, winner: str | None) -> str:

@@ -1,7 +1,7 @@
 """The result of a comparison."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -208,9 +208,11 @@ class Comparison(Result):
             "between_p",
         ]
         return [
-            Table("evidence", "Evidence for each driver", self.evidence[columns]),
-            Table("scoreboard", "Scoreboard", scores),
-            Table("costs", "Rows that each driver costs", self.common.costs()),
+            replace(
+                layout.evidence_table(self), title="Evidence for each driver", data=self.evidence[columns]
+            ),
+            replace(layout.scoreboard_table(self), title="Scoreboard", data=scores),
+            layout.costs_table(self, "Rows that each driver costs"),
         ]
 
     def charts(self) -> list[Chart]:

@@ -19,7 +19,7 @@ from ecots.data.expressions import (
     text_of,
 )
 from ecots.data.gaps import fill_short_gaps
-from ecots.data.nondetects import is_laboratory_noise, limit_of_zeros
+from ecots.data.nondetects import has_stray_negatives, limit_of_zeros
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Dates, Floats, Ints
 from ecots.phrases import counted, number
@@ -144,7 +144,7 @@ class Evaluator:
 
     def _without_zeros(self, column: Evaluated, node: ast.expr) -> Evaluated:
         name, zero = text_of(node), column.values == 0
-        if self.zeros == "censored" and isinstance(node, ast.Name) and is_laboratory_noise(column.values):
+        if isinstance(node, ast.Name) and has_stray_negatives(column.values):
             zero = column.values <= 0
         if name not in self.floors and (column.values > 0).any():
             results = self.read_visits(node.id) if isinstance(node, ast.Name) else column.values
@@ -159,7 +159,7 @@ class Evaluator:
         else:
             floor, usual = self.floors[name], "usual " * (self.zeros == "censored")
             action = f"taken as a non-detect at {number(floor)}, half the {usual}smallest positive value"
-        what = "A zero or small negative value" if (column.values[zero] < 0).any() else "A zero"
+        what = "A zero or negative value" if (column.values[zero] < 0).any() else "A zero"
         wording = f"{what} in {name} has no logarithm and was {action}: {{count}}."
         note = Note("left out" if np.isnan(floor) else "substituted", wording, name)
         return Evaluated(np.where(zero, floor, column.values), {**column.changes, (note, 0): zero})

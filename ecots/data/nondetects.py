@@ -72,12 +72,13 @@ def recensor(values: Floats, censored: Bools, dates: Dates) -> Recensored:
     return Recensored(np.where(changed, limit, values), censored | changed, isolated, changed, limit)
 
 
-def is_laboratory_noise(values: Floats) -> bool:
-    """Whether there are negative values, few and small, as a laboratory reports for an amount near zero."""
+def has_stray_negatives(values: Floats) -> bool:
+    """Whether an amount has negative values: small ones, as a laboratory reports near zero, or rare slips."""
     negative, positive = values[values < 0], values[values > 0]
     if not 0 < 5 * len(negative) <= len(positive):
         return False
-    return bool(-np.median(negative) <= np.median(positive) and -negative.min() <= positive.max() / 2)
+    is_noise = -np.median(negative) <= np.median(positive) and -negative.min() <= positive.max() / 2
+    return bool(is_noise or 20 * len(negative) <= len(positive))
 
 
 def limit_of_zeros(values: Floats) -> float:

@@ -51,13 +51,20 @@ def far_from_the_rest(values: Floats) -> Bools:
     bottom = ordered[: tail + 1]
     low = (bottom[1:] - bottom[:-1] > _RANGES * spread) & (bottom[:-1] < bottom[1:] / _LEAST_RISE)
     low |= (bottom[:-1] > 0) & (bottom[1:] > max(_LEAST_FALL, ratio) * bottom[:-1])
+    if bottom[-1] > 0:  # an amount, which may stray a little below zero but not by a typical value
+        low |= (bottom[:-1] < 0) & (bottom[1:].clip(max=0) - bottom[:-1] > ordered[len(ordered) // 2])
     suspect = values >= top[1:][high].min() if high.any() else np.zeros(len(values), dtype=bool)
     return np.asarray(suspect | (values <= bottom[:-1][low].max()) if low.any() else suspect)
 
 
+def _as_measured(visits: Visits) -> Floats:
+    """A series put under one detection limit hides its negative results."""
+    return np.where((visits.upper < 0) & (visits.lower == visits.upper), visits.upper, visits.values)
+
+
 def suspect_visits(visits: Visits) -> Bools:
     """Which of one site's visits are suspect. A result beyond a detection limit never is."""
-    far = far_from_the_rest(visits.values)
+    far = far_from_the_rest(_as_measured(visits))
     return np.asarray(far & (visits.lower == visits.upper)) if far.any() else far
 
 
@@ -68,7 +75,8 @@ def described(visits: Visits, unit: str = "", most: int = 3) -> str:
 
 def _one(visits: Visits, place: int, unit: str) -> str:
     day = pd.Timestamp(visits.dates[place])
-    return f"{f'{visits.values[place]:.6g} {unit}'.strip()} on {day.day} {MONTHS[day.month - 1]} {day.year}"
+    value = f"{_as_measured(visits)[place]:.6g} {unit}".strip()
+    return f"{value} on {day.day} {MONTHS[day.month - 1]} {day.year}"
 
 
 def suspects(record: "Record", variables: Collection[str]) -> Iterator[tuple[str, Visits, Ints]]:

@@ -11,14 +11,14 @@ import pandas as pd
 
 from ecots.data.calendar import STEPS_A_YEAR, Step
 from ecots.data.evaluation import ZERO_RULES, Zeros
-from ecots.data.expressions import columns_in, split_lag
+from ecots.data.expressions import columns_in, quoted, split_lag
 from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import Formula, parse
 from ecots.models import diagnostics
 from ecots.models.natural import OwnUnits
 from ecots.models.scenarios import Change, Effect, WhatIf, sampled_effect, what_if
-from ecots.models.sizes import NaturalScale
+from ecots.models.sizes import NaturalScale, without_log
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.censoring import Bounded
 from ecots.options import check_choice, check_whole
@@ -314,7 +314,12 @@ def data_notes(
     noun = record.noun
     answered = formula.answered(record)
     unanswered, incomplete = record.present & ~answered, record.present & answered & ~record.known(drivers)
-    responses, known = formula.responses, record.notes
+    read = {
+        record.column_called(name)
+        for text in (*formula.responses, *formula.expressions, *drivers)
+        for name in columns_in(text)
+    }
+    responses, known = formula.responses, record.notes_about(list(filter(None, read)))
     censored = (
         _censoring_notes(record.bounded(formula.response)[rows], formula.response, noun)
         if by_likelihood
@@ -325,6 +330,12 @@ def data_notes(
         unused = {record.column_called(name) for name in columns_in(formula.response)}
         unused -= {record.column_called(name) for text in drivers for name in columns_in(text)}
         known = tuple(note for note in known if note.kind != "limit" or note.variable not in unused)
+        name, base = without_log(formula.response)
+        if base and record.zeros == "censored" and record.column_called(name):
+            count = int((record.response(quoted(name))[rows] < 0).sum())
+            censored += [f"A negative value in {name} was taken as a zero: {counted(count, noun)}."] * bool(
+                count
+            )
         responses = () if record.zeros == "censored" else responses
     notes = [*map(str, known), *censored]
     if unanswered.any():

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 
 from ecots.data.expressions import called, expression_tree, split_lag, text_of
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Floats
 from ecots.phrases import amount, number
-from ecots.results.labels import label
+from ecots.results.labels import capitalised, label
 
 _BASES = {"log": math.e, "log10": 10.0, "log2": 2.0}
 
@@ -35,7 +36,28 @@ def plain_name(expression: str) -> str:
     >>> plain_name("log(chl)"), plain_name("lag(log10(tp), 2)")
     ('chlorophyll', 'total phosphorus')
     """
-    return label(without_log(expression)[0])
+    inner = without_log(expression)[0]
+    root = re.fullmatch(r"sqrt\((\w+|`[^`]+`)\)", inner)
+    return f"the square root of {label(root[1].strip('`'))}" if root else label(inner)
+
+
+def with_plain_drivers(table: pd.DataFrame) -> pd.DataFrame:
+    """For a page, where the table's figures are not on the scale of the formula."""
+    return table.assign(driver=[capitalised(plain_name(driver)) for driver in table["driver"]])
+
+
+def keeps_unit(expression: str) -> bool:
+    """Whether a change in it is in its variable's unit, as one in a root or a multiple is not.
+
+    >>> [keeps_unit(text) for text in ("lag(temp, 1)", "I(temp - 10)", "sqrt(chl)", "I(chl / 1000)")]
+    [True, True, False, False]
+    """
+    try:
+        nodes = list(ast.walk(expression_tree(expression)))
+    except EcotsError:  # a label
+        return True
+    calls = {called(node) for node in nodes if isinstance(node, ast.Call)}
+    return calls <= {"I", "lag"} and not any(isinstance(n, ast.Mult | ast.Div | ast.Pow) for n in nodes)
 
 
 @dataclass(frozen=True)
@@ -58,9 +80,8 @@ class NaturalScale:
     driver_unit: str = ""
 
     def __post_init__(self) -> None:
-        # The root or square of a variable is not in that variable's unit.
         for side in "response", "driver":
-            if re.match(r"(sqrt|log1p|exp|I)\(|.* \*\* ", without_log(getattr(self, side))[0]):
+            if getattr(self, f"{side}_unit") and not keeps_unit(getattr(self, side)):
                 object.__setattr__(self, f"{side}_unit", "")
 
     def size(self, slope: float) -> float:

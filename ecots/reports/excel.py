@@ -100,6 +100,8 @@ def _number_format(name: str, column: pd.Series) -> str:
     sizes = np.sort(sizes[np.isfinite(sizes) & (sizes > 1e-12)])
     if (sizes == sizes.round()).all():
         return "0"
+    if name.startswith("probability") or name == "p_above":
+        return "0.000"
     decimals = max(2 - math.floor(math.log10(sizes[len(sizes) // 10])), 2 if name == "time" else 1)
     return "0." + "0" * decimals if decimals < 8 else "0.00E+00"
 

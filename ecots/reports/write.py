@@ -123,7 +123,7 @@ def _file(document: Document, first: FirstPage, kind: str) -> bytes:
         return page_file(document, kind)
     sentences = pd.DataFrame({"finding": [*first.findings, *first.cautions]})
     findings = Table("findings", "Findings", sentences, f"{first.title}. {first.period}".strip())
-    return workbook_file(first.title, [findings, *document.tables().values(), *document.plotted().values()])
+    return workbook_file(first.title, [findings, *document.sheets()])
 
 
 def _results_file(result: Result, document: Document, analysis: str, origin: Mapping[str, Any]) -> bytes:

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from ecots.results.chart import Chart, ImageKind
+from ecots.results.labels import glossary
 from ecots.results.table import Table
 
 
@@ -75,7 +77,10 @@ class Document:
     def of(cls, first: FirstPage, sections: Sequence[Section], back: str = "") -> "Document":
         """The first page, then the evidence, then the appendix, less all that the first page has said."""
         careful = Section("What to be careful of", [Bullets(first.cautions)])
-        front = _without([Bullets(first.findings, "findings"), *first.tables, *first.charts, careful], set())
+        terms = Bullets([glossary(" ".join(first.findings))], "notes")
+        front = _without(
+            [Bullets(first.findings, "findings"), terms, *first.tables, *first.charts, careful], {""}
+        )
         said: set[object] = {*first.findings, *first.cautions, *map(_identity, first.charts)}
         said |= {(chart.name, chart.title) for chart in first.charts}
         said |= {(table.name, table.title, len(table.data)) for table in first.tables}
@@ -90,6 +95,16 @@ class Document:
         found = [(head, block) for head, block in self._walk() if isinstance(block, Table)]
         names = safe_names([f"{head} {table.title}" for head, table in found])
         return {name: table for name, (_, table) in zip(names, found, strict=True)}
+
+    def sheets(self) -> list[Table]:
+        """Every table and every figure's numbers. Titles that would be alike gain their section's heading."""
+        found = [(head, block) for head, block in self._walk() if isinstance(block, Table)]
+        found += [(head, plotted_table(block)) for head, block in self._walk() if isinstance(block, Chart)]
+        uses = Counter(table.title for _, table in found)
+        return [
+            replace(table, title=f"{head}: {table.title}") if head and uses[table.title] > 1 else table
+            for head, table in found
+        ]
 
     def plotted(self) -> dict[str, Table]:
         """The numbers behind every figure, named likewise."""

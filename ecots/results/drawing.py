@@ -13,6 +13,8 @@ from ecots.results.chart import BLUE, GREY, INK, MARGIN, PALE, VERMILION
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_SIX_WEEKS = 0.115
+
 
 def zero_line(axes: "Axes") -> None:
     axes.axhline(0, color=GREY, linewidth=0.7, zorder=1)
@@ -120,9 +122,9 @@ def draw_intervals(axes: "Axes", table: pd.DataFrame, label: str = "term") -> No
 
 
 def draw_fit(axes: "Axes", table: pd.DataFrame, log: bool = False) -> None:
-    """`observed` as points, and `fitted` as a line that breaks wherever a step is missing."""
+    """`observed` as points, and `fitted` as a line that breaks across a gap in the samples."""
     time, fitted = table["time"].to_numpy(), table["fitted"].to_numpy()
-    breaks = np.flatnonzero(np.diff(time) > 1.5 * np.median(np.diff(time))) + 1
+    breaks = np.flatnonzero(np.diff(time) > max(1.5 * np.median(np.diff(time)), _SIX_WEEKS)) + 1
     draw_samples(axes, time, table["observed"], table.get("below"), table.get("above"))
     line = (np.insert(values, breaks, np.nan) for values in (time, fitted))
     axes.plot(*line, ".-", color=BLUE, linewidth=1.1, markersize=1.5, label="Fitted")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 from importlib import import_module
 from typing import Any
@@ -42,13 +43,15 @@ def load_png_writer() -> None:
 
 
 def render(chart: Chart, kinds: Sequence[ImageKind]) -> None:
-    """Fill `chart.images` with an image file of each kind that it lacks."""
+    """Fill `chart.images` with an image file of each kind that it lacks. Word's PNG has no title."""
     if not (missing := [kind for kind in kinds if kind not in chart.images]):
         return
     if (sketch := sketched(chart)) is None:
         from ecots.results.figure import images_of
 
-        chart.images.update(images_of([chart], missing))
+        chart.images.update(images_of([chart], [kind for kind in missing if kind != "png"]))
+        if "png" in missing:
+            chart.images.update(images_of([replace(chart, title="")], ["png"]))
         return
     picture = laid_out(chart, sketch, PANEL_WIDTH * (1 + chart.wide))
     if "svg" in missing:
@@ -59,7 +62,7 @@ def render(chart: Chart, kinds: Sequence[ImageKind]) -> None:
     if "png" in missing:
         from ecots.results.raster import png_file
 
-        chart.images["png"] = png_file(picture)
+        chart.images["png"] = png_file(picture.untitled())
 
 
 def _svg_file(picture: Picture) -> bytes:

@@ -32,6 +32,23 @@ _COMMON_NOUNS = {word for label in _VARIABLES for word in label.split()} | {
     "turbidity",
     "flow",
 }
+_MEANINGS = {
+    "chlorophyll": "Chlorophyll measures algae.",
+    "phosph(orus|ate)|nitr(ogen|ate)|ammonium": "Phosphorus and nitrogen are the nutrients that feed algae.",
+    "secchi": "Secchi depth measures how clear the water is.",
+    "daphnia": "Daphnia are water fleas, which eat algae.",
+    "hypoxic": "Hypoxic water has too little oxygen for most animals.",
+    "geometric mean": "A geometric mean is an average that a few high values do not dominate.",
+}
+
+
+def glossary(text: str) -> str:
+    """What a reader outside the field needs to follow this text.
+
+    >>> glossary("Secchi depth has worsened.")
+    'Secchi depth measures how clear the water is.'
+    """
+    return " ".join(meaning for word, meaning in _MEANINGS.items() if re.search(word, text, re.IGNORECASE))
 
 
 def label(name: str) -> str:

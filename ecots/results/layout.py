@@ -25,6 +25,12 @@ class Picture:
     plot: tuple[float, float, float, float]
     shapes: list[Shape]
     words: list[Words]
+    title_lines: int = 0
+
+    def untitled(self) -> "Picture":
+        """For a page that gives the title in a caption."""
+        lines = self.title_lines
+        return replace(self, height=self.height - _LINE * lines, words=self.words[lines:], title_lines=0)
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,12 @@ def _wrapped(text: str, room: float, size: float = _SIZE) -> list[str]:
     if needed <= room:
         return text.split("\n") if text else []
     return wrap(text, max(int(0.97 * len(text) * room / needed), 4), max_lines=3, placeholder=" …")
+
+
+def _axis_lines(text: str, room: float) -> list[str]:
+    """A label that is too long breaks before its unit."""
+    parted = "\n(".join(text.rsplit(" (", 1))
+    return _wrapped(parted if text_width(parted, _SIZE) <= room < text_width(text, _SIZE) else text, room)
 
 
 def _on_baselines(words: Words) -> list[Words]:
@@ -114,7 +126,7 @@ def laid_out(chart: Chart, sketch: Sketch, inches: float) -> Picture:
     width, tall = 72 * inches, 72 * chart.height - 58
     y = _Axis.of(sketch.y, int(tall / 17))
     y_names = ["\n".join(_wrapped(name, 0.42 * width)) for name in y.names]
-    y_label = _wrapped(sketch.y.label, tall + 30)
+    y_label = _axis_lines(sketch.y.label, tall + 20)
     left = _EDGE + _LINE * len(y_label) + max([0, *(text_width(name, _SIZE) for name in y_names)]) + 9
     left = max(left, 42) if sketch.has_frame else _EDGE  # so that plots line up down a page
     right = width - max([14, *(text_width(w.text, w.size) + 3 for w in sketch.words if w.gid == MARGIN)])
@@ -163,4 +175,4 @@ def laid_out(chart: Chart, sketch: Sketch, inches: float) -> Picture:
             shapes += [_key(mark, left + offset, level) for mark in marks]
             words.append(Words(left + offset + _KEY * bool(marks), level, label, 8, va="center"))
     lines = [line for each in words for line in _on_baselines(each) if line.text]
-    return Picture(width, height, (left, bottom, right, top), shapes, lines)
+    return Picture(width, height, (left, bottom, right, top), shapes, lines, len(title))

@@ -31,6 +31,20 @@ _HEADINGS = {
     "aicc": "AICc",
     "delta_aicc": "ΔAICc",
     "bic": "BIC",
+    "delta_bic": "ΔBIC",
+    "within_p": "p within years",
+    "between_p": "p between years",
+    "between_estimate": "Slope between years",
+    "p_f": "Published F test p",
+    "p_qf": "Published quadratic form p",
+    "behind_se": "Behind, standard error",
+    "bare_rmse": "RMSE with no driver",
+    "season_r2": "Season R²",
+    "seasonal_r2": "Seasonal R²",
+    "lam": "Penalty",
+    "y": "y",
+    "non_detects": "Non-detects",
+    "non_detect_months": "Non-detect months",
     "p10": "10th percentile",
     "p90": "90th percentile",
 }
@@ -65,7 +79,12 @@ class Table:
         return heading(column) + (f" ({self.units[column]})" if self.units.get(column) else "")
 
     def numeric_columns(self) -> set[str]:
-        return {str(name) for name in self._for_page.select_dtypes("number")}
+        """Those of numbers, or of text such as "22%" and "< 0.0001", which a page sets to the right."""
+        return {
+            str(name)
+            for name, column in self._for_page.items()
+            if column.dtype.kind in "fiu" or _is_figures(column.head(self.most_rows).tolist())
+        }
 
     def full_caption(self) -> str:
         rows = len(self._for_page)
@@ -87,6 +106,12 @@ def heading(column: str) -> str:
         return column
     words = column.replace("_", " ")
     return _HEADINGS.get(column, words if is_probability(column) else words.capitalize())
+
+
+def _is_figures(cells: list[Any]) -> bool:
+    return any(cell != "" for cell in cells if isinstance(cell, str)) and all(
+        isinstance(cell, str) and re.fullmatch(r"((< |over |under )?[\d.]+%?)?", cell) for cell in cells
+    )
 
 
 def is_probability(column: str) -> bool:

@@ -47,7 +47,10 @@ def log_ticks(low: float, high: float) -> list[float]:
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     steps = (1.0,) if high > 400 * low else (1.0, 2.0, 5.0)
     ticks = [step * 10.0**power for power in powers[:: len(powers) // 9 + 1] for step in steps]
-    return [tick for tick in ticks if low <= tick <= high]
+    ticks = [tick for tick in ticks if low <= tick <= high]
+    if len(ticks) < 3 and len(steps) > 1:
+        ticks = [tick for power in powers for s in (1, 2, 3, 5) if low <= (tick := s * 10.0**power) <= high]
+    return ticks
 
 
 def tick_labels(ticks: Sequence[float], log: bool = False) -> list[str]:

@@ -87,11 +87,11 @@ def _site_files(
     pages: Sequence[str],
     flagged: Sequence[str],
 ) -> Files:
+    first = sites.site_first_page(place, at_site, studies, title)
     sections = [
         Section("Each variable", sites.site_blocks(at_site, folded=False)),
-        Section("Further studies", [sites.study_section(study) for study in studies]),
+        Section("Further studies", [sites.study_section(study, first.findings) for study in studies]),
     ]
-    first = sites.site_first_page(place, at_site, title)
     first = replace(first, cautions=[*flagged, *first.cautions])
     return _page_files(name, Document.of(first, sections, "../report.html"), pages)
 

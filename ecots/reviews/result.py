@@ -68,7 +68,10 @@ class Review(Result):
 
     def regional_section(self) -> Section:
         studies = [study for study in self.studies if not study.record.site]
-        blocks = [sites.study_section(study, folded=place > 0) for place, study in enumerate(studies)]
+        blocks = [
+            sites.study_section(study, studies[0].cautions if place else (), folded=place > 0)
+            for place, study in enumerate(studies)
+        ]
         return Section("Across the sites", blocks)
 
     def sections(self) -> list[Section]:
@@ -77,7 +80,9 @@ class Review(Result):
         for site, at_site in self.by_site.items():
             variables = sites.site_blocks(at_site, folded=several)
             studies = [
-                sites.study_section(each, folded=several) for each in self.studies if each.record.site == site
+                sites.study_section(each, self.record.findings, folded=several)
+                for each in self.studies
+                if each.record.site == site
             ]
             if several:
                 heading = at_site[0].record.site_label

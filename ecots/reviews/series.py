@@ -66,11 +66,17 @@ class ReviewedSeries:
         record = self.record
         if record.outlook is None:
             return []
-        first, *rest = outlook_sentences(
-            record.outlook, uncapitalised(self.subject(named=named)), record.unit
-        )
+        limit = "the class limit" if record.outlook.limit in self.plan.status.limits else "the target"
+        name = uncapitalised(self.subject(named=named))
+        first, *rest = outlook_sentences(record.outlook, name, record.unit, limit)
         other = None if record.outlook.reason else record.answers.without_suspects
         return [f"{first} That takes the suspect {other.values} as true." if other else first, *rest]
+
+    def main_outlook(self) -> list[str]:
+        """For a first page: its first sentence, if it is of a record that is up to date."""
+        ahead = self.record.outlook
+        is_current = ahead and not ahead.reason and ahead.past_years[-1] >= self.plan.year - 1
+        return self.outlook(named=False)[:1] if is_current else []
 
     def story(self, *, named: bool) -> str:
         """The trend in plain words, with what is known of when or why."""

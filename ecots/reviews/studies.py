@@ -15,7 +15,7 @@ from ecots.formulas.formula import is_calendar
 from ecots.options import ALL_YEAR
 from ecots.results.chart import Chart
 from ecots.results.labels import uncapitalised
-from ecots.results.result import Result
+from ecots.results.result import ExtendedResult, Result
 from ecots.results.table import Table
 from ecots.reviews.config import ComparisonStudy, Config, FitStudy, SamplingStudy, Study, WindowStudy
 from ecots.reviews.inputs import ReviewData
@@ -27,7 +27,7 @@ from ecots.trends.grid import monthly_grid
 from ecots.trends.regional.options import RegionalOptions
 from ecots.trends.regional.result import RegionalTrend, regional_of
 
-_MOST_ROWS, _FEWEST_SITES = 40, 3
+_MOST_ROWS, _FEWEST_SITES, _CLEAR = 40, 3, 0.05
 Task = Callable[[Sequence[str]], "StudyResult"]
 
 
@@ -36,6 +36,7 @@ class StudyResult:
     """`plain`, `cautions` and `charts` are those of the study's own first page.
 
     `typical` is a regional trend's direction, and its size in percent a year if it is of logarithms.
+    `links` are the names of a fit's clear drivers, the clearest first, with whether each slope is positive.
     """
 
     record: DriverRecord
@@ -46,6 +47,7 @@ class StudyResult:
     charts: Sequence[Chart] = ()
     more_charts: Sequence[Chart] = ()
     typical: tuple[str, float | None] = ("", None)
+    links: Sequence[tuple[str, bool]] = ()
 
 
 def studied(record: DriverRecord, analysis: Callable[[], Result], formats: Sequence[str]) -> StudyResult:
@@ -64,9 +66,20 @@ def studied(record: DriverRecord, analysis: Callable[[], Result], formats: Seque
             chart for chart in result.charts()[:1] if chart.name not in {each.name for each in first.charts}
         ]
         charts = drawn(first.charts, formats), drawn(more, formats)
-        return StudyResult(record, first.title, first.findings, first.cautions, tables, *charts)
+        told = first.title, first.findings, first.cautions
+        return StudyResult(record, *told, tables, *charts, links=_links(result))
     except Exception as error:
         return StudyResult(replace(record, error=reason_for(error)), f"{record.kind} for {record.response}")
+
+
+def _links(result: Result) -> list[tuple[str, bool]]:
+    drivers = getattr(result.main if isinstance(result, ExtendedResult) else result, "drivers", None)
+    if not callable(drivers):
+        return []
+    from ecots.models.sizes import plain_name
+
+    table = drivers().sort_values("p", kind="stable")
+    return [(plain_name(row.driver), bool(row.estimate > 0)) for row in table.itertuples() if row.p < _CLEAR]
 
 
 def study_tasks(config: Config, inputs: ReviewData, sites: Sequence[str]) -> tuple[list[Task], list[str]]:

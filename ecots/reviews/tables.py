@@ -169,14 +169,16 @@ def answer_tables(record: ReviewRecord) -> dict[str, pd.DataFrame]:
 
 def plotted_tables(everything: Sequence[ReviewedSeries]) -> dict[str, pd.DataFrame]:
     """The numbers behind every series' figures, stacked into one table for each kind of figure."""
-    parts: dict[str, dict[tuple[str, str], pd.DataFrame]] = {}
+    parts: dict[str, dict[tuple[str, str, str], pd.DataFrame]] = {}
     for series in everything:
         for chart in series.charts:
             title = _PLOTTED.get(chart.name, f"Figure of {chart.name.replace('_', ' ')}")
-            parts.setdefault(title, {})[series.record.site, series.record.variable] = chart.table
+            parts.setdefault(title, {})[series.record.site, series.record.variable, series.record.unit] = (
+                chart.table
+            )
     stacked = {}
     for title, found in parts.items():
         table, sizes = pd.concat(found.values(), ignore_index=True), [len(each) for each in found.values()]
-        places = pd.DataFrame(np.repeat(list(found), sizes, axis=0), columns=["site", "variable"])
+        places = pd.DataFrame(np.repeat(list(found), sizes, axis=0), columns=["site", "variable", "unit"])
         stacked[title] = pd.concat([places, table], axis="columns")
     return stacked

@@ -223,7 +223,11 @@ class YearAnswer:
 
 @dataclass(frozen=True, kw_only=True)
 class StatusAnswer:
-    """`classes` and `probabilities` run from the lowest values to the highest."""
+    """`classes` and `probabilities` run from the lowest values to the highest.
+
+    Where too many results lie beyond a limit for a `mean`, it may still be known to be `at_most` or
+    `at_least` some value.
+    """
 
     reason: str = ""
     statistic: str = "mean"
@@ -239,6 +243,8 @@ class StatusAnswer:
     probabilities: tuple[float, ...] = ()
     carlson: Estimate | None = None
     trophic_state: str | None = None
+    at_most: float | None = None
+    at_least: float | None = None
 
     @property
     def confidence(self) -> float | None:

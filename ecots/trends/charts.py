@@ -27,21 +27,9 @@ from ecots.trends.wording import season_name
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_LONGEST_LABEL = 30
-
 
 def _axis_label(analysis: Analysis) -> str:
-    plan = analysis.plan
-    shorter = [
-        axis_label(plan.label, plan.unit),
-        ", ".join(filter(None, (plan.unit, "log scale" * plan.log))),
-    ]
-    fitting = (
-        text
-        for text in (axis_label(plan.label, plan.unit, log=plan.log), *shorter)
-        if len(text) <= _LONGEST_LABEL
-    )
-    return next(fitting, plan.unit)
+    return axis_label(analysis.plan.label, analysis.plan.unit, log=analysis.plan.log)
 
 
 def _title(analysis: Analysis, what: str) -> str:
@@ -62,6 +50,7 @@ def monthly_table(analysis: Analysis) -> pd.DataFrame:
     if smooth:
         fitted = smooth.cells + smooth.grid.first_step - grid.first_step
         curve[:, fitted], direction[fitted] = scaled.natural(smooth.curve), smooth.direction
+    curve = np.maximum(curve, scaled.floor)
     sampled, visits = np.flatnonzero(grid.observed), grid.own_visits
     cells = np.arange(sampled[0], sampled[-1] + 1)
     upper = grid.cell_means(np.maximum(visits.upper, scaled.zero_limit) if scaled.log else visits.upper)
@@ -152,7 +141,9 @@ def event_chart(analysis: Analysis) -> Chart | None:
     )
     controls = found.answers[0].controls
     less = f", less the ups and downs of {listing(controls)}" * bool(controls)
-    caption = f"Points are yearly levels{less}. The dashed line is what would have happened anyway."
+    is_clear = any(each.shift and each.shift.p < analysis.plan.alpha for each in found.answers)
+    caption = f"Points are yearly levels{less}. The dashed line estimates what would have happened anyway."
+    caption += " The gap between the lines could be chance." * (not is_clear)
     return _levels_chart(analysis, "events", "with and without the events", table, caption)
 
 
@@ -322,7 +313,7 @@ def draw_year(axes: "Axes", table: pd.DataFrame, *, log: bool) -> None:
     axes.fill_between(edges, low.repeat(2), high.repeat(2), color=PALE, linewidth=0)
     axes.plot(edges, median.repeat(2), color=GREY, linewidth=1)
     axes.plot(places, _visible(table["value"].to_numpy(), log), "o-", color=BLUE, markersize=4)
-    axes.set_xticks(places, [month[0] for month in table["month"]])
+    axes.set_xticks(places, [month[: 1 if len(table) > 6 else 3] for month in table["month"]])
     axes.set_xlim(-0.5, len(table) - 0.5)
     _scale(axes, log)
 

@@ -6,7 +6,15 @@ from ecots.options import ALL_YEAR
 from ecots.phrases import amount, changed_by, counted, listing, span
 from ecots.trends.answers import Answers, EventAnswer, Shift, StatusAnswer, TrendAnswer
 from ecots.trends.options import Better, Plan
-from ecots.trends.wording import likelihood, moving, season_name, status_differs, turning, variables_named
+from ecots.trends.wording import (
+    leaning,
+    likelihood,
+    moving,
+    season_name,
+    status_differs,
+    turning,
+    variables_named,
+)
 
 _HINT = 0.2
 
@@ -83,13 +91,22 @@ class PlainWords:
         if trend.direction == "stable":
             return f"was stable over {years}"
         if trend.direction == "no clear trend":
-            way = moving(trend, self.better)
-            return f"shows no clear trend over {years}" + f", but is {way}" * bool(way)
+            return f"shows no clear trend over {years}{leaning(trend, self.better)}"
         rate = f" by about {size} a year" if (size := self._rate(trend)) else ""
         went = "rose" if trend.direction == "rising" else "fell"
         if self.better == "neither":
             return f"{likelihood(trend)} {went} over {years}{',' * bool(rate)}{rate}"
-        return f"is {moving(trend, self.better)}: it {went}{rate} over {years}"
+        verdict = moving(trend, self.better)
+        if not self._goes_on(trend):
+            return f"has {verdict.removesuffix('ing')}ed: it {went}{rate} over {years}"
+        return f"is {verdict}: it {went}{rate} over {years}"
+
+    def _goes_on(self, trend: TrendAnswer) -> bool:
+        """Whether the recent years lean the same way, so that it can be spoken of in the present."""
+        recent = self.answers.recent
+        if recent.reason or recent.probability_rising is None:
+            return trend.last_year == self.plan.year
+        return bool(likelihood(recent)) and (recent.probability_rising > 0.5) == (trend.direction == "rising")
 
     def _rate(self, trend: TrendAnswer) -> str:
         if self.plan.log and trend.percent:
@@ -129,8 +146,10 @@ class PlainWords:
                 f"{'averaged' if status.statistic == 'mean' else 'was typically'} "
                 f"{amount(status.mean.value, self.plan.unit)}"
             )
-        elif bound := status.reason.partition(", but it is ")[2]:
-            level = f"averaged {bound}"
+        elif status.at_most is not None:
+            level = f"averaged at most {amount(status.at_most, self.plan.unit, 3)}"
+        elif status.at_least is not None:
+            level = f"averaged at least {amount(status.at_least, self.plan.unit, 3)}"
         else:
             return ""
         sure = 1.0 if status.confidence is None else status.confidence
@@ -188,7 +207,7 @@ class PlainWords:
         trend, recent = self.answers.trend, self.answers.recent
         if recent.reason or recent.months == trend.months:
             return ""
-        return f"More recently it {self._course(recent)}."
+        return f"Taking the recent years alone, it {self._course(recent)}."
 
     def year(self) -> str:
         year, adjusted, other = self.answers.year, self.answers.adjusted, self.answers.without_suspects

@@ -37,6 +37,7 @@ class ScaledGrid(MonthlyGrid):
     working: Floats
     precisions: Floats
     zero_limit: float = 0.0
+    tempered_months: int = 0
     notes: tuple[str, ...] = ()
     covariates: Floats = field(default_factory=lambda: np.empty((0, 0)))
     covariates_from: int = 0
@@ -45,6 +46,11 @@ class ScaledGrid(MonthlyGrid):
     def natural(self, values: Floats | float) -> Floats:
         """Values on this scale, in the variable's own units."""
         return np.asarray(np.exp(np.minimum(values, 700)) if self.log else values)
+
+    @property
+    def floor(self) -> float:
+        """In the variable's own units, what no interval may reach below: zero, if no value ever has."""
+        return -np.inf if not self.log and (self.values < 0).any() else 0.0
 
     def shifts(self, found: TMixture, level: float) -> list[Shift | None]:
         """Differences on this scale, as they are reported."""
@@ -121,8 +127,8 @@ def on_scale(grid: MonthlyGrid, *, log: bool) -> ScaledGrid:
     if count := int((visits.lower < visits.upper).sum()):
         recensored = int(((visits.lower == visits.upper) & (visits.values != visits.lower)).sum())
         one_limit = (
-            f", after {counted(recensored, 'measured result')} under the highest usual limit became "
-            "non-detects"
+            f", and takes {counted(recensored, 'measured result')} under the highest usual limit as not "
+            "detected"
         )
         notes.append(
             f"Results beyond a limit, or given as a range: {count:,} of {counted(len(lower), 'visit')}. "
@@ -196,9 +202,9 @@ def _tempered(scaled: ScaledGrid) -> ScaledGrid:
         return scaled
     working = scaled.working.copy()
     working[measured] -= excess
+    count = int((excess != 0).sum())
     note = (
-        f"In tests of change, {counted(int((excess != 0).sum()), 'month')} lying over {FURTHEST_MONTH:g} "
-        "standard deviations from the months around counted as that far. Yearly figures and the status use "
-        "every value in full."
+        f"For tests of change, pulled in {counted(count, 'extreme month')} to {FURTHEST_MONTH:g} standard "
+        "deviations from the months around. Yearly figures and the status use every value in full."
     )
-    return replace(scaled, working=working, notes=(*scaled.notes, note))
+    return replace(scaled, working=working, tempered_months=count, notes=(*scaled.notes, note))

@@ -27,6 +27,12 @@ _NAMES: dict[Indicator, str] = {
     "secchi": r"secchi(dis[ck])?(depth)?|depthsecchidiskdepth",
 }
 _STATES = ((40, "oligotrophic"), (50, "mesotrophic"), (70, "eutrophic"))
+TROPHIC_WORDS = {
+    "oligotrophic": "poor in nutrients",
+    "mesotrophic": "moderately enriched",
+    "eutrophic": "rich in nutrients",
+    "hypereutrophic": "very rich in nutrients",
+}
 
 
 @dataclass(frozen=True)
@@ -138,7 +144,7 @@ def status_answer(
     found = _estimate(scaled, plan, geometric=geometric)
     years, needed = len(found.years) if found else 0, min(plan.sufficiency.status_years, asked.years)
     if found is None or years < needed:
-        reason = f"{years} of those years had enough months, and {needed} must"
+        reason = f"{years or 'none'} of those years had enough months, and {needed} must"
         return replace(answer, years=years, reason=reason), {}, []
     answer = replace(answer, years=years, months=found.months)
     if len(np.unique(window.eras[window.observed])) > 1:
@@ -146,7 +152,8 @@ def status_answer(
     if scaled.between(first, plan.year).mostly_censored(plan.sufficiency.non_detect_share):
         return _bounded(answer, window, scaled.zero_limit, plan), {}, notes
 
-    answer = replace(answer, mean=Estimate.of(found.estimate, *found.interval(plan.level)))
+    lower, upper = found.interval(plan.level)
+    answer = replace(answer, mean=Estimate.of(found.estimate, max(lower, scaled.floor), upper))
     if asked.limits:
         chances = tuple(found.class_probabilities(asked.limits).tolist())
         answer = replace(
@@ -181,6 +188,7 @@ def _bounded(answer: StatusAnswer, window: MonthlyGrid, zero_limit: float, plan:
     if not math.isfinite(bound):
         return replace(answer, reason=reason)
     reason += f", but it is at {'most' if is_ceiling else 'least'} {number(bound)} {plan.unit}".rstrip()
+    answer = replace(answer, at_most=bound) if is_ceiling else replace(answer, at_least=bound)
     settled = bool(answer.limits) and (
         bound <= answer.limits[0] if is_ceiling else bound >= answer.limits[-1]
     )

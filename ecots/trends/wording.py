@@ -51,7 +51,7 @@ def signed_percent(value: float) -> str:
     """
     if value < -99:
         return "beyond -99.99%" if value < -99.99 else f"{value:.2f}%"
-    return f"{'+' * (value > 0)}{percent(value)}"
+    return f"{'+' * (value >= 0.05)}{percent(value)}"
 
 
 def likelihood(trend: TrendAnswer) -> str:
@@ -75,6 +75,18 @@ def moving(trend: TrendAnswer, better: Better = "neither") -> str:
         is_improvement(rose, better)
     ]
     return f"{likelihood(trend)} {way}" if likelihood(trend) else ""
+
+
+def leaning(trend: TrendAnswer, better: Better = "neither") -> str:
+    """What follows "no clear trend". It is of the past, since the record may have ended.
+
+    >>> leaning(TrendAnswer(direction="no clear trend", probability_rising=0.07), "lower")
+    ': it probably improved, but that could be chance'
+    """
+    rose = (trend.probability_rising or 0) > 0.5
+    went = {None: "rose" if rose else "fell", True: "improved", False: "worsened"}
+    grade = likelihood(trend)
+    return f": it {grade} {went[is_improvement(rose, better)]}, but that could be chance" * bool(grade)
 
 
 def turning(answers: Answers) -> str:
@@ -109,6 +121,10 @@ class Wording:
     better: Better = "neither"
 
     def everything(self, answers: Answers) -> list[str]:
+        last = answers.record[-1].year if answers.record else self.plan.year
+        if last < (answers.status.first_year or 0) and not answers.status.years:
+            ended = f"{self.subject} has no values after {last}, so its present state is not known."
+            return [ended, *self.trends(answers)]
         return [*self.this_year(answers), *self.trends(answers), self.state(answers)]
 
     def headline(self, answers: Answers) -> str:
@@ -184,8 +200,7 @@ class Wording:
             return f"{self.subject} was stable over {years}: any trend is no more than {margin} a year."
         if trend.direction == "no clear trend":
             sentence = f"{self.subject} shows no clear trend over {years} ({evidence})"
-            if way := moving(trend, self.better):
-                sentence += f", but is {way}"
+            sentence += leaning(trend, self.better)
             if trend.detectable is not None:
                 missed = self.amount(trend.detectable)
                 missed = percent(trend.detectable_percent or 0) if self._in_percent(trend) else missed
@@ -304,11 +319,17 @@ class Wording:
                 f" It was {self._against_trend(year.trend)}." if year.trend.p is not None else ""
             )
         parts = [f"{self._distance(baseline)} the {span(baseline.first_year, baseline.last_year)} norm"]
-        parts[0] += " (within the usual range)" if baseline.verdict == "usual" else ""
+        is_record = year.ranked_years > 1 and year.rank in (1, year.ranked_years)
+        parts[0] += " (within the usual range)" * (baseline.verdict == "usual" and not is_record)
+        even_so = " An ordinary year could still differ as much." * (
+            baseline.verdict == "usual" and is_record
+        )
         parts += [self._rank(year)] if year.ranked_years > 1 else []
         parts += [self._against_trend(year.trend)] if year.trend.p is not None else []
         lead = "" if baseline.verdict == "usual" else f"unusually {baseline.verdict}: "
-        return f"{opening} was {lead}{', '.join(parts[:-1])}{', and ' * (len(parts) > 1)}{parts[-1]}."
+        return (
+            f"{opening} was {lead}{', '.join(parts[:-1])}{', and ' * (len(parts) > 1)}{parts[-1]}.{even_so}"
+        )
 
     def _distance(self, comparison: YearComparison) -> str:
         difference = comparison.difference or 0

@@ -123,6 +123,8 @@ def test_any_family_can_predict_and_list_imputed_values(fit, lake_csv):
         (SEASON, "--impute seasonal", "no driver to impute"),
         (SEASON, "--seed 1", "needs --draws"),
         (DRIVERS, "--model transfer --against log(chl)~1", "cannot test a transfer function"),
+        ("log(chl) ~ log(srp)", "--model joint --against log(chl)~temp", "--against cannot test a joint"),
+        (SEASON, "--against log(chl)~temp --against-model between-years", "cannot test a between-years"),
         (DRIVERS, "--model transfer --draws 0", "--draws"),
         (DRIVERS, "--predict nowhere.csv", "nowhere.csv"),
     ],

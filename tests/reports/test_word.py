@@ -3,6 +3,7 @@ import io
 import docx
 import pandas as pd
 
+from ecots.reports.pagination import DOUBT, Piece, paginate
 from ecots.reports.word import word_file
 from ecots.results.chart import Chart
 from ecots.results.document import Bullets, Document, Paragraph, Section
@@ -28,7 +29,7 @@ def test_headings_lists_and_text_are_real_word_structures():
         ("Normal", "Words."),
         ("Heading 2", "Inner"),
         ("List Bullet", "one"),
-        ("Note", "small"),
+        ("Listed Note", "small"),
     ]
     assert file.paragraphs[5].paragraph_format.page_break_before
 
@@ -55,3 +56,51 @@ def test_narrow_figures_share_a_row_and_have_descriptions():
     assert file.element.xpath("//wp:docPr/@descr") == ["W", "A", "B"]
     captions = [each.xpath("string(.)") for each in file.element.xpath("//w:p[.//w:pStyle/@w:val='Caption']")]
     assert captions == ["Figure 1. W", "Figure 2. A (left)", "Figure 3. B (right)"]
+
+
+BAND = pd.DataFrame({"x": [0, 1], "estimate": [1, 2], "lower": [0, 1], "upper": [2, 3]})
+
+
+def long_report():
+    chart = Chart("c", "Band", BAND, draw_band, caption="A caption.", wide=True)
+    parts = []
+    for n in range(1, 13):
+        table = Table("t", "Rows", pd.DataFrame({"site": ["North Basin"] * (7 * n % 30), "value": 1.5}))
+        words = Bullets(
+            ["The level changed by -12% in the years that followed the works. " * (n % 4 + 1)] * n
+        )
+        parts.append(Section(f"Part {n}", [words, *[chart] * (n % 3), table], new_page=n == 7))
+    return word_file(Document("Title", "Sub", [Paragraph("First.")], parts))
+
+
+def listed_pages(content):
+    entries = docx.Document(io.BytesIO(content)).element.xpath("//w:hyperlink")
+    return [int(entry.xpath(".//*[local-name() = 't']/text()")[-1]) for entry in entries]
+
+
+def test_the_contents_give_pages_with_no_prompt_to_update_them():
+    content = long_report()
+    # As LibreOffice lays them out in Liberation Sans, which has Arial's widths.
+    assert listed_pages(content) == [2, 2, 3, 4, 5, 6, 8, 9, 10, 11, 12, 13]
+    assert "updateFields" not in docx.Document(io.BytesIO(content)).settings.element.xml
+
+
+def test_a_break_that_is_a_close_call_is_made_certain():
+    pieces = [Piece("", height) for height in (200 - DOUBT, DOUBT - 1, 5, 40, 10)]
+    paginate(pieces, 200)
+    assert [piece.page for piece in pieces] == [1, 2, 2, 2, 2]
+    assert [piece.keep for piece in pieces] == [False, True, True, False, False]
+
+
+def test_figures_shrink_a_little_to_keep_the_first_page_to_one_sheet():
+    def first_page(lines):
+        front = [Bullets(["A finding."] * lines), Chart("c", "B", BAND, draw_band, wide=True, height=5)]
+        content = word_file(Document("Title", "", front, [Section("Next", [Paragraph("Words.")])]))
+        return docx.Document(io.BytesIO(content)).inline_shapes[0].width, listed_pages(content)
+
+    (whole, short), (shrunk, full), (spilt, long) = map(first_page, (5, 26, 40))
+    assert shrunk < whole == spilt and (short, full, long) == ([2], [2], [3])
+
+
+def test_a_minus_sign_cannot_be_parted_from_its_number():
+    assert opened(Paragraph("2001-2005 (-3% to -1%)")).paragraphs[-1].text == "2001-2005 (−3% to −1%)"

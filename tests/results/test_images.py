@@ -65,6 +65,7 @@ def test_the_png_and_the_svg_show_a_point_in_the_same_place():
     )
     (path,) = [each for each in svg if each.get("stroke") == VERMILION]
     x, y = (float(number) * 150 / 720 for number in path.get("d")[1:-2].split())
+    y -= 11 * 150 / 72  # the PNG has no title, which Word gives in the caption
     assert (
         pixels.getpixel((x, y)) == pytest.approx((0xD5, 0x5E, 0), abs=7)
         and x < pixels.width / 3
@@ -85,7 +86,7 @@ def test_matplotlib_draws_what_a_sketch_cannot_and_faults_are_not_hidden():
 def test_names_in_other_scripts_are_not_boxes():
     if not fallback_families("琵琶湖"):
         pytest.skip("no font with these characters is installed")
-    charts = [Chart("c", name, TABLE, bars) for name in ("琵琶湖", "霞ヶ浦")]
+    charts = [Chart("c", name, TABLE, bars, y_label=name) for name in ("琵琶湖", "霞ヶ浦")]
     for chart in charts:
         render(chart, ["png"])
     assert charts[0].images["png"] != charts[1].images["png"]

@@ -146,7 +146,7 @@ def test_fewer_visits_are_no_trend():
 
 def test_one_wild_month_does_not_hide_a_trend():
     found = ecots.trend(RISING.assign(x=RISING["x"].mask(RISING.index == 30, 300)), "x", transform="none")
-    assert found.p_value < 1e-4 and any("1 month lying over 6" in note for note in found.notes)
+    assert found.p_value < 1e-4 and any("pulled in 1 extreme month" in note for note in found.notes)
 
 
 @given(st.integers(0, 1000))

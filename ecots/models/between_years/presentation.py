@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ecots.data.expressions import columns_in
 from ecots.models.links import LEVEL, round_step
 from ecots.models.natural import OwnUnits
 from ecots.models.sizes import plain_name
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
 
 _SHORT_RECORD = 15
 _FAR = 10
+OVERLAP = (
+    "The correlation is between the yearly levels, and the trend share is the part of it that goes with the "
+    "passing of time. Reliability is the share of the driver's variation that is not sampling noise."
+)
 
 
 def season_words(months: tuple[int, ...]) -> str:
@@ -137,7 +142,8 @@ def cautions(fit: "BetweenYearsFit") -> list[str]:
 def notes(fit: "BetweenYearsFit") -> list[str]:
     record, used, found = fit.record, fit.estimate.used, []
     if not record.is_shared:
-        found = [str(note) for note in record.notes]
+        read = {record.column_called(name) for text in fit.variables for name in columns_in(text)}
+        found = [str(note) for note in record.notes_about(list(filter(None, read)))]
         if outside := int((record.present & ~fit.seasons.inside).sum()):
             found.append(
                 f"Left out {counted(outside, record.step)} outside {season_words(fit.model.season)}."
@@ -199,10 +205,11 @@ def draw_years(axes: "Axes", table: pd.DataFrame, logs: tuple[bool, bool], targe
 def driver_chart(fit: "BetweenYearsFit", driver: str) -> Chart:
     response, effects = fit.formula.response, fit.effects()
     x, y = OwnUnits.learn(driver, fit.record), fit.own_units
-    held = " and the other drivers at their means" * (len(fit.model.drivers) > 1)
-    caption = (
-        f"Each point is a year. The line, with its 95% band, has any clear trend at its last year{held}."
+    held = listing(
+        ["the trend over the years"] * fit.model.trend + ["the other drivers"] * (len(fit.model.drivers) > 1)
     )
+    caption = "Each point is a year. The line, with its 95% band, is the link"
+    caption += f" after allowing for {held}, so it need not follow the points." if held else "."
     years = fit.levels()[["year", driver, response]].dropna().set_axis(["year", "x", "y"], axis=1)
     line = effects[effects["term"] == driver].drop(columns="term").rename(columns={"estimate": "y"})
     table = pd.concat([years, line], ignore_index=True)

@@ -18,7 +18,7 @@ from ecots.models.links import LEVEL
 from ecots.models.model import DRIVER_COLUMNS, ModelResult
 from ecots.models.natural import OwnUnits
 from ecots.models.prediction import by_scenario, in_own_units
-from ecots.models.sizes import plain_name
+from ecots.models.sizes import plain_name, with_plain_drivers
 from ecots.models.usual import completed
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.distributions import TMixture
@@ -236,10 +236,16 @@ class BetweenYearsFit(ModelResult):
     def keyed_tables(self) -> list[Table]:
         target = self.model.target
         needed = [] if target is None else [self.required(target).drop(columns="statement")]
+        about = "In the driver's own unit, with a 95% interval. A level is outside if no year has had it."
         return [
             Table("coefficients", "Slopes between years", self.coefficients()),
-            *(Table("required", f"What it takes to reach {target:g}", table) for table in needed),
-            Table("overlap", "Overlap with the trend", self.overlap()),
+            *(
+                Table(
+                    "required", f"What it takes to reach {target:g}", table, about, with_plain_drivers(table)
+                )
+                for table in needed
+            ),
+            Table("overlap", "Overlap with the trend", self.overlap(), presentation.OVERLAP),
             Table("checks", "Residual checks", self.diagnostics()),
             Table("levels", "Yearly levels", self.levels(), most_rows=0),
         ]

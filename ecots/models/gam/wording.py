@@ -26,7 +26,8 @@ _SMOOTHERS = {
 
 
 def month_names(months: Iterable[float]) -> str:
-    return listing(MONTHS[int(month) - 1] for month in months)
+    names = [MONTHS[int(month) - 1] for month in months]
+    return "every month" if len(names) == len(MONTHS) else listing(names)
 
 
 def scale_of(fit: ModelResult, driver: str) -> NaturalScale:

@@ -19,7 +19,7 @@ from ecots.models.logistic.fitting import YearlyLogit
 from ecots.models.model import DRIVER_COLUMNS, ModelResult, data_notes
 from ecots.models.natural import OwnUnits
 from ecots.models.prediction import by_scenario, new_steps, prediction_notes
-from ecots.models.sizes import plain_name, without_log
+from ecots.models.sizes import keeps_unit, plain_name, without_log
 from ecots.numerics.arrays import Bools, Floats
 from ecots.phrases import chance, counted, lag_label, lag_words, p_phrase, span
 from ecots.results.chart import BLUE, Chart
@@ -167,11 +167,8 @@ class LogisticFit(ModelResult):
         if x is None or columns.sum() > 1:
             return f"The chance of {self._event} is related to {name}."
         base, step = without_log(term.expression)[1], round_step(term.expression, x)
-        cause = (
-            f"doubling {name}"
-            if base
-            else f"a rise of {f'{step:g} {self.record.unit(term.expression)}'.strip()} in {name}"
-        )
+        unit = self.record.unit(term.expression) * keeps_unit(term.expression)
+        cause = f"doubling {name}" if base else f"a rise of {f'{step:g} {unit}'.strip()} in {name}"
         moved = columns[None] * (np.log(2) / np.log(base) if base else step)
         now, then, low, high = map(chance, self._chances(moved, np.ones(len(x), dtype=bool)))
         when = lag_words(split_lag(term.expression)[1], self.record.step)

@@ -8,15 +8,11 @@ from ecots.results.labels import capitalised
 from ecots.reviews import changes as kinds
 from ecots.reviews.pages.standing import IMPROVING, WORSENING, Standing, ranked
 from ecots.reviews.stored import UNNAMED_SITE, ReviewRecord
+from ecots.trends.status import TROPHIC_WORDS
+from ecots.trends.wording import signed_percent
 
 _MOST_NAMED, _CLOSE_CALL = 3, 0.7
 _VERBS = {WORSENING: "worsened", IMPROVING: "improved", "rising": "risen", "falling": "fallen"}
-_TROPHIC = {
-    "oligotrophic": "poor in nutrients",
-    "mesotrophic": "moderately enriched",
-    "eutrophic": "rich in nutrients",
-    "hypereutrophic": "very rich in nutrients",
-}
 Standings = Sequence[Standing]
 
 
@@ -41,12 +37,16 @@ def _subjects(chosen: Iterable[Standing], everything: Standings) -> str:
         return listing(dict.fromkeys(each.record.site_label for each in group), most=_MOST_NAMED)
 
     if len(groups := _grouped(chosen, lambda each: each.name)) > 2:
-        return f"{len(groups)} variables at {sites(chosen)}"
+        places = {each.record.site for each in chosen}
+        is_all = len(chosen) == sum(each.record.site in places for each in everything)
+        return f"{'every variable' if is_all else 'several variables'} at {sites(chosen)}"
     return ", and ".join(f"{name} at {sites(group)}" for name, group in groups.items())
 
 
 def _hanging(everything: Standings, verdict: Callable[[Standing], str | None], clause: str) -> str:
-    """Where a verdict hangs on suspect values, the answer without them."""
+    """Where a verdict hangs on suspect values, the answer without them. Many sites get a caution instead."""
+    if _sites(everything) > 1:
+        return ""
     moved = [
         (each, other) for each in everything if (other := each.without) and verdict(other) != verdict(each)
     ]
@@ -94,11 +94,11 @@ def state(everything: Standings) -> str:
         if classed:
             worst_first = sorted(classed, key=lambda each: -each.poorness)
             words = "was " + listing(
-                (f'"{each.status.class_name}" for {_level(each)}' for each in worst_first), most=4
+                (f"{_class(each, each.status.class_name)} for {_level(each)}" for each in worst_first), most=4
             )
         elif trophic:
             kind = trophic[0].status.trophic_state or ""
-            words = f"was {_TROPHIC.get(kind, kind)} ({kind}), going by its {_level(trophic[0])}"
+            words = f"was {TROPHIC_WORDS.get(kind, kind)} ({kind}), going by its {_level(trophic[0])}"
         else:
             first, *others = known = known[:_MOST_NAMED]
             place = first.name + f" at {place}" * (first.record.site_label != UNNAMED_SITE)
@@ -110,6 +110,13 @@ def state(everything: Standings) -> str:
         return sentence + _hanging(trophic, lambda each: each.status.trophic_state, "the water is {}")
     quoted = [each for each in known if _sites(everything) == 1 or each.name == known[0].name]
     return sentence + _hanging(quoted, _mean, "it averaged {}")
+
+
+def _class(each: Standing, name: str | None) -> str:
+    """A class called "High" is often the best, and must not be read as a high level."""
+    classes, better = each.status.classes, each.record.better
+    is_best = better != "neither" and name == classes[0 if better == "lower" else -1]
+    return f'"{name}"' + " (the best class)" * (is_best and str(name).casefold() == "high")
 
 
 def _mean(each: Standing) -> str:
@@ -125,12 +132,16 @@ def _across_sites(group: Standings) -> str:
     if status.class_name:
         tally, names = Counter(each.status.class_name for each in group), status.classes
         best_first = names[::-1] if group[0].record.better == "higher" else names
-        parts = [f'"{each}" at {counted(tally[each], "site")}' for each in best_first if tally[each]]
+        first, *others = (each for each in best_first if tally[each])
+        parts = [f"{_class(group[0], first)} at {counted(tally[first], 'site')}"]
+        parts += [f'"{each}" at {tally[each]:,}' for each in others]
         return f"{name} was {listing(parts)}"
     if status.trophic_state:
         tally = Counter(each.status.trophic_state for each in group)
         parts = [
-            f"{words} at {counted(tally[kind], 'site')}" for kind, words in _TROPHIC.items() if tally[kind]
+            f"{words} at {counted(tally[kind], 'site')}"
+            for kind, words in TROPHIC_WORDS.items()
+            if tally[kind]
         ]
         return f"going by {name}, the water was {listing(parts)}"
     low, *_, high = sorted(
@@ -164,7 +175,8 @@ def direction(everything: Standings) -> str:
     years = span(min(each.first_year or 9999 for each in trends), max(each.last_year or 0 for each in trends))
     moved = _movements(everything, lambda each: each.course)
     sentence = f"Over {years}, {moved or 'nothing has clearly risen or fallen'}."
-    if IMPROVING in (courses := {each.course for each in judged}) and WORSENING not in courses:
+    courses = {each.course for each in judged}
+    if IMPROVING in courses and WORSENING not in courses | {each.recent_course for each in judged}:
         sentence += " Nothing has clearly worsened."
     if any(each.recent_course not in ("", "too little data") for each in judged):
         lately = _movements(everything, lambda each: each.recent_course) or "nothing has clearly changed"
@@ -175,15 +187,19 @@ def direction(everything: Standings) -> str:
 def region(everything: Standings, typical: Mapping[str, tuple[str, float | None]]) -> str:
     """`typical` has each pooled variable's direction, and its size in percent a year if that is known."""
     first = {each.record.variable: each for each in reversed(everything)}
-    clauses = []
+    by_course: dict[str, list[str]] = {}
     for variable, (way, size) in typical.items():
         if way in ("rising", "falling"):
-            course = first[variable].course_of(way)
-            rate = f"{way} by about {amount(abs(size))}% a year" if size else way
-            clauses.append(f"{first[variable].name} is {rate if course == way else f'{course} ({rate})'}")
+            rate = f" ({signed_percent(size)} a year)" if size else ""
+            by_course.setdefault(first[variable].course_of(way), []).append(first[variable].name + rate)
+    clauses = [
+        f"{listing(names, most=4)} {'is' if len(names) == 1 else 'are'} {course}"
+        for course in _VERBS
+        if (names := by_course.get(course))
+    ]
     if not clauses:
         return "Taking all the sites together, there is no clear trend in any variable." * bool(typical)
-    return f"Taking all the sites together, {listing(clauses, most=4)}."
+    return f"Taking all the sites together, {'; '.join(clauses)}."
 
 
 def this_year(everything: Standings) -> str:
@@ -199,12 +215,11 @@ def this_year(everything: Standings) -> str:
     clauses = [f"unusually {way} for {_subjects(group, everything)}" for way, group in ways.items()]
     sentence = f"{year} was {', and '.join(clauses) or 'within the usual range for everything judged'}."
     if flagged and not clear:
-        which = (
-            _subjects(flagged, everything)
-            if len(flagged) < 3
-            else f"{len(flagged):,} of {len(judged):,} series"
-        )
-        sentence = f"In {year}, {which} lay outside the usual range. Among so many, that may be chance."
+        ways = _grouped(flagged, lambda each: each.record.answers.year.baseline.verdict)
+        which = ", and ".join(f"{way} for {_subjects(group, everything)}" for way, group in ways.items())
+        if len(flagged) > 2 and _sites(everything) > 1:
+            which = f"outside the usual range for {len(flagged):,} of {len(judged):,} yearly figures"
+        sentence = f"{year} was {which}, which may be chance: one ordinary figure in twenty is as far out."
     return sentence + _hanging(
         judged, lambda each: each.record.answers.year.baseline.verdict, "the year is {}"
     )
@@ -247,6 +262,11 @@ def cautions(record: ReviewRecord, everything: Standings) -> list[str]:
             f"{counted(moved, 'verdict')} moved since the {record.previous_year} review because ecots "
             "changed its method, and not because of the new samples. The table of changes names each."
         )
+    if _sites(everything) > 1 and (hanging := [each for each in everything if each.hangs_on_suspects]):
+        found.append(
+            f"Verdicts on {_subjects(hanging, everything)} hang on suspect data. Each site's findings give "
+            "the answer without it too."
+        )
     return [*found, *weaknesses(everything)]
 
 
@@ -255,15 +275,13 @@ def weaknesses(everything: Standings) -> list[str]:
     tests: dict[str, Callable[[Standing], bool]] = {
         f"{everything[0].year} is only partly sampled for {{}}.": lambda each: each.is_part_year,
         "The data stop early for {}, so those verdicts are not of today.": lambda each: each.has_lapsed,
-        "A trend cannot be judged for {}: there is too little data.": lambda each: (
-            each.course == "too little data"
-        ),
+        "There is too little data to judge a trend in {}.": lambda each: each.course == "too little data",
         "Most results are below the detection limit for {}.": lambda each: each.is_mostly_undetected,
     }
     for wording, applies in tests.items():
         if chosen := list(filter(applies, everything)):
             is_all = len(chosen) == len(everything) > 1
-            found.append(wording.format("all variables" if is_all else _subjects(chosen, everything)))
+            found.append(wording.format("every variable" if is_all else _subjects(chosen, everything)))
     if all(each.record.better == "neither" for each in everything):
         found.append("The settings do not say which way is better, so no change is called an improvement.")
     if any(each.course == "no clear trend" for each in everything):

@@ -1,5 +1,6 @@
 """The parts of a review that are about all its sites."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ from ecots.reviews.pages.picture import sites_picture
 from ecots.reviews.pages.standing import IMPROVING, WORSENING, Standing, by_site, ranked
 from ecots.reviews.series import ReviewedSeries
 from ecots.reviews.stored import UNNAMED_SITE, ReviewRecord
+from ecots.reviews.studies import StudyResult
 
 if TYPE_CHECKING:
     from ecots.reviews.result import Review
@@ -34,7 +36,10 @@ _TONES: dict[str, Tone] = {
 }
 _KEY = (
     "Each cell gives the long-term trend; then ◆ if the year was outside the usual range; then any class. "
-    "“No results” means that the data, as the settings read them, have none up to the year under review."
+    "One ◆ in twenty cells comes by chance, so the first page names only those that stand out."
+)
+_NO_RESULTS = (
+    " “No results” means that the data, as the settings read them, have none up to the year under review."
 )
 
 
@@ -48,6 +53,21 @@ def lead_series(review: "Review") -> ReviewedSeries | None:
     return next((series for series in review.series if able and series.record is able[0].record), None)
 
 
+def _at_one_of(study: StudyResult, studies: Sequence[StudyResult], site: str) -> str:
+    """One site's answer must not pass for that of all."""
+    sentence, asked = f"{site}: {study.plain[0]}", (study.record.kind, study.record.response)
+    alike = [each for each in studies if (each.record.kind, each.record.response) == asked]
+    sites = len({each.record.site for each in alike})
+    tally = Counter(
+        link for _, link in dict.fromkeys((each.record.site, link) for each in alike for link in each.links)
+    )
+    if sites < 2 or not tally:
+        return sentence
+    link = study.links[0] if study.links else tally.most_common(1)[0][0]
+    which = "Such a link" if study.links else f"A link with {link[0]}"
+    return f"{sentence} {which} shows at {tally[link]:,} of the {sites:,} sites studied."
+
+
 def sentences(review: "Review") -> list[str]:
     """The findings: at most six for the first page, and then any on the previous review."""
     everything, lead = review.standings, lead_series(review)
@@ -57,7 +77,10 @@ def sentences(review: "Review") -> list[str]:
         [study for study in review.studies if study.plain and study.record.site],
     )
     at_lead = [study for study in answered if lead and study.record.site == lead.record.site]
-    why = [f"{labels[each.record.site]}: " * several + each.plain[0] for each in (at_lead or answered)[:2]]
+    why = [
+        _at_one_of(each, answered, labels[each.record.site]) if several else each.plain[0]
+        for each in (at_lead or answered)[:2]
+    ]
     acted_on = [each for each in review.series if each.record.answers.events and each is not lead]
     told = [each for each in (lead, *acted_on[:1]) if each and not each.record.answers.trend.reason]
     stories = [each.story(named=several) for each in told]
@@ -70,11 +93,7 @@ def sentences(review: "Review") -> list[str]:
         found += [*why[:1], year, *stories[::-1]]
     else:
         found = [state, direction * (len(everything) > 1 or not stories), *stories, *why[:1]]
-        found += (
-            lead.outlook(named=False)[:1]
-            if lead and lead.record.outlook and not lead.record.outlook.reason
-            else []
-        )
+        found += lead.main_outlook() if lead else []
         if len(found) < MOST_FINDINGS:
             found += [year, *why[1:]]
         else:
@@ -171,7 +190,8 @@ def opening_sections(review: "Review", links: Mapping[str, str]) -> list[Section
                 appendix=True,
             )
         )
-        more.append(Section("Site by site", overview_tables(everything, links), appendix=True))
+        is_long = len(by_site(everything)) > _MOST_SCORED
+        more.append(Section("Site by site", overview_tables(everything, links), appendix=is_long))
     elif len(everything) > _MOST_SCORED:
         more.append(replace(scorecard(everything[_MOST_SCORED:]), title="The other variables"))
     sections = [Section("Every verdict", more)]
@@ -259,6 +279,8 @@ def _coverage_table(coverage: pd.DataFrame, record: ReviewRecord) -> Table:
             coverage.groupby("variable", sort=False).agg(ways).reset_index().rename(columns={"site": "sites"})
         )
         caption = "Totals over sites. The workbook and the CSV files hold every row."
+    if coverage["non_detect_months"].any():
+        caption += " Non-detect months are those under the highest detection limit in usual use."
     return Table(
         "coverage",
         "Months with data",
@@ -277,7 +299,8 @@ def _grouped(record: ReviewRecord) -> dict[str, str]:
         if head == "variables" or (head != "sites" and rest.partition(".")[0].isdigit()):
             name, _, rest = rest.partition(".")
             head += f".{name}"
-        groups.setdefault(head, []).append(f"{rest} = {value}" if rest else str(value))
+        text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        groups.setdefault(head, []).append(f"{rest} = {text}" if rest else text)
     return {
         head: "; ".join(items) if len(items) <= _MOST_ROWS else f"{len(items):,} settings: see results.json"
         for head, items in groups.items()
@@ -292,7 +315,7 @@ def overview_tables(everything: Sequence[Standing], links: Mapping[str, str]) ->
     corner = "Site " if "Site" in variables.values() else "Site"
     count = -(-len(variables) // _VARIABLES_A_TABLE)
     width = -(-len(variables) // count)
-    tables = []
+    tables, key = [], _KEY + _NO_RESULTS * (len(by_place) < len(sites) * len(variables))
     for part in range(count):
         names = list(variables)[part * width : (part + 1) * width]
         rows = [site for site in sites if any((site, name) in by_place for name in names)]
@@ -306,7 +329,7 @@ def overview_tables(everything: Sequence[Standing], links: Mapping[str, str]) ->
             "overview",
             "Trend, this year and class" + (f" ({part + 1} of {count})" if count > 1 else ""),
             pd.DataFrame(columns),
-            caption=_KEY if part == count - 1 else "",
+            caption=key if part == count - 1 else "",
             tones=tones,
             links={(row, corner): links[site] for row, site in enumerate(rows) if site in links},
             most_rows=len(rows),

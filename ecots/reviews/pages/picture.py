@@ -46,7 +46,8 @@ def sites_picture(sites: Sequence[SiteStanding], variables: Sequence[str]) -> Ch
         for rank, site in enumerate(sites, start=1)
         for each in site.series
     )
-    caption = "Long-term trends, with the sites most in need of attention first. A gap has no results."
+    caption = "Long-term trends, with the sites most in need of attention first."
+    caption += " A gap has no results." * (len(table) < len(sites) * len(variables))
     if len(variables) > _MOST_VARIABLES:
         caption += f" These are the first {_MOST_VARIABLES} variables."
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ecots.phrases import chance, number, percent, probability, span
+from ecots.phrases import chance, number, p_phrase, span
 from ecots.results.document import Block, Bullets, FirstPage, Paragraph, Section
 from ecots.results.labels import capitalised
 from ecots.results.table import Table
@@ -14,20 +14,23 @@ from ecots.reviews.pages.standing import SiteStanding
 from ecots.reviews.series import ReviewedSeries
 from ecots.reviews.studies import StudyResult
 from ecots.trends.answers import TrendAnswer
+from ecots.trends.wording import signed_percent
 
 # A study shows its first short tables. The workbook has them all.
 _MOST_TABLES, _MOST_ROWS = 3, 15
 
 
-def site_first_page(site: SiteStanding, at_site: Sequence[ReviewedSeries], review: str) -> FirstPage:
+def site_first_page(
+    site: SiteStanding, at_site: Sequence[ReviewedSeries], studies: Sequence[StudyResult], review: str
+) -> FirstPage:
     """For a site that has a report of its own."""
     lead = max(zip(site.series, at_site, strict=True), key=lambda pair: sum(pair[0].concerns().values()))[1]
     state, direction, year = (
         say(site.series) for say in (findings.state, findings.direction, findings.this_year)
     )
-    sentences = list(
-        filter(None, [state, direction, lead.story(named=False), year, *lead.outlook(named=False)[:1]])
-    )
+    story = "" if lead.record.answers.trend.reason else lead.story(named=False)
+    why = [study.plain[0] for study in studies if study.plain][:1]
+    sentences = list(filter(None, [state, direction, story, *why, year, *lead.main_outlook()]))
     cautions = [
         f"Check the {each.name} of {each.suspects}, used although far from all the rest."
         for each in site.series
@@ -43,9 +46,10 @@ def site_blocks(at_site: Sequence[ReviewedSeries], *, folded: bool) -> list[Bloc
 
 def _series_section(series: ReviewedSeries, folded: bool) -> Section:
     """One variable's findings and figures. In a section that is not folded, all but the first figure are."""
-    record = series.record
+    # Folded sections are those of several sites, on pages far from the site's own heading.
+    record, heading = series.record, series.subject(named=folded)
     if record.error:
-        return Section(record.label, [Paragraph(f"This series could not be analysed. {record.error}")])
+        return Section(heading, [Paragraph(f"This series could not be analysed. {record.error}")])
     status, notes = (
         record.answers.status,
         [*record.answers.notes, *(record.outlook.notes if record.outlook else ())],
@@ -59,26 +63,26 @@ def _series_section(series: ReviewedSeries, folded: bool) -> Section:
     charts = series.charts
     more: list[Block] = [*charts[1:], Bullets(list(dict.fromkeys(notes)), "notes")]
     more = more if folded else [Section("More figures, and notes", more, appendix=True)]
-    return Section(
-        record.label, [Bullets(series.sentences(named=False)), *charts[:1], *more], appendix=folded
-    )
+    return Section(heading, [Bullets(series.sentences(named=False)), *charts[:1], *more], appendix=folded)
 
 
-def study_section(study: StudyResult, *, folded: bool = False) -> Section:
-    """What a study's own first page says, with the rest folded beneath."""
+def study_section(study: StudyResult, said: Sequence[str], *, folded: bool = False) -> Section:
+    """What a study's own first page says, with the rest folded beneath. The review has `said` some of it."""
     record, heading = study.record, capitalised(study.heading)
     if record.error:
         return Section(heading, [Paragraph(f"This could not be done. {record.error}")])
     tables = [table for table in study.tables if len(table.data) <= _MOST_ROWS][:_MOST_TABLES]
-    rest = [text for text in record.findings if text not in study.plain]
+    rest = [text for text in record.findings if text not in (*study.plain, *study.cautions)]
     methods = record.methods if record.site else ()  # the review's own give those of regional trends, once
     notes = [text for text in (*record.notes, *methods) if text not in study.cautions]
     detail = Section(
         "In full", [Bullets(rest), *study.more_charts, *tables, Bullets(notes, "notes")], appendix=True
     )
+    pointer = [Paragraph("The main finding is on the first page.")] * any(t in said for t in study.plain[:1])
+    cautions = [text for text in study.cautions if text not in said]
     return Section(
         heading,
-        [Bullets(study.plain), *study.charts, Bullets(study.cautions, "notes"), detail],
+        [*pointer, Bullets(study.plain), *study.charts, Bullets(cautions, "notes"), detail],
         appendix=folded,
     )
 
@@ -114,5 +118,5 @@ def _trend_cell(trend: TrendAnswer, log: bool) -> str:
         return trend.direction
     size = f"{'+' * (trend.slope.value > 0)}{number(trend.slope.value)}" if trend.slope else "slope withheld"
     if log and trend.percent:
-        size = "+" * (trend.percent.value > 0) + percent(trend.percent.value)
-    return f"{trend.direction}, {span(trend.first_year, trend.last_year)}\n{size}, p {probability(trend.q)}"
+        size = signed_percent(trend.percent.value)
+    return f"{trend.direction}, {span(trend.first_year, trend.last_year)}\n{size}, {p_phrase(trend.q)}"

@@ -45,6 +45,14 @@ class Standing:
         return replace(self, record=replace(self.record, answers=answers))
 
     @property
+    def hangs_on_suspects(self) -> bool:
+        def verdicts(each: Standing) -> tuple[str | None, ...]:
+            year, status = each.record.answers.year, each.status
+            return each.course, year.baseline.verdict, status.class_name or status.trophic_state
+
+        return (other := self.without) is not None and verdicts(other) != verdicts(self)
+
+    @property
     def is_part_year(self) -> bool:
         """Whether the year under review has under two thirds of the months of a usual one."""
         months = sorted(year.months for year in self.record.answers.record)
@@ -56,7 +64,9 @@ class Standing:
 
     @property
     def is_mostly_undetected(self) -> bool:
-        return sum(2 * year.non_detects - year.months for year in self.record.answers.record) > 0
+        """By each result's own limit. The yearly counts are by the highest, which may be long out of use."""
+        trend = self.record.answers.trend
+        return 2 * trend.censored_months > trend.months
 
     def course_of(self, direction: str) -> str:
         if direction not in ("rising", "falling") or self.record.better == "neither":

@@ -52,8 +52,8 @@ def draw_outlook(axes: "Axes", table: pd.DataFrame, *, log: bool, limit: float |
     years = table["year"].to_numpy()
     axes.plot(years, table["figure"].to_numpy(), "o-", color=INK, markersize=3, linewidth=0.6)
     for prefix, shift, colour, marker, name in (
-        ("", -0.15, BLUE, "o", "No trend continues"),
-        ("trend_", 0.15, ORANGE, "s", "Recent trend continues"),
+        ("", -0.15, BLUE, "o", "With no trend"),
+        ("trend_", 0.15, ORANGE, "s", "Along the line of recent years"),
     ):
         median, lower, upper = (table[prefix + end].to_numpy() for end in _ENDS)
         if (known := ~np.isnan(median)).any():

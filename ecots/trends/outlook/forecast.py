@@ -108,9 +108,7 @@ def median_and_ends(forecast: TMixture, level: float) -> Floats:
 def _years_ahead(
     forecast: TMixture, years: Ints, scaled: ScaledGrid, options: OutlookOptions
 ) -> tuple[YearAhead, ...]:
-    ends = scaled.natural(median_and_ends(forecast, options.level))
-    if not scaled.log and not (scaled.values < 0).any():
-        ends = np.maximum(ends, 0)
+    ends = np.maximum(scaled.natural(median_and_ends(forecast, options.level)), scaled.floor)
     if options.limit is not None:
         ends = np.vstack([ends, forecast.above(_on_scale(options.limit, scaled.log))])
     return tuple(YearAhead(year, *row) for year, row in zip(years.tolist(), ends.T.tolist(), strict=True))

@@ -98,7 +98,8 @@ class Outlook(Result):
         own, theirs = self.answer.ahead[0], other.ahead[0]
         if own.p_above is not None and theirs.p_above is not None:
             is_notable = abs(own.p_above - theirs.p_above) >= _NOTABLE_CHANCE
-            return f"{opening}, the chance in {theirs.year} is {chance(theirs.p_above)}." * is_notable
+            same_side = theirs.p_above if own.p_above > 0.5 else 1 - theirs.p_above
+            return f"{opening}, the chance in {theirs.year} is {chance(same_side)}." * is_notable
         is_notable = abs(own.median - theirs.median) >= _NOTABLE_SHARE_OF_RANGE * (
             theirs.upper - theirs.lower
         )

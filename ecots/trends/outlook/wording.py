@@ -6,7 +6,6 @@ import numpy as np
 
 from ecots.options import ALL_YEAR
 from ecots.phrases import MONTHS, amount, chance, counted, percent
-from ecots.results.labels import capitalised
 from ecots.trends.outlook.answer import BloomAnswer, OutlookAnswer, TrackRecord, YearAhead
 from ecots.trends.outlook.history import YEARS_BEFORE_HINDCAST
 from ecots.trends.wording import season_name
@@ -17,12 +16,20 @@ def figure_name(answer: OutlookAnswer) -> str:
     return f"{'yearly' if answer.season in (ALL_YEAR, ()) else season_name(answer.season)} {answer.statistic}"
 
 
-def outlook_sentences(answer: OutlookAnswer, label: str, unit: str = "") -> list[str]:
-    """The findings, with the one that matters most first. `label` names the variable in mid-sentence."""
+def outlook_sentences(
+    answer: OutlookAnswer, label: str, unit: str = "", limit: str = "the limit"
+) -> list[str]:
+    """The findings, the weightiest first. `label` and `limit` are names for the middle of a sentence."""
     if answer.reason:
         return [f"There is too little data for an outlook on {label}: {answer.reason}."]
     words = _OutlookWording(answer, label, unit)
-    sentences = [words.limit(), words.level(), words.trend(), words.bloom(answer.bloom), words.track_record()]
+    sentences = [
+        words.limit(limit),
+        words.level(),
+        words.trend(),
+        words.bloom(answer.bloom),
+        words.track_record(),
+    ]
     return [sentence for sentence in sentences if sentence]
 
 
@@ -45,42 +52,56 @@ class _OutlookWording:
         ends = f"{self.amount(year.lower, False)} to {self.amount(year.upper, False)}"
         return f"about {self.amount(year.median)} in {year.year} (range {ends})"
 
-    def limit(self) -> str:
+    @property
+    def side(self) -> str:
+        """Of the limit, on which next year is likelier to lie. Every chance is given for that side."""
+        return "above" if (self.answer.ahead[0].p_above or 0) > 0.5 else "below"
+
+    def on_that_side(self, year: YearAhead) -> float:
+        return (year.p_above or 0) if self.side == "above" else 1 - (year.p_above or 0)
+
+    def limit(self, name: str) -> str:
         answer, first, last = self.answer, self.answer.ahead[0], self.answer.ahead[-1]
-        if answer.limit is None or first.p_above is None or last.p_above is None:
+        if answer.limit is None:
             return ""
-        sure, side = max(first.p_above, 1 - first.p_above), "above" if first.p_above > 0.5 else "below"
+        side, sure, then = self.side, self.on_that_side(first), self.on_that_side(last)
         grade = "very likely" if sure >= 0.9 else "likely" if sure >= 2 / 3 else ""
-        verdict = f"{grade} to be {side}" if grade else "about as likely to be above as below"
-        later = f", and {chance(last.p_above)} in {last.year}" * (last is not first)
+        verdict = f"is {grade} to be {side}" if grade else "could be on either side of"
+        later = f", and {chance(then)} in {last.year}" * (last is not first)
         return (
-            f"{capitalised(self.label)} is {verdict} {self.stated(answer.limit)} in {first.year}: the "
-            f"chance that its {figure_name(answer)} is above that is {chance(first.p_above)}{later} if no "
-            "trend continues."
+            f"In {first.year} {self.label} {verdict} {name} of {self.stated(answer.limit)}. If no trend "
+            f"continues, the chance of a {figure_name(answer)} {side} it is {chance(sure)}{later}."
         )
 
     def level(self) -> str:
         first, last = self.answer.ahead[0], self.answer.ahead[-1]
         later = f" and {self.forecast(last)}" * (last is not first)
+        is_drifting = abs(last.median - first.median) > 0.05 * (first.upper - first.lower)
         return (
             f"If no trend continues, the {figure_name(self.answer)} of {self.label} should be "
-            f"{self.forecast(first)}{later}."
+            f"{self.forecast(first)}{later}{', drifting back towards its long-term average' * is_drifting}."
         )
 
     def trend(self) -> str:
+        """A slope that could be chance is called neither a rise nor a fall."""
         answer, recent = self.answer, self.answer.recent
         if recent is None:
             return "Too few recent years have a figure to carry a trend forward."
         last, is_clear = answer.with_trend[-1], recent.p < 1 - answer.level
         size = percent(abs(recent.slope)) if answer.log else amount(abs(recent.slope), self.unit)
-        doubt = "" if is_clear else ", which could be chance,"
-        text = (
-            f"If the {'rise' if recent.slope > 0 else 'fall'} of {size} a year since "
-            f"{recent.first_year}{doubt} continues, it would be {self.forecast(last)}"
-        )
-        if answer.limit is None or last.p_above is None:
-            return f"{text}."
-        text += f", and the chance of being above {self.stated(answer.limit)} then is {chance(last.p_above)}."
+        way, since = "rise" if recent.slope > 0 else "fall", f"since {recent.first_year}"
+        text = f"A straight line through the years {since}, whose slope could be chance, gives"
+        text = f"If the {way} of {size} a year {since} continues, it would be" if is_clear else text
+        text += f" {self.forecast(last)}"
+        if answer.limit is not None:
+            where = f"{self.side} {self.stated(answer.limit)}"
+            text += f", and the chance of being {where} then is {chance(self.on_that_side(last))}"
+        text += "."
+        if is_clear and (last.median - answer.ahead[-1].median) * recent.slope < 0:
+            text += (
+                f" That is {'lower' if recent.slope > 0 else 'higher'} than with no trend, because the line "
+                "does not drift back towards the long-term average."
+            )
         if is_clear and recent.reaches_limit:
             text += f" At that rate it would cross the limit in about {recent.reaches_limit}."
         return text

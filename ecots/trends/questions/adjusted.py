@@ -19,6 +19,7 @@ from ecots.data.visits import Visits
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Dates, Floats
 from ecots.phrases import counted, listing
+from ecots.results.labels import label
 from ecots.trends.grid import MONTHS_A_YEAR, MonthlyGrid, MonthlySeries, monthly_grid, suits_logs
 from ecots.trends.options import Plan
 from ecots.trends.scale import ScaledGrid, on_scale
@@ -76,7 +77,7 @@ def adjustment(
     if lost := int(grid.observed.sum() - known.sum()):
         notes.append(
             f"The adjusted trend leaves out {counted(lost, 'month')} with no value of "
-            f"{listing(plan.adjust_for, 'or')}."
+            f"{listing(map(label, plan.adjust_for), 'or')}."
         )
     grid, scaled = grid.only(known), scaled.only(known)
     levels = scaled.levels

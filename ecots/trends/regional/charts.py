@@ -53,14 +53,16 @@ def draw_region(axes: "Axes", table: pd.DataFrame, *, log: bool) -> None:
 
 def sites_chart(region: Region, label: str, unit: str, level: float) -> Chart:
     """Each site's own trend. Of many sites, those that differ most clearly from the rest."""
-    shown = region.sites.sort_values("p_differs", kind="stable").head(_MOST_SITES).sort_values("estimate")
+    sites = region.sites  # adjusted p-values tie, above all where no site differs
+    sites = sites.assign(nearness=-sites["difference"].abs() / (sites["upper"] - sites["lower"]))
+    shown = sites.sort_values(["p_differs", "nearness"]).head(_MOST_SITES).sort_values("estimate")
     table = shown[["site", "estimate", "lower", "upper", "differs"]].reset_index(drop=True)
     names = [site if len(site) <= 24 else f"{site[:23]}…" for site in table["site"]]
     keys = {
         f"Bars are {100 * level:g}% intervals, and the dashed line is the typical trend.": True,
         "A red diamond differs from the rest. That is judged with the shared years taken out, so its bar may "
         "still cross the line.": table["differs"].any(),
-        f"These are the {len(table)} that differ most clearly.": len(table) < len(region.sites),
+        f"These are the {len(table)} that stand furthest from the rest.": len(table) < len(region.sites),
     }
     return Chart(
         "sites",

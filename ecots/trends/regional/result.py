@@ -215,8 +215,8 @@ def _scale_notes(sites: Sequence[ScaledGrid]) -> list[str]:
         "Results at or below zero, taken as below the least that their site usually measures": [
             site.log * (site.own_visits.upper <= 0).sum() for site in sites
         ],
-        f"Months lying over {FURTHEST_MONTH:g} standard deviations from those around, counted as that far": [
-            _tempered_months(site) for site in sites
+        f"Extreme months, pulled in to {FURTHEST_MONTH:g} standard deviations from those around": [
+            site.tempered_months for site in sites
         ],
         "Changes of method, at which a site starts afresh and a year with both methods is left out": [
             len(site.step_cells) for site in sites
@@ -227,10 +227,6 @@ def _scale_notes(sites: Sequence[ScaledGrid]) -> list[str]:
         for what, each in counts.items()
         if any(each)
     ]
-
-
-def _tempered_months(site: ScaledGrid) -> int:
-    return int((site.observed & (site.censored == 0) & ~np.isclose(site.working, site.values, atol=0)).sum())
 
 
 def regional_trend(data: Data, variable: str, **options: Any) -> RegionalTrend:

@@ -70,7 +70,8 @@ class RegionWording:
             f"{self.change(size, region.log)} at {site}"
             for site, size in zip(extremes["site"], extremes["estimate"], strict=True)
         )
-        return f"The sites' trends differ, from {' to '.join(ends)}. {text}"
+        none = ", though no one site clearly stands apart" * (len(sites) > 2 and not sites["differs"].any())
+        return f"The sites' trends differ, from {' to '.join(ends)}{none}. {text}"
 
     def odd_sites(self, region: Region) -> str:
         odd = region.sites[region.sites["differs"]].sort_values("p_differs", kind="stable")
