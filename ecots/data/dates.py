@@ -24,6 +24,7 @@ from ecots.numerics.arrays import Bools, Dates, Ints
 
 # Where the year, the month and the day stand.
 _POSITIONS = {"day-first": [2, 1, 0], "month-first": [2, 0, 1], "year-first": [0, 1, 2]}
+SWAPPED = "spreadsheet dates with day and month swapped back"
 
 
 class DateOrderError(EcotsError):
@@ -148,14 +149,22 @@ def _decide_order(texts: NDArray[Any], fields: Ints, months: Ints) -> str:
     raise _undecided(differing[0], "day-first", "month-first")
 
 
-def _refuse_half_converted(converted: Ints, as_text: Ints) -> None:
+def _is_half_converted(converted: Ints, as_text: Ints) -> bool:
     """A spreadsheet set to the other order converts the dates it can, wrongly, and leaves the rest."""
     enough = len(converted) >= 3 and len(converted) + len(as_text) >= 10
-    if enough and (converted[:, 2] <= 12).all() and (as_text[:, :2].max(axis=1) > 12).all():
+    return bool(enough and (converted[:, 2] <= 12).all() and (as_text[:, :2].max(axis=1) > 12).all())
+
+
+def _swapped_back(fields: Ints, is_converted: Bools, first: Bools) -> Ints:
+    """Day and month changed back, if that plainly puts the rows in order."""
+    mended = np.where(is_converted[:, None], fields[:, [0, 2, 1]], fields)
+    before, after = (1 - _orderliness(_days(each[first])) for each in (fields, mended))
+    if not (after < before / 4 and before * first.sum() >= 5):
         raise DateOrderError(
             "Dates with a day above 12 are text and all the others are spreadsheet dates. A spreadsheet "
             "has probably swapped day and month in the others: go back to the file as it was delivered."
         )
+    return mended
 
 
 def distinct_days(days: Dates) -> Dates:
@@ -203,11 +212,13 @@ def read_dates(texts: Sequence[str], order: str | None = None, months: Ints | No
     if (is_open := styles == OPEN_ORDER).any():
         # Each day counts once as evidence, however many times it has.
         first = ~pd.DataFrame(fields).duplicated().to_numpy()
-        converted, evidence = first & ((styles == "ISO") | (styles == "Excel serials")), first & is_open
-        _refuse_half_converted(fields[converted], fields[evidence])
+        converted, evidence = (styles == "ISO") | (styles == "Excel serials"), first & is_open
+        is_swapped = _is_half_converted(fields[first & converted], fields[evidence])
         stated = np.zeros(len(written), int) if months is None else months
         order = order or _decide_order(written[evidence], fields[evidence], stated[evidence])
         fields[is_open], styles[is_open] = fields[is_open][:, _POSITIONS[order]], order
+        if is_swapped:
+            fields, styles[converted] = _swapped_back(fields, converted, first), SWAPPED
     days = _days(fields)
     style_codes, names = pd.factorize(styles)
     precisions = np.array([PRECISIONS.get(name, "day") for name in names], dtype="U5")[style_codes]

@@ -98,7 +98,7 @@ def _without_namesakes(table: DatedTable, sites: Column) -> Column:
         {*range(table.roles["site"][0] + 2)}
         & {*table.columns} - taken - {each.value for each in table.measures}
     ):
-        owners = table.columns[index].map(_site_name)
+        owners = unify([table.columns[index].map(_site_name)], "")[0][0]
         if not 1 < len(owners.texts) <= 1.5 * len(sites.texts) or BLANK_SITE in owners.texts:
             continue
         is_shared = np.bincount(sites.codes[combinations([sites.codes, owners.codes])[1]]) > 1

@@ -8,7 +8,15 @@ import pandas as pd
 
 from ecots.data.calendar import years_of
 from ecots.data.date_spellings import clock_seconds, date_style, has_impossible_year
-from ecots.data.dates import DateOrderError, ReadDates, distinct_days, full_years, read_dates, stray_dates
+from ecots.data.dates import (
+    SWAPPED,
+    DateOrderError,
+    ReadDates,
+    distinct_days,
+    full_years,
+    read_dates,
+    stray_dates,
+)
 from ecots.data.sites import filled_down_note, is_written_once, key
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Dates, Ints
@@ -389,6 +397,11 @@ def _date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
         middle = "the 15th of its month" if dates.precision == "month" else "1 July of its year"
         wording = f"{body.place} gives no days, so each row is dated {middle}."
         notes.append(Note("assumed", wording, count=int(dated.sum())))
+    if SWAPPED in dates.style:
+        wording = (
+            f"{body.place}: a spreadsheet had swapped day and month in some dates. They are swapped back."
+        )
+        notes.append(Note("assumed", wording))
     undated = [
         (body.row_numbers[at], why, ", ".join(filter(None, body.row(at)))[:200])
         for at, why in reasons.items()

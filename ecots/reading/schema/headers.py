@@ -8,8 +8,9 @@ from itertools import islice
 
 from ecots.data.date_spellings import MONTHS, clock_seconds, date_style
 from ecots.data.sites import key
-from ecots.reading.files.cells import NoTableError, Sheet, tidy
+from ecots.reading.files.cells import Column, NoTableError, Sheet, tidy
 from ecots.reading.options import ReadOptions
+from ecots.reading.schema.contents import counts_to, holds_clock, is_empty, mostly
 from ecots.reading.schema.names import DEPTH, USUAL, words_of
 from ecots.reading.schema.numbers import is_missing
 from ecots.reading.schema.units import looks_like_unit, parse_unit, unit_at_end
@@ -18,6 +19,7 @@ from ecots.reading.schema.units import looks_like_unit, parse_unit, unit_at_end
 NUMERIC_STYLES = ("years", "decimal years", "Excel serials", "month and year")
 
 _ROWS_SEARCHED = 150
+_IN_PARTS = ["day", "month", "value", "year"]
 _DATE_NAMES = frozenset(USUAL.names("date") + USUAL.names("year"))
 _BRACKET = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]")
 _DEPTH = re.compile(
@@ -87,7 +89,8 @@ def parse_heading(text: str) -> Heading:
     """
     heading = Heading(text, text)
     for bracket in _BRACKET.finditer(text):
-        inside, rest = bracket[1].strip(), heading.name.replace(bracket[0], "", 1).strip()
+        gap = " " * text[bracket.end() :][:1].isalpha()
+        inside, rest = bracket[1].strip(), heading.name.replace(bracket[0], gap, 1).strip()
         if not rest:
             break
         if depth := _DEPTH.fullmatch(inside.lower()):
@@ -223,6 +226,20 @@ def _is_data(row: list[str]) -> bool:
     )
 
 
+def _name_by_content(column: Column, index: int) -> str:
+    if is_empty(column):
+        return ""
+    if mostly(column, is_day):
+        return "date"
+    if holds_clock(column):
+        return "time"
+    if not index and len(column.texts) == 1 < len(column):
+        return "site"
+    if mostly(column, lambda text: date_style(text) == "years"):
+        return "year"
+    return "month" if counts_to(column, 12) else "day" if counts_to(column, 31) else "value"
+
+
 def _without_names(sheet: Sheet, found: int | None, options: ReadOptions) -> Header | None:
     """Dates beside one column of numbers need no names. With more columns, nothing says which is what."""
     if found is not None and any(_names_a_date(cell, options) for cell in sheet.row(found)):
@@ -241,9 +258,13 @@ def _without_names(sheet: Sheet, found: int | None, options: ReadOptions) -> Hea
         and styles[0] != styles[-1] not in (None, *NUMERIC_STYLES)
     ):
         return Header(first, [Heading(name, name) for name in row], {})  # parameter codes for names
-    names = ["date", *["time"] * (clock_seconds(row[1]) >= 0), "value"]
-    if all(row[: len(names)]) and sum(map(bool, row)) == len(names) and is_day(row[0]):
-        return Header(first - 1, [Heading(name, name) for name in names + [""] * (len(row) - len(names))], {})
+    names = [
+        _name_by_content(Column.of(cells[first:][:20_000]), index)
+        for index, cells in enumerate(sheet.columns)
+    ]
+    given = sorted(filter(None, names))
+    if [name for name in given if name not in ("site", "time")] in (["date", "value"], _IN_PARTS):
+        return Header(first - 1, [Heading(name, name) for name in names], {})
     if all(is_comment(row) or not any(row) for row in rows[:first]):
         raise NoTableError(
             f"{sheet.place} has no column names, and a table without them is not read. Add a first line that "

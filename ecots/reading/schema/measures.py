@@ -10,7 +10,7 @@ from ecots.data.sites import key
 from ecots.errors import EcotsError
 from ecots.phrases import listing
 from ecots.reading.agencies.layout import Layout
-from ecots.reading.files.cells import Column, NoTableError
+from ecots.reading.files.cells import Column, NoTableError, combinations
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.body import Roles, in_roles
 from ecots.reading.schema.contents import MOST_CODES, SIGNS, holds_codes, holds_signs, is_empty, mostly
@@ -121,10 +121,28 @@ def _with_companions(measure: Measure, by_key: dict[str, int], columns: dict[int
     return replace(measure, qualifier=found["qualifier"], limit=found["limit"], unit=found["unit"])
 
 
-def _with_neighbours(measures: list[Measure], flags: list[int]) -> list[Measure] | None:
-    """Flags that are not named after a variable belong to their neighbours, if all are on one side."""
+def _piling(signs: Column, results: Column) -> float:
+    """How far the results beside a sign gather on one value, as they do on a limit and others do not."""
+    is_signed = signs.each(lambda text: qualifier_kind(text) in SIGNS) & ~results.each(is_missing)
+    if is_signed.sum() < 5:
+        return 0
+    pairs = combinations([signs.codes[is_signed], results.codes[is_signed]])[0]
+    own = np.bincount(pairs)[pairs] / np.bincount(signs.codes[is_signed])[signs.codes[is_signed]]
+    return float((own - results.counts[results.codes[is_signed]] / len(results)).mean())
+
+
+def _with_neighbours(
+    measures: list[Measure], columns: dict[int, Column], flags: list[int]
+) -> list[Measure] | None:
+    """Flags that are not named after a variable belong to their neighbours, if all are on one side.
+
+    Where either side would do, the results must show which.
+    """
     values = {measure.value for measure in measures}
     sides = [side for side in (1, -1) if all(index + side in values for index in flags)]
+    if len(sides) == 2:
+        piling = {side: max(_piling(columns[i], columns[i + side]) for i in flags) for side in sides}
+        sides = [side for side in sides if piling[side] > max(0.2, 3 * piling[-side])]
     if len(sides) != 1:
         return None
     return [_flagged(each, {each.value - sides[0]} & {*flags}) for each in measures]
@@ -188,7 +206,7 @@ def _attach_flags(
             owners = _owners(headings, measures, index)
             measures = [_flagged(each, [index]) if each in owners else each for each in measures]
             loose += [] if owners else [index]
-    if len(loose) > 1 and (beside := _with_neighbours(measures, loose)):
+    if len(loose) > 1 and (beside := _with_neighbours(measures, columns, loose)):
         return beside, []
     return measures, loose
 
@@ -286,7 +304,7 @@ def find_measures(
     elif signs := sorted(
         {*signs, *(roles.get("qualifier", ()) if options.qualifier_column else ())} - claimed
     ):
-        if (attached := _with_neighbours(measures, signs)) is None:
+        if (attached := _with_neighbours(measures, columns, signs)) is None:
             raise EcotsError(
                 f'{place}: column {signs[0] + 1} ("{headings[signs[0]].text}") marks non-detects, but not of '
                 'which variable. Name it after the variable, as in "srp_qualifier", or set value_column '

@@ -226,6 +226,16 @@ def runs_of_nines(values: Floats) -> Bools:
     return nines
 
 
+def _lone_floor(measured: Floats) -> float:
+    """A whole number that recurs far below everything else, as -100 may, is a code however it is spelt."""
+    lowest = measured.min(initial=0)
+    others = measured[measured > lowest]
+    if lowest > -20 or lowest % 1 or len(others) < 20 or (len(measured) - len(others) < 2 and lowest > -1e6):
+        return np.nan
+    is_far = others.min() - lowest > np.ptp(others) > 0 or (others.min() >= 0 and lowest <= -50)
+    return float(lowest) if is_far else np.nan
+
+
 def far_nines(values: Floats, can_be_cold: bool) -> Bools:
     """Which of one variable's values are codes such as -999 or 9999, far outside all its other values.
 
@@ -233,6 +243,8 @@ def far_nines(values: Floats, can_be_cold: bool) -> Bools:
     [False, False, False, True]
     """
     suspects, measured = runs_of_nines(values), values[np.isfinite(values)]
+    if (is_floor := values == _lone_floor(measured)).any():
+        return np.asarray(is_floor | far_nines(np.where(is_floor, np.nan, values), can_be_cold))
     negative = measured[(measured < 0) & ~suspects[np.isfinite(values)]]
     # Readings near zero scatter. One whole number below zero, again and again, is a code.
     is_repeated = len(negative) >= 3 and (negative == np.round(negative[0])).all() and (measured % 1).any()

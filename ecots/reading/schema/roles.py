@@ -249,6 +249,8 @@ def _add_labels(body: Body, roles: Roles) -> None:
             return True
         if mostly(body.sample(index), lambda text: len(text) >= 8 and date_style(text) == "YYYYMMDD"):
             return True
+        if name in ("x", "y") and {"x", "y"} <= keys and keys & {"latitude", "lat"}:
+            return True
         is_bare = not body.headings[index].unit and "(" not in body.headings[index].text
         is_bare &= len(body.row_numbers) >= 20 and len(body.headings) > 3
         if is_bare and index < first_date and contents.numbers_rows(body.cells[index]):

@@ -38,7 +38,7 @@ def add_site_by_position(body: Body, roles: Roles) -> None:
     labels = {*filter(body.is_text, free_columns(body, roles)), *roles["label"]} - {*placing}
     if found := [index for index in sorted(labels) if fixes_position(body.column(index))]:
         roles["site"] = [max(found, key=merit)]
-    elif 1 < count_combinations(*(body.column(index).codes for index in placing[:2])) <= len(column) / 10:
+    elif 1 < count_combinations(*(body.column(index).codes for index in placing[:2])) <= len(column) / 4:
         roles["position"] = placing[:2]
 
 

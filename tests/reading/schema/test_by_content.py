@@ -105,6 +105,43 @@ def test_names_are_never_garbled(read_text, encoding, name):
     assert read_text(text, encoding, encoding=encoding).variables == [f"{name}x"]
 
 
+def test_a_town_in_two_spellings_does_not_split_its_sites():
+    towns = np.where(np.arange(240) % 35, "ALDER", "Alder")
+    assert ecots.read(table(MONTHS.repeat(5), town=towns, site=[1, 2, 3, 4, 5] * 48)).sites == [*"12345"]
+
+
+@pytest.mark.parametrize("order", [["a", "Signe", "b"], ["b", "Signe", "a"]])
+def test_a_sign_between_two_variables_goes_to_the_one_that_piles_up(order):
+    frame = table().assign(Signe=np.where(np.arange(48) % 4, "=", "<"))
+    with pytest.raises(EcotsError, match="not of which variable"):
+        ecots.read(frame[["date", *order]])
+    frame.loc[frame.Signe == "<", "b"] = 2
+    assert ecots.read(frame[["date", *order]]).table.query("qualifier == '<'").variable.tolist() == ["b"] * 12
+
+
+def test_dates_that_a_spreadsheet_half_converted_are_mended_if_their_order_shows_it():
+    days = pd.date_range("2001-01-01", periods=150)
+    frame = table(np.where(days.day > 12, days.strftime("%d/%m/%Y"), days.strftime("%Y-%d-%m")))
+    samples = ecots.read(frame)
+    assert samples.rows().date.tolist() == days.tolist() and "swapped back" in samples.notes[0]
+    with pytest.raises(EcotsError, match="probably swapped"):
+        ecots.read(frame.sample(frac=1, random_state=0))
+
+
+def test_a_gauge_with_no_names_and_its_date_in_parts(read_text):
+    days = pd.date_range("2001-01-01", periods=400)
+    samples = read_text(
+        "".join(f"8014 {day:%d %m %Y} {flow}\n" for day, flow in zip(days, VALUES, strict=True))
+    )
+    assert (samples.sites, samples.table.date.tolist()) == (["8014"], days.tolist())
+    assert samples.table.value.tolist() == VALUES.tolist()
+
+
+def test_any_number_that_recurs_far_below_the_rest_is_a_code(read_cells):
+    assert read_cells(*VALUES[:30], -100, -100, name="value").table.value.min() > 0
+    assert read_cells(*range(-19, 20), -25, -25, name="value").table.value.min() == -25
+
+
 @pytest.fixture
 def read_sheets(tmp_path):
     def read(**frames):
