@@ -12,7 +12,7 @@ from ecots.reading.files.cells import Column, NoTableError, Sheet, tidy
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.contents import counts_to, holds_clock, is_empty, mostly
 from ecots.reading.schema.names import DEPTH, USUAL, words_of
-from ecots.reading.schema.numbers import is_missing
+from ecots.reading.schema.numbers import is_missing, is_numeric
 from ecots.reading.schema.units import looks_like_unit, parse_unit, unit_at_end
 
 # Styles that an ordinary measurement could pass for.
@@ -229,6 +229,8 @@ def _is_data(row: list[str]) -> bool:
 def _name_by_content(column: Column, index: int) -> str:
     if is_empty(column):
         return ""
+    if index > 1 and not is_numeric(column) and column.each(is_missing).mean() > 0.5:
+        return "flag"
     if mostly(column, is_day):
         return "date"
     if holds_clock(column):
@@ -263,7 +265,7 @@ def _without_names(sheet: Sheet, found: int | None, options: ReadOptions) -> Hea
         for index, cells in enumerate(sheet.columns)
     ]
     given = sorted(filter(None, names))
-    if [name for name in given if name not in ("site", "time")] in (["date", "value"], _IN_PARTS):
+    if [name for name in given if name not in ("site", "time", "flag")] in (["date", "value"], _IN_PARTS):
         return Header(first - 1, [Heading(name, name) for name in names], {})
     if all(is_comment(row) or not any(row) for row in rows[:first]):
         raise NoTableError(
