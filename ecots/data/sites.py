@@ -51,7 +51,9 @@ LIKELY_SITE = (
     r"|.*(?:station|estaci[oó]n|stazion|stasjon)(?:s|es|i|e[rn]?)?|(?:station|estaci[oó]n|stazione)d[ei](?:me|mu|mi|pr).*"
     r"|(?:id|c[oó]d)?(?:p[uo]nto|point|punkt|titik)(?:de)?(?:muestr|coleta|amostr|monitor|prel|prél|mesure|pomiar|samp).*"
 )
-NAMES_A_REPEAT = re.compile(r"rep|dup|comment|note|remark|method|lab|analyst|sampler|observer|time|status")
+NAMES_A_REPEAT = re.compile(
+    r"rep|dup|comment|note|remark|method|lab(?!el)|analyst|sampler|observer|time|status"
+)
 _NAMES_A_DEPTH = re.compile(r"layer|depth|stratum")
 
 

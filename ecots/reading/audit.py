@@ -193,7 +193,7 @@ def _understanding(table: DatedTable, decimal: str) -> dict[str, object]:
     return {
         "file": sheet.place,
         "format": form + (", decimal commas" if decimal == "," else ""),
-        "layout": table.layout.name or ("year-by-month grid" if is_grid else "long" if is_long else "wide"),
+        "layout": table.layout.name or ("grid" if is_grid else "long" if is_long else "wide"),
         "header_row": table.header_row,
         "dates": table.date_style,
         "columns": ", ".join(roles),

@@ -1,4 +1,4 @@
-"""The rows below the header, in their columns. A year-by-month grid is unfolded here."""
+"""The rows below the header, in their columns. A grid, with dates or their parts across, is unfolded here."""
 
 import re
 from collections import Counter
@@ -18,7 +18,7 @@ from ecots.reading.files.cells import Cells, Column, NoTableError, Sheet, Texts,
 from ecots.reading.schema.contents import mostly, whole_number
 from ecots.reading.schema.headers import Header, Heading, is_day
 from ecots.reading.schema.names import USUAL
-from ecots.reading.schema.numbers import is_numeric
+from ecots.reading.schema.numbers import is_numeric, numbers_in
 from ecots.results.notes import Note
 
 # For each role, its columns, best first.
@@ -227,29 +227,47 @@ def _grid_years(body: Body, index: int, labels: list[str]) -> Texts:
     return np.asarray(np.where(years[:, None] < 0, body.cells[index][:, None], texts).ravel())
 
 
+def _row_labels(body: Body, part: str, across: list[int]) -> dict[int, Heading]:
+    """The columns that say what each row of a grid is: words, and any numbers that rows differ only in."""
+    wanted = {name for role in (*_GRID_ROLES, "day") for name in USUAL.names(role)}
+    first, filled = across[0], np.any([body.cells[index] != "" for index in across], axis=0)
+    labels = {
+        i: each
+        for i, each in enumerate(body.headings)
+        if each.key in wanted
+        or re.fullmatch(LIKELY_SITE, each.key)
+        or (i < first and (each.key or part == "date") and body.is_text(i))
+    }
+    dating = [_year_column(body, first)] if part == "month" else []
+    for index in sorted({*range(first)} - {*labels, *dating}):
+        codes = [body.column(i).codes[filled] for i in (*labels, *dating, index)]
+        if splits_repeats(int(filled.sum()), count_combinations(*codes[:-1]), count_combinations(*codes)):
+            labels[index] = body.headings[index]
+    # The corner above the labels is often blank, or says what runs across.
+    for index in (
+        i
+        for i, each in labels.items()
+        if not each.key or (part == "date" and each.key in USUAL.names("date"))
+    ):
+        numbers = numbers_in(body.column(index))
+        # Sites would be numbered from 1.
+        is_profile = len(labels) == 1 and 0 <= numbers[0] < 1 and (np.diff(numbers) > 0).all()
+        labels[index] = Heading("depth", "depth") if is_profile else Heading("label", "label")
+    return dict(sorted(labels.items()))
+
+
 def _unfold_grid(body: Body) -> Body:
     """Dates, months, years or days that run across, as one row for each."""
-    keys, (part, runs) = [heading.key for heading in body.headings], _across(body.headings)
+    part, runs = _across(body.headings)
     if not runs:
         return body
     labelled, across, body = runs[0], list(runs[0]), replace(body, cells=[*map(as_texts, body.cells)])
     # Further runs, such as the status of each day's value, keep their names.
     names = [re.sub(r"\d+", " ", body.headings[min(run)].name).strip() for run in runs]
     names = names if len(runs) > 1 and names[0] else ["value", *names[1:]]
-    wanted = {name for role in (*_GRID_ROLES, "day") for name in USUAL.names(role)}
-    # Whatever labels the rows is kept, since it may tell sites apart.
-    kept = [
-        i
-        for i, name in enumerate(keys)
-        if name in wanted
-        or re.fullmatch(LIKELY_SITE, name)
-        or (i < across[0] and (name or part == "date") and body.is_text(i))
-    ]
-    headings, cells = [body.headings[index] for index in kept], [body.cells[index] for index in kept]
-    if part == "date":  # the corner above the labels is often blank, or says what runs across
-        corners = ("", *USUAL.names("date"))
-        headings = [Heading("label", "label") if each.key in corners else each for each in headings]
-    cells = [np.repeat(each, len(across)) for each in cells]
+    labels_of_rows = _row_labels(body, part, across)
+    kept, headings = [*labels_of_rows], [*labels_of_rows.values()]
+    cells = [np.repeat(body.cells[index], len(across)) for index in kept]
     if part == "month":
         year = _year_column(body, across[0])
         others = [place for place, index in enumerate(kept) if index != year]

@@ -299,6 +299,7 @@ def find_header(sheet: Sheet, options: ReadOptions) -> Header:
         row = sheet.row(below)
         if _is_unit_row(row):
             units = ["" if is_missing(cell) or re.fullmatch(r"\d+[sdn]", cell) else cell for cell in row]
+            units = ["°C" if unit == "C" else unit for unit in units]
             more[below] = "row of units or formats"
         elif (
             _is_text_row(row)

@@ -146,7 +146,8 @@ def parse_unit(text: str) -> Unit:
 _ENDINGS = {
     spelling.replace("/", ""): unit.name
     for spelling, unit in _UNITS.items()
-    if (len(spelling) > 3 and unit.family != "days") or spelling in ("mm", "cm", "ft", "ntu", "psu", "hpa")
+    if (len(spelling) > 3 and unit.family != "days")
+    or spelling in ("mm", "cm", "ft", "ntu", "psu", "hpa", "°c", "°f", "%")
 }
 
 

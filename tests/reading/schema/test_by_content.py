@@ -142,6 +142,16 @@ def test_any_number_that_recurs_far_below_the_rest_is_a_code(read_cells):
     assert read_cells(*range(-19, 20), -25, -25, name="value").table.value.min() == -25
 
 
+def test_numbers_that_label_the_rows_of_a_grid(read_text):
+    def grid(corner, *labels):
+        rows = (f"{label},{n},2,3,4" for n, label in enumerate(labels))
+        return read_text("\n".join([f"{corner},2001-01-13,2001-02-13,2001-03-13,2001-04-13", *rows]))
+
+    assert set(grid("", 0, 1, 2.5).table.depth) == set(grid("Tiefe", 0, 1, 2.5).table.depth) == {0, 1, 2.5}
+    with pytest.raises(EcotsError, match='differ in "label"'):
+        grid("", 1, 2, 3).monthly()
+
+
 @pytest.fixture
 def read_sheets(tmp_path):
     def read(**frames):
