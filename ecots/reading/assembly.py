@@ -14,11 +14,12 @@ from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Ints
 from ecots.phrases import listing
 from ecots.reading.files.cells import Column, combinations, stacked
+from ecots.reading.files.delimited import CUT_SHORT
 from ecots.reading.flags import Marks, judge_unknown
 from ecots.reading.options import ReadOptions
 from ecots.reading.places import sites_of, unify
 from ecots.reading.results import MARKED_MISSING, Readout, read_results
-from ecots.reading.schema.dating import DatedTable
+from ecots.reading.schema.dating import WORKINGS, DatedTable
 from ecots.reading.schema.numbers import Kind
 from ecots.reading.selection import codes_of, left_out_note, note_on, per_variable, unwanted
 from ecots.reading.variables import Variable, kept_variables, name_variables
@@ -204,7 +205,7 @@ def _withheld(results: pd.DataFrame) -> tuple[dict[str, set[str]], list[Note]]:
 def _skipped_notes(tables: Sequence[DatedTable], skipped: pd.DataFrame) -> list[Note]:
     notes = []
     undated = Counter(reason for table in tables for reason in table.undated.drop_duplicates("row")["reason"])
-    for reason in ("no date", "summary row", "the last line is cut short"):
+    for reason in ("no date", "summary row", CUT_SHORT, WORKINGS):
         if undated[reason]:
             notes.append(Note("left out", f"Set aside {{count}}: {reason}.", "", undated[reason], "row"))
     for reason, cells in skipped[skipped["reason"] != MARKED_MISSING].groupby("reason"):

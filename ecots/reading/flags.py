@@ -128,6 +128,7 @@ def _standing(results: pd.DataFrame, rows: Ints, codes: Ints) -> pd.DataFrame:
     is_floor = ((values == values.groupby(series).transform("min")) & (values > 0)).to_numpy()[rows]
     standing = {
         "place": place,
+        "starts_spell": (np.diff(rows, prepend=-2) != 1) | (np.diff(codes, prepend=-1) != 0),
         "is_negative": values.to_numpy()[rows] < 0,
         "piled": (same > 1)
         & (same / size >= np.maximum(0.3, np.where(is_floor, 1.8, 4) * equal / np.maximum(others, 1))),
@@ -149,7 +150,9 @@ def _suggestion(standing: pd.DataFrame, is_flag: bool, is_usual: bool) -> tuple[
         return None
     if standing["far"].mean() >= 0.5:
         return "lie far from the others", "rejected"
-    # The mean place of results that are like the others has the variance 1 / (12 count).
+    # The mean place of results that are like the others has the variance 1 / (12 count). Results in
+    # one spell, as under ice, are alike, and count as about two.
+    count = min(count, 2 * standing["starts_spell"].sum())
     if abs(standing["place"].mean() - 0.5) * np.sqrt(12 * count) > 3.3 and not 0.1 < place < 1:
         return ("are the lowest", "<") if place < 0.5 else ("are the highest", "estimated")
     return None

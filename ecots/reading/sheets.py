@@ -56,15 +56,16 @@ def _fit_together(tables: list[DatedTable]) -> bool:
     names, visits, readings = [*map(_variables, tables)], [*map(_visits, tables)], [*map(_readings, tables)]
     for (i, one), (j, other) in combinations(enumerate(tables), 2):
         shared = _share(names[i], names[j])
+        if one.days.max() < other.days.min() or other.days.max() < one.days.min():
+            continue
         if _share(readings[i], readings[j]) > 0.3 or 0 < shared < 0.7:
             return False
-        is_in_turn = one.days.max() < other.days.min() or other.days.max() < one.days.min()
         if "site" in one.roles:
             is_apart = _share(visits[i], visits[j]) < 0.05
         else:  # the sheets' names must then be those of sites, and the columns' those of variables
             is_named = any(DETERMINAND.search(each.heading.phrase) for each in one.measures)
             is_apart = is_named and not any(_NAMES_NO_SITE.search(str(t.sheet.name)) for t in (one, other))
-        if shared and not is_in_turn and not is_apart:
+        if shared and not is_apart:
             return False
     return True
 

@@ -27,6 +27,10 @@ from ecots.results.notes import Note, NoteKind
 # Names that the averaged tables keep for themselves.
 _RESERVED = ("date", "site", "depth", "layer")
 _WHOLE = ("", "total", "unfiltered")
+_NAMES_BASIS = {
+    "P": r"(?i)\bTD?P\b|\bP$|^(?:total )?phosphorus",
+    "N": r"(?i)\bT[DK]?N\b|\bN$|^(?:total )?nitrogen",
+}
 _UNFILTERABLE = re.compile(r"ph$|temperature|specific conduct|conductivity|salinity", re.IGNORECASE)
 
 
@@ -122,6 +126,16 @@ def _without_idle_fractions(names: list[str], series: list[Series]) -> tuple[lis
     return [
         e._replace(fraction="") if name in idle else e for name, e in zip(names, series, strict=True)
     ], notes
+
+
+def _with_implied_bases(names: list[str], series: list[Series]) -> list[Series]:
+    """Total phosphorus in mg/l is in mg/l as P, unlike phosphate, which may be as PO4."""
+    units = [parse_unit(each.unit).name.partition(" as ") for each in series]
+    plain = {name for name, (unit, _, basis) in zip(names, units, strict=True) if unit and not basis}
+    return [
+        each._replace(unit=unit) if name in plain and re.search(_NAMES_BASIS.get(basis, "$^"), name) else each
+        for name, each, (unit, _, basis) in zip(names, series, units, strict=True)
+    ]
 
 
 def _full_names(plain: list[str], series: list[Series]) -> list[str]:
@@ -231,6 +245,7 @@ def name_variables(
     stems = [usual[each.name] for each in series]
     series, merged = _without_idle_fractions(stems, series)
     names = _full_names(stems, series)
+    series = _with_implied_bases(names, series)
     as_listed = _with_units(names, _target_units(names, series, counts))
     aliases = [
         (name, each.heading, each.code, parse_heading(each.heading).name)

@@ -37,6 +37,7 @@ from ecots.reading.schema.roles import assign_roles
 from ecots.results.notes import Note
 
 _REMARK, _STRAY = "no date and no results", "date far from all others"
+WORKINGS = "under the table, with other column names"
 _SUMMARY = re.compile(
     r"(?:grand |sub|annual )?(?:totals?|sum|summe|mean|average|median|min|max|count)\b.*", re.I
 )
@@ -241,6 +242,17 @@ def _refuse_second_table(body: Body, reasons: dict[int, str], date_name: str, la
             )
 
 
+def _workings(body: Body, last: int) -> dict[int, str]:
+    """A few rows under the table, after a gap and names of their own, are somebody's sums."""
+    below = range(last + 1, len(body.row_numbers))
+    if len(below) > last / 4 or not below or any(body.row(below[0])):
+        return {}
+    filled = [position for position in below if any(body.row(position))]
+    has_names = not any(map(_RESULT_START.fullmatch, body.row(filled[0]))) if filled else False
+    has_numbers = any(_RESULT_START.fullmatch(cell) for position in filled for cell in body.row(position))
+    return dict.fromkeys(filled, WORKINGS) if has_names and has_numbers else {}
+
+
 def _set_aside(
     body: Body, sheet: Sheet, header: Header, texts: Column, dating: list[int], dated: Bools
 ) -> dict[int, str]:
@@ -248,6 +260,7 @@ def _set_aside(
     reasons = _remarks(body, sheet, header, dated)
     names = [key(cell) for cell in sheet.row(header.row)]
     last = np.flatnonzero(dated)[-1] if dated.any() else len(dated)
+    reasons = _workings(body, int(last)) | reasons
     slips = np.flatnonzero(~dated)[texts.take(~dated).each(has_impossible_year)]
     if len(slips) <= dated.sum() / 50:
         reasons = dict.fromkeys(slips.tolist(), _STRAY) | reasons

@@ -122,13 +122,23 @@ def _with_companions(measure: Measure, by_key: dict[str, int], columns: dict[int
 
 
 def _piling(signs: Column, results: Column) -> float:
-    """How far the results beside a sign gather on one value, as they do on a limit and others do not."""
-    is_signed = signs.each(lambda text: qualifier_kind(text) in SIGNS) & ~results.each(is_missing)
+    """How far the results beside a rare sign gather on one value, as they do on a limit."""
+    is_signed = (signs.codes != signs.counts.argmax()) | signs.each(
+        lambda text: qualifier_kind(text) in SIGNS
+    )
+    is_signed &= ~results.each(is_missing) & ~signs.each(lambda text: text == "=" or is_missing(text))
     if is_signed.sum() < 5:
         return 0
     pairs = combinations([signs.codes[is_signed], results.codes[is_signed]])[0]
     own = np.bincount(pairs)[pairs] / np.bincount(signs.codes[is_signed])[signs.codes[is_signed]]
     return float((own - results.counts[results.codes[is_signed]] / len(results)).mean())
+
+
+def _piled(flags: Column, columns: dict[int, Column], among: Iterable[int]) -> int | None:
+    """The one column of results that plainly piles up beside the flags."""
+    piling = {index: _piling(flags, columns[index]) for index in among}
+    best, *others = sorted(piling, key=piling.__getitem__, reverse=True)
+    return best if piling[best] > max([0.2, *(3 * piling[index] for index in others)]) else None
 
 
 def _with_neighbours(
@@ -141,8 +151,8 @@ def _with_neighbours(
     values = {measure.value for measure in measures}
     sides = [side for side in (1, -1) if all(index + side in values for index in flags)]
     if len(sides) == 2:
-        piling = {side: max(_piling(columns[i], columns[i + side]) for i in flags) for side in sides}
-        sides = [side for side in sides if piling[side] > max(0.2, 3 * piling[-side])]
+        piled = {i: _piled(columns[i], columns, (i - 1, i + 1)) for i in flags}
+        sides = list({owner - i for i, owner in piled.items() if owner is not None})
     if len(sides) != 1:
         return None
     return [_flagged(each, {each.value - sides[0]} & {*flags}) for each in measures]
@@ -170,6 +180,7 @@ def _flag_columns(headings: list[Heading], columns: dict[int, Column], free: lis
     ]
     echoes = [i for i in coded if i and _echoes(headings[i], headings[i - 1]) and _is_digits(columns[i])]
     signs = [i for i in coded if {"<", ">"} & {*columns[i].texts} and holds_signs(columns[i])]
+    signs += [i for i in free if "=" in columns[i].texts[:MOST_CODES] and len(columns[i].texts) <= MOST_CODES]
     return sorted({*named, *signs, *(echoes if len(echoes) >= 3 else ())})
 
 
@@ -311,6 +322,11 @@ def find_measures(
                 "(--value-column)."
             )
         measures = attached
+    # A bare "Flag" belongs to the variable that shows it, or else to the whole row.
+    for index in sorted({*roles.get("qualifier", ())}.difference(*(each.columns for each in measures))):
+        owner = _piled(columns[index], columns, (each.value for each in measures))
+        measures = [_flagged(each, [index] * (each.value == owner)) for each in measures]
+        roles["status"] += [index] * (owner is None and layout is USUAL)
     measures = _with_codes_beside(headings, measures, columns, roles) if layout is USUAL else measures
 
     claimed = describing.union(flags, *(each.columns for each in measures))

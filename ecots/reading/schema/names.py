@@ -111,7 +111,7 @@ NO_PLACE = re.compile(
     r"(?! (?:point|site|loc|sta))"
 )
 DEPTH = re.compile(
-    r"depth|tiefe|diepte|djup|dyp|dybde|syvyys|\bprof(?:[ou]nd\w+)?\b|glebokosc|hloubka|derinlik|kedalaman|глубина"
+    r"depths?|tiefen?|diepte|djup|dyp|dybde|syvyys|\bprof(?:[ou]nd\w+)?\b|glebokosc|hloubka|derinlik|kedalaman|глубина"
     r"|深度|水深|수심"
 )
 TIME = re.compile(r"\b(?:time|hours?|hora|heure|uur|tid|zeit|klo)\b")
@@ -145,7 +145,7 @@ LABEL = re.compile(
 PLACE = re.compile(r"(?:.* )?(?:elev|elevation|altitude|alti?|code|number|no)(?: .*)?")
 FLAG_WORD = re.compile(
     r"q?flags?|flagg\w*|qual|qualifiers?|quality|qualit[ae]\w*|kvalit\w+|kwaliteit\w*|calidad|q[acfn]?|qaqc"
-    r"|remarks?|status|grade|approval|code|cd|symbol|sign"
+    r"|remarks?|status|grade|approval|code|cd|symbol|sign|lippu"
 )
 
 # In a wide file, how the columns that belong to a variable are named after it.

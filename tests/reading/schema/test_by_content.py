@@ -152,6 +152,40 @@ def test_numbers_that_label_the_rows_of_a_grid(read_text):
         grid("", 1, 2, 3).monthly()
 
 
+def test_a_bare_flag_in_a_wide_table_is_never_passed_over():
+    capped = np.arange(48) % 6 == 0
+    frame = table().assign(b=np.where(capped, 2419.6, VALUES[50:98]), Flag=capped)
+    with pytest.raises(EcotsError, match='"True=>"'):
+        ecots.read(frame)
+    assert (
+        ecots.read(frame, flags={"True": ">"}).table.query("qualifier == '>'").variable.tolist() == ["b"] * 8
+    )
+    assert len(ecots.read(table().assign(Flag=np.where(capped, "rejected", ""))).table) == 80
+
+
+def test_sums_under_the_table_are_counted_and_set_aside(read_text):
+    rows = table().to_csv(index=False)
+    samples = read_text(f"{rows},,\nTDP,Susp P,TP\n7,2.9,9.9\n")
+    assert len(samples.table) == 96 and "2 rows: under the table" in samples.notes[0]
+    with pytest.raises(EcotsError, match="is not a date"):
+        read_text(f"{rows},,\n7,2.9,9.9\n")
+
+
+def test_a_basis_that_the_name_implies():
+    frame = pd.DataFrame({"date": MONTHS, "parameter": ["TP", "TP", "PO4", "PO4"] * 12, "value": VALUES[:48]})
+    samples = ecots.read(frame.assign(unit=["mg/l", "mg P/l"] * 24))
+    assert samples.variables == ["TP", "PO4 [mg/l]", "PO4 [mg/l as P]"]
+
+
+def test_one_spell_of_low_flows_under_a_code_is_no_sign_of_limits():
+    days = pd.date_range("2001-01-01", periods=300)
+    flows = np.where(days.month == 2, VALUES[:300] / 100, VALUES[:300])
+    samples = ecots.read(
+        pd.DataFrame({"date": days, "flow": flows, "k": np.where(days.month == 2, "115", "=")})
+    )
+    assert (samples.variables, samples.unknown_flags) == (["flow"], ["115"])
+
+
 @pytest.fixture
 def read_sheets(tmp_path):
     def read(**frames):
