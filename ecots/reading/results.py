@@ -148,6 +148,13 @@ def _with_stored_units(
     ]
 
 
+def _marks_dry_days(rain: Floats) -> bool:
+    """Gaps come in long spells, and leave the dry days as zeros. A -1 that does neither means no rain."""
+    marked = rain == -1
+    spells = np.count_nonzero(marked[1:] & ~marked[:-1])
+    return bool(spells >= 10 and (rain == 0).sum() < marked.sum() < 20 * spells)
+
+
 def _zero_traces(
     table: DatedTable, measure: Measure, read: Values, numbers: Ints, series: list[Series]
 ) -> list[Note]:
@@ -157,6 +164,7 @@ def _zero_traces(
     for number, each in enumerate(series):
         is_coded = bool(re.search(r"-1 \w+ <", each.about))
         is_total = is_coded or statistic_of(each.name, each.about, each.unit) == "sum"
+        is_coded = is_coded or (is_total and _marks_dry_days(read.values[numbers == number]))
         if not is_total and not (has_words and (read.values[numbers == number] == 0).mean() > 0.2):
             continue
         traces = (is_total & (read.kinds == Kind.BELOW)) | (is_coded & (read.values == -1))

@@ -20,12 +20,15 @@ def stem_of(heading: Heading) -> list[str]:
     return [word for word in heading.words if not FLAG_WORD.fullmatch(word) and not UNIT_NAME.match(word)]
 
 
-def _owner(body: Body, index: int) -> int | None:
-    """The other column of numbers that this one is named after."""
+def _owner(body: Body, roles: Roles, index: int) -> int | None:
+    """The column of numbers that this one is named after, unless it is named after the results too."""
     stem = stem_of(body.headings[index])
-    if all(map(_OF_THE_RESULT.match, stem)):
+    named = [i for i, each in enumerate(body.headings) if i != index and each.words[: len(stem)] == stem]
+    if all(map(_OF_THE_RESULT.match, stem)) or {*named} & {
+        *roles.get("value", ()),
+        *roles.get("variable", ()),
+    }:
         return None
-    named = (i for i, each in enumerate(body.headings) if i != index and each.words[: len(stem)] == stem)
     others = (i for i in named if stem_of(body.headings[i]) == body.headings[i].words)
     return next((i for i in others if is_numeric(body.column(i)) or is_empty(body.column(i))), None)
 
@@ -37,22 +40,22 @@ def add_units(body: Body, roles: Roles) -> None:
         is_named = UNIT_NAME.search(body.headings[index].letters)
         if not body.is_text(index) or not holds_units(body.column(index)):
             continue
-        owner = _owner(body, index) if is_named else None
+        # Initials such as KM/JB look like units too.
+        if not is_named and body.column(index).each(lambda text: parse_unit(text).known).mean() < 0.2:
+            continue
+        owner = _owner(body, roles, index) if is_named else None
         for role in ("depth", "top", "bottom", "limit"):
             if (index - 1 if owner is None else owner) in roles.get(role, ()) and (owner or role == "limit"):
                 roles.setdefault(f"{role} unit", []).append(index)
                 break
         else:
-            unowned += [index] * (owner is None or owner in roles.get("variable", ()))
-    if "unit" not in roles and not unowned and "limit unit" in roles and _follows_result(body, roles):
+            unowned += [index] * (owner is None)
+    # The only unit is the results', though it stands after a limit, if it is not named after that.
+    is_only = "unit" not in roles and not unowned and "limit unit" in roles
+    if is_only and _owner(body, roles, roles["limit unit"][0]) is None:
         roles["unit"] = roles.pop("limit unit")
     if "unit" not in roles and (len(unowned) == 1 or (unowned and "variable" in roles)):
         roles["unit"] = unowned[:1]
-
-
-def _follows_result(body: Body, roles: Roles) -> bool:
-    """Whether the only unit, though it stands after a limit, is not named after it."""
-    return _owner(body, roles["limit unit"][0]) is None
 
 
 def _names_variables(column: Column) -> bool:
@@ -75,11 +78,14 @@ def add_variable(body: Body, roles: Roles, options: ReadOptions) -> None:
     found = [
         i for i in labels if "unit" in roles and _decides_unit(body.column(i), body.column(roles["unit"][0]))
     ]
-    if not found and (
-        labels := [
-            i for i in labels if _names_variables(body.column(i)) or TAXON.search(body.headings[i].letters)
-        ]
-    ):
+    taxa = [body.column(i) for i in labels if TAXON.search(body.headings[i].letters)]
+
+    def names_taxa(column: Column) -> bool:
+        """Species lie within genera and phyla, whatever their column is called."""
+        return any(count_combinations(column.codes, each.codes) <= 1.2 * len(column.texts) for each in taxa)
+
+    labels = [i for i in labels if _names_variables(body.column(i)) or names_taxa(body.column(i))]
+    if not found and labels:
         numeric = [i for i in (*free, *roles.get("value", ())) if is_numeric(body.column(i), options.missing)]
         found = labels if len(numeric) == 1 or "value" in roles else []
     if found:
@@ -110,14 +116,15 @@ def complete(body: Body, roles: Roles, options: ReadOptions) -> None:
     coded = [i for i in free if any(map(FLAG_WORD.fullmatch, set(body.headings[i].words) - {"code", "cd"}))]
     flags = [i for i in free if holds_signs(body.column(i)) or (i in coded and holds_codes(body.column(i)))]
     flags = [*roles.pop("qualifier", ()), *flags]
+    if "value" not in roles and not {"low", "high"} <= roles.keys():
+        _add_value(body, roles, [index for index in free if index not in flags], options)
     chosen = {index for index in flags if body.headings[index].text == options.qualifier_column}
-    if own := [index for index in flags if index in chosen or _owner(body, index) is None]:
+    if own := [index for index in flags if index in chosen or _owner(body, roles, index) is None]:
         roles["qualifier"] = own
-    if "value" in roles or {"low", "high"} <= roles.keys():
-        return
-    numeric = [
-        index for index in free if index not in flags and is_numeric(body.column(index), options.missing)
-    ]
+
+
+def _add_value(body: Body, roles: Roles, free: list[int], options: ReadOptions) -> None:
+    numeric = [index for index in free if is_numeric(body.column(index), options.missing)]
     named = [index for index in numeric if RESULT_NAME.search(body.headings[index].letters)]
     beside_unit = [index for index in named or numeric if index + 1 in roles.get("unit", ())]
     found = beside_unit or named or numeric

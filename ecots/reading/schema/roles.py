@@ -166,7 +166,8 @@ def _add_depths_by_content(body: Body, roles: Roles) -> None:
     labels = [i for i in free if body.is_text(i) and len(body.column(i).texts) > 1 and i not in layers]
     for index in free if "site" in roles or not labels else layers:
         role, heading = "layer" if body.is_text(index) else "depth", body.headings[index]
-        is_level = heading.unit == "m" and len(body.column(index).texts) <= len(body.row_numbers) / 20
+        is_level = heading.unit == "m" or heading.phrase in ("z", "z m", "dep", "dep m")
+        is_level = is_level and len(body.column(index).texts) <= len(body.row_numbers) / 20
         is_likely = names.DEPTH.search(heading.phrase) or (is_level and role == "depth") or index in layers
         if is_likely and not {role, "top"} & roles.keys():
             # A level or a depth of snow changes from hour to hour.

@@ -103,6 +103,7 @@ def _spelling(text: str) -> str:
     return (
         text.replace("grams", "gram")
         .replace(" ", "")
+        .replace("_", "")
         .replace("^", "")
         .replace("**", "")
         .replace("/dm3", "/l")

@@ -186,6 +186,30 @@ def test_one_spell_of_low_flows_under_a_code_is_no_sign_of_limits():
     assert (samples.variables, samples.unknown_flags) == (["flow"], ["115"])
 
 
+def test_a_database_export_with_its_tables_names_in_every_heading():
+    columns = {"Samples.TakenBy": ["KM/JB", "KM/AT", "KM/JB", "KM/AT", "KM/JB", "KM"] * 8}
+    columns |= {
+        "Params.Name": ["tp", "chl"] * 24,
+        "Params.Units": ["mg/l", "ug/l"] * 24,
+        "Params.Genus": None,
+    }
+    columns |= {"Obs.Param": [7, 9] * 24, "Obs.Value": VALUES[:48], "Obs.Qualifier": ["<", "", ""] * 16}
+    samples = ecots.read(pd.DataFrame({"date": MONTHS[:24].repeat(2), **columns}))
+    assert samples.units == {"tp": "mg/l", "chl": "µg/l"}
+    assert (samples.table.qualifier == "<").sum() == 16
+
+
+def test_the_finest_rank_of_taxa_names_the_variables():
+    ranks = {"sci": ["Aa a", "Aa b", "Cc c", "Dd d"] * 12, "Phylum": [*"PPQQ"] * 12}
+    frame = pd.DataFrame({"date": MONTHS[:12].repeat(4), **ranks, "density": VALUES[:48]})
+    assert len(ecots.read(frame).variables) == 4
+
+
+def test_minus_one_for_a_dry_day_is_not_a_gap(read_cells):
+    assert len(read_cells(*[2.5, -1, -1, 0.4] * 12, name="rain").table.query("value == 0")) == 24
+    assert len(read_cells(*[2.5, 0, 0, 0.4] * 12, *[-1] * 30, name="rain").table) == 48
+
+
 @pytest.fixture
 def read_sheets(tmp_path):
     def read(**frames):
