@@ -77,6 +77,8 @@ def interpret(
             return Kind.BELOW if (said in _TRUE) == is_censoring else Kind.EMPTY
         if said in ("true", "yes") and (column.each(code.__eq__).mean() > 0.5):
             return Kind.EMPTY
+        if re.fullmatch(r"[<>] ?\d[\d.,]*", code):
+            return _KINDS[code[0]]
         if code == "R" and {"J", "U"} <= {*column.texts}:  # the EPA's codes for validated results
             return Kind.REJECTED
         if code == "0":  # as a rare code among others, it may mean anything
@@ -190,7 +192,7 @@ def judge_unknown(
                     f'in "{each.column}" the {counted(count, "result")} marked "{code}" ',
                     *suggestion,
                 )
-            elif each.is_counted:
+            elif each.is_counted and not (is_usual and " " in code):
                 for name, times in per_variable(results, rows[codes.codes == number]):
                     harmless[name][code] += int(times)
         has_lowest = any(meaning == "<" for _, _, meaning in found.values())

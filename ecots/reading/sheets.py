@@ -14,6 +14,7 @@ from ecots.phrases import listing
 from ecots.reading.files.cells import NoTableError, Sheet
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.dating import DatedTable, date_table
+from ecots.reading.schema.headers import parse_heading
 from ecots.reading.schema.names import DETERMINAND, NO_SITE
 from ecots.reading.schema.numbers import numbers_in
 from ecots.results.notes import Note, NoteKind
@@ -94,7 +95,31 @@ def _continues(table: DatedTable, main: DatedTable) -> bool:
     return table.headings == main.headings or (len(table) > 20 and bool(shared) and is_outside.mean() > 0.5)
 
 
+def _named_after_subjects(tables: list[DatedTable]) -> list[DatedTable]:
+    """Sheets that each have only a "Value" may say in their titles, or their own names, what it is."""
+    subjects = [table.subject or str(table.sheet.name) for table in tables]
+    is_stated = all(table.subject for table in tables) or 2 * sum(
+        map(bool, map(DETERMINAND.search, subjects))
+    ) > len(tables)
+    is_lone = all(len(table.measures) == 1 and "variable" not in table.roles for table in tables)
+    if not (
+        is_stated
+        and is_lone
+        and len({*subjects}) == len(tables)
+        and len({t.measures[0].heading.key for t in tables}) == 1
+    ):
+        return tables
+    renamed = []
+    for table, heading in zip(tables, map(parse_heading, subjects), strict=True):
+        measure = table.measures[0]
+        heading = replace(heading, unit=heading.unit or measure.heading.unit)
+        renamed.append(replace(table, measures=[replace(measure, heading=heading)]))
+    return renamed
+
+
 def _chosen(found: list[DatedTable]) -> list[DatedTable]:
+    if not any(DETERMINAND.search(each.heading.phrase) for each in found[0].measures):
+        found = _named_after_subjects(found)
     names = [name for table in found for name in _variables(table)]
     if len(set(names)) == len(names) and all(len(_variables(table)) <= 3 for table in found):
         return found

@@ -42,6 +42,14 @@ def holds_signs(column: Column, kinds: Collection[Kind] = SIGNS) -> bool:
     )
 
 
+def remarks_signs(column: Column) -> bool:
+    """Whether remarks such as "<", "<10" and "est" are about another column's results: it has none itself."""
+    if len(column.texts) > 500 or not {"<", ">"} & {*column.texts}:
+        return False
+    is_plain = [bool(re.fullmatch(r"-?[\d.,]+", text)) for text in column.texts]
+    return bool(column.counts[is_plain].sum() < column.counts[np.isin(column.texts, ("<", ">"))].sum() / 10)
+
+
 def holds_whole_numbers(column: Column) -> bool:
     return all(is_missing(text) or re.fullmatch(r"-?\d+(?:\.0)?", text) for text in column.texts[:2000])
 

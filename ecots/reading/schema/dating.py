@@ -29,7 +29,7 @@ from ecots.reading.options import ReadOptions
 from ecots.reading.schema.body import Body, Roles, body_of, in_roles
 from ecots.reading.schema.contents import whole_number
 from ecots.reading.schema.headers import Header, Heading, find_header, is_comment, is_day
-from ecots.reading.schema.legend import described, place_named, rows_above, with_year_of_title
+from ecots.reading.schema.legend import described, place_named, rows_above, variable_named, with_year_of_title
 from ecots.reading.schema.measures import Measure, find_measures
 from ecots.reading.schema.names import DATE_PARTS, USUAL
 from ecots.reading.schema.numbers import is_missing, numbers_in, parse_numbers
@@ -66,6 +66,8 @@ class DatedTable:
     notes: tuple[Note, ...]
     # The water body and the site, if the lines above the header name them.
     named: tuple[str, ...] = ()
+    # What they say was measured.
+    subject: str = ""
 
     def __len__(self) -> int:
         return len(self.days)
@@ -434,4 +436,5 @@ def _date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
         pd.DataFrame(undated, columns=["row", "reason", "content"]).astype({"row": int}),
         (*body.notes, *notes),
         place_named(above, body.headings) or _sole_lake(columns, roles),
+        variable_named(above),
     )

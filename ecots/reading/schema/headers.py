@@ -229,14 +229,15 @@ def _is_data(row: list[str]) -> bool:
 def _name_by_content(column: Column, index: int) -> str:
     if is_empty(column):
         return ""
-    if index > 1 and not is_numeric(column) and column.each(is_missing).mean() > 0.5:
-        return "flag"
     if mostly(column, is_day):
         return "date"
     if holds_clock(column):
         return "time"
     if not index and len(column.texts) == 1 < len(column):
         return "site"
+    if not is_numeric(column):
+        is_idle = len(column.texts) == 1 < len(column)
+        return "" if is_idle else "flag" if index > 1 else "label"
     if mostly(column, lambda text: date_style(text) == "years"):
         return "year"
     return "month" if counts_to(column, 12) else "day" if counts_to(column, 31) else "value"
@@ -247,7 +248,7 @@ def _without_names(sheet: Sheet, found: int | None, options: ReadOptions) -> Hea
     if found is not None and any(_names_a_date(cell, options) for cell in sheet.row(found)):
         return None
     rows = [sheet.row(index) for index in range(min(sheet.height, _ROWS_SEARCHED))]
-    is_data = [*map(_is_data, rows), True, True]
+    is_data = [*(_is_data(row) or (found is None and any(map(is_day, row))) for row in rows), True, True]
     first = next((index for index in range(len(rows)) if all(is_data[index : index + 3])), None)
     # Names that stand well above the data, and name no date, are a line of the file's description.
     if first is None or (found is not None and sum(map(_is_text_row, rows[found:first])) <= 4):
@@ -265,7 +266,10 @@ def _without_names(sheet: Sheet, found: int | None, options: ReadOptions) -> Hea
         for index, cells in enumerate(sheet.columns)
     ]
     given = sorted(filter(None, names))
-    if [name for name in given if name not in ("site", "time", "flag")] in (["date", "value"], _IN_PARTS):
+    if [name for name in given if name not in ("site", "time", "flag", "label")] in (
+        ["date", "value"],
+        _IN_PARTS,
+    ):
         return Header(first - 1, [Heading(name, name) for name in names], {})
     if all(is_comment(row) or not any(row) for row in rows[:first]):
         raise NoTableError(

@@ -9,7 +9,7 @@ from ecots.data.date_spellings import MONTHS
 from ecots.data.sites import key
 from ecots.reading.files.cells import Sheet
 from ecots.reading.schema.headers import Heading
-from ecots.reading.schema.names import USUAL
+from ecots.reading.schema.names import LIKELY, USUAL, words_of
 from ecots.reading.schema.numbers import is_missing
 from ecots.reading.schema.units import parse_unit
 
@@ -64,8 +64,8 @@ def described(headings: list[Heading], rows: list[list[str]]) -> list[Heading]:
     return [with_entry(heading) for heading in headings]
 
 
-def place_named(rows: list[list[str]], headings: list[Heading]) -> tuple[str, ...]:
-    """The water body and the site, as far as lines such as "Lake: Ammersee" give them."""
+def _statements(rows: list[list[str]]) -> dict[str, str]:
+    """What lines such as "Lake: Ammersee" say, by the key of their label."""
     stated: dict[str, str] = {}
     for row, below in zip(rows, [*rows[1:], []], strict=False):
         label, *rest = re.split(r"\s*[:=][\s:]*", ":".join(row).lstrip("# "), maxsplit=1)
@@ -76,9 +76,22 @@ def place_named(rows: list[list[str]], headings: list[Heading]) -> tuple[str, ..
             stated = named | stated
         elif rest:
             stated.setdefault(key(label), rest[0].split(":")[0])
-    names = {
+    return {
         label: text for label, text in stated.items() if re.search(r"[^\W\d]", text) and not is_missing(text)
     }
+
+
+def variable_named(rows: list[list[str]]) -> str:
+    """What was measured, if a line such as "Parameter: Evaporation" says so."""
+    labels = (
+        label for label in _statements(rows) if re.fullmatch(LIKELY["variable"], "".join(words_of(label)))
+    )
+    return next(map(_statements(rows).__getitem__, labels), "")
+
+
+def place_named(rows: list[list[str]], headings: list[Heading]) -> tuple[str, ...]:
+    """The water body and the site, as far as the lines above the table give them."""
+    names = _statements(rows)
     # Under a line that is only a name, "Location" may give coordinates.
     title = (
         rows[0][0] if rows and len(rows[0]) == 1 and re.fullmatch(r"[^\W\d][^\d:=]{2,40}", rows[0][0]) else ""

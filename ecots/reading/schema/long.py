@@ -6,7 +6,14 @@ from ecots.errors import EcotsError
 from ecots.reading.files.cells import Column, count_combinations
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.body import Body, Roles, count_apart, free_columns
-from ecots.reading.schema.contents import holds_codes, holds_signs, holds_units, is_empty, mostly
+from ecots.reading.schema.contents import (
+    holds_codes,
+    holds_signs,
+    holds_units,
+    is_empty,
+    mostly,
+    remarks_signs,
+)
 from ecots.reading.schema.headers import Heading, parse_heading
 from ecots.reading.schema.names import DETERMINAND, FLAG_WORD, RESULT_NAME, TAXON, UNIT_NAME
 from ecots.reading.schema.numbers import is_missing, is_numeric
@@ -115,6 +122,7 @@ def complete(body: Body, roles: Roles, options: ReadOptions) -> None:
     free = free_columns(body, roles)
     coded = [i for i in free if any(map(FLAG_WORD.fullmatch, set(body.headings[i].words) - {"code", "cd"}))]
     flags = [i for i in free if holds_signs(body.column(i)) or (i in coded and holds_codes(body.column(i)))]
+    flags += [i for i in free if i not in flags and remarks_signs(body.column(i))]
     flags = [*roles.pop("qualifier", ()), *flags]
     if "value" not in roles and not {"low", "high"} <= roles.keys():
         _add_value(body, roles, [index for index in free if index not in flags], options)

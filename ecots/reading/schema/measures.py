@@ -13,7 +13,15 @@ from ecots.reading.agencies.layout import Layout
 from ecots.reading.files.cells import Column, NoTableError, combinations
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.body import Roles, in_roles
-from ecots.reading.schema.contents import MOST_CODES, SIGNS, holds_codes, holds_signs, is_empty, mostly
+from ecots.reading.schema.contents import (
+    MOST_CODES,
+    SIGNS,
+    holds_codes,
+    holds_signs,
+    is_empty,
+    mostly,
+    remarks_signs,
+)
 from ecots.reading.schema.headers import Heading
 from ecots.reading.schema.long import stem_of
 from ecots.reading.schema.names import BOUNDS, COMPANIONS, FLAG_WORD, USUAL
@@ -179,7 +187,7 @@ def _flag_columns(headings: list[Heading], columns: dict[int, Column], free: lis
         and (words[-1] != "code" or len(words) == 1 or holds_signs(columns[index]))
     ]
     echoes = [i for i in coded if i and _echoes(headings[i], headings[i - 1]) and _is_digits(columns[i])]
-    signs = [i for i in coded if {"<", ">"} & {*columns[i].texts} and holds_signs(columns[i])]
+    signs = [i for i in free if remarks_signs(columns[i])]
     signs += [i for i in free if "=" in columns[i].texts[:MOST_CODES] and len(columns[i].texts) <= MOST_CODES]
     return sorted({*named, *signs, *(echoes if len(echoes) >= 3 else ())})
 

@@ -102,7 +102,7 @@ def qualifier_kind(text: str) -> Kind:
         return Kind.UNDETECTED
     if text in ("nd", "n.d.", "n.d", "n/d"):
         return Kind.ND
-    return Kind.ESTIMATE if re.fullmatch(r"[ej]|(?:estimated|suspect)\b.*", text) else Kind.EMPTY
+    return Kind.ESTIMATE if re.fullmatch(r"[ej]|est\.?|(?:estimated|suspect)\b.*", text) else Kind.EMPTY
 
 
 @dataclass(frozen=True)

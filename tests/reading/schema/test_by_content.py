@@ -210,6 +210,17 @@ def test_minus_one_for_a_dry_day_is_not_a_gap(read_cells):
     assert len(read_cells(*[2.5, 0, 0, 0.4] * 12, *[-1] * 30, name="rain").table) == 48
 
 
+def test_signs_among_comments():
+    frame = table(comments=["<10", "<", "est", ""] * 12).drop(columns="b")
+    results = ecots.read(frame).table
+    assert (set(results.variable), (results.qualifier == "<").sum()) == ({"a"}, 24)
+
+
+def test_one_column_of_numbers_among_codes_needs_no_names(read_text):
+    samples = read_text("".join(f"{day}/01/2015,@,0:00:00,{day / 2},Q{day % 2},T2\n" for day in range(1, 21)))
+    assert (samples.table.value.sum(), samples.unknown_flags) == (105, ["Q0", "Q1"])
+
+
 @pytest.fixture
 def read_sheets(tmp_path):
     def read(**frames):
@@ -225,6 +236,16 @@ def test_sheets_that_repeat_parts_of_the_first_are_passed_over(read_sheets):
     whole = table(MONTHS.repeat(2), site=["A", "B"] * 48)
     samples = read_sheets(All=whole, A=whole[::2], B=whole[1::2])
     assert len(samples.table) == 192 and "repeat the first" in samples.notes[0]
+
+
+def test_sheets_of_values_are_named_after_their_subjects(read_sheets):
+    one, other = (pd.DataFrame({"date": MONTHS, "Value": VALUES[n : n + 48]}) for n in (0, 48))
+    assert read_sheets(TP=one, pH=other).variables == ["TP", "pH"]
+    titled = [
+        pd.DataFrame([[*each], *each.to_numpy()], columns=[f"Parámetro: {name}", ""])
+        for name, each in (("Caudal", one), ("Lluvia", other))
+    ]
+    assert read_sheets(A=titled[0], B=titled[1]).variables == ["Caudal", "Lluvia"]
 
 
 def test_a_sheet_for_each_site_but_not_for_each_version(read_sheets):
