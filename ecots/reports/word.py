@@ -46,7 +46,7 @@ _STYLES = {
     "Heading 2": (12, _INK, 12, 4),
     "Heading 3": (10.5, _INK, 10, 3),
     "Caption": (9, _INK, 6, 2),
-    "TOC Heading": (15, _ACCENT, 0, 6),
+    "TOC Heading": (15, _ACCENT, 16, 6),
     "toc 1": (10, _INK, 0, 2),
     "toc 2": (10, _SOFT, 0, 2),
     "List Bullet": (10, _INK, 0, 4),
@@ -145,7 +145,8 @@ class _Writer:
         parts += [Section("Appendix", appendices, new_page=True)] if appendices else []
         if not parts:
             return
-        self.paragraph("Contents", "TOC Heading").new_page = True
+        has_spilt = height_of(self.body) > _ROOM + DOUBT
+        self.paragraph("Contents", "TOC Heading", keep=True).new_page = not has_spilt
         start = len(self.body)
         self.blocks(parts, level=1)
         depth = 2 if len(self.listed) <= _MOST_LISTED else 1

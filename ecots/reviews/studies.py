@@ -12,6 +12,7 @@ from ecots.data.expressions import columns_in, expression_tree, quoted
 from ecots.data.record import Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
+from ecots.models.sizes import plain_name
 from ecots.options import ALL_YEAR
 from ecots.results.chart import Chart
 from ecots.results.labels import uncapitalised
@@ -76,8 +77,6 @@ def _links(result: Result) -> list[tuple[str, bool]]:
     drivers = getattr(result.main if isinstance(result, ExtendedResult) else result, "drivers", None)
     if not callable(drivers):
         return []
-    from ecots.models.sizes import plain_name
-
     table = drivers().sort_values("p", kind="stable")
     return [(plain_name(row.driver), bool(row.estimate > 0)) for row in table.itertuples() if row.p < _CLEAR]
 

@@ -101,7 +101,9 @@ def test_loch_leven(compare, shared, tmp_path):
     drivers = ["--drivers", "log(srp)", "log(daphnia)", "temp", "log(no3)"]
     weather = ["--weather", folder / "air_temperature.csv"]
     assert compare(*drivers, *weather, "--years", 1988, 2002, samples=folder / "samples.csv").code == 0
-    assert "Of the 176 months with log(chl)" in (tmp_path / "out/report.html").read_text("utf-8")
+    assert "scored on all 176 months with a sample of chlorophyll" in (
+        tmp_path / "out/report.html"
+    ).read_text("utf-8")
     assert pd.read_csv(tmp_path / "out/tables/scoreboard-held-out-error.csv")["rmse"].notna().sum() == 9
 
 

@@ -99,7 +99,7 @@ def test_figures_shrink_a_little_to_keep_the_first_page_to_one_sheet():
         return docx.Document(io.BytesIO(content)).inline_shapes[0].width, listed_pages(content)
 
     (whole, short), (shrunk, full), (spilt, long) = map(first_page, (5, 26, 40))
-    assert shrunk < whole == spilt and (short, full, long) == ([2], [2], [3])
+    assert shrunk < whole == spilt and (short, full, long) == ([2], [2], [2])
 
 
 def test_a_minus_sign_cannot_be_parted_from_its_number():

@@ -136,3 +136,9 @@ def test_figures_held_as_text_are_set_right_and_sheets_of_one_title_are_told_apa
     assert table.numeric_columns() == {"p"}
     document = Document("T", "", [], [Section(name, [table]) for name in ("Additive", "Spline")])
     assert [sheet.title for sheet in document.sheets()] == ["Additive: Tests", "Spline: Tests"]
+
+
+def test_a_study_that_fails_at_several_sites_is_named_once_with_them(configure):
+    study = '[[fits]]\nformula = "log(chl) ~ log(tp)"\nmodel = "between-years"'
+    cautions = ecots.review(configure(REGION + study, region(2, years=3)), workers=1).first_page().cautions
+    assert "2 analyses failed: the model for chlorophyll at Lake 1 and Lake 2." in cautions

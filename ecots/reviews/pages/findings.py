@@ -3,16 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from ecots.models.sizes import plain_name
 from ecots.phrases import amount, counted, listing, span
 from ecots.results.labels import capitalised
 from ecots.reviews import changes as kinds
 from ecots.reviews.pages.standing import IMPROVING, WORSENING, Standing, ranked
-from ecots.reviews.stored import UNNAMED_SITE, ReviewRecord
+from ecots.reviews.stored import UNNAMED_SITE, DriverRecord, ReviewRecord
 from ecots.trends.status import TROPHIC_WORDS
 from ecots.trends.wording import signed_percent
 
 _MOST_NAMED, _CLOSE_CALL = 3, 0.7
 _VERBS = {WORSENING: "worsened", IMPROVING: "improved", "rising": "risen", "falling": "fallen"}
+_BEST = " (the best class)"
 Standings = Sequence[Standing]
 
 
@@ -105,6 +107,8 @@ def state(everything: Standings) -> str:
             words = listing([f"averaged {_mean(first)}", *(f"{each.name} {_mean(each)}" for each in others)])
         sentence = f"In {years} {place} {words}."
     if classed:
+        head, best, rest = sentence.partition(_BEST)
+        sentence = head + best + rest.replace(_BEST, "")
         return sentence + _hanging(classed, lambda each: each.status.class_name, 'the class is "{}"')
     if trophic:
         return sentence + _hanging(trophic, lambda each: each.status.trophic_state, "the water is {}")
@@ -116,7 +120,7 @@ def _class(each: Standing, name: str | None) -> str:
     """A class called "High" is often the best, and must not be read as a high level."""
     classes, better = each.status.classes, each.record.better
     is_best = better != "neither" and name == classes[0 if better == "lower" else -1]
-    return f'"{name}"' + " (the best class)" * (is_best and str(name).casefold() == "high")
+    return f'"{name}"' + _BEST * (is_best and str(name).casefold() == "high")
 
 
 def _mean(each: Standing) -> str:
@@ -251,11 +255,21 @@ def _by_method(record: ReviewRecord) -> int:
     return sum(change.cause == kinds.METHOD for change in record.changes)
 
 
+def _studies(studies: Sequence[DriverRecord], everything: Standings) -> list[str]:
+    """Each study once, with its sites if the review has several."""
+    labels = {each.record.site: each.record.site_label for each in everything}
+    places: dict[str, dict[str, None]] = {}
+    for study in studies:
+        sites = places.setdefault(f"the {study.kind} for {plain_name(study.response)}", {})
+        sites |= {labels[study.site]: None} if study.site in labels and len(labels) > 1 else {}
+    return [name + f" at {listing(sites, most=_MOST_NAMED)}" * bool(sites) for name, sites in places.items()]
+
+
 def cautions(record: ReviewRecord, everything: Standings) -> list[str]:
     """What could mislead a reader of the first page."""
     failed = [each for each in everything if each.record.error]
-    studies = [f"the {study.kind} for {study.response}" for study in record.drivers if study.error]
-    names = listing([_subjects(failed, everything)] * bool(failed) + studies, most=3)
+    studies = [study for study in record.drivers if study.error]
+    names = listing([_subjects(failed, everything)] * bool(failed) + _studies(studies, everything), most=3)
     found = [f"{counted(len(failed) + len(studies), 'analysis', 'analyses')} failed: {names}."] * bool(names)
     if moved := _by_method(record):
         found.append(
@@ -275,7 +289,7 @@ def weaknesses(everything: Standings) -> list[str]:
     tests: dict[str, Callable[[Standing], bool]] = {
         f"{everything[0].year} is only partly sampled for {{}}.": lambda each: each.is_part_year,
         "The data stop early for {}, so those verdicts are not of today.": lambda each: each.has_lapsed,
-        "There is too little data to judge a trend in {}.": lambda each: each.course == "too little data",
+        "Too little data leaves the trend unjudged for {}.": lambda each: each.course == "too little data",
         "Most results are below the detection limit for {}.": lambda each: each.is_mostly_undetected,
     }
     for wording, applies in tests.items():
