@@ -1,6 +1,6 @@
 """Fitted terms: what a term learnt from the fitted rows, kept as data that give its columns on any rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, product
 from typing import Protocol
@@ -14,6 +14,7 @@ from ecots.formulas.formula import Term, is_trend
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import Basis, Harmonics, Line, NaturalSpline, natural_spline
 from ecots.phrases import listing
+from ecots.reuse import reusable
 
 INTERCEPT = "intercept"
 MOST_COLUMNS = 1000
@@ -35,7 +36,13 @@ class Curve:
     basis: Basis
 
     def columns(self, record: Record, rows: Bools) -> Floats:
-        return self.basis.columns(record.values(self.expression)[rows])
+        return _evaluated(self.basis.columns, record.values(self.expression)[rows])
+
+
+@reusable
+def _evaluated(columns: Callable[[Floats], Floats], x: Floats) -> Floats:
+    """A prediction with one driver changed has the same columns for all the others."""
+    return columns(x)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +71,10 @@ class Indicators:
 
 
 def _product(factors: Sequence[Factor], record: Record, rows: Bools) -> Floats:
-    columns = np.ones((int(rows.sum()), 1))
-    for factor in factors:
+    if not factors:
+        return np.ones((int(rows.sum()), 1))
+    columns = np.array(factors[0].columns(record, rows), dtype=float, order="C")
+    for factor in factors[1:]:
         own = factor.columns(record, rows)
         columns = (columns[:, :, None] * own[:, None]).reshape(len(own), columns.shape[1] * own.shape[1])
     return columns

@@ -146,6 +146,10 @@ class ModelResult(Result):
 
     def diagnostics(self) -> pd.DataFrame:
         """Checks of the whitened residuals that respect gaps: `check, statistic, p, reading`."""
+        return self._checks.copy()
+
+    @cached_property
+    def _checks(self) -> pd.DataFrame:
         return diagnostics.checks(self.innovations(), self.record, self.rows)
 
     def fit_chart(self) -> Chart:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import betaln, chdtr, chdtrc, ndtr, stdtr, stdtrit
@@ -9,6 +10,9 @@ from scipy.special import betaln, chdtr, chdtrc, ndtr, stdtr, stdtrit
 from ecots.numerics.arrays import Floats
 
 _POINTS_AT_ONCE = 64
+
+# Student's quantile is slow, and the same few are asked for again and again.
+_t_quantiles = np.frompyfunc(lru_cache(maxsize=4096)(stdtrit), 2, 1)
 
 
 def cauchy_combination(p_values: Sequence[float]) -> float:
@@ -32,10 +36,7 @@ def t_mixture_quantile(
     >>> t_mixture_quantile(np.zeros((1, 1)), np.ones((1, 1)), np.ones(1), 10, 0.025).round(3).tolist()
     [-2.228]
     """
-    # Quantiles are slow, and few of these differ.
-    (dfs, of_df), (tails, of_tail) = (np.unique(each, return_inverse=True) for each in (df, tail))
-    quantiles = stdtrit(dfs[:, None], tails)[of_df.reshape(np.shape(df)), of_tail.reshape(np.shape(tail))]
-    own = centres + scales * quantiles
+    own = centres + scales * np.array(_t_quantiles(df, tail), dtype=float)
     low, high, quantile = own.min(axis=0), own.max(axis=0), weights @ own
     for _ in range(60):
         t = (quantile - centres) / scales

@@ -1,6 +1,7 @@
 """Running a review's tasks in this process, on several cores, or on a dask cluster."""
 
 import multiprocessing
+import os
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -44,7 +45,9 @@ def workers_for(effort: float) -> int:
     repaid = int(effort / (_SERIES_A_COPY if can_fork() else _SERIES_A_FRESH_WORKER))
     if repaid < 2 or multiprocessing.current_process().daemon:
         return 1
-    from joblib import cpu_count
+    if can_fork() and (cores := len(os.sched_getaffinity(0))) <= 2:
+        return cores
+    from joblib import cpu_count  # it is slow to load, but knows a container's share of a large machine
 
     return min(int(cpu_count()), repaid)
 

@@ -203,10 +203,10 @@ def year_chart(analysis: Analysis) -> Chart | None:
     rows = baseline_years(grid, plan) & grid.observed.any(axis=1)
     shown = np.maximum(grid.values, analysis.scaled.zero_limit) if plan.log else grid.values
     usual = np.where(grid.eras == grid.eras[-1], shown, np.nan)[rows]
-    envelope = np.full((len(columns), 3), np.nan)
-    for place, column in enumerate(columns):
-        if len(values := usual[~np.isnan(usual[:, column]), column]) > 2:
-            envelope[place] = np.quantile(values, [0.1, 0.5, 0.9])
+    envelope, counts = np.full((len(columns), 3), np.nan), (~np.isnan(usual[:, columns])).sum(axis=0)
+    ordered = np.sort(usual[:, columns], axis=0)  # gaps come last
+    for count in set(counts[counts > 2].tolist()):
+        envelope[counts == count] = np.quantile(ordered[:count, counts == count], [0.1, 0.5, 0.9], axis=0).T
     months = [MONTHS[month - 1] for month in grid.calendar_months[columns]]
     ends = dict(zip(["p10", "median", "p90"], envelope.T, strict=True))
     table = pd.DataFrame({"month": months, "value": shown[-1, columns], **ends})

@@ -69,7 +69,7 @@ class VaryingFit(AdditiveFit):
 
         `observed` marks the values that lie within the range seen in that month.
         """
-        months, tables = self.record.months[self.rows], []
+        months, lines = self.record.months[self.rows], []
         for own in self._varying:
             x = np.asarray(own.x)
             grid = np.linspace(x.min(), x.max(), _SURFACE_POINTS)
@@ -80,10 +80,11 @@ class VaryingFit(AdditiveFit):
             for month, slope, centre in zip(self.months, slopes, usual, strict=True):
                 seen = x[months == month]
                 observed = (grid >= seen.min() - reach) & (grid <= seen.max() + reach)
-                line = {"month": month, "x": grid, "effect": slope * (grid - centre), "observed": observed}
-                tables.append(pd.DataFrame({"term": own.label, **line}))
-        empty = pd.DataFrame(columns=["term", "month", "x", "effect", "observed"])
-        return pd.concat(tables, ignore_index=True) if tables else empty
+                lines.append(np.broadcast_arrays(own.label, month, grid, slope * (grid - centre), observed))
+        names = ["term", "month", "x", "effect", "observed"]
+        return pd.DataFrame(
+            dict(zip(names, map(np.concatenate, zip(*lines, strict=True)), strict=False)), columns=names
+        )
 
     def _coefficient_tables(self) -> list[Table]:
         """One table for each varying term, and one for the rest."""
