@@ -7,7 +7,7 @@ from typing import Any
 
 from ecots.comparison.carried import additive_of
 from ecots.comparison.evidence import Evidence
-from ecots.comparison.layout import drafts
+from ecots.comparison.layout import Drafts
 from ecots.comparison.options import ComparisonOptions
 from ecots.comparison.result import Comparison
 from ecots.comparison.rows import CommonRows
@@ -20,7 +20,6 @@ from ecots.models.between_years.model import BetweenYears
 from ecots.models.model import Model, ModelResult, SeriesModel
 from ecots.options import check_whole
 from ecots.phrases import listing
-from ecots.results.document import Block
 from ecots.results.images import load_png_writer
 from ecots.results.result import Progress, no_progress
 from ecots.reuse import reusing
@@ -117,12 +116,12 @@ def _check_baseline(failures: Mapping[str, str]) -> None:
         raise EcotsError(f"The baseline of trend and season cannot be fitted. {failures[BASELINE]}")
 
 
-def _report_begun(evidence: Evidence, formats: Collection[str]) -> dict[str, list[Block]]:
+def _report_begun(evidence: Evidence, formats: Collection[str]) -> Drafts:
     """Do the part of a report that needs no scores."""
     if "word" in formats:
         load_png_writer()
     _ = evidence.without_suspects
-    return drafts(evidence)
+    return Drafts.of(evidence)
 
 
 def scored(

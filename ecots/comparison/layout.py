@@ -1,11 +1,11 @@
 """The comparison report: after its first page, the evidence, and then an appendix."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ecots.comparison import charts
+from ecots.comparison import charts, overview
 from ecots.comparison.evidence import INSEPARABLE, OVERLAPPING, Evidence
 from ecots.comparison.scoring import BASELINE, earning
 from ecots.errors import EcotsError
@@ -246,12 +246,21 @@ def _family_blocks(name: str, evidence: Evidence, *, in_full: bool) -> list[Bloc
     return [*own, *_family_tables(name, fit, evidence)]
 
 
-def drafts(evidence: Evidence) -> dict[str, list[Block]]:
-    """Each family's part of the report, as far as it can be made before any model is scored."""
-    names = [name for name in evidence.fits if name != BASELINE]
-    return {
-        name: _family_blocks(name, evidence, in_full=not _repeats_others(name, evidence)) for name in names
-    }
+@dataclass(frozen=True, eq=False)
+class Drafts:
+    """What can be written before any model is scored: each family's part, and the response's `state`."""
+
+    families: dict[str, list[Block]]
+    state: str
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> "Drafts":
+        families = {
+            name: _family_blocks(name, evidence, in_full=not _repeats_others(name, evidence))
+            for name in evidence.fits
+            if name != BASELINE
+        }
+        return cls(families, overview.state(evidence.common))
 
 
 def _family(name: str, fit: ModelResult, comparison: "Comparison", told: set[str]) -> Section:
@@ -266,7 +275,7 @@ def _family(name: str, fit: ModelResult, comparison: "Comparison", told: set[str
     if name == comparison.winner and _repeats_others(name, comparison.tests):
         blocks += _family_blocks(name, comparison.tests, in_full=True)
     else:
-        blocks += comparison.drafts[name]
+        blocks += comparison.drafts.families[name]
     return Section(name, [*blocks, Bullets(notes, "notes")])
 
 

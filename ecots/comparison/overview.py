@@ -13,9 +13,6 @@ from ecots.models.sizes import plain_name
 from ecots.models.usual import completed
 from ecots.phrases import amount, counted, listing, span
 from ecots.results.labels import capitalised, label
-from ecots.trends.plain import PlainWords
-from ecots.trends.status import TROPHIC_WORDS, indicator_named, trophic_index, trophic_state, unit_factor
-from ecots.trends.trend import trend
 
 # A spell is worth setting beside the present one if they differ by this many standard deviations of years.
 _NOTABLE = 1.5
@@ -30,6 +27,9 @@ def yearly_levels(common: CommonRows) -> pd.Series:
 
 def _course(common: CommonRows, variable: str) -> list[str]:
     """The direction in the words of `ecots.trend`, if the response is one column."""
+    from ecots.trends.plain import PlainWords  # only a report needs the trends package
+    from ecots.trends.trend import trend
+
     if (column := common.record.column_called(variable)) is None:
         return []
     try:
@@ -56,6 +56,8 @@ def state(common: CommonRows) -> str:
 
 def _trophic(units: OwnUnits, level: float) -> list[str]:
     """What the level says of the water, by Carlson's index, where the variable and its unit allow."""
+    from ecots.trends.status import TROPHIC_WORDS, indicator_named, trophic_index, trophic_state, unit_factor
+
     kind = indicator_named(units.variable)
     if not (kind and level > 0 and (factor := unit_factor(kind, units.unit))):
         return []

@@ -24,7 +24,7 @@ from ecots.models.sizes import plain_name
 from ecots.numerics.censoring import Bounded
 from ecots.phrases import counted
 from ecots.results.chart import Chart
-from ecots.results.document import Block, FirstPage, Section
+from ecots.results.document import FirstPage, Section
 from ecots.results.labels import titled
 from ecots.results.result import Result
 from ecots.results.table import Table
@@ -37,7 +37,7 @@ class Comparison(Result):
     tests: Evidence
     failures: Mapping[str, str]
     blind: Mapping[str, Blind]
-    drafted: Mapping[str, list[Block]] | None = None
+    drafted: layout.Drafts | None = None
 
     @property
     def common(self) -> CommonRows:
@@ -186,12 +186,12 @@ class Comparison(Result):
         findings[4:] = [" ".join(findings[4:])] * (len(findings) > 4)
         shown = [*charts.claims_chart(verdict), charts.response_chart(common)]
         title = titled(common.record.place, f"what drives {plain_name(self.response)}?")
-        return FirstPage(title, common.period, [*findings, overview.state(common)], shown, verdict.cautions())
+        state = self.drafted.state if self.drafted else overview.state(common)
+        return FirstPage(title, common.period, [*findings, state], shown, verdict.cautions())
 
     @cached_property
-    def drafts(self) -> Mapping[str, list[Block]]:
-        """Each family's findings, figures and tables."""
-        return layout.drafts(self.tests) if self.drafted is None else self.drafted
+    def drafts(self) -> layout.Drafts:
+        return self.drafted or layout.Drafts.of(self.tests)
 
     def sections(self) -> list[Section]:
         return layout.sections(self)
