@@ -67,7 +67,7 @@ def _on_cores(count: int, tasks: Sequence[Callable[[], Any]]) -> Generator[Any, 
     if count == 1 or len(tasks) == 1:
         yield from map(call, tasks)
     elif can_fork():
-        with in_processes(count, tasks) as outcomes:
+        with in_processes(count - 1, tasks, helping=True) as outcomes:
             yield from outcomes
     else:
         yield from _in_fresh_workers(count, tasks)

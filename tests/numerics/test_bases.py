@@ -38,6 +38,14 @@ def test_aliasing_drops_later_columns_whatever_their_size():
     assert independent_columns(columns[:2]).sum() == 2
 
 
+@given(st.integers(1, 12), st.integers(1, 12), st.integers(0, 99))
+def test_a_column_is_kept_just_when_it_raises_the_rank(rows, width, seed):
+    rng = np.random.default_rng(seed)
+    columns = 1.0 * rng.integers(-1, 2, (rows, 5)) @ (rng.random((5, width)) < 0.3)
+    ranks = [np.linalg.matrix_rank(columns[:, : k + 1]) for k in range(width)]
+    assert independent_columns(columns).tolist() == (np.diff(ranks, prepend=0) > 0).tolist()
+
+
 def test_rows_are_joined_flat_past_the_ends_or_round_the_circle():
     x, values = np.array([9.0, 3, 3]), np.array([[6.0], [0], [0]])
     assert Interpolation(x, values).columns(np.array([0.0, 4, 12]))[:, 0].round(9).tolist() == [0, 1, 6]
