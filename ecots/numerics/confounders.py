@@ -100,7 +100,7 @@ def find_confounders(
             kept[groups[group], bend] = is_new[owner == k]
     if changes:
         levels = design[:, is_new & used & np.isin(owner, [k for k, part in enumerate(parts) if part[0] < 0])]
-        levels = np.hstack([levels, _steps(design[:, is_new & used], series, errors)])
+        levels = np.hstack([levels, find_steps(design[:, is_new & used], series, errors)])
     return Confounders(Season(by_wave, by_bend, kept), levels, is_sharp)
 
 
@@ -161,7 +161,9 @@ def _product(p: Floats) -> Floats:
     return np.asarray(p[:, 0] * p[:, 1:].min(axis=1, initial=1))
 
 
-def _steps(design: Floats, series: Floats, errors: ErrorModel) -> Floats:
+def find_steps(
+    design: Floats, series: Floats, errors: ErrorModel, rows_a_step: int = 48, bar: float = _STEP
+) -> Floats:
     """Steps that any series takes beyond the design, the clearest first."""
     count = len(design)
     places = np.unique(np.linspace(0, count, _STEP_PLACES + 1).round())
@@ -169,12 +171,12 @@ def _steps(design: Floats, series: Floats, errors: ErrorModel) -> Floats:
     steps = (np.arange(count)[:, None] >= places).astype(float)
     basis, whole = np.linalg.qr(errors.whiten(design))[0], errors.whiten(np.hstack([steps, series]))
     left, least, taken = whole - basis @ (basis.T @ whole), 1e-9 * (whole**2).sum(axis=0) + 1e-300, []
-    for spare in count - design.shape[1] - 1 - np.arange(min(_MOST_STEPS, count // 48)):
+    for spare in count - design.shape[1] - 1 - np.arange(min(_MOST_STEPS, count // rows_a_step)):
         sizes = np.maximum((left**2).sum(axis=0), least)
         scaled = left / np.sqrt(sizes)
         shares = (scaled[:, : len(places)].T @ scaled[:, len(places) :]) ** 2
         p = _product(fdtrc(1, spare, spare * shares / np.maximum(1 - shares, 1e-12)))
-        if p[best := int(np.argmin(p))] > _STEP:
+        if p[best := int(np.argmin(p))] > bar:
             break
         taken.append(best)
         left = left - np.outer(scaled[:, best], scaled[:, best] @ left)

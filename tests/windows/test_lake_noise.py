@@ -8,7 +8,7 @@ from scipy.stats import norm
 import ecots
 from ecots.windows.scan.permutations import Rearrangements
 from tests.calibration import noise
-from tests.windows.cases import WEATHER, monthly, says, search, window, window_values
+from tests.windows.cases import WEATHER, monthly, says, search, window, window_values, yearly
 
 BY_MONTH = {"step": "month", "lags": (0, 3), "variables": "x"}
 
@@ -120,3 +120,55 @@ def test_a_stormy_year_stays_stormy_in_every_rearrangement():
     stormy = is_stormy[fit.rows].to_numpy()
     assert moved[stormy, 1:].std() > 2 * moved[~stormy, 1:].std()
     assert fit.test.best[0] == pytest.approx(fit.delta_aicc, abs=0.01)
+
+
+def stepped(rows, when, size):
+    """The rows and the weather, with a step in both and no link between them."""
+    weather = WEATHER.assign(air_temp=WEATHER["air_temp"] + 4 * (WEATHER["date"] >= when))
+    return rows.assign(y=rows["y"] + size * (rows["date"] >= when)), weather
+
+
+def test_a_yearly_response_gets_the_step_that_it_shares_with_the_weather():
+    rows, weather = stepped(yearly(effect=0), "2002-01-01", 8)
+    fit, plain = (search("y", weather, randomisations=99, errors=kind).fit(rows) for kind in ("lake", "ar1"))
+    assert fit.scan.steps == plain.scan.steps == (2002,)
+    assert fit.scan.baseline.coefficients[-1] == pytest.approx(8, abs=2)
+    assert says(fit, "changed level in about 2002")
+    assert "a change of level in 2002" in " ".join(fit.methods())
+    np.testing.assert_allclose(fit.predict(rows)["fitted"], fit.best.fit.fitted)
+
+
+def test_a_step_within_a_year_is_dated_and_leaves_a_true_window_to_be_found():
+    rows, weather = stepped(monthly(effect=0.3), "1995-06-01", 6)
+    fit = search("y", weather, weights="age", randomisations=99).fit(rows)
+    assert fit.scan.steps == (1995 + 5 / 12,)
+    assert fit.p_value == 0.01
+    assert fit.slope() == pytest.approx(0.3, abs=0.1)
+
+
+def test_a_written_formula_gets_no_step_but_its_test_leaves_the_weathers_in_place():
+    rows, weather = stepped(monthly(effect=0), "1995-06-01", 6)
+    fit = search("y ~ time + C(month)", weather, randomisations=19).fit(rows)
+    assert fit.scan.data.design.shape[1] == 13
+    moves = Rearrangements(fit.scan, fit.best.combination, fit.test.orderings.table)
+    moved = moves.joined(*moves.split(moves.lags.matrix(0, 1)), slice(None))[moves.patterns]
+    year = rows["date"].dt.year.to_numpy()
+    rises = moved[(year > 1995) & (year < 1998)].mean(axis=0) - moved[(year > 1992) & (year < 1995)].mean(
+        axis=0
+    )
+    assert rises[1:].mean() == pytest.approx(rises[0], abs=0.5)
+
+
+def test_a_step_that_leaves_nothing_to_explain_is_allowed_for_in_the_test_alone():
+    rows, weather = stepped(yearly().assign(y=3.0), "2002-01-01", 2)
+    fit = search("y", weather, randomisations=99).fit(rows)
+    assert (fit.scan.steps, fit.scan.data.design.shape[1]) == ((2002,), 3)
+    assert fit.p_value > 0.05
+
+
+def test_a_search_that_halves_non_detects_keeps_the_values_measured_under_an_older_limit():
+    rows = monthly(effect=0.4)
+    limits = np.round(np.where(rows.index < 60, *np.quantile(rows["y"], [0.7, 0.1])), 3)
+    fit = search("log(tp) ~ time + (1 | year)").fit(with_limits(rows, limits))
+    expected = np.where(rows["y"] < limits, limits - np.log(2), rows["y"])
+    np.testing.assert_allclose(fit.scan.data.response, expected, atol=1e-5)

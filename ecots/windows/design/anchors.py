@@ -104,6 +104,8 @@ def window_in_words(opens: int, closes: int, reference: str, step: Step) -> str:
     '30 to 60 days before sampling'
     >>> window_in_words(113, 49, "06-30", "day")
     '9 March to 12 May'
+    >>> window_in_words(169, 169, RELATIVE, "day")
+    'the one day 169 days before sampling'
     """
     if reference != RELATIVE:
         first = calendar_labels(np.array([opens]), reference, step)[0]
@@ -114,5 +116,5 @@ def window_in_words(opens: int, closes: int, reference: str, step: Step) -> str:
     if closes < 0 < opens:
         return f"{opens} {step}{'s' * (opens != 1)} before sampling to {-closes} after"
     near, far = sorted([abs(opens), abs(closes)])
-    span = f"{far} {step}{'s' * (far != 1)}" if near == far else f"{near} to {far} {step}s"
+    span = f"the one {step} {far} {step}{'s' * (far != 1)}" if near == far else f"{near} to {far} {step}s"
     return f"{span} {'after' if closes < 0 else 'before'} sampling"

@@ -13,9 +13,9 @@ from ecots.data.sites import site_and_step
 from ecots.formulas.formula import Term
 from ecots.formulas.terms import Design, FittedTerm, wave_names
 from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.bases import TrendAndSeason, natural_spline
+from ecots.numerics.bases import TrendAndSeason, independent_columns, natural_spline
 from ecots.numerics.glm.data import MIXED_FAMILIES, BaselineData
-from ecots.phrases import counted
+from ecots.phrases import counted, listing
 from ecots.windows.design.anchors import RELATIVE, Anchors, cohort_years
 from ecots.windows.design.errors import TimedRows
 from ecots.windows.design.model import WindowModel
@@ -52,7 +52,7 @@ def record_of(options: WindowModel[Any], data: Data) -> Record:
     """
     zeros = "half" if options.errors == "ar1" and options.zeros == "censored" else options.zeros
     record, formula = Record.as_given(data, zeros=zeros), options.parsed
-    if takes_bounds(options, record, formula.answered(record)):
+    if options.errors == "lake":
         record = record.at_own_limits()
     is_plain = formula.bare and options.family_for(record) == "gaussian" and options.references == [RELATIVE]
     if not is_plain or options.ar1 is False or options.weights or options.interaction or options.centre:
@@ -64,7 +64,7 @@ def record_of(options: WindowModel[Any], data: Data) -> Record:
     if _is_timing(record, rows, years, formula.response):
         return record
     daily = Record.as_given(Record.averaged(record, "day"), zeros=zeros)
-    return daily.at_own_limits() if takes_bounds(options, daily, formula.answered(daily)) else daily
+    return daily.at_own_limits() if options.errors == "lake" else daily
 
 
 def _error_times(record: Record, rows: Bools, years: Ints) -> tuple[Floats, Ints, str]:
@@ -181,6 +181,14 @@ class BaselineTerms:
             chooses_errors=has_ar1 and not shared_by,
         )
 
+    def with_steps(self, rows: Bools, times: tuple[float, ...]) -> "BaselineTerms":
+        """With a new level from each of these times, in years."""
+        term = FittedTerm.learn(
+            "new level", [_Steps(times, self.options.cohort, self.record)], self.record, rows
+        )
+        described = (*self.described, f"a change of level in {listing(str(int(time)) for time in times)}")
+        return replace(self, design=self.design.with_terms(term), described=described)
+
     @property
     def names(self) -> list[str]:
         return self.design.names
@@ -262,6 +270,22 @@ class _TrendColumns:
         return self.basis.trend(time[rows].astype(float))
 
 
+def month_times(record: Record, years: Ints) -> Floats:
+    """The start of each row's month, in years."""
+    return np.asarray(years + (record.months - 1) / 12)
+
+
+@dataclass(frozen=True, eq=False)
+class _Steps:
+    times: tuple[float, ...]
+    cohort: str | None
+    fitted: Record
+
+    def columns(self, record: Record, rows: Bools) -> Floats:
+        times = month_times(record, cohort_years(record, self.cohort, self.fitted))
+        return 1.0 * (times[rows, None] >= np.array(self.times))
+
+
 @dataclass(frozen=True, eq=False)
 class _SmoothSeason:
     basis: TrendAndSeason
@@ -295,8 +319,13 @@ def trend_df(years: int) -> int:
     return min(2, (years - 1) // 3)
 
 
-def trend_basis(years: Ints) -> Floats:
-    """Orthonormal columns for the level and the slow trend."""
+def trend_basis(years: Ints, steps: tuple[float, ...] = ()) -> Floats:
+    """Orthonormal columns for the level, the slow trend and those of the `steps` that these years span.
+
+    A year that a step falls within has a level of its own.
+    """
     time, df = years.astype(float), trend_df(len(years))
     trend = natural_spline(time, df).columns(time) if df else np.empty((len(time), 0))
-    return np.linalg.qr(np.column_stack([np.ones(len(time)), trend]))[0]
+    firsts = np.union1d(np.floor(steps), np.ceil(steps))
+    columns: Floats = np.column_stack([np.ones(len(time)), trend, time[:, None] >= firsts])
+    return np.linalg.qr(columns[:, independent_columns(columns)] if steps else columns)[0]

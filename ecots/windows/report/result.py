@@ -205,6 +205,7 @@ class SearchResult(ModelResult):
             if combination.variable not in found:
                 interval = evidence.mixture_interval(self.scan, combination, self.fits[combination])
                 lag = self.in_words(best).removesuffix(" before sampling")
+                lag = lag.removeprefix(f"the one {self.options.step} ")
                 found[combination.variable] = (
                     combination.driver,
                     lag,

@@ -141,6 +141,7 @@ class WeightedResult(SearchResult):
     def first_page(self) -> FirstPage:
         peak = self.options.grid.closest + int(self.best.weights.argmax())
         when = window_in_words(peak, peak, self.best.combination.reference, self.options.step)
+        when = when.removeprefix(f"the one {self.options.step} ")
         return first_page(self, [f"Its influence is greatest around {when}."], self._curve_chart())
 
     def sections(self) -> list[Section]:

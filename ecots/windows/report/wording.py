@@ -99,6 +99,12 @@ def randomisation_notes(result: SearchResult) -> list[str]:
         notes.append(f"All {len(test.best):,} {kind} were tried, {smallest}")
     elif result.smallest_p > LEVEL:
         notes.append(f"The test had only {counted(len(test.best) - 1, 'randomisation')}, {smallest}")
+    if result.scan.steps and options.null != "shuffle":
+        years = listing(str(int(time)) for time in result.scan.steps)
+        notes.append(
+            f"The response or the weather seems to have changed level in about {years}. A new method or "
+            "station would do that, so the test does not count it as evidence."
+        )
     return notes + [
         f"The anomalies of {name} correlate by up to {correlation:.2f} from one year to the next, and "
         "the rearranged years were made to keep that."

@@ -25,7 +25,8 @@ class Scan:
     """The baseline's rows, the windows, and each combination's weather. `years` are those with rows.
 
     Stand-ins for censored responses are best made with the best window in the model. A test must not have
-    seen the weather, so `blind_data` then holds those made without it.
+    seen the weather, so `blind_data` then holds those made without it. `steps` are the times, in years,
+    from which a new level holds: the test leaves that part of the weather in place.
     """
 
     data: BaselineData
@@ -34,6 +35,7 @@ class Scan:
     years: Ints
     modifiers: Modifiers = field(default_factory=Modifiers)
     blind_data: BaselineData | None = None
+    steps: tuple[float, ...] = ()
 
     @cached_property
     def blind(self) -> "Scan":

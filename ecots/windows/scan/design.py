@@ -1,5 +1,6 @@
 """From dated rows and options to the arrays of a search."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +13,8 @@ from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.components import FittedErrors
 from ecots.phrases import counted
 from ecots.windows.design import limits
-from ecots.windows.design.baseline import BaselineTerms, takes_bounds
+from ecots.windows.design.anchors import RELATIVE
+from ecots.windows.design.baseline import BaselineTerms, month_times, takes_bounds
 from ecots.windows.design.errors import TimedRows
 from ecots.windows.design.exposure import Exposure
 from ecots.windows.design.grid import Grid
@@ -20,8 +22,11 @@ from ecots.windows.design.model import FEWEST_ROWS, WindowModel
 from ecots.windows.design.shapes import Combination
 from ecots.windows.scan.arrays import Scan
 from ecots.windows.scan.fits import likeliest_of_all
+from ecots.windows.scan.steps import shared_steps
 
 _MOST_TYPICAL = 20
+# Spare rows enough for the steps, a window of any shape, and AICc.
+_ROOM_FOR_STEPS = 10
 # With this much of the information left, stand-ins made without the weather serve the estimates too.
 _NEARLY_ALL = 0.98
 
@@ -82,6 +87,36 @@ def search_design(options: WindowModel[Any], record: Record, rows: Bools) -> Sea
     model = BaselineTerms.learn(options, record, rows, _typical_windows(exposures))
     scan = Scan(model.data(rows), options.grid, exposures, years, model.modifiers(record, rows))
     _check_size(scan, options.randomisations)
+    design = _with_errors(SearchDesign(options, record, rows, model, scan))
+    takes_steps = options.parsed.bare and options.errors == "lake"
+    is_tested = bool(options.randomisations) and options.null != "shuffle"
+    # One site's baseline that chooses its errors has looked for steps already, row by row.
+    has_looked = model.chooses_errors and not np.ptp(record.sites[rows])
+    if has_looked or not (takes_steps or is_tested):
+        return design
+    is_dated = options.references == [RELATIVE] and not options.cohort
+    steps = shared_steps(design.scan.blind, month_times(record, record.years)[rows] if is_dated else None)
+    if not steps:
+        return design
+    baseline = design.scan.baseline
+    if takes_steps and baseline.sample_size - baseline.parameter_count >= _ROOM_FOR_STEPS:
+        model = model.with_steps(rows, steps)
+        # A step can separate successes from failures, and then only the test allows for it.
+        with suppress(EcotsError):
+            scan = replace(scan, data=model.data(rows), steps=steps)
+            return _with_errors(SearchDesign(options, record, rows, model, scan))
+    return replace(design, scan=replace(design.scan, steps=steps))
+
+
+def _with_errors(design: SearchDesign) -> SearchDesign:
+    """Fit what is held across windows: any chosen errors, and stand-ins for censored responses."""
+    options, record, rows, model, scan = (
+        design.options,
+        design.record,
+        design.rows,
+        design.baseline,
+        design.scan,
+    )
     timed, errors = TimedRows(record, rows, options.parsed.responses[0], scan.data), None
     is_censored = takes_bounds(options, record, rows) and bool(timed.bounded().is_censored.any())
     if model.chooses_errors or is_censored:
@@ -91,7 +126,7 @@ def search_design(options: WindowModel[Any], record: Record, rows: Bools) -> Sea
     if np.mean(1 / (1 + scan.data.known.get("hidden", 0))) < _NEARLY_ALL:
         data, errors = timed.fitted_errors(is_chosen=model.chooses_errors, extra=_likeliest_columns(scan))
         scan = replace(scan, data=data, blind_data=scan.data)
-    return SearchDesign(options, record, rows, model, scan, errors if errors and errors.variance else None)
+    return replace(design, scan=scan, errors=errors if errors and errors.variance else None)
 
 
 def _typical_windows(exposures: dict[Combination, Exposure]) -> Floats:

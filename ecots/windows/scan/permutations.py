@@ -103,7 +103,11 @@ def _sift(count: int, wanted: int, persists: Callable[[Ints], Bools], rng: np.ra
 
 
 def persistent_orderings(
-    yearly: dict[str, Floats], years: Ints, randomisations: int, rng: np.random.Generator
+    yearly: dict[str, Floats],
+    years: Ints,
+    randomisations: int,
+    rng: np.random.Generator,
+    steps: tuple[float, ...] = (),
 ) -> Orderings:
     """Random orderings in which each driver's `yearly` anomalies persist as much as they did in fact.
 
@@ -117,7 +121,11 @@ def persistent_orderings(
     free = free_orderings(len(years), randomisations, rng)
     if free.is_complete or len(years) < _FEWEST_YEARS_FOR_PERSISTENCE:
         return free
-    anomalies, basis, as_observed = np.vstack(list(yearly.values())), trend_basis(years), free.table[:1]
+    anomalies, basis, as_observed = (
+        np.vstack(list(yearly.values())),
+        trend_basis(years, steps),
+        free.table[:1],
+    )
     anomalies = anomalies / np.maximum(np.abs(anomalies).max(axis=1, keepdims=True), 1e-300)
     names = [name for name, series in yearly.items() for _ in series]
     bars = np.concatenate([[_BAR, *[_SEASONAL_BAR] * (len(series) - 1)] for series in yearly.values()])
@@ -142,15 +150,15 @@ def persistent_orderings(
     return Orderings(np.vstack([as_observed, table]), kept=tuple(kept.items()))
 
 
-def _trend_bases(is_complete: Bools, years: Ints) -> Floats:
-    """Keys by years by columns: each key's trend over the years in which it has weather."""
-    bases = np.zeros((*is_complete.shape, trend_basis(years).shape[1]))
+def _trend_bases(is_complete: Bools, scan: Scan) -> Floats:
+    """Keys by years by columns: each key's trend and steps over the years in which it has weather."""
+    bases = np.zeros((*is_complete.shape, trend_basis(scan.years).shape[1] + 2 * len(scan.steps)))
     keys_by_pattern: dict[bytes, list[int]] = {}
     for key, pattern in enumerate(is_complete):
         keys_by_pattern.setdefault(pattern.tobytes(), []).append(key)
     for keys in keys_by_pattern.values():
         present = np.flatnonzero(is_complete[keys[0]])
-        basis = trend_basis(years[present])
+        basis = trend_basis(scan.years[present], scan.steps)
         bases[np.ix_(np.array(keys), present, np.arange(basis.shape[1]))] = basis
     return bases
 
@@ -213,7 +221,7 @@ class Rearrangements:
 
     @cached_property
     def bases(self) -> Floats | None:
-        return None if self.is_shuffle else _trend_bases(self._exposure.pool >= 0, self.scan.years)
+        return None if self.is_shuffle else _trend_bases(self._exposure.pool >= 0, self.scan)
 
     @cached_property
     def spreads(self) -> Floats | None:
@@ -278,16 +286,20 @@ class Rearrangements:
         return values.reshape(len(values), -1)
 
 
-def _yearly_anomalies(exposure: Exposure, years: Ints) -> Floats:
-    """Each year's mean anomaly over the dates and sites read: in all the lags, then in each quarter."""
-    lags, is_complete = exposure.pooled_lags, exposure.pool >= 0
+def _quarters(exposure: Exposure, scan: Scan) -> Floats:
+    """Keys by years by quarters of the lags: the summed anomalies."""
+    lags = exposure.pooled_lags
     totals = np.append(0, np.cumsum(lags.strip - lags.strip.mean()))
     edges = np.unique(np.linspace(0, lags.depth, 5).round().astype(int))
     quarters = np.diff(totals[lags.starts[:, None] + edges], axis=1)
-    _take_out_trends(quarters, _trend_bases(is_complete, years))
-    means = np.einsum(
-        "kyq,ky->qy", quarters.reshape(*is_complete.shape, -1), is_complete / is_complete.sum(axis=0)
-    )
+    _take_out_trends(quarters, _trend_bases(exposure.pool >= 0, scan))
+    return np.reshape(quarters, (*exposure.pool.shape, -1))
+
+
+def _yearly_anomalies(exposure: Exposure, scan: Scan) -> Floats:
+    """Each year's mean anomaly over the dates and sites read: in all the lags, then in each quarter."""
+    is_complete = exposure.pool >= 0
+    means = np.einsum("kyq,ky->qy", _quarters(exposure, scan), is_complete / is_complete.sum(axis=0))
     return np.vstack([means.sum(axis=0), means])
 
 
@@ -321,6 +333,16 @@ def draw_orderings(scan: Scan, null: str, randomisations: int, seed: int) -> Ord
         return free_orderings(len(scan.data.response), randomisations, rng)
     if null == "shifts":
         return shifted_orderings(len(scan.years), randomisations, rng)
+    yearly = {name: _yearly_anomalies(exposure, scan) for name, exposure in _plainest(scan).items()}
+    return persistent_orderings(yearly, scan.years, randomisations, rng, scan.steps)
+
+
+def row_anomalies(scan: Scan) -> list[Floats]:
+    """For each variable, each row's anomaly over all its lags."""
+    return [_quarters(each, scan)[each.keys, each.years].sum(axis=1) for each in _plainest(scan).values()]
+
+
+def _plainest(scan: Scan) -> dict[str, Exposure]:
     # A variable's statistics and thresholds rise and fall together, so the plainest stands for them all.
     combinations = sorted(
         scan.exposures,
@@ -331,8 +353,7 @@ def draw_orderings(scan: Scan, null: str, randomisations: int, seed: int) -> Ord
         ),
     )
     firsts = {combination.variable: scan.exposures[combination] for combination in reversed(combinations)}
-    yearly = {name: _yearly_anomalies(firsts[name], scan.years) for name in sorted(firsts)}
-    return persistent_orderings(yearly, scan.years, randomisations, rng)
+    return dict(sorted(firsts.items()))
 
 
 def _donor_years(exposure: Exposure, rows: Ints, table: Ints) -> Ints:
