@@ -75,7 +75,7 @@ class Parametrisation:
         return mean, spread**-2
 
     def _root(self, logged: Floats) -> Floats:
-        return np.asarray(np.tril(logged, -1) + np.diag(np.exp(np.diag(logged))))
+        return np.where(np.eye(len(logged)), np.exp(logged.diagonal()), logged)
 
     def dynamics(self, point: Floats) -> Dynamics:
         transition, logged, noise, components = self._unpacked(point)

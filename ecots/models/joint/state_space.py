@@ -86,26 +86,27 @@ class BlockCholesky:
         columns[:, offset + column, column] = band.reshape(2 * size, steps, size).transpose(1, 0, 2)
         self.logdet = 2 * float(np.log(band[0]).sum())
         self._inverses = np.linalg.inv(columns[:, :size])
-        self._down = -self._inverses[1:] @ columns[:-1, size : 2 * size]
+        self._pivot_inverses = _transposed(self._inverses) @ self._inverses
+        self._down = -self._pivot_inverses[1:] @ below
         self._up = -_transposed(columns[:-1, size : 2 * size] @ self._inverses[:-1])
 
     def solve_upper(self, right: Floats) -> Floats:
         return _backwards(self._up, _transposed(self._inverses) @ right)
 
     def solve(self, right: Floats) -> Floats:
-        return self.solve_upper(_forwards(self._down, self._inverses @ right))
+        return _backwards(self._up, _forwards(self._down, self._pivot_inverses @ right))
 
     def solve_each(self, right: Floats) -> Floats:
         """Solve for each variable's part of `right` alone, and put the solutions side by side."""
-        terms = self._inverses[..., None] * right[:, None]
-        return self.solve_upper(_forwards(self._down, terms.reshape(*right.shape[:2], -1)))
+        terms = self._pivot_inverses[..., None] * right[:, None]
+        return _backwards(self._up, _forwards(self._down, terms.reshape(*right.shape[:2], -1)))
 
     def inverse_blocks(self) -> tuple[Floats, Floats]:
         """The blocks of the inverse on and below its diagonal, by Takahashi's recursion.
 
         The recursion is linear, so each pass can double the number of steps that it has taken in.
         """
-        diagonal = _transposed(self._inverses) @ self._inverses
+        diagonal = self._pivot_inverses.copy()
         factors, reach = self._up, 1
         while len(factors):
             diagonal[:-reach] += factors @ diagonal[reach:] @ _transposed(factors)
@@ -183,10 +184,11 @@ class KalmanSmoother:
         within, across = self._factor.inverse_blocks()
         loadings = blas.dtrmm(1.0, self._root.T, self._shifts.reshape(steps * size, -1).T, lower=True)
         loadings = loadings.T.reshape(steps, size, -1)
-        of_means = self.series.design @ self._root.reshape(size, -1, len(self._root))
-        of_means -= loadings.transpose(1, 0, 2)
-        variance = np.einsum("tii->ti", within) + np.einsum("itq,itq->ti", of_means, of_means)
         within += loadings @ _transposed(loadings)
+        # The signal is a state plus its mean, and the two err in opposite directions.
+        design, roots = self.series.design, self._root.reshape(size, -1, len(self._root))
+        of_means = design @ (roots @ _transposed(roots)) - 2 * (loadings.swapaxes(0, 1) @ _transposed(roots))
+        variance = np.einsum("tii->ti", within) + np.einsum("itq,tq->ti", of_means, design)
         across += loadings[1:] @ _transposed(loadings[:-1])
         return within, across, variance
 
