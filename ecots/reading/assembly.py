@@ -19,8 +19,9 @@ from ecots.reading.flags import Marks, judge_unknown
 from ecots.reading.options import ReadOptions
 from ecots.reading.places import sites_of, unify
 from ecots.reading.results import MARKED_MISSING, Readout, read_results
-from ecots.reading.schema.dating import WORKINGS, DatedTable
+from ecots.reading.schema.dating import DatedTable
 from ecots.reading.schema.numbers import Kind
+from ecots.reading.schema.undated import WORKINGS
 from ecots.reading.selection import codes_of, left_out_note, note_on, per_variable, unwanted
 from ecots.reading.variables import Variable, kept_variables, name_variables
 from ecots.results.notes import Note

@@ -1,4 +1,4 @@
-"""A sheet as dated rows. A row without a date is set aside if it is a remark, and refused if it is data."""
+"""A sheet as dated rows."""
 
 import re
 from dataclasses import dataclass, replace
@@ -7,42 +7,41 @@ import numpy as np
 import pandas as pd
 
 from ecots.data.calendar import years_of
-from ecots.data.date_spellings import clock_seconds, date_style, has_impossible_year
+from ecots.data.date_spellings import clock_seconds, date_style
 from ecots.data.dates import (
     SWAPPED,
     DateOrderError,
     ReadDates,
-    distinct_days,
     full_years,
     read_dates,
     stray_dates,
 )
-from ecots.data.sites import filled_down_note, is_written_once, key
+from ecots.data.sites import filled_down_note, is_written_once
 from ecots.errors import EcotsError
-from ecots.numerics.arrays import Bools, Dates, Ints
-from ecots.phrases import listing
+from ecots.numerics.arrays import Dates, Ints
 from ecots.reading.agencies import recognise
 from ecots.reading.agencies.layout import Layout
 from ecots.reading.files.cells import Column, NoTableError, Sheet, cell_place, joined
-from ecots.reading.files.delimited import CUT_SHORT
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.body import Body, Roles, body_of, in_roles
 from ecots.reading.schema.contents import whole_number
-from ecots.reading.schema.headers import Header, Heading, find_header, is_comment, is_day
+from ecots.reading.schema.headers import Heading, find_header
 from ecots.reading.schema.legend import described, place_named, rows_above, variable_named, with_year_of_title
 from ecots.reading.schema.measures import Measure, find_measures
 from ecots.reading.schema.names import DATE_PARTS, USUAL
 from ecots.reading.schema.numbers import is_missing, numbers_in, parse_numbers
 from ecots.reading.schema.roles import assign_roles
+from ecots.reading.schema.undated import (
+    REMARK,
+    STRAY,
+    refuse_impossible_date,
+    refuse_titled_blocks,
+    set_aside,
+    stray_note,
+)
 from ecots.results.notes import Note
 
-_REMARK, _STRAY = "no date and no results", "date far from all others"
-WORKINGS = "under the table, with other column names"
-_SUMMARY = re.compile(
-    r"(?:grand |sub|annual )?(?:totals?|sum|summe|mean|average|median|min|max|count)\b.*", re.I
-)
 _OF_A_DATE = re.compile("|".join(["date|year|day", *(part.pattern for part in DATE_PARTS.values())]))
-_RESULT_START = re.compile(r"[<>]? ?[-+−]?[\d.,]*\d(?:e[-+]?\d+)?", re.I)
 
 
 @dataclass(frozen=True)
@@ -133,59 +132,6 @@ def _read(body: Body, roles: Roles, texts: Column, index: int, options: ReadOpti
         raise EcotsError(f'{body.place}, column "{body.headings[index].text}": {error}') from None
 
 
-def _is_unsplit(row: list[str]) -> bool:
-    """Whether one cell holds a whole row of data, as when part of a file has another separator."""
-    fields = [field.strip('" ') for field in re.split(r"[,;\t|]", row[0])]
-    numbers = sum(bool(_RESULT_START.fullmatch(field)) for field in fields)
-    return not any(row[1:]) and len(fields) >= len(row) / 2 and numbers > 0 and any(map(is_day, fields))
-
-
-def _why_undated(
-    row: list[str], date: str, names: list[str], is_footer: bool, dating: list[int]
-) -> str | None:
-    """Why a row without a date can be set aside; None if it is data whose date is wrong."""
-    if not any(row):
-        return "empty row"
-    if is_comment(row):
-        return "comment"
-    if [key(cell) for cell in row] == names:
-        return "repeated header"
-    if any(_SUMMARY.fullmatch(cell) for cell in (row[0], row[dating[0]])):
-        return "summary row"
-    if _is_unsplit(row):
-        return None
-    has_results = any(_RESULT_START.fullmatch(cell) for index, cell in enumerate(row) if index not in dating)
-    # Words such as "not sampled" stand for an empty cell.
-    if (
-        is_missing(date) or (" " in date and not is_footer and not any(map(str.isdigit, date)))
-    ) and has_results:
-        return "no date"
-    if not has_results or (is_footer and not any(map(str.isdigit, date))):
-        return "footer" if is_footer else _REMARK
-    return None
-
-
-def _remarks(body: Body, sheet: Sheet, header: Header, dated: Bools) -> dict[int, str]:
-    """Rows to set aside whatever their date cell holds, by position."""
-    reasons = {}
-    for row, reason in (sheet.doubtful | header.more).items():
-        start, end = np.searchsorted(body.row_numbers, [row + 1, row + 2])
-        for position in range(start, end):
-            if reason != CUT_SHORT and row not in header.more and dated[position]:
-                raise EcotsError(f"{body.place}, row {row + 1} {reason}. Write NA in the gap.")
-            if row in header.more or (
-                reason == CUT_SHORT and any(map(str.isdigit, "".join(body.row(position))))
-            ):
-                reasons[position] = reason
-    # A row of data may be commented out; but "#3" may be a site.
-    marked = body.column(0).each(
-        lambda text: text[:1] in "#/" and is_comment([text]) and not text[1:2].isdigit()
-    )
-    if marked.mean() < 0.5:
-        reasons |= dict.fromkeys(np.flatnonzero(marked & dated).tolist(), "comment")
-    return reasons
-
-
 def _time_of_day(text: str) -> int:
     if text.isdecimal() and len(text) <= 4:
         return 3600 * (int(text) // 100) + 60 * (int(text) % 100)
@@ -228,117 +174,6 @@ def _sole_lake(columns: dict[int, Column], roles: Roles) -> tuple[str, ...]:
     return tuple(texts[0] for texts in lakes if len(texts) == 1 and texts[0][:1].isalpha())[:1]
 
 
-def _refuse_second_table(body: Body, reasons: dict[int, str], date_name: str, last: int) -> None:
-    """Rows under other column names, or under a title of their own, are not more of the same table."""
-    sited = {heading.key for heading in body.headings} & {*USUAL.names("site")}
-    for position, reason in reasons.items():
-        renamed = reason == _REMARK and date_name in map(key, filter(None, body.row(position)))
-        above = next(
-            (reasons.get(position - step) for step in (1, 2) if reasons.get(position - step) != "empty row"),
-            None,
-        )
-        if position < last and (renamed or (reason == "repeated header" and above == _REMARK and not sited)):
-            raise EcotsError(
-                f"{body.place}, row {body.row_numbers[position]} starts a second table. "
-                "Put each table in a file or sheet of its own, or join them with a site column."
-            )
-
-
-def _workings(body: Body, last: int) -> dict[int, str]:
-    """A few rows under the table, after a gap and names of their own, are somebody's sums."""
-    below = range(last + 1, len(body.row_numbers))
-    if len(below) > last / 4 or not below or any(body.row(below[0])):
-        return {}
-    filled = [position for position in below if any(body.row(position))]
-    has_names = not any(map(_RESULT_START.fullmatch, body.row(filled[0]))) if filled else False
-    has_numbers = any(_RESULT_START.fullmatch(cell) for position in filled for cell in body.row(position))
-    return dict.fromkeys(filled, WORKINGS) if has_names and has_numbers else {}
-
-
-def _set_aside(
-    body: Body, sheet: Sheet, header: Header, texts: Column, dating: list[int], dated: Bools
-) -> dict[int, str]:
-    """By position, the reason for each row that is not dated data."""
-    reasons = _remarks(body, sheet, header, dated)
-    names = [key(cell) for cell in sheet.row(header.row)]
-    last = np.flatnonzero(dated)[-1] if dated.any() else len(dated)
-    reasons = _workings(body, int(last)) | reasons
-    slips = np.flatnonzero(~dated)[texts.take(~dated).each(has_impossible_year)]
-    if len(slips) <= dated.sum() / 50:
-        reasons = dict.fromkeys(slips.tolist(), _STRAY) | reasons
-    for position in np.flatnonzero(~dated).tolist():
-        reason = reasons.get(position) or _why_undated(
-            body.row(position), texts[position], names, position > last, dating
-        )
-        if reason is None and _is_unsplit(body.row(position)):
-            raise EcotsError(
-                f"{body.place}, row {body.row_numbers[position]} has a date and numbers in one cell. "
-                'Separate them as in the other rows, or start the row with "#" if it is a remark.'
-            )
-        if reason is None:
-            place = cell_place(body.place, body.row_numbers[position], body.headings[dating[0]].text)
-            raise EcotsError(
-                f'{place}: "{texts[position].rstrip("?")[:60]}" is not a date. '
-                "Correct it or empty the cell, or check date_column and date_order."
-            )
-        reasons[position] = reason
-    _refuse_second_table(body, reasons, key(body.headings[dating[0]].text), last)
-    for position in body.overflowing.tolist():
-        if position not in reasons:
-            raise EcotsError(
-                f"{body.place}, row {body.row_numbers[position]} has more fields than the header has names. "
-                "Put quotation marks around any value that contains the separator, or name the extra column."
-            )
-    if len(reasons) == len(dated):
-        raise NoTableError(f'{body.place} has no dates in column "{body.headings[dating[0]].text}".')
-    return reasons
-
-
-def _refuse_impossible_date(body: Body, texts: Column, index: int, known: Dates) -> None:
-    """A mistyped year in the future, or a spreadsheet's day zero, decades away from all other dates."""
-    distinct = distinct_days(known[~np.isnat(known)])
-    if len(distinct) < 3:
-        return
-    is_far = np.diff(distinct) > np.timedelta64(20 * 365, "D")
-    is_zero = np.datetime64("1899-12-30") <= distinct[0] <= np.datetime64("1900-01-01")
-    for end, is_odd in ((0, is_zero), (-1, distinct[-1] > np.datetime64("today"))):
-        if is_odd and is_far[end] and is_far.sum() <= 2:
-            position = int(np.argmax(known[texts.codes] == distinct[end]))
-            raise EcotsError(
-                f"{cell_place(body.place, body.row_numbers[position], body.headings[index].text)}: "
-                f'"{texts[position]}" is decades from every other date. Correct it or empty the cell.'
-            )
-
-
-def _stray_note(body: Body, texts: Column, strays: list[int]) -> Note:
-    rows = listing((f'"{texts[at]}" in row {body.row_numbers[at]}' for at in strays), most=3)
-    wording = (
-        f"Set aside {{count}} of {body.place} whose year looks mistyped, being far from all other dates: "
-        f"{rows}. Correct the dates, or keep true ones with all_dates."
-    )
-    return Note("suspect", wording, count=len(strays), noun="row")
-
-
-def _refuse_titled_blocks(body: Body, titles: list[int], dated: Bools, days: Dates) -> None:
-    """Rows that go over the same months again under a line of text are another site's, or depth's."""
-    if not titles:
-        return
-    titles, days = sorted(titles), days[dated]
-    blocks = np.searchsorted(titles, np.flatnonzero(dated))
-    steps = np.sign(np.diff(days).astype(int))
-    restarts = steps == (-1 if steps.sum() >= 0 else 1)
-    if not restarts.any() or not np.diff(blocks)[restarts].all():
-        return
-    months = days.astype("datetime64[M]").astype(int)
-    if np.unique([blocks, months], axis=1).shape[1] - len(np.unique(months)) >= 2:
-        title = titles[blocks[1:][restarts][0] - 1]
-        raise EcotsError(
-            f'{body.place}, row {body.row_numbers[title]}: the dates start again under "'
-            f'{" ".join(filter(None, body.row(title)))[:60]}". Give each row its site in a site column. '
-            "To average the blocks, set site_name (--site-name)."
-        )
-
-
 def _filled_down(sites: Column) -> tuple[Column, list[Note]]:
     """Where each site is written only on the first of its rows, give it to the rest."""
     named = sites.each(bool)
@@ -375,15 +210,15 @@ def _date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
         )
     days = known[texts.codes]
     dated = ~np.isnat(days)
-    reasons = _set_aside(body, sheet, header, texts, dating, dated)
+    reasons = set_aside(body, sheet, header, texts, dating, dated)
     dated[list(reasons)] = False
     if dates.precision == "day":
         is_used = np.bincount(texts.codes[~dated], minlength=len(known)) < texts.counts
-        _refuse_impossible_date(body, texts, dating[0], np.where(is_used, known, np.datetime64("NaT", "D")))
+        refuse_impossible_date(body, texts, dating[0], np.where(is_used, known, np.datetime64("NaT", "D")))
     if dates.precision != "year" and not options.all_dates:
-        reasons |= dict.fromkeys(np.flatnonzero(dated)[stray_dates(days[dated])].tolist(), _STRAY)
-    strays = sorted(at for at, why in reasons.items() if why == _STRAY)
-    notes = [_stray_note(body, texts, strays)] if strays else []
+        reasons |= dict.fromkeys(np.flatnonzero(dated)[stray_dates(days[dated])].tolist(), STRAY)
+    strays = sorted(at for at, why in reasons.items() if why == STRAY)
+    notes = [stray_note(body, texts, strays)] if strays else []
     dated[strays] = False
 
     needed = in_roles(roles)
@@ -406,7 +241,7 @@ def _date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
         notes += filled
     told_apart = (roles[role][0] for role in ("site", "variable", "depth", "layer") if role in roles)
     if options.site_name is None and not any(columns[index].each(bool).any() for index in told_apart):
-        _refuse_titled_blocks(body, [at for at, why in reasons.items() if why == _REMARK], dated, days)
+        refuse_titled_blocks(body, [at for at, why in reasons.items() if why == REMARK], dated, days)
     sources = ", ".join(f'"{body.headings[index].text}"' for index in dating)
     if dates.precision != "day" and "decimal" not in dates.style:
         middle = "the 15th of its month" if dates.precision == "month" else "1 July of its year"

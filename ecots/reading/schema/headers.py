@@ -90,6 +90,7 @@ def parse_heading(text: str) -> Heading:
     heading = Heading(text, text)
     for bracket in _BRACKET.finditer(text):
         gap = " " * text[bracket.end() :][:1].isalpha()
+        is_square = bracket[0].endswith("]") and ": " not in bracket[0]
         inside, rest = bracket[1].strip(), heading.name.replace(bracket[0], gap, 1).strip()
         if not rest:
             break
@@ -97,7 +98,7 @@ def parse_heading(text: str) -> Heading:
             heading = replace(heading, name=rest, depth=_middle(*depth.groups()))
         elif _LAYER.fullmatch(inside.lower()):
             heading = replace(heading, name=rest, layer=inside)
-        elif not heading.unit and (looks_like_unit(inside) or inside == "C" or bracket[0].endswith("]")):
+        elif not heading.unit and (looks_like_unit(inside) or inside == "C" or is_square):
             heading = replace(heading, name=rest, unit="°C" if inside == "C" else inside)
     last_word = heading.name.rpartition(" ")[2]
     if not heading.unit and "/" in last_word and parse_unit(last_word).known:

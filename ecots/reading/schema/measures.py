@@ -1,8 +1,10 @@
 """Which columns hold results, and which columns qualify them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from ecots.reading.schema.contents import (
     SIGNS,
     holds_codes,
     holds_signs,
+    holds_units,
     is_empty,
     mostly,
     remarks_signs,
@@ -176,6 +179,39 @@ def _is_called_flag(heading: Heading) -> bool:
     return any(FLAG_WORD.fullmatch(word) and (len(word) > 2 or not heading.unit) for word in words)
 
 
+def _in_blocks(headings: list[Heading], columns: dict[int, Column], measures: list[Measure]) -> list[Measure]:
+    """Columns such as Unit(1), Flag(1), Unit(2) and Flag(2) belong to the variable that they follow."""
+    stems = [re.sub(r"\d", "", each.letters) for each in headings]
+    recurring = {stem for stem, count in Counter(stems).items() if count > 1}
+    blocked, values = [], {each.value for each in measures}
+    # They may as well stand before their variables, if one follows the last of them.
+    if (
+        max((i for i, stem in enumerate(stems) if stem in recurring and i not in values), default=0) + 1
+        in values
+    ):
+        return measures
+    for measure in measures:
+        block = takewhile(
+            lambda i: stems[i] in recurring and i not in values, range(measure.value + 1, len(stems))
+        )
+        own = [index for index in block if index in columns and not is_empty(columns[index])]
+        units = [index for index in own if holds_units(columns[index])]
+        flags = [
+            i for i in own if i not in units and _is_called_flag(headings[i]) and holds_codes(columns[i])
+        ]
+        blocked.append(replace(_flagged(measure, flags), unit=(*measure.unit, *units)))
+    return blocked
+
+
+def _with_shared_unit(measures: list[Measure], index: int) -> list[Measure]:
+    """A lone column of units is that of the variable before it, and of those named like that one."""
+    words = {word for each in measures if each.value == index - 1 for word in each.heading.words}
+    return [
+        replace(each, unit=(index,)) if words & {*each.heading.words} and not each.heading.unit else each
+        for each in measures
+    ]
+
+
 def _flag_columns(headings: list[Heading], columns: dict[int, Column], free: list[int]) -> list[int]:
     """Columns of codes that are called flags, or that each repeat the name of the column before."""
     coded = [index for index in free if holds_codes(columns[index]) and not is_empty(columns[index])]
@@ -291,6 +327,8 @@ def find_measures(
         )
         and not _is_codes(columns[each.value])
     ]
+    if layout is USUAL:
+        measures = _in_blocks(headings, columns, measures)
     companions = {index for each in measures for index in each.columns - {each.value}}
     flags = _flag_columns(headings, columns, sorted({*free, *roles.get("status", ())} - companions))
     measures = [each for each in measures if each.value not in companions.union(flags)]
@@ -330,6 +368,8 @@ def find_measures(
                 "(--value-column)."
             )
         measures = attached
+    for index in {*roles.get("unit", ())[:1]}.difference(*(each.columns for each in measures)):
+        measures = _with_shared_unit(measures, index) if holds_units(columns[index]) else measures
     # A bare "Flag" belongs to the variable that shows it, or else to the whole row.
     for index in sorted({*roles.get("qualifier", ())}.difference(*(each.columns for each in measures))):
         owner = _piled(columns[index], columns, (each.value for each in measures))

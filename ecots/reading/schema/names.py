@@ -124,7 +124,7 @@ DAY_OF_YEAR = re.compile(r"(?:jul(?:ian[oe]?)?|j|ordinal|year)(?:day|date|d)?|di
 # With only such words beside it, a depth is that of the sample.
 OF_THE_SAMPLE = re.compile(
     r"(?:sampl(?:e|ing|ed)|prob?[ev]n?|entnahme|monster|nayte|mess|sonde?|sensor|reading|measure(?:ment|d)?"
-    r"|below|under|surface|height|obs|collection|activity|result|value|prelevement|muestra|[採采][樣样水]|채수|of|in|de|du|la|m|cm|ft|feet|met(?:er|re)s?)*"
+    r"|layer|integrat(?:ed|ion)|interval|below|under|surface|height|obs|collection|activity|result|value|prelevement|muestra|[採采][樣样水]|채수|of|in|de|du|la|m|cm|ft|feet|met(?:er|re)s?)*"
 )
 DEPTH_ENDS = {
     "top": re.compile("top|upper|from|min(?:imum)?|start|ovre|yla|von|1"),

@@ -221,6 +221,21 @@ def test_one_column_of_numbers_among_codes_needs_no_names(read_text):
     assert (samples.table.value.sum(), samples.unknown_flags) == (105, ["Q0", "Q1"])
 
 
+def test_a_block_of_columns_for_each_variable(read_text):
+    blocks = (
+        f"{name} [Lab: 1],Status({n}),Unit code({n}),Sign code({n})" for n, name in enumerate(["TP", "Pb"])
+    )
+    names = ",".join(["date", *blocks])
+    samples = read_text(f"{names}\n2001-01-13,2,P,MG/L,L,3,P,UG/L,\n", flags={"L": "<"})
+    assert samples.units == {"TP [Lab: 1]": "mg/l", "Pb [Lab: 1]": "µg/l"}
+    assert samples.table.qualifier.tolist() == ["<", ""]
+
+
+def test_one_column_of_units_for_two_variables(read_text):
+    samples = read_text("date,max_temp,min_temp,result_unit,wind\n2001-01-13,2,1,degrees Celsius,7\n")
+    assert samples.units == {"max_temp": "°C", "min_temp": "°C", "wind": ""}
+
+
 @pytest.fixture
 def read_sheets(tmp_path):
     def read(**frames):
