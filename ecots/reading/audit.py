@@ -13,6 +13,7 @@ from ecots.phrases import counted, listing
 from ecots.reading.assembly import Assembly
 from ecots.reading.averaging import repeats
 from ecots.reading.files.cells import stacked
+from ecots.reading.quantities import can_be_cold
 from ecots.reading.schema.dating import DatedTable
 from ecots.reading.schema.numbers import Kind, runs_of_nines
 from ecots.reading.schema.units import parse_unit
@@ -226,7 +227,7 @@ def _suspicions(assembly: Assembly) -> np.ndarray:
             "may be a missing code"
         )
         is_amount = parse_unit(variable.unit).family.startswith(("concentration", "count", "amount"))
-        if is_amount or (low > 0 and not variable.unit and "temp" not in key(variable.name)):
+        if is_amount or (low > 0 and not variable.unit and not can_be_cold(variable.name, "")):
             reasons[rows[values < 0]] = "negative"
         if key(variable.name) == "ph":
             reasons[rows[(values <= 0) | (values > 14)]] = "not a possible pH"

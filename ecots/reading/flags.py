@@ -67,6 +67,7 @@ def interpret(
         if ":" in name and key(name.partition(":")[0]) in (heading.key, key(heading.text))
     }
     stated = {**declared, **own}
+    alone = {text for text in column.texts if len(text) == 1}
     is_censoring = bool(_SAYS_CENSORED.search(heading.key))
 
     def kind_of(code: str) -> Kind | None:
@@ -89,6 +90,8 @@ def interpret(
     def read(text: str) -> tuple[Kind, str]:
         text = text.removesuffix(".0")[:200]
         parts = re.split(r"[:;,| ]+" if len(text) < 12 else r" ?[;,|] ?| (?=[(\[])", text)
+        if re.fullmatch("[A-Z]{2,3}", text) and len({*text} - alone) < 2 and {*text} & alone & {"U", "J"}:
+            parts = [*text]  # two codes, written as one
         kinds: list[Kind | None] = (
             [whole] if (whole := kind_of(text)) is not None else list(map(kind_of, parts))
         )

@@ -30,6 +30,11 @@ _EXTREMES: dict[Statistic, re.Pattern[str]] = {
 _DIRECTION = re.compile(
     r"w?dir|direction|wd|winddir\w*|\w*richt[iu]ng|\w*riktning|\w*retning|\w*suunta|direc[ac][ai]on?|direzione"
 )
+_CAN_BE_COLD = re.compile(r"temp|°|^t(?:[gnx]|air|max|min|avg|mean)?\b|air|dew|value|l[aä]mp", re.IGNORECASE)
+
+
+def can_be_cold(name: str, unit: str) -> bool:
+    return bool(_CAN_BE_COLD.search(f"{name} {parse_unit(unit).name}"))
 
 
 def statistic_of(name: str, about: str, unit: str) -> Statistic:

@@ -18,7 +18,7 @@ from ecots.reading.files.cells import Column, Texts, combinations, joined
 from ecots.reading.flags import Marks
 from ecots.reading.options import ReadOptions
 from ecots.reading.places import depths_and_layers
-from ecots.reading.quantities import statistic_of
+from ecots.reading.quantities import can_be_cold, statistic_of
 from ecots.reading.schema.dating import DatedTable
 from ecots.reading.schema.headers import parse_heading
 from ecots.reading.schema.measures import Measure
@@ -31,7 +31,6 @@ from ecots.results.notes import Note
 
 MARKED_MISSING = "marked as missing"
 
-_CAN_BE_COLD = re.compile(r"temp|°|^t(?:[gnx]|air|max|min|avg|mean)?\b|air|dew|value|l[aä]mp", re.IGNORECASE)
 _TRACE = re.compile(r"tr?\.?|traces?|ip", re.IGNORECASE)
 _ZERO_IS_BELOW = re.compile(r"(?<![\d.,])0 ?(?:= ?)?(?:< ?[a-z]|below|not detected|nd\b|bdl)", re.IGNORECASE)
 _REASONS = {
@@ -197,10 +196,6 @@ def _is_quality_control(table: DatedTable) -> Bools:
     return control
 
 
-def _can_be_cold(series: Series) -> bool:
-    return bool(_CAN_BE_COLD.search(f"{series.name} {parse_unit(series.unit).name}"))
-
-
 def _mark_missing_codes(measured: list[tuple[Values, Ints, list[Series]]]) -> None:
     """A variable's own values show its codes. One that several show holds if it is the only negative."""
     doubtful, found = [], Counter[float]()
@@ -209,11 +204,12 @@ def _mark_missing_codes(measured: list[tuple[Values, Ints, list[Series]]]) -> No
         odd = np.flatnonzero((values < 0) | (values >= 99))
         for number in np.unique(numbers[odd[(values[odd] < 0) | runs_of_nines(values[odd])]]):
             rows = np.flatnonzero(numbers == number)
-            is_code = far_nines(own := values[rows], _can_be_cold(series[number]))
+            is_cold = can_be_cold(series[number].name, series[number].unit)
+            is_code = far_nines(own := values[rows], is_cold)
             read.kinds[rows[is_code]] = Kind.MISSING_CODE
             found.update(np.unique(own[is_code]).tolist())
             negative = np.unique(own[(own < 0) & ~is_code])
-            if len(negative) == 1 and (not _can_be_cold(series[number]) or (own < 0).mean() > 0.5):
+            if len(negative) == 1 and (not is_cold or (own < 0).mean() > 0.5):
                 doubtful.append((read, rows[own == negative[0]], negative[0]))
     for read, rows, code in doubtful:
         if found[code] >= 2:

@@ -30,6 +30,7 @@ from ecots.reading.schema.units import parse_unit
 _UPPER_LIMIT = re.compile(r"upper|max|high|^u[dq]l|^uloq", re.IGNORECASE)
 # WQX lists standards, uncertainties and holding times among its types of limit.
 _NO_LIMIT = re.compile(r"holding|confidence|uncertainty|standard|drinking|workplan|taxonomic", re.IGNORECASE)
+_LETTERS = {"L": "<>", "K": "<", "G": ">"}
 _TWO_WAYS = {
     mark: re.compile(rf"^[<>= −-]*[1-9]\d{{0,2}}[{mark}]\d{{3}}(?![\d.,eE]).*", re.MULTILINE) for mark in ".,"
 }
@@ -237,6 +238,28 @@ def _are_no_limits(values: Floats, flagged: Bools) -> bool:
     return len(np.unique(marked)) > 8 and not is_low
 
 
+def _end_of_range(table: DatedTable, values: Floats, marked: Bools) -> str:
+    """The sign of results that pile up at the bottom, or the top, of their variables' others."""
+    names = next((column.codes for column in table.role("variable")), np.zeros(len(table), int))
+    own = pd.DataFrame({"name": names, "value": values})[marked].dropna()
+    if len(own) < 5 or 3 * len(own.drop_duplicates()) > len(own):
+        return ""
+    others = pd.Series(values[~marked]).groupby(names[~marked])
+    low, high = (own["name"].map(others.quantile(share)) for share in (0.25, 0.75))
+    is_low, is_high = ((own["value"] <= low).mean() > 0.7, (own["value"] >= high).mean() > 0.7)
+    return "" if is_low == is_high else "<" if is_low else ">"
+
+
+def _letters_for_signs(table: DatedTable, column: Column, values: Floats) -> dict[str, str]:
+    """L is "less" to some agencies and "larger" to others, so the results must bear a letter out."""
+    signs = {
+        letter: _end_of_range(table, values, column.each(letter.__eq__))
+        for letter in _LETTERS
+        if table.layout is USUAL and letter in column.texts
+    }
+    return {letter: sign for letter, sign in signs.items() if sign and sign in _LETTERS[letter]}
+
+
 def _read_flags(
     table: DatedTable, measure: Measure, options: ReadOptions, values: Floats, cells: Ints
 ) -> tuple[Floats, Ints, dict[int, Column]]:
@@ -245,7 +268,8 @@ def _read_flags(
     declared, unknown = options.declared("flags"), {}
     for index in measure.qualifier:
         heading, column = table.headings[index], table.columns[index]
-        said, unknown[index] = interpret(heading, column, table.layout.flags, declared)
+        stated = _letters_for_signs(table, column, values) | declared
+        said, unknown[index] = interpret(heading, column, table.layout.flags, stated)
         if table.layout is USUAL and "U" in column.texts and "U" not in declared:
             letter = column.each("U".__eq__) & (said == Kind.UNDETECTED)
             said[letter] = (

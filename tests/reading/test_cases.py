@@ -221,5 +221,5 @@ def test_a_mistyped_year_is_named_and_can_be_kept():
 
 
 def test_a_table_with_no_names_is_plainly_refused():
-    with pytest.raises(EcotsError, match="has no column names, and a table without them is not read"):
+    with pytest.raises(EcotsError, match="has no column names, and nothing shows its dates"):
         case("hadcet_old_no_header")

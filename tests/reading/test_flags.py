@@ -29,11 +29,11 @@ BELOW = int((lake()["tp"] < 4.5).sum())
 @pytest.mark.parametrize(
     ("name", "code", "other"),
     [
-        ("tp_flag", "K", ""),
+        ("tp_flag", "W", ""),
         ("Kvalitet", "7", "1"),
         ("Q-flag TP", "0", "2"),
         ("Zeichen", "x", ""),
-        ("QC", "L", "G"),
+        ("QC", "M", "G"),
     ],
 )
 def test_an_unknown_code_on_a_limit_stops_until_it_is_declared(name, code, other):

@@ -26,9 +26,9 @@ from ecots.reading.options import ReadOptions
 from ecots.reading.schema.body import Body, Roles, body_of, in_roles
 from ecots.reading.schema.contents import whole_number
 from ecots.reading.schema.headers import Heading, find_header
-from ecots.reading.schema.legend import described, place_named, rows_above, variable_named, with_year_of_title
+from ecots.reading.schema.legend import described, place_named, rows_above, stated_above, with_year_of_title
 from ecots.reading.schema.measures import Measure, find_measures
-from ecots.reading.schema.names import DATE_PARTS, USUAL
+from ecots.reading.schema.names import DATE_PARTS, LIKELY, UNIT_NAME, USUAL
 from ecots.reading.schema.numbers import is_missing, numbers_in, parse_numbers
 from ecots.reading.schema.roles import assign_roles
 from ecots.reading.schema.undated import (
@@ -39,6 +39,7 @@ from ecots.reading.schema.undated import (
     set_aside,
     stray_note,
 )
+from ecots.reading.schema.units import parse_unit
 from ecots.results.notes import Note
 
 _OF_A_DATE = re.compile("|".join(["date|year|day", *(part.pattern for part in DATE_PARTS.values())]))
@@ -236,6 +237,10 @@ def _date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
         roles["label"] = [*roles.get("label", ()), *echoes]
     measures, unread = find_measures(body.place, body.headings, columns, roles, layout, options)
     notes += unread
+    unit = stated_above(above, f".*(?:{UNIT_NAME.pattern}).*")
+    if len(measures) == 1 and "variable" not in roles and parse_unit(unit).known:
+        heading = measures[0].heading
+        measures = [replace(measures[0], heading=replace(heading, unit=heading.unit or unit))]
     if layout is USUAL and "site" in roles:
         columns[roles["site"][0]], filled = _filled_down(columns[roles["site"][0]])
         notes += filled
@@ -271,5 +276,5 @@ def _date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
         pd.DataFrame(undated, columns=["row", "reason", "content"]).astype({"row": int}),
         (*body.notes, *notes),
         place_named(above, body.headings) or _sole_lake(columns, roles),
-        variable_named(above),
+        stated_above(above, LIKELY["variable"]),
     )

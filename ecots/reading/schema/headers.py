@@ -19,7 +19,7 @@ from ecots.reading.schema.units import looks_like_unit, parse_unit, unit_at_end
 NUMERIC_STYLES = ("years", "decimal years", "Excel serials", "month and year")
 
 _ROWS_SEARCHED = 150
-_IN_PARTS = ["day", "month", "value", "year"]
+_IN_PARTS = ["day", "month", "year"]
 _DATE_NAMES = frozenset(USUAL.names("date") + USUAL.names("year"))
 _BRACKET = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]")
 _DEPTH = re.compile(
@@ -245,7 +245,7 @@ def _name_by_content(column: Column, index: int) -> str:
 
 
 def _without_names(sheet: Sheet, found: int | None, options: ReadOptions) -> Header | None:
-    """Dates beside one column of numbers need no names. With more columns, nothing says which is what."""
+    """A table with no names is read if its dates can be told. Its results are called by their place."""
     if found is not None and any(_names_a_date(cell, options) for cell in sheet.row(found)):
         return None
     rows = [sheet.row(index) for index in range(min(sheet.height, _ROWS_SEARCHED))]
@@ -266,15 +266,14 @@ def _without_names(sheet: Sheet, found: int | None, options: ReadOptions) -> Hea
         _name_by_content(Column.of(cells[first:][:20_000]), index)
         for index, cells in enumerate(sheet.columns)
     ]
-    given = sorted(filter(None, names))
-    if [name for name in given if name not in ("site", "time", "flag", "label")] in (
-        ["date", "value"],
-        _IN_PARTS,
-    ):
+    dating, results = sorted(name for name in names if name in ("date", *_IN_PARTS)), names.count("value")
+    if dating in (["date"], _IN_PARTS) and (results == 1 or (results and found is None)):
+        if results > 1:
+            names = [f"column_{n}" if name == "value" else name for n, name in enumerate(names, 1)]
         return Header(first - 1, [Heading(name, name) for name in names], {})
     if all(is_comment(row) or not any(row) for row in rows[:first]):
         raise NoTableError(
-            f"{sheet.place} has no column names, and a table without them is not read. Add a first line that "
+            f"{sheet.place} has no column names, and nothing shows its dates. Add a first line that "
             'names them, such as "date, tp, chl", or "year, day, Jan, ..., Dec" if the months run across.'
         )
     return None

@@ -9,7 +9,7 @@ from ecots.data.date_spellings import MONTHS
 from ecots.data.sites import key
 from ecots.reading.files.cells import Sheet
 from ecots.reading.schema.headers import Heading
-from ecots.reading.schema.names import LIKELY, USUAL, words_of
+from ecots.reading.schema.names import USUAL, words_of
 from ecots.reading.schema.numbers import is_missing
 from ecots.reading.schema.units import parse_unit
 
@@ -81,12 +81,10 @@ def _statements(rows: list[list[str]]) -> dict[str, str]:
     }
 
 
-def variable_named(rows: list[list[str]]) -> str:
-    """What was measured, if a line such as "Parameter: Evaporation" says so."""
-    labels = (
-        label for label in _statements(rows) if re.fullmatch(LIKELY["variable"], "".join(words_of(label)))
-    )
-    return next(map(_statements(rows).__getitem__, labels), "")
+def stated_above(rows: list[list[str]], label: str) -> str:
+    """What a line such as "Parameter: Evaporation" says, if its label fits the pattern."""
+    said = (text for name, text in _statements(rows).items() if re.fullmatch(label, "".join(words_of(name))))
+    return next(said, "")
 
 
 def place_named(rows: list[list[str]], headings: list[Heading]) -> tuple[str, ...]:

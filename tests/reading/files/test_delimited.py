@@ -73,7 +73,7 @@ def test_a_last_line_cut_short_is_set_aside(read_text):
         ("", "is empty"),
         (HEADER, "no rows below"),
         ("# only a comment\n", "no row of column names"),
-        (BODY, "has no column names"),
+        ("1.5,7\n2.5,8\n3.5,9\n", "has no column names"),
         ("<!DOCTYPE html><p>Error 500", "web page"),
         (CLEAN.replace("1.5", "1,5"), "row 2 has more fields"),
         (CLEAN.replace("Nord", '"Nord'), "row 3: a quotation mark"),

@@ -236,6 +236,28 @@ def test_one_column_of_units_for_two_variables(read_text):
     assert samples.units == {"max_temp": "°C", "min_temp": "°C", "wind": ""}
 
 
+@pytest.mark.parametrize(("limit", "sign"), [(1, "<"), (200, ">")])
+def test_a_letter_is_a_sign_if_the_results_bear_it_out(limit, sign):
+    frame = table(a_flag=["L", "", "", ""] * 12)
+    assert ecots.read(frame).unknown_flags == ["L"]
+    samples = ecots.read(frame.assign(a=frame.a.mask(frame.a_flag == "L", limit)))
+    assert ((samples.table.qualifier == sign).sum(), samples.unknown_flags) == (12, [])
+
+
+def test_two_codes_written_as_one(read_text):
+    text = "date,tp,tp_flag\n2001-01-13,2,U\n2001-02-13,2,UQ\n2001-03-13,5,\n"
+    assert read_text(text).table.qualifier.tolist() == ["<", "<", ""]
+
+
+def test_nameless_columns_are_called_by_their_place(read_text):
+    samples = read_text("".join(f"{day:%Y%m%d} 1.5 {day.month}.5\n" for day in MONTHS))
+    assert samples.variables == ["column_2", "column_3"]
+
+
+def test_a_unit_above_the_header(read_text):
+    assert read_text("#ts_unitsymbol,ft\nTimestamp,Value\n2001-01-13,38.7\n").units == {"Value": "ft"}
+
+
 @pytest.fixture
 def read_sheets(tmp_path):
     def read(**frames):
