@@ -151,17 +151,22 @@ def _by_method(comparison: "Comparison") -> list[Block]:
         scale = comparison.tests.scale(row.driver)
         rows.append(
             {
-                "Driver": capitalised(plain_name(str(row.driver))),
+                "Driver": f"{capitalised(plain_name(str(row.driver)))}, {scale.per}",
                 "Method": row.method,
                 "Lag": row.lag,
                 "Sign": "▲" if row.lower > 0 else "▼" if row.upper < 0 else "unclear",
-                "Size": scale.phrase(row.estimate),
+                "Size": scale.signed(row.estimate),
                 "95% interval": f"{scale.signed(row.lower)} to {scale.signed(row.upper)}",
                 "p": probability(row.p) + " †" * row.chosen_first,
             }
         )
         if pd.isna(row.estimate):  # a factor has no one slope
-            rows[-1] |= {"Sign": "", "Size": "", "95% interval": ""}
+            rows[-1] |= {
+                "Driver": capitalised(plain_name(str(row.driver))),
+                "Sign": "",
+                "Size": "",
+                "95% interval": "",
+            }
         if row.chosen_first:
             tones |= {(place, column): "muted" for column in rows[-1] if column != "Driver"}
         elif row.p < LEVEL:
@@ -267,7 +272,7 @@ def _family(name: str, fit: ModelResult, comparison: "Comparison", told: set[str
     notes = [note for note in fit.notes if note not in told]
     told.update(notes)
     blocks: list[Block] = [Paragraph(f"Formula: {fit.formula.text}")] * ("~" in fit.formula.text)
-    if _repeats_others(name, comparison.tests):
+    if name != comparison.winner and _repeats_others(name, comparison.tests):
         blocks.append(Paragraph("Its results are in the scoreboard and the table of methods."))
     if name in comparison.tests.chosen_first and name == comparison.winner:
         caution = "These lags were picked from the same data, so the p-values below are too small."

@@ -83,6 +83,7 @@ class _Writer:
         self.picture_heights: list[float] = []
         self.scale = 1.0
         self.pictures: dict[str, bytes] = {}
+        self.last_heading: Piece | None = None
         self.captions: Counter[str] = Counter()
         self.listed: list[tuple[int, str, Piece]] = []
 
@@ -142,7 +143,7 @@ class _Writer:
         """The contents and then the sections, with any appendices under one heading."""
         appendices = [section for section in sections if section.appendix]
         parts = [section for section in sections if not section.appendix]
-        parts += [Section("Appendix", appendices, new_page=True)] if appendices else []
+        parts += [Section("Appendix", appendices)] if appendices else []
         if not parts:
             return
         has_spilt = height_of(self.body) > _ROOM + DOUBT
@@ -163,7 +164,7 @@ class _Writer:
             start = f'<w:bookmarkStart w:id="{number}" w:name="_Toc{number}"/>'
             runs = f'{start}{runs}<w:bookmarkEnd w:id="{number}"/>'
         piece = self.paragraph(section.heading, f"Heading {min(level, 3)}", runs=runs, keep=True)
-        piece.new_page = section.new_page
+        piece.new_page, self.last_heading = section.new_page, piece
         self.listed += [(level, section.heading, piece)] * (level <= 2)
 
     def _caption(self, kind: str, title: str, keep: bool) -> None:
@@ -188,7 +189,8 @@ class _Writer:
                 self._heading(block, level)
                 self.blocks(block.blocks, level + 1)
             case Paragraph():
-                self.paragraph(block.text, "Normal")
+                # A heading and its opening line are not left at the foot of a page.
+                self.paragraph(block.text, "Normal", keep=self.body[-1] is self.last_heading)
             case Bullets():
                 for item in block.items:
                     self.paragraph(item, "Listed Note" if block.style == "notes" else "List Bullet")
@@ -270,8 +272,13 @@ def _paragraph(runs: str, style: str, layout: str = _FLOW) -> str:
     return f'<w:p><w:pPr><w:pStyle w:val="{style.replace(" ", "")}"/>{layout}</w:pPr>{runs}</w:p>'
 
 
+def _with_minus(text: str) -> str:
+    """A line can break after a hyphen, which would part a number from its sign."""
+    return re.sub(r"(?<![^ (\n])-(?=\d)", "−", text) if "-" in text else text
+
+
 def _piece(text: str, style: str, runs: str = "", keep: bool = False) -> Piece:
-    text = re.sub(r"(?<=[ (])-(?=\d)", "−", text)  # a line can break after a hyphen, and lose the sign
+    text = _with_minus(text)
     size, _, before, after = _STYLES[style]
     room = _TEXT_WIDTH.pt - _INDENT * style.startswith("List")
     lines = lines_of(text, size, room, bold="Heading" in style or style == "Caption")
@@ -290,7 +297,7 @@ def _rows(table: Table) -> list[Piece]:
         header, contents, lines = place < 0, "", 1
         for cell, name, width in zip(cells, names, widths, strict=True):
             fill = _FILLS.get(table.tones.get((place, name), ""))
-            contents += _cell_xml(cell, width, fill=fill, right=name in numeric, header=header)
+            contents += _cell_xml(_with_minus(cell), width, fill=fill, right=name in numeric, header=header)
             lines = max(lines, lines_of(cell, size, width / 20 - _CELL_MARGINS, header))
         xml = f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * header}</w:trPr>{contents}</w:tr>"
         keep = len(rows) <= _ROWS_KEPT_TOGETHER or not 1 <= place < len(rows) - 2

@@ -126,7 +126,7 @@ def laid_out(chart: Chart, sketch: Sketch, inches: float) -> Picture:
     width, tall = 72 * inches, 72 * chart.height - 58
     y = _Axis.of(sketch.y, int(tall / 17))
     y_names = ["\n".join(_wrapped(name, 0.42 * width)) for name in y.names]
-    y_label = _axis_lines(sketch.y.label, tall + 20)
+    y_label = _axis_lines(sketch.y.label, tall + 14)
     left = _EDGE + _LINE * len(y_label) + max([0, *(text_width(name, _SIZE) for name in y_names)]) + 9
     left = max(left, 42) if sketch.has_frame else _EDGE  # so that plots line up down a page
     right = width - max([14, *(text_width(w.text, w.size) + 3 for w in sketch.words if w.gid == MARGIN)])

@@ -110,7 +110,8 @@ def heading(column: str) -> str:
 
 def _is_figures(cells: list[Any]) -> bool:
     return any(cell != "" for cell in cells if isinstance(cell, str)) and all(
-        isinstance(cell, str) and re.fullmatch(r"((< |over |under )?[\d.]+%?)?", cell) for cell in cells
+        isinstance(cell, str) and re.fullmatch(r"((< |over |under )?[\d.]+(%| [!†])?)?", cell)
+        for cell in cells
     )
 
 

@@ -22,7 +22,7 @@ from ecots.trends.outlook.forecast import outlook_answer
 from ecots.trends.outlook.options import OutlookOptions
 from ecots.trends.outlook.wording import outlook_sentences
 from ecots.trends.plain import PlainWords
-from ecots.trends.wording import Wording, variables_named
+from ecots.trends.wording import Wording, has_ended, variables_named
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +64,13 @@ class ReviewedSeries:
 
     def outlook(self, *, named: bool) -> list[str]:
         record = self.record
-        if record.outlook is None:
+        if record.outlook is None or (record.outlook.reason and has_ended(record.answers)):
             return []
         limit = "the class limit" if record.outlook.limit in self.plan.status.limits else "the target"
         name = uncapitalised(self.subject(named=named))
         first, *rest = outlook_sentences(record.outlook, name, record.unit, limit)
         other = None if record.outlook.reason else record.answers.without_suspects
-        return [f"{first} That takes the suspect {other.values} as true." if other else first, *rest]
+        return [f"{first} That includes the suspect {other.values}." if other else first, *rest]
 
     def main_outlook(self) -> list[str]:
         """For a first page: its first sentence, if it is of a record that is up to date."""

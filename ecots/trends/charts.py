@@ -201,7 +201,9 @@ def year_chart(analysis: Analysis) -> Chart | None:
         return None
     columns = np.flatnonzero(np.isin(grid.calendar_months, plan.months))
     rows = baseline_years(grid, plan) & grid.observed.any(axis=1)
-    shown = np.maximum(grid.values, analysis.scaled.zero_limit) if plan.log else grid.values
+    scaled = analysis.scaled  # the grid's own values are all under the record's highest detection limit
+    shown = np.where(grid.observed, scaled.means, np.nan)
+    shown = np.maximum(shown, scaled.zero_limit) if plan.log else shown
     usual = np.where(grid.eras == grid.eras[-1], shown, np.nan)[rows]
     envelope, counts = np.full((len(columns), 3), np.nan), (~np.isnan(usual[:, columns])).sum(axis=0)
     ordered = np.sort(usual[:, columns], axis=0)  # gaps come last
@@ -214,6 +216,7 @@ def year_chart(analysis: Analysis) -> Chart | None:
     if not np.isnan(envelope).all():
         years = grid.years[rows][~np.isnan(usual).all(axis=1)]
         caption += f" Grey is the median and middle 80% of {span(years[0], years[-1])}."
+    caption += " Months beyond a limit are estimates." * bool(scaled.non_detects[-1].any())
     draw = partial(draw_year, log=plan.log)
     title = _title(analysis, f"{plan.year} and the usual year")
     return Chart("year", title, table, draw, y_label=_axis_label(analysis), caption=caption, height=2.4)

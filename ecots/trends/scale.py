@@ -138,7 +138,7 @@ def on_scale(grid: MonthlyGrid, *, log: bool) -> ScaledGrid:
     means = known.expected
     if log:
         means = np.exp(np.minimum(known.expected + known.variance / 2, 700))
-        means = np.where(visits.upper <= 0, visits.values, np.clip(means, visits.lower, visits.upper))
+        means = np.where(visits.upper <= 0, 0.0, np.clip(means, visits.lower, visits.upper))
     shares = np.nan_to_num(grid.cell_means(known.weights))
     working = grid.cell_means(known.weights * known.working) / np.where(shares > 0, shares, 1)
     scaled = ScaledGrid(

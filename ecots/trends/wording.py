@@ -103,6 +103,12 @@ def turning(answers: Answers) -> str:
     return ""
 
 
+def has_ended(answers: Answers) -> bool:
+    """Whether the record stops before the years of its status."""
+    status = answers.status
+    return not status.years and any(last.year < (status.first_year or 0) for last in answers.record[-1:])
+
+
 def variables_named(adjusted: AdjustedAnswer) -> str:
     return listing(map(label, adjusted.variables))
 
@@ -121,8 +127,8 @@ class Wording:
     better: Better = "neither"
 
     def everything(self, answers: Answers) -> list[str]:
-        last = answers.record[-1].year if answers.record else self.plan.year
-        if last < (answers.status.first_year or 0) and not answers.status.years:
+        if has_ended(answers):
+            last = answers.record[-1].year
             ended = f"{self.subject} has no values after {last}, so its present state is not known."
             return [ended, *self.trends(answers)]
         return [*self.this_year(answers), *self.trends(answers), self.state(answers)]

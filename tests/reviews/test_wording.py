@@ -142,3 +142,11 @@ def test_a_study_that_fails_at_several_sites_is_named_once_with_them(configure):
     study = '[[fits]]\nformula = "log(chl) ~ log(tp)"\nmodel = "between-years"'
     cautions = ecots.review(configure(REGION + study, region(2, years=3)), workers=1).first_page().cautions
     assert "2 analyses failed: the model for chlorophyll at Lake 1 and Lake 2." in cautions
+
+
+def test_an_old_high_limit_raises_neither_recent_zeros_in_the_status_nor_the_months_drawn(configure):
+    values = (0.2 * np.exp(NOISE)).round(2).astype(object)
+    values[:8], values[-3:, ::2] = "<4", 0
+    tables = reviewed(configure, values, 'transform = "log"').all_tables()
+    assert tables["Status"]["status"].item() == pytest.approx(values[-3:].mean(), rel=0.01)
+    assert tables["This year by month"]["value"][1::2].tolist() == pytest.approx(values[-1, 1::2].tolist())

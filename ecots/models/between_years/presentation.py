@@ -193,13 +193,13 @@ def draw_years(axes: "Axes", table: pd.DataFrame, logs: tuple[bool, bool], targe
     for half, colour, face in zip(halves, (GREY, INK), ("#ffffff", INK), strict=True):
         label = f"{half['year'].min():.0f}–{half['year'].max():.0f}"
         axes.plot(half["x"], half["y"], "o", color=colour, markerfacecolor=face, markersize=4, label=label)
-    if target is not None:
-        mark_limit(axes, target, "Target")
     legend_above(axes)
     if logs[0]:
         log_axis(axes, "x")
     if logs[1]:
         log_axis(axes, "y")
+    if target is not None:
+        mark_limit(axes, target, "Target")
 
 
 def driver_chart(fit: "BetweenYearsFit", driver: str) -> Chart:

@@ -99,7 +99,7 @@ def _shape(fit: ModelResult, inference: Inference, own: GamTerm) -> str:
     named = [f"{sign} in {month_names(band['x'][clear])}" for sign, clear in signs.items() if clear.any()]
     text = f"It {'changes' if p < LEVEL else 'does not clearly change'} through the year ({p_phrase(p)})."
     if p < LEVEL and named:
-        text += f" Allowing for looking at every month, it is {', and '.join(named)}."
+        text += f" Allowing for the number of months, it is {', and '.join(named)}."
     return text
 
 

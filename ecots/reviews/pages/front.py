@@ -36,7 +36,7 @@ _TONES: dict[str, Tone] = {
 }
 _KEY = (
     "Each cell gives the long-term trend; then ◆ if the year was outside the usual range; then any class. "
-    "One ◆ in twenty cells comes by chance, so the first page names only those that stand out."
+    "One cell in twenty has a ◆ by chance, so the first page names only those that stand out."
 )
 _NO_RESULTS = (
     " “No results” means that the data, as the settings read them, have none up to the year under review."
@@ -243,7 +243,9 @@ def closing_sections(review: "Review") -> list[Section]:
     if len(coverage := tables.coverage(record)):
         data.append(_coverage_table(coverage, record))
     if len(suspects := review.exclusions["Suspect values"]):
-        data.append(Table("suspects", "Suspect values, which were used", suspects))
+        # A laboratory's many small negative results must not bury the one that matters.
+        shown = suspects.sort_values("value", key=abs, ascending=False, kind="stable")
+        data.append(Table("suspects", "Suspect values, which were used", suspects, "", shown, most_rows=12))
     settings = provenance_table({**record.provenance, "settings": _grouped(record)})
     return [
         Section("Data coverage and exclusions", [*data, Bullets(notes, "notes")], appendix=True),

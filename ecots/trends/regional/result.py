@@ -132,10 +132,9 @@ class RegionalTrend(Result):
 
     def keyed_tables(self) -> list[Table]:
         unit = "% a year" if self.region.log else f"{self.unit} a year".strip()
-        units = dict.fromkeys(["estimate", "difference", "spread"], unit)
         return [
-            Table("regional", f"The typical trend ({unit})", self.groups, units=units),
-            Table("sites", f"The trend at each site ({unit})", self.region.sites, units=units),
+            Table("regional", f"The typical trend ({unit})", self.groups),
+            Table("sites", f"The trend at each site ({unit})", self.region.sites),
         ]
 
     def charts(self) -> list[Chart]:
