@@ -29,7 +29,7 @@ from ecots.numerics.reml import (
     profile_likelihood,
     whitened_factors,
 )
-from ecots.numerics.sandwich import ByYear
+from ecots.numerics.sandwich import Allowance, Sandwich
 
 _FEWEST_RESIDUAL_DF = 3
 
@@ -116,7 +116,7 @@ class AveragedGls:
     Aliased columns are dropped, the later ones first, and degrees of freedom count those that remain.
 
     With `FittedErrors`, whose `response` this must be, everything is averaged over their nodes and, unless it
-    concerns a `trend`, checked against the scatter between years. A bare `ErrorModel` stands for plain AR(1)
+    concerns a `trend`, checked against the scatter of residuals. A bare `ErrorModel` stands for plain AR(1)
     errors, averaged over rho and, for a `trend`, over the share w of noise in V = (1 - w) AR(1) + w I.
 
     >>> rng = np.random.default_rng(1)
@@ -189,10 +189,10 @@ class AveragedGls:
                 "The term to be tested is a combination of the other terms, so it has no effect of its own. "
                 "Leave out one of the terms that overlap."
             )
-        inflation = self._allowance(np.eye(len(self._triangle))[:, -q:], together=True)
+        inflation, directions, df = self._allowance(np.eye(len(self._triangle))[:, -q:], together=True)
         f = (self._coordinates[:, -q:] ** 2).sum(axis=1) / q / self._sigmas**2 / inflation
         return NestedTest(
-            p=min(float(self._nodes.weights @ fdtrc(q, self._df, f)), 1.0),
+            p=min(float(self._nodes.weights @ fdtrc(directions, df, f)), 1.0),
             f=float(f[-1]),
             q=q,
             residual_df=self.residual_df,
@@ -209,10 +209,11 @@ class AveragedGls:
         matrix = np.atleast_2d(matrix)
         loadings = self._inverse_factors @ self._orthonormal(matrix)
         estimates = self._scale * np.einsum("gp,gpm->gm", self._coordinates, loadings)
-        inflation = self._allowance(loadings[-1], together=False) + self._from_variance(loadings[-1])
+        inflation, _, df = self._allowance(loadings[-1], together=False)
+        inflation = inflation + self._from_variance(loadings[-1])
         lengths = np.sqrt(np.einsum("gpm,gpm->gm", loadings, loadings) * inflation)
         errors = np.maximum(self._scale * self._sigmas[:, None] * lengths, 1e-150)
-        weights, df, tail = self._nodes.weights, self._df, (1 - level) / 2
+        weights, tail = self._nodes.weights, (1 - level) / 2
         # The lightest nodes cannot move a quantile, and the t distribution is slow to evaluate.
         order = np.argsort(weights)
         heavy = order[np.cumsum(weights[order]) > 0.002 * tail]
@@ -245,22 +246,26 @@ class AveragedGls:
         return np.asarray(self._fitted.errors.whiten(self._columns) @ inverse.T)
 
     @cached_property
-    def _by_year(self) -> ByYear | None:
+    def _sandwich(self) -> Sandwich | None:
         """Years cannot check a trend, which runs through them all."""
         fitted = self._fitted
         if self._trend or fitted is None or fitted.posterior is None or fitted.errors.years is None:
             return None
-        return ByYear(
+        return Sandwich(
             self._whitened[:, :-1],
             self._whitened[:, -1] * np.sqrt(self._df),
+            self._df,
             fitted.errors.year_numbers,
             fitted.errors.months,
         )
 
-    def _allowance(self, loadings: Floats, *, together: bool) -> Floats | float:
-        """What the variances of these estimates are to be multiplied by."""
-        choices = 1 + self._fitted.choices / self._df if self._fitted else 1.0
-        return choices * (self._by_year.variance_ratio(loadings, together=together) if self._by_year else 1.0)
+    def _allowance(self, loadings: Floats, *, together: bool) -> Allowance:
+        """For what was chosen from the data, and for scatter beyond the model."""
+        found = Allowance(np.ones(1), loadings.shape[1] if together else 1, np.full(1, self._df))
+        if self._sandwich:
+            found = self._sandwich.allowance(loadings, together=together)
+        choices = self._fitted.choices if self._fitted else 0.0
+        return found._replace(ratio=found.ratio * (1 + choices / self._df))
 
     def _from_variance(self, loadings: Floats) -> Floats | float:
         """The share of variance that a censored regression's estimates owe to that of the errors."""

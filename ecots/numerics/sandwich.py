@@ -1,58 +1,116 @@
-"""A check of a model's variances against the scatter between years, which needs no model."""
+"""A check of a model's variances against the scatter of its residuals, which needs no model."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ecots.numerics.arrays import Floats, Ints
 
-# Scatter within this many standard errors of the model's is put down to chance.
-_CHANCE = 1.3
+# Scatter within this many standard errors of the model's is put down to chance, and so are tails within two.
+_CHANCE, _CHANCE_OF_TAILS = 1.3, 2.0
+# A pattern is measured this much more precisely than the years' own scatter. In simulations of twenty years
+# the residuals showed about half of it: the fit had absorbed the rest.
+_PATTERN_PRECISION, _YEARS_THAT_SHOW_HALF = 12, 20
+_FEWEST_DF, _MOST_LEVERAGE = 4.0, 0.999
 
 
-class ByYear:
-    """The sandwich variance with years as clusters, as far as it clearly exceeds the model's own.
+class Allowance(NamedTuple):
+    """A variance is multiplied by `ratio`. Its F statistic has `directions` and `df` degrees of freedom."""
 
-    Each year adds a score u to an estimate. R = sum of u^2 / its expectation under the model has a standard
-    error s, and the model's variance is multiplied by 1 + d (1 - (1.3 s / d)^2) when d = R - 1 is over 1.3 s.
-    Alone, R costs much power on twenty years; alone, the model misses what real lakes do beyond it.
+    ratio: Floats
+    directions: float
+    df: Floats
 
-    What the years have in common, such as a bloom that comes early or late, is measured far better by pairing
-    every year's columns with every year's residuals. That d has about a twelfth of the variance, and the
-    larger factor is used.
 
-    `basis` has orthonormal columns, and `residuals` are in standard deviations. Both are whitened.
+class Sandwich:
+    """The sandwich variance of an estimate over the model's own, as far as it clearly exceeds 1.
+
+    Alone, a sandwich costs much power on twenty years; alone, the model misses what real lakes do beyond it.
+    So an excess d with the standard error s counts as d (1 - (1.3 s / d)^2), if it is over 1.3 s. The largest
+    of three holds: with years as clusters, from the pattern that years have in common, and row by row.
+
+    `basis` has orthonormal columns, and `residuals` are in standard deviations on `df` degrees of freedom.
+    Both are whitened.
     """
 
-    def __init__(self, basis: Floats, residuals: Floats, years: Ints, months: Ints | None) -> None:
+    def __init__(self, basis: Floats, residuals: Floats, df: float, years: Ints, months: Ints | None) -> None:
         starts = np.flatnonzero(np.diff(years, prepend=-1))
+        self._basis, self._df = basis, df
         self._scores = np.add.reduceat(basis * residuals[:, None], starts)
         self._grams = np.array([rows.T @ rows for rows in np.split(basis, starts[1:])])
         self._pattern = (
             np.zeros((basis.shape[1],) * 2) if months is None else _pattern(basis, residuals, years, months)
         )
+        self._left = 1 - np.minimum((basis**2).sum(axis=1), _MOST_LEVERAGE)
+        self._squares = residuals**2 / self._left
+        # Squares of normal errors have the variance 2, which is measured with the variance 24 / n.
+        kurtosis = np.var(self._squares / self._squares.mean()) - 2
+        self._tails = float(_believed(kurtosis, 24 / len(basis), _CHANCE_OF_TAILS))
 
-    def variance_ratio(self, loadings: Floats, *, together: bool) -> Floats:
-        """The factor for each column of `loadings` or for all `together`."""
+    def allowance(self, loadings: Floats, *, together: bool) -> Allowance:
+        """For each column of `loadings`, or for all of them `together` if they are orthogonal.
+
+        A variance that rests on few rows, or is uneven among the columns, has fewer degrees of freedom
+        (Satterthwaite 1946).
+        """
         loadings = loadings / np.maximum(np.linalg.norm(loadings, axis=0), 1e-150)
+        count = loadings.shape[1] if together else 1
+        by_years, variance = self._by_years(loadings, count)
+        pattern = (loadings * (self._pattern @ loadings)).sum(axis=0).reshape(count, -1).mean(axis=0)
+        by_pattern = pattern * _believed(pattern, variance / _PATTERN_PRECISION)
+        by_pattern *= 1 + min(_YEARS_THAT_SHOW_HALF / len(self._scores), 1)
+        by_rows, df, directions = self._by_rows(loadings, count)
+        if together:
+            uneven = _directions(np.eye(count) + loadings.T @ self._pattern @ loadings)
+            directions = min(directions, uneven)
+        return Allowance(1 + np.maximum(np.maximum(by_years, by_pattern), by_rows), directions, df)
+
+    def _by_years(self, loadings: Floats, count: int) -> tuple[Floats, Floats]:
+        """The excess of the years' squared scores over their expectation, and its variance by chance."""
         within = self._grams @ loadings
         # What the fit leaves of each year's score: the rest went into the estimates.
-        expected, squares = (
-            np.maximum((within * (loadings - within)).sum(axis=1), 0),
-            (self._scores @ loadings) ** 2,
-        )
-        patterned = (loadings * (self._pattern @ loadings)).sum(axis=0)
-        if together:
-            patterned = patterned.mean(keepdims=True)
-            expected, squares = expected.reshape(-1, 1), squares.reshape(-1, 1)
+        expected = np.maximum((within * (loadings - within)).sum(axis=1), 0)
+        expected = expected.reshape(len(expected) * count, -1)
+        squares = ((self._scores @ loadings) ** 2).reshape(expected.shape)
         total = np.maximum(expected.sum(axis=0), 1e-6)
-        excess = np.maximum(squares.sum(axis=0) / total - 1, 1e-12)
-        chance = 2 * _CHANCE**2 * (expected**2).sum(axis=0) / total**2
-        patterned = np.maximum(patterned, 1e-12)
-        beyond_chance = np.maximum(excess - chance / excess, patterned - chance / 12 / patterned)
-        return np.asarray(1 + np.maximum(beyond_chance, 0))
+        excess, variance = squares.sum(axis=0) / total - 1, 2 * (expected**2).sum(axis=0) / total**2
+        return excess * _believed(excess, variance), variance
+
+    def _by_rows(self, loadings: Floats, count: int) -> tuple[Floats, Floats, float]:
+        """The excess where wild residuals meet wild drivers, as in floods, and its two degrees of freedom.
+
+        Only residuals with heavy tails can have one, so a skewed driver alone loses no power. A row that
+        pulls the estimate hides its own residual, which is raised for that (Cribari-Neto 2004).
+        """
+        if not self._tails:
+            return np.zeros(1), np.full(1, self._df), count
+        columns = self._basis @ loadings
+        pull = (columns**2).reshape(len(columns), count, -1).sum(axis=1)
+        squares = self._squares[:, None] * (1 + pull / self._left[:, None]) ** 2
+        squares, uneven = squares / squares.mean(axis=0), (pull / count - 1 / len(pull)) ** 2
+        excess = (pull * squares).sum(axis=0) / count - 1
+        share = self._tails * _believed(excess, 2 * uneven.sum(axis=0))
+        doubt = share * (uneven * (squares - 1) ** 2).sum(axis=0) / (1 + share * excess) ** 2
+        df = np.maximum(1 / (1 / self._df + doubt), min(_FEWEST_DF, self._df))
+        lost = share[0] * (count - _directions((columns * squares).T @ columns)) if count > 1 else 0.0
+        return share * excess, df, count - lost
+
+
+def _believed(excess: Floats, variance: Floats | float, chance: float = _CHANCE) -> Floats:
+    """The share of an excess that is not put down to chance."""
+    return np.asarray(np.maximum(1 - chance**2 * variance / np.maximum(excess, 1e-12) ** 2, 0) * (excess > 0))
+
+
+def _directions(covariance: Floats) -> float:
+    """How many equal variances would make a sum of squares vary as much."""
+    return max(float(np.trace(covariance) ** 2 / max((covariance**2).sum(), 1e-300)), 1.0)
 
 
 def _pattern(basis: Floats, residuals: Floats, years: Ints, months: Ints) -> Floats:
-    """B' (C - I) B, where C is the residuals' covariance between the months of a year, pooled over years."""
+    """B' (C - I) B, where C is the residuals' covariance between the months of a year, pooled over years.
+
+    It pairs every year's columns with every year's residuals, and so sees blooms that come early or late.
+    """
     starts = np.flatnonzero(np.diff(12 * years + months, prepend=-1))
     cells, counts = (years[starts], months[starts] - 1), np.diff(starts, append=len(years))
     table = np.zeros((years[-1] + 1, 12, basis.shape[1] + 2))
