@@ -8,10 +8,11 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
+from ecots.data.expressions import columns_in
 from ecots.data.record import Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import Term, is_trend
-from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.arrays import Bools, Dates, Floats, Ints
 from ecots.numerics.bases import Basis, Harmonics, Line, NaturalSpline, natural_spline
 from ecots.phrases import listing
 from ecots.reuse import reusable
@@ -144,6 +145,20 @@ def variable_of(term: Term, record: Record) -> str:
 def place_in_year(record: Record) -> Floats:
     """Each row's calendar month, with a fraction on weekly and daily steps."""
     return record.values(variable_of(Term("cyclic", ("month",)), record))
+
+
+def day_in_month(record: Record, response: str) -> Floats:
+    """How long after the 15th the `response` was sampled, in months; 0 on weekly and daily steps."""
+
+    def since_middle(dates: Dates) -> Floats:
+        return np.asarray((dates - dates.astype("datetime64[M]")) / np.timedelta64(1, "D") - 14) / 30.4
+
+    days = since_middle(record.dates)
+    for name in columns_in(response)[:1]:
+        if visits := record.reported.get(record.column_called(name) or name):
+            own = visits.means(since_middle(visits.dates), len(record))
+            days = np.where(np.isnan(own), days, own)
+    return days * (record.step == "month")
 
 
 def wave_names(prefix: str, count: int) -> list[str]:

@@ -34,11 +34,12 @@ def errors_found(fitted: FittedErrors, step: str) -> str:
     return f"Restricted maximum likelihood gave errors with {listing(parts)}."
 
 
-def calendar_found(sharp: int, drift: int, changes: int) -> str:
+def calendar_found(sharp: int, drift: int, by_day: int, changes: int) -> str:
     """The arguments count the columns of each kind."""
     kinds = {
         "a sharper season": sharp,
         "a season that changes over the years": drift,
+        "an effect of the day of the visit": by_day,
         "changes of level": changes,
     }
     found = [f"{kind} ({counted(columns, 'column')})" for kind, columns in kinds.items() if columns]

@@ -1,11 +1,11 @@
-"""What a calendar holds beyond a model's own trend and season: a sharp or drifting season, and steps.
+"""What a calendar holds beyond a model's trend and season: a sharp or drifting season, visit days, steps.
 
 Whatever the model misses in both the response and a driver is credited to that driver. So any such part that
 shows in either of them is kept beside the model's terms. This is double selection (Belloni, Chernozhukov and
 Hansen 2014).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 import numpy as np
@@ -24,6 +24,8 @@ _YEARS_A_BEND, _MOST_BENDS = 4, 5
 _MOST_STEPS, _STEP_PLACES = 3, 60
 _ROWS_A_COLUMN = 3
 _SLOW_SHARE, _SHARP = 0.9, 0.01
+# The standard deviation, in months, below which all visits count as made on one day.
+SAME_DAY = 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,16 +33,31 @@ class Season:
     """Products of `waves` through the year with the constant and `bends` through time.
 
     `kept` has a row for each wave. Its first column marks the sharp season, and the others its drift.
+    The season also moves within a month. `by_day` marks products of the constant and the waves, in its rows,
+    with the day of the visit and its square. `days` are the earliest, the mean and the latest fitted.
     """
 
     waves: Interpolation
     bends: Interpolation
     kept: Bools
+    by_day: Bools = field(default_factory=lambda: np.zeros((0, 2), dtype=bool))
+    days: tuple[float, float, float] = (0.0, 0.0, 0.0)
 
-    def columns(self, position: Floats, time: Floats) -> Floats:
-        wave, bend = np.nonzero(self.kept)
-        slow = np.column_stack([np.ones(len(time)), self.bends.columns(time)])
-        return np.asarray(self.waves.columns(position)[:, wave] * slow[:, bend])
+    def columns(self, position: Floats, time: Floats, day: Floats | float = 0.0) -> Floats:
+        (wave, bend), (factor, power) = np.nonzero(self.kept), np.nonzero(self.by_day)
+        slow, cycle = (_after_ones(each) for each in (self.bends.columns(time), self.waves.columns(position)))
+        earliest, usual, latest = self.days
+        within = np.reshape(np.clip(day, earliest, latest) - usual, (-1, 1)) ** (1 + power)
+        return np.hstack([cycle[:, 1 + wave] * slow[:, bend], cycle[:, factor] * within])
+
+    @property
+    def is_sharp(self) -> Bools:
+        """Which of its columns are the same in every year and on every day of a month."""
+        return np.pad(np.nonzero(self.kept)[1] == 0, (0, self.by_day.sum()))
+
+
+def _after_ones(columns: Floats) -> Floats:
+    return np.column_stack([np.ones(len(columns)), columns])
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +81,12 @@ def find_confounders(
     drift: bool = True,
     changes: bool = True,
     rows: int | None = None,
+    day: Floats | None = None,
 ) -> Confounders:
     """Find what any of the `series`, the response first, holds beyond the `base` columns of trend and season.
 
-    `position` is each row's place in the year, in months, and `rows` is how many rows are informative.
+    `position` is each row's place in the year, in months, and `rows` is how many rows are informative. Where
+    the positions are whole months, `day` is how long after the middle of its month each row was sampled.
     """
     if (is_slow := _between_years(series[:, 1:], errors) > _SLOW_SHARE).any():
         # Such a driver is itself a change of level, and the year effect must say how telling it is.
@@ -75,7 +94,7 @@ def find_confounders(
         series = series[:, np.append(True, ~is_slow)]
     by_wave = waves(position, 12 if np.array_equal(position, np.round(position)) else 24)
     by_bend = bends(time, min(int((np.ptp(time) + 1.5) / _YEARS_A_BEND), _MOST_BENDS))
-    cycle, slow = by_wave.columns(position), np.column_stack([np.ones(len(time)), by_bend.columns(time)])
+    cycle, slow = by_wave.columns(position), _after_ones(by_bend.columns(time))
     groups, room = wave_groups(cycle.shape[1]) * season, (rows or len(time)) // _ROWS_A_COLUMN
     # A part is a group of waves times one bend. Group -1 is the constant.
     parts = [(-1, bend) for bend in range(1, slow.shape[1])]
@@ -98,10 +117,38 @@ def find_confounders(
     for k, (group, bend) in enumerate(parts):
         if (group, bend) in chosen and group >= 0:
             kept[groups[group], bend] = is_new[owner == k]
+    found, so_far = Season(by_wave, by_bend, kept), design[:, is_new & used]
+    if season and day is not None and day.std() > SAME_DAY:
+        by_day = _by_day(so_far, series, errors, cycle, day - day.mean(), kept[:, 0].any(), room)
+        found = replace(found, by_day=by_day, days=(day.min(), day.mean(), day.max()))
+        so_far = np.hstack([so_far, found.columns(position, time, day)[:, kept.sum() :]])
     if changes:
         levels = design[:, is_new & used & np.isin(owner, [k for k, part in enumerate(parts) if part[0] < 0])]
-        levels = np.hstack([levels, find_steps(design[:, is_new & used], series, errors)])
-    return Confounders(Season(by_wave, by_bend, kept), levels, is_sharp)
+        levels = np.hstack([levels, find_steps(so_far, series, errors)])
+    return Confounders(found, levels, is_sharp)
+
+
+def _by_day(
+    design: Floats, series: Floats, errors: ErrorModel, cycle: Floats, day: Floats, is_sharp: bool, room: int
+) -> Bools:
+    """`Season.by_day`. A late spring visit finds warmer water and more algae, though neither is a cause."""
+    cycle = _after_ones(cycle)
+    groups = [slice(own.start + (own.start > 0), own.stop + 1) for own in wave_groups(cycle.shape[1] - 1)]
+    parts = [(group, power) for power in (1, 2) for group in range(len(groups))]
+    blocks = [day[:, None] ** power * cycle[:, groups[group]] for group, power in parts]
+    room = min(room, len(day) - design.shape[1] - 3 * _ROWS_A_COLUMN)
+    fitting = np.searchsorted(np.cumsum([block.shape[1] for block in blocks]), room, "right")
+    parts, blocks = parts[:fitting], blocks[:fitting]
+    owner = np.repeat(np.arange(-1, len(blocks)), [block.shape[1] for block in (design, *blocks)])
+    design, kept = np.hstack([design, *blocks]), np.zeros((cycle.shape[1], 2), dtype=bool)
+    is_new = independent_columns(design)
+    p = _product(_p_values(errors.whiten(np.hstack([design[:, is_new], series])), owner[is_new], len(blocks)))
+    sharp = {(group, 0): 0.0 for group in range(len(groups))} if is_sharp else {}
+    # However plain a slope within the month is, it says nothing of a bend.
+    chosen = _chosen(sharp | dict(zip(parts, np.maximum(p, _ALONE), strict=True)))
+    for k, (group, power) in enumerate(parts):
+        kept[groups[group], power - 1] = is_new[owner == k] & ((group, power) in chosen)
+    return kept
 
 
 def _between_years(drivers: Floats, errors: ErrorModel) -> Floats:

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ecots.data.record import Record
-from ecots.formulas.terms import FittedTerm, place_in_year
+from ecots.formulas.terms import FittedTerm, day_in_month, place_in_year
 from ecots.models.gam.terms import GamTerm
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.bases import independent_columns
-from ecots.numerics.censoring import Bounded
 from ecots.numerics.confounders import Season, find_confounders
 from ecots.numerics.errors import ErrorModel
 
@@ -21,9 +20,11 @@ _MOST_SERIES = 20
 @dataclass(frozen=True, eq=False)
 class _SeasonColumns:
     season: Season
+    response: str
 
     def columns(self, record: Record, rows: Bools) -> Floats:
-        return self.season.columns(place_in_year(record)[rows], record.time[rows])
+        day = day_in_month(record, self.response)
+        return self.season.columns(place_in_year(record)[rows], record.time[rows], day[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +40,15 @@ class Additions:
     """A `sharp` season beyond the formula's smooth one, its `drift`, and slow `changes` of level.
 
     The first two are fitted. The changes only stand beside the drivers when those are estimated and tested,
-    since a trend is what the formula says it is.
+    since a trend is what the formula says it is. The last `by_day` columns of the drift are the season's
+    movement within a month.
     """
 
     sharp: FittedTerm
     drift: FittedTerm
     changes: Floats
     response_is_sharp: bool = False
+    by_day: int = 0
 
     @classmethod
     def none(cls, count: int) -> "Additions":
@@ -54,9 +57,10 @@ class Additions:
 
     @classmethod
     def find(
-        cls, terms: Sequence[GamTerm], record: Record, rows: Bools, response: Bounded, errors: ErrorModel
+        cls, terms: Sequence[GamTerm], record: Record, rows: Bools, text: str, errors: ErrorModel
     ) -> "Additions":
         """A formula with no season gets none, and one with no trend gets no changes."""
+        response = record.bounded(text)[rows]
         drivers = [own.straight for own in terms if own.term.is_driver]
         calendar = [own for own in terms if not own.term.is_driver]
         seasons = [own for own in calendar if own.term.reads_season]
@@ -74,14 +78,16 @@ class Additions:
             drift=not any(own.term.lets_season_change for own in calendar),
             changes=has_trend and bool(drivers),
             rows=int((~response.is_open).sum()),
+            day=day_in_month(record, text)[rows],
         )
         smooth = next((own.label for own in seasons if own.term.is_season), None)
-        whole = FittedTerm.learn(DRIFT, [_SeasonColumns(found.season)], record, rows).centred()
-        is_sharp = (np.nonzero(found.season.kept)[1] == 0) & (smooth is not None)
+        whole = FittedTerm.learn(DRIFT, [_SeasonColumns(found.season, text)], record, rows).centred()
+        is_sharp = found.season.is_sharp & (smooth is not None)
         names = tuple(f"{smooth}:sharp{k + 1}" for k in range(is_sharp.sum()))
         sharp = replace(whole.only(is_sharp), label=smooth or DRIFT, names=names)
         changes = found.changes - found.changes.mean(axis=0)
-        return cls(sharp, whole.only(~is_sharp), changes, found.response_is_sharp and bool(sharp.width))
+        shows = found.response_is_sharp and bool(sharp.width)
+        return cls(sharp, whole.only(~is_sharp), changes, shows, int(found.season.by_day.sum()))
 
     def sharpened(self, own: GamTerm) -> GamTerm:
         """The season, with what its generous columns lack of the sharp one. Other terms are unchanged."""

@@ -60,7 +60,7 @@ class TermsModel(SeriesModel[Fit]):
         added = (
             Additions.none(len(errors))
             if is_as_written
-            else Additions.find(terms, record, rows, response, errors)
+            else Additions.find(terms, record, rows, formula.response, errors)
         )
         sharpened, errors = tuple(map(added.sharpened, terms)), errors.at(self.rho or 0.0)
         return Inference(sharpened, response, errors, added, known, self.is_plain, formula.intercept)

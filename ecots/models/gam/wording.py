@@ -161,7 +161,7 @@ def cautions(fit: ModelResult, inference: Inference) -> list[str]:
 def errors_sentence(inference: Inference, step: str, rho: float) -> str:
     if inference.averages_in_full:
         added = inference.additions
-        parts = (added.sharp.width, added.drift.width, added.changes.shape[1])
+        parts = (added.sharp.width, added.drift.width - added.by_day, added.by_day, added.changes.shape[1])
         return f"{errors_found(inference.fitted_errors(), step)} {calendar_found(*parts)}".strip()
     source = "restricted maximum likelihood gave" if not inference.known else "it was set to"
     return (

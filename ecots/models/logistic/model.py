@@ -7,7 +7,7 @@ import numpy as np
 
 from ecots.data.record import Record
 from ecots.errors import EcotsError
-from ecots.formulas.terms import Design, place_in_year
+from ecots.formulas.terms import Design, day_in_month, place_in_year
 from ecots.models.logistic.fitting import YearlyLogit
 from ecots.models.logistic.result import LogisticFit
 from ecots.models.model import SeriesModel, check_drivers
@@ -79,6 +79,7 @@ class Logistic(SeriesModel[LogisticFit]):
             [np.ones(len(response)), *(own.fitted for term, own in pairs if not term.is_driver)]
         )
         series, position, time = np.hstack(drivers), place_in_year(record)[rows], record.time[rows]
+        day = day_in_month(record, self.parsed.response)[rows]
         found = find_confounders(
             base,
             np.column_stack([response, series]),
@@ -87,6 +88,7 @@ class Logistic(SeriesModel[LogisticFit]):
             record.errors(rows),
             season=has_season,
             changes=has_trend,
+            day=day,
         )
-        calendar = np.hstack([base, found.season.columns(position, time), found.changes])
+        calendar = np.hstack([base, found.season.columns(position, time, day), found.changes])
         return np.asarray(calendar @ np.linalg.lstsq(calendar, series, rcond=None)[0])

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ecots.data.record import Record
-from ecots.formulas.terms import place_in_year
+from ecots.formulas.terms import day_in_month, place_in_year
 from ecots.models.transfer.inputs import Lags, background
 from ecots.models.transfer.regressors import Regressors, shifted
 from ecots.numerics.arrays import Bools, Floats
@@ -81,9 +81,12 @@ class AllLags:
             place_in_year(self.record)[self.rows],
         )
         series = np.column_stack([self.bounded.values, *(block[:, 0] for block in self._blocks.values())])
-        return find_confounders(
-            base, series, position, time, self._errors, rows=int((~self.bounded.is_open).sum())
-        )
+        informative = int((~self.bounded.is_open).sum())
+        return find_confounders(base, series, position, time, self._errors, rows=informative, day=self._day)
+
+    @cached_property
+    def _day(self) -> Floats:
+        return day_in_month(self.record, self.response)[self.rows]
 
     @cached_property
     def _calendar(self) -> Floats:
@@ -96,13 +99,14 @@ class AllLags:
         )
         if not self.is_plain:
             found = self.confounders
-            columns += [found.season.columns(place_in_year(record)[rows], record.time[rows]), found.changes]
+            season = found.season.columns(place_in_year(record)[rows], record.time[rows], self._day)
+            columns += [season, found.changes]
         return np.column_stack(columns)
 
     @cached_property
     def fitted_errors(self) -> FittedErrors:
         design, found = np.hstack([self._calendar, *self._blocks.values()]), self.confounders
-        picked = int(found.season.kept[:, 1:].sum()) + found.changes.shape[1]
+        picked = int((~found.season.is_sharp).sum()) + found.changes.shape[1]
         return fit_errors(design, self.bounded, self._errors, picked=picked)
 
     def completed(self) -> tuple[Floats, float]:

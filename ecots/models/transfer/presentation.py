@@ -255,7 +255,9 @@ def _testing_method(fit: "TransferResult") -> str:
         return f"{text}Results were averaged over the AR(1) correlation by its restricted likelihood."
     found = tests.confounders
     sharp, drift = int(found.season.kept[:, 0].sum()), int(found.season.kept[:, 1:].sum())
-    calendar = calendar_found(sharp * tests.is_lean, drift, found.changes.shape[1])
+    calendar = calendar_found(
+        sharp * tests.is_lean, drift, int(found.season.by_day.sum()), found.changes.shape[1]
+    )
     completed = "In the search, each censored value stood at its mean under that model, given all the data."
     sentences = [errors_found(tests.fitted_errors, fit.record.step), calendar, AVERAGING.strip()]
     return text + " ".join(filter(None, [*sentences, completed * bool(tests.bounded.is_censored.any())]))
