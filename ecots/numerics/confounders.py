@@ -19,9 +19,11 @@ from ecots.reuse import reusable
 
 # A part is kept when the product of its p-values in the response and in a driver is below these: if it is the
 # simplest of its kind, if it follows one that is kept, and otherwise. A part kept by chance costs power.
-_FIRST, _FOLLOWING, _ALONE, _STEP = 0.002, 0.15, 1e-4, 1e-3
+_FIRST, _FOLLOWING, _ALONE, _STEP, _SEASONAL_STEP = 0.002, 0.15, 1e-4, 1e-3, 1e-6
 _YEARS_A_BEND, _MOST_BENDS = 4, 5
 _MOST_STEPS, _STEP_PLACES = 3, 60
+# A step may hold in only so many months of the year, and is then sought at fewer places.
+_STEP_SEASONS, _SEASONAL_STEP_PLACES = (3, 6), 15
 _ROWS_A_COLUMN = 3
 _SLOW_SHARE, _SHARP = 0.9, 0.01
 # The standard deviation, in months, below which all visits count as made on one day.
@@ -125,6 +127,11 @@ def find_confounders(
     if changes:
         levels = design[:, is_new & used & np.isin(owner, [k for k, part in enumerate(parts) if part[0] < 0])]
         levels = np.hstack([levels, find_steps(so_far, series, errors)])
+    if changes and season:
+        # The drift takes in enough of such a step to hide the rest, so it is sought without the drift.
+        steady = np.hstack([base, found.columns(position, time)[:, found.is_sharp], levels])
+        steady, steps = steady[:, independent_columns(steady)], _seasonal_steps(position)
+        levels = np.hstack([levels, _clearest(steps, steady, series, errors, 1, _SEASONAL_STEP)])
     return Confounders(found, levels, is_sharp)
 
 
@@ -212,16 +219,33 @@ def find_steps(
     design: Floats, series: Floats, errors: ErrorModel, rows_a_step: int = 48, bar: float = _STEP
 ) -> Floats:
     """Steps that any series takes beyond the design, the clearest first."""
-    count = len(design)
-    places = np.unique(np.linspace(0, count, _STEP_PLACES + 1).round())
-    places = places[(places >= 0.1 * count) & (places <= 0.9 * count)]
-    steps = (np.arange(count)[:, None] >= places).astype(float)
+    most = min(_MOST_STEPS, len(design) // rows_a_step)
+    return _clearest(_steps(len(design), _STEP_PLACES), design, series, errors, most, bar)
+
+
+def _steps(count: int, places: int) -> Floats:
+    starts = np.unique(np.linspace(0, count, places + 1).round())
+    return 1.0 * (np.arange(count)[:, None] >= starts[(starts >= 0.1 * count) & (starts <= 0.9 * count)])
+
+
+def _seasonal_steps(position: Floats) -> Floats:
+    """Steps in one part of the year alone, as when summer blooms begin."""
+    since = (np.round(position)[:, None] - np.arange(12)) % 12
+    seasons = np.hstack([since < months for months in _STEP_SEASONS])
+    steps = _steps(len(position), _SEASONAL_STEP_PLACES)
+    return np.reshape((steps - steps.mean(axis=0))[:, :, None] * seasons[:, None], (len(position), -1))
+
+
+def _clearest(
+    steps: Floats, design: Floats, series: Floats, errors: ErrorModel, most: int, bar: float
+) -> Floats:
+    count, places = steps.shape
     basis, whole = np.linalg.qr(errors.whiten(design))[0], errors.whiten(np.hstack([steps, series]))
     left, least, taken = whole - basis @ (basis.T @ whole), 1e-9 * (whole**2).sum(axis=0) + 1e-300, []
-    for spare in count - design.shape[1] - 1 - np.arange(min(_MOST_STEPS, count // rows_a_step)):
+    for spare in count - design.shape[1] - 1 - np.arange(most):
         sizes = np.maximum((left**2).sum(axis=0), least)
         scaled = left / np.sqrt(sizes)
-        shares = (scaled[:, : len(places)].T @ scaled[:, len(places) :]) ** 2
+        shares = (scaled[:, :places].T @ scaled[:, places:]) ** 2
         p = _product(fdtrc(1, spare, spare * shares / np.maximum(1 - shares, 1e-12)))
         if p[best := int(np.argmin(p))] > bar:
             break

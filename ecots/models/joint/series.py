@@ -9,17 +9,19 @@ from ecots.data.expressions import columns_in
 from ecots.data.gaps import FEWEST_VALUES
 from ecots.data.record import Record
 from ecots.errors import EcotsError
+from ecots.formulas.terms import day_in_month
 from ecots.models.joint.state_space import NoisySeries
 from ecots.models.usual import spread_of
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.bases import Interpolation, harmonics, monthly_means, natural_spline
 from ecots.numerics.censoring import Bounded
+from ecots.numerics.confounders import SAME_DAY
 from ecots.numerics.spread import Spread
 from ecots.phrases import counted
 
 FEWEST_YEARS = 3
 # The groups of columns that share a variance. That of the season is diffuse.
-SEASON, TREND, YEARS, DRIFT = range(4)
+SEASON, TREND, YEARS, DRIFT, VISIT_DAY = range(5)
 _YEARS_A_TREND_WAVE = 4
 # The cost of a fit grows with the square of the number of columns.
 _MOST_SLOW_WAVES = 24
@@ -32,12 +34,14 @@ class Background:
     The slow parts are cosines over the `span` of the record, flat beyond it. Their weights fall as 1 / k, as
     a random walk's do, and are level from the waves that last under eight years down to those of two.
     A `free_line` is not shrunk, so that two trends cannot pass for a link. Filling gaps does better without.
+    The season moves with the day on which the variable `dated_by` was sampled, if that varies.
     """
 
     span: tuple[float, float]
     months: Ints
     waves: int
     free_line: bool
+    dated_by: str | None
 
     @property
     def _counts(self) -> tuple[int, int]:
@@ -55,12 +59,16 @@ class Background:
             cycle[:, : 2 * self.waves],
             line[:, : self.free_line],
         ]
-        return [
+        blocks = [
             np.hstack(season),
             np.hstack([3 * line, 3 * cosines[:, :trend] / np.arange(1, trend + 1)]),
             cosines[:, trend:] * 2 / np.sqrt(slow),
             np.hstack([line * cycle / np.repeat([1, 2, 3], 2), cosines[:, 1:2] * cycle[:, :2] / 3]),
         ]
+        if self.dated_by is None:
+            return blocks
+        slopes = harmonics(record.time, 5, 1.0) * np.repeat([6, 3, 2, 2, 2], 2)
+        return [*blocks, day_in_month(record, self.dated_by)[:, None] * slopes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +96,13 @@ class ScaledSeries:
         seen = ~np.isnan(values)
         sampled = seen.any(axis=1)
         span = record.time[sampled][0], record.time[sampled][-1]
+        days_vary = day_in_month(record, expressions[0])[sampled].std() > SAME_DAY
         background = Background(
-            span, np.unique(record.months[sampled]), 2 * (record.step != "month"), free_line
+            span,
+            np.unique(record.months[sampled]),
+            2 * (record.step != "month"),
+            free_line,
+            expressions[0] if days_vary else None,
         )
         offsets = np.column_stack([_offsets(column, record.months) for column in values.T])
         centre = offsets[record.months - 1]
