@@ -249,7 +249,7 @@ class AveragedGls:
     def _sandwich(self) -> Sandwich | None:
         """Years cannot check a trend, which runs through them all."""
         fitted = self._fitted
-        if self._trend or fitted is None or fitted.posterior is None or fitted.errors.years is None:
+        if self._trend or fitted is None or fitted.posterior is None or fitted.errors.months is None:
             return None
         return Sandwich(
             self._whitened[:, :-1],

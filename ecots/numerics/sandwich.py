@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.fft import irfft, next_fast_len, rfft
 
 from ecots.numerics.arrays import Floats, Ints
 
@@ -11,7 +12,7 @@ _CHANCE, _CHANCE_OF_TAILS = 1.3, 2.0
 # A pattern is measured this much more precisely than the years' own scatter. In simulations of twenty years
 # the residuals showed about half of it: the fit had absorbed the rest.
 _PATTERN_PRECISION, _YEARS_THAT_SHOW_HALF = 12, 20
-_FEWEST_DF, _MOST_LEVERAGE = 4.0, 0.999
+_FEWEST_DF, _MOST_LEVERAGE, _MOST_LAGS = 4.0, 0.999, 120
 
 
 class Allowance(NamedTuple):
@@ -27,20 +28,18 @@ class Sandwich:
 
     Alone, a sandwich costs much power on twenty years; alone, the model misses what real lakes do beyond it.
     So an excess d with the standard error s counts as d (1 - (1.3 s / d)^2), if it is over 1.3 s. The largest
-    of three holds: with years as clusters, from the pattern that years have in common, and row by row.
+    of four holds: with years as clusters, from a pattern within years, from cycles, and row by row.
 
     `basis` has orthonormal columns, and `residuals` are in standard deviations on `df` degrees of freedom.
     Both are whitened.
     """
 
-    def __init__(self, basis: Floats, residuals: Floats, df: float, years: Ints, months: Ints | None) -> None:
+    def __init__(self, basis: Floats, residuals: Floats, df: float, years: Ints, months: Ints) -> None:
         starts = np.flatnonzero(np.diff(years, prepend=-1))
         self._basis, self._df = basis, df
         self._scores = np.add.reduceat(basis * residuals[:, None], starts)
         self._grams = np.array([rows.T @ rows for rows in np.split(basis, starts[1:])])
-        self._pattern = (
-            np.zeros((basis.shape[1],) * 2) if months is None else _pattern(basis, residuals, years, months)
-        )
+        self._calendar = _Calendar(basis, residuals, years, months)
         self._left = 1 - np.minimum((basis**2).sum(axis=1), _MOST_LEVERAGE)
         self._squares = residuals**2 / self._left
         # Squares of normal errors have the variance 2, which is measured with the variance 24 / n.
@@ -56,14 +55,17 @@ class Sandwich:
         loadings = loadings / np.maximum(np.linalg.norm(loadings, axis=0), 1e-150)
         count = loadings.shape[1] if together else 1
         by_years, variance = self._by_years(loadings, count)
-        pattern = (loadings * (self._pattern @ loadings)).sum(axis=0).reshape(count, -1).mean(axis=0)
-        by_pattern = pattern * _believed(pattern, variance / _PATTERN_PRECISION)
-        by_pattern *= 1 + min(_YEARS_THAT_SHOW_HALF / len(self._scores), 1)
         by_rows, df, directions = self._by_rows(loadings, count)
+        pattern = self._calendar.pattern(loadings, together=together)
         if together:
-            uneven = _directions(np.eye(count) + loadings.T @ self._pattern @ loadings)
-            directions = min(directions, uneven)
-        return Allowance(1 + np.maximum(np.maximum(by_years, by_pattern), by_rows), directions, df)
+            directions = min(directions, _directions(np.eye(count) + pattern))
+            pattern = np.diag(pattern).mean(keepdims=True)
+        cycles, doubt = self._calendar.cycles(loadings, count)
+        shared = np.maximum(
+            pattern * _believed(pattern, variance / _PATTERN_PRECISION), cycles * _believed(cycles, doubt)
+        )
+        shared *= 1 + min(_YEARS_THAT_SHOW_HALF / len(self._scores), 1)
+        return Allowance(1 + np.maximum(np.maximum(by_years, shared), by_rows), directions, df)
 
     def _by_years(self, loadings: Floats, count: int) -> tuple[Floats, Floats]:
         """The excess of the years' squared scores over their expectation, and its variance by chance."""
@@ -106,17 +108,43 @@ def _directions(covariance: Floats) -> float:
     return max(float(np.trace(covariance) ** 2 / max((covariance**2).sum(), 1e-300)), 1.0)
 
 
-def _pattern(basis: Floats, residuals: Floats, years: Ints, months: Ints) -> Floats:
-    """B' (C - I) B, where C is the residuals' covariance between the months of a year, pooled over years.
+class _Calendar:
+    """The columns and residuals month by month, so that every year's columns can meet every year's residuals.
 
-    It pairs every year's columns with every year's residuals, and so sees blooms that come early or late.
+    What the years have in common is measured far better so than by the scatter of their scores.
     """
-    starts = np.flatnonzero(np.diff(12 * years + months, prepend=-1))
-    cells, counts = (years[starts], months[starts] - 1), np.diff(starts, append=len(years))
-    table = np.zeros((years[-1] + 1, 12, basis.shape[1] + 2))
-    table[cells] = np.add.reduceat(np.column_stack([basis, residuals, np.ones(len(years))]), starts)
-    table[cells] /= np.sqrt(counts)[:, None]
-    columns, left, is_seen = table[..., :-2], table[..., -2], 1.0 * (table[..., -1] > 0)
-    covariance = left.T @ left / np.maximum(is_seen.T @ is_seen, 1) / np.mean(residuals**2)
-    excess = (covariance - np.eye(12)) @ columns
-    return np.asarray(np.tensordot(columns, excess, ([0, 1], [0, 1])))
+
+    def __init__(self, basis: Floats, residuals: Floats, years: Ints, months: Ints) -> None:
+        starts = np.flatnonzero(np.diff(12 * years + months, prepend=-1))
+        cells, counts = (years[starts], months[starts] - 1), np.diff(starts, append=len(years))
+        table = np.zeros((years[-1] + 1, 12, basis.shape[1] + 2))
+        standard = residuals / np.sqrt(np.mean(residuals**2))
+        table[cells] = np.add.reduceat(np.column_stack([basis, standard, np.ones(len(years))]), starts)
+        table[cells] /= np.sqrt(counts)[:, None]
+        table[..., -1] = table[..., -1] > 0
+        self._columns, left, is_seen = table[..., :-2], table[..., -2], table[..., -1]
+        self._between_months = left.T @ left / np.maximum(is_seen.T @ is_seen, 1) - np.eye(12)
+        products = _lagged_products(table)
+        self._pairs, kept = np.maximum(products[:, -1], 1), 1 - basis.shape[1] / len(basis)
+        # Fitting the columns leaves the opposite of their own correlations in the residuals.
+        self._correlations = (kept * products[:, -2] + products[:, :-2].sum(axis=1)) / self._pairs
+
+    def pattern(self, loadings: Floats, *, together: bool) -> Floats:
+        """X' (C - I) X or its diagonal, where C is the residuals' covariance between the months of a year."""
+        columns = self._columns @ loadings
+        excess = self._between_months @ columns
+        if together:
+            return np.asarray(np.tensordot(columns, excess, ([0, 1], [0, 1])))
+        return np.asarray((columns * excess).sum(axis=(0, 1)))
+
+    def cycles(self, loadings: Floats, count: int) -> tuple[Floats, Floats]:
+        """Bartlett's excess, twice the sum of the two series' products of correlations, and its variance."""
+        own = _lagged_products(self._columns @ loadings).reshape(_MOST_LAGS, count, -1).mean(axis=1)
+        return 2 * self._correlations @ own, 4 / self._pairs @ own**2
+
+
+def _lagged_products(table: Floats) -> Floats:
+    """From years by months by columns, each column's sum of products at lags of a month and more."""
+    size = next_fast_len(12 * len(table) + _MOST_LAGS + 1)
+    spectra = np.abs(rfft(table.reshape(-1, table.shape[2]), size, axis=0)) ** 2
+    return np.asarray(irfft(spectra, size, axis=0)[1 : _MOST_LAGS + 1])
