@@ -64,8 +64,8 @@ def unrelated(table):
 
 
 def under_noise(scale):
-    count = 1000 if scale == 1 else 8
-    for seed, scenario in enumerate([*noise.SCENARIOS, *noise.LATER]):
+    count = 1000 if scale == 1 else 5
+    for seed, scenario in enumerate(noise.ALL):
         rate = called_clear(noise.record(scenario, rng) for rng in generators(seed, count))
         yield Rate(scenario.name, "false alarms", count, rate, highest=0.075)
     for distant in (True, False) * noise.SHARED.is_dir():

@@ -1,5 +1,6 @@
 """Simulated lakes whose response and driver share a kind of noise, and real pairs that are unrelated."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -9,13 +10,14 @@ import pandas as pd
 import ecots
 from ecots.simulate import autoregressive
 from tests import tables
+from tests.calibration import lakes
 
 SHARED = tables.SHARED / "data"
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """What the response and its unrelated driver have in common."""
+    """What the response and its unrelated driver have in common. A `draw` makes the whole record."""
 
     name: str
     years: int = 20
@@ -31,6 +33,7 @@ class Scenario:
     months: tuple = tuple(range(1, 13))
     hump: float = 0.0
     storms: float = 0.0
+    draw: Callable | None = None
 
 
 PLAIN = Scenario("Plain noise")
@@ -45,18 +48,32 @@ SCENARIOS = [
     Scenario("Wet and dry years in runs", year_sd=0.75),
     Scenario("All of these together", sharp=True, spread=4, shift=2, visits=True, step=1.5, year_sd=0.75),
 ]
-# These were written once the method was fixed.
-LATER = [
+# The method was shaped on these too.
+FURTHER = [
     Scenario("Heavy tails, ten years", years=10, heavy_tails=True),
     Scenario("The season fades and the spread halves", sharp=True, calming=True),
     Scenario("May to October, blooms early or late", sharp=True, jitter=0.7, months=(5, 6, 7, 8, 9, 10)),
     Scenario("A rise and a recovery, 30 years", years=30, hump=2.5, year_sd=0.4),
     Scenario("Stormy and quiet years", storms=0.5),
+    Scenario("Floods: 6% of months four times as wild", draw=lakes.floods),
+    Scenario("Years of strong and of weak seasons", draw=lakes.strong_and_weak_seasons),
+    Scenario("A sharp season, visited on any day of the month", draw=lakes.any_day),
+    Scenario("A step in summer alone", draw=lakes.summer_step),
+    Scenario("Eight-year cycles", draw=lakes.cycles),
 ]
-
-
-def _bump(month, peak, width):
-    return np.exp((np.cos(2 * np.pi * (month - peak) / 12) - 1) / (2 * np.pi * width / 12) ** 2)
+# These were written once the method was fixed. Any that changes it belongs above.
+UNSEEN = [
+    Scenario(
+        "Unseen: ice, four missing years, then a new level",
+        months=tuple(range(4, 12)),
+        draw=lakes.ice_and_a_gap,
+    ),
+    Scenario("Unseen: a visit every four weeks", draw=lakes.every_four_weeks),
+    Scenario("Unseen: clear and turbid states", draw=lakes.clear_and_turbid),
+    Scenario("Unseen: summer pulses that die away", draw=lakes.summer_pulses),
+    Scenario("Unseen: a recovery, rounded, and at first quarterly", draw=lakes.recovery),
+]
+ALL = [*SCENARIOS, *FURTHER, *UNSEEN]
 
 
 def _series(scenario, rng, size, peak, rho, storms):
@@ -67,7 +84,7 @@ def _series(scenario, rng, size, peak, rho, storms):
         place = place + np.repeat(rng.normal(0, scenario.jitter, scenario.years), 12)
     season = np.cos(2 * np.pi * (place - peak) / 12)
     if scenario.sharp:
-        season += 3 * _bump(place, 4, 0.6) - 2 * _bump(place, 6, 0.5)
+        season += 3 * lakes.bump(place, 4, 0.6) - 2 * lakes.bump(place, 6, 0.5)
     scales = storms * scenario.spread ** (np.cos(2 * np.pi * (month - 7) / 12) / 2)
     if scenario.calming:
         season, scales = season * (1 - 0.9 * elapsed), scales * 0.5**elapsed
@@ -80,6 +97,9 @@ def _series(scenario, rng, size, peak, rho, storms):
 
 def record(scenario, rng, effect=0.0):
     """`date, y, x` by visit: y = trend + season + AR(1) 0.4 + effect * x, with 10% of months missing."""
+    if scenario.draw:
+        table = scenario.draw(rng)
+        return table.assign(y=table["y"] + effect * table["x"])
     count = 12 * scenario.years
     storms = np.repeat(rng.lognormal(0, scenario.storms, scenario.years), 12) if scenario.storms else 1.0
     x = _series(scenario, rng, 1.5, 7.7, 0.5, storms)

@@ -1,13 +1,11 @@
 """Transfer functions and yes-or-no responses under the noise of real lakes
 
-The records are those of "Drivers under the noise of real lakes". `Transfer` tests lags 0-4 together (0-2 for
-May to October), whatever its search finds. Power is for a slope of 0.22 at a lag of one month. "Published" is
+The records are those of "Drivers under the noise of real lakes". `Transfer` tests lags 0-4 together (0-2 with
+no winter visits), whatever its search finds. Power is for a slope of 0.22 at a lag of one month. "Published" is
 `errors="ar1"`, on the same records for power and on 200 of them otherwise. Where the spread varies in both
 series, the published test owes its power to false alarms. For censored records, "slope" is the mean estimate
 as a share of the truth. `Logistic` has `time + cyclic(month) + x`, and its response is whether a month is
 above the record's median or, in every other run, its 80th percentile.
-
-Stormy years are not an unseen scenario: each year's own spread was added to the errors because of them.
 """
 
 from contextlib import suppress
@@ -35,8 +33,9 @@ def verdicts(model, tables):
 
 
 def false_alarms(count, published):
+    no_winter = [each.name for each in noise.ALL if len(each.months) < 12]
     for seed, (title, draw) in enumerate(drivers.null_draws().items()):
-        rng, model = np.random.default_rng([21, seed]), SUMMER if title.startswith("May") else MODEL
+        rng, model = np.random.default_rng([21, seed]), SUMMER if title in no_winter else MODEL
         tables = [draw(rng) for _ in range(count)]
         ours, plain = verdicts(model, tables), verdicts(replace(model, errors="ar1"), tables[:published])
         theirs = np.mean(plain) if plain else None
@@ -60,6 +59,9 @@ def power(count):
         ours, theirs = (np.mean(verdicts(replace(MODEL, errors=kind), tables)) for kind in ("lake", "ar1"))
         lowest = round(theirs - 0.05 * (seed == 0), 3)
         yield Rate(title, "power", count, ours, lowest, published=theirs)
+    plain, null = replace(MODEL, errors="ar1"), partial(noise.record, noise.SPREAD, rng)
+    held = drivers.held_power(lambda t: plain.fit(t).drivers()["p"][0], iter(tables).__next__, null, count)
+    yield Rate(title, drivers.HELD, count, ours, round(held, 3), published=held)
 
 
 def censoring(count):

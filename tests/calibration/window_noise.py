@@ -130,7 +130,7 @@ def simulated(scenario, effect, rng):
 
 
 def false_alarms(scale):
-    cells = {each.name: partial(simulated, each, 0.0) for each in noise.SCENARIOS + noise.LATER}
+    cells = {each.name: partial(simulated, each, 0.0) for each in noise.ALL}
     if SHARED.is_dir():
         cells["Real responses, drivers of distant waters"] = lambda rng: monitored(
             noise.real_null(rng, distant=True)
