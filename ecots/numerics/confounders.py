@@ -121,7 +121,7 @@ def find_confounders(
             kept[groups[group], bend] = is_new[owner == k]
     found, so_far = Season(by_wave, by_bend, kept), design[:, is_new & used]
     if season and day is not None and day.std() > SAME_DAY:
-        by_day = _by_day(so_far, series, errors, cycle, day - day.mean(), kept[:, 0].any(), room)
+        by_day = _by_day(so_far, series, errors, cycle, day - day.mean(), bool(kept[:, 0].any()), room)
         found = replace(found, by_day=by_day, days=(day.min(), day.mean(), day.max()))
         so_far = np.hstack([so_far, found.columns(position, time, day)[:, kept.sum() :]])
     if changes:

@@ -1,11 +1,10 @@
 """Transfer functions and yes-or-no responses under the noise of real lakes
 
 The records are those of "Drivers under the noise of real lakes". `Transfer` tests lags 0-4 together (0-2 with
-no winter visits), whatever its search finds. Power is for a slope of 0.22 at a lag of one month. "Published" is
-`errors="ar1"`, on the same records for power and on 200 of them otherwise. Where the spread varies in both
-series, the published test owes its power to false alarms. For censored records, "slope" is the mean estimate
-as a share of the truth. `Logistic` has `time + cyclic(month) + x`, and its response is whether a month is
-above the record's median or, in every other run, its 80th percentile.
+no winter visits), whatever its search finds. Power is for a slope of 0.22 at a lag of one month. "Published"
+is `errors="ar1"`, on the same records for power and on 200 of them otherwise. For censored records, "slope"
+is the mean estimate as a share of the truth. `Logistic` has `time + cyclic(month) + x`, and its response is
+whether a month is above the record's median or, in every other run, its 80th percentile.
 """
 
 from contextlib import suppress
