@@ -75,6 +75,10 @@ def filled_down_note(rows: int) -> Note:
     return Note("filled", "{count} with no site took the site written above.", count=rows, noun="row")
 
 
+def blank_site_note(rows: int) -> Note:
+    return Note("assumed", f'{{count}} with no site are the site "{BLANK_SITE}".', count=rows, noun="row")
+
+
 def splits_repeats(rows: int, samples: int, labelled_samples: int) -> bool:
     """Whether many rows repeat a sample, and a label tells nearly all of them apart."""
     surplus = rows - samples
@@ -119,8 +123,7 @@ def with_sites(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
             notes.append(filled_down_note(blank))
         else:
             sites = _as_text(sites).fillna(BLANK_SITE)
-            wording = f'{{count}} with no site are the site "{BLANK_SITE}".'
-            notes.append(Note("assumed", wording, count=blank, noun="row"))
+            notes.append(blank_site_note(blank))
     for lake in _columns_called(frame.drop(columns=name), WATER_BODY_NAMES.split("|"))[:1]:
         if frame[lake].groupby(sites, observed=True).nunique().max() > 1:
             sites = _as_text(frame[lake]).fillna("") + " / " + _as_text(sites)

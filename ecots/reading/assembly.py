@@ -9,7 +9,7 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from ecots.data.sites import ONLY_SITE, key
+from ecots.data.sites import BLANK_SITE, ONLY_SITE, blank_site_note, key
 from ecots.errors import EcotsError
 from ecots.numerics.arrays import Bools, Ints
 from ecots.phrases import listing
@@ -112,6 +112,8 @@ def _name_sites(
         [each or Column.constant(next(names), len(table)) for table, each in zip(tables, given, strict=True)],
         "site",
     )
+    if blank := sum(int(each.counts[each.texts == BLANK_SITE].sum()) for each in sites):
+        notes.append(blank_site_note(blank))
     if rivals:
         wording = (
             "Tables with no site column name different places, or give different results for the same "

@@ -15,7 +15,8 @@ from ecots.reading.files.cells import NoTableError, Sheet
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.dating import DatedTable, date_table
 from ecots.reading.schema.headers import parse_heading
-from ecots.reading.schema.names import DETERMINAND, NO_SITE
+from ecots.reading.schema.legend import stated_above
+from ecots.reading.schema.names import DETERMINAND, LIKELY, NO_SITE
 from ecots.reading.schema.numbers import numbers_in
 from ecots.results.notes import Note, NoteKind
 
@@ -97,10 +98,9 @@ def _continues(table: DatedTable, main: DatedTable) -> bool:
 
 def _named_after_subjects(tables: list[DatedTable]) -> list[DatedTable]:
     """Sheets that each have only a "Value" may say in their titles, or their own names, what it is."""
-    subjects = [table.subject or str(table.sheet.name) for table in tables]
-    is_stated = all(table.subject for table in tables) or 2 * sum(
-        map(bool, map(DETERMINAND.search, subjects))
-    ) > len(tables)
+    stated = [stated_above(table.above, LIKELY["variable"]) for table in tables]
+    subjects = [said or str(table.sheet.name) for said, table in zip(stated, tables, strict=True)]
+    is_stated = all(stated) or 2 * sum(map(bool, map(DETERMINAND.search, subjects))) > len(tables)
     is_lone = all(len(table.measures) == 1 and "variable" not in table.roles for table in tables)
     if not (
         is_stated

@@ -64,15 +64,17 @@ class NumberReader:
         table = self.table
         indices = {i for each in table.measures for i in (each.value, each.high or each.value, *each.limit)}
         indices.update(table.roles.get("depth", ()))
-        return set().union(*(decimal_marks(self._telling(table.columns[index].texts)) for index in indices))
+        marks = set().union(*(decimal_marks(self._telling(table.columns[index].texts)) for index in indices))
+        # A program writes the coordinates above its table as it does the results.
+        precise = (cell for row in table.above for cell in row if re.fullmatch(r"-?\d+[.,]\d{4,}", cell))
+        return marks or decimal_marks("\n".join(precise))
 
     def _telling(self, texts: Texts) -> str:
         """A workbook's true numbers say nothing about the habits of whoever typed its text."""
         return "\n".join(text for text in texts if self.table.sheet.separator or "," in text)
 
     def _mark(self, index: int) -> str:
-        texts = self.table.columns[index].texts
-        lines = "\n".join(texts.tolist())
+        texts, lines = self.table.columns[index].texts, self.table.columns[index].lines
         if "," not in lines and "." not in lines:
             return "."
         own = decimal_marks(lines)
@@ -102,7 +104,7 @@ class NumberReader:
             )
         mark = self.options.decimal or self._mark(index)
         self.marks_used.add(mark)
-        return parse_numbers(texts, mark, self.options.missing)
+        return parse_numbers(texts, mark, self.options.missing, self.table.columns[index].lines)
 
 
 @dataclass(frozen=True)

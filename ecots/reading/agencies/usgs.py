@@ -33,7 +33,7 @@ SAMPLES = Layout(
 SERIES = Layout(
     "USGS RDB",
     ("agencycd", "siteno"),
-    {"date": "datetime", "site": "site_no"},
+    {"date": "datetime", "site": "site_no", "label": "agency_cd|tz_cd"},
     variables=r"\d+",
     # Approved, provisional and revised.
     flags={"estimated": "e", "ok": any_of("A P R")},

@@ -82,9 +82,13 @@ class Column:
     @classmethod
     def of(cls, cells: Cells) -> "Column":
         column = cls(*_factorized(cells))
-        lines = f"|{'|'.join(column.texts.tolist())}|"
-        padded = " " in lines and any(gap in lines for gap in ("  ", "| ", " |"))
-        return column if lines.isascii() and lines.isprintable() and not padded else column.map(tidy)
+        letters = np.frombuffer(f"\n{column.lines}\n".encode(errors="replace"), np.uint8)
+        is_gap = letters <= ord(" ")
+        is_plain = letters.max() < 127 and np.count_nonzero(letters < ord(" ")) == len(column.texts) + 1
+        # Two gaps together are padding, unless they enclose an empty cell.
+        doubled = np.flatnonzero(is_gap[1:] & is_gap[:-1])
+        is_padded = (np.maximum(letters[doubled], letters[doubled + 1]) == ord(" ")).any()
+        return column if is_plain and not is_padded else column.map(tidy)
 
     @classmethod
     def constant(cls, text: str, length: int) -> "Column":
@@ -115,6 +119,11 @@ class Column:
 
     def cells(self) -> Texts:
         return self.texts[self.codes]
+
+    @cached_property
+    def lines(self) -> str:
+        """The texts, one on each line, to search all at once."""
+        return "\n".join(self.texts.tolist())
 
     @cached_property
     def counts(self) -> Ints:

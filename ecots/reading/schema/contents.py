@@ -54,6 +54,10 @@ def holds_whole_numbers(column: Column) -> bool:
     return all(is_missing(text) or re.fullmatch(r"-?\d+(?:\.0)?", text) for text in column.texts[:2000])
 
 
+def holds_digits(column: Column) -> bool:
+    return all(is_missing(text) or re.fullmatch(r"\d(?:\.0)?", text) for text in column.texts)
+
+
 def holds_codes(column: Column) -> bool:
     """Whether a column could be flags: words, or a few whole numbers."""
     if mostly(column, date_style):

@@ -1,6 +1,7 @@
 """A sheet as dated rows."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,7 +29,7 @@ from ecots.reading.schema.contents import whole_number
 from ecots.reading.schema.headers import Heading, find_header
 from ecots.reading.schema.legend import described, place_named, rows_above, stated_above, with_year_of_title
 from ecots.reading.schema.measures import Measure, find_measures
-from ecots.reading.schema.names import DATE_PARTS, LIKELY, UNIT_NAME, USUAL
+from ecots.reading.schema.names import DATE_PARTS, UNIT_NAME, USUAL
 from ecots.reading.schema.numbers import is_missing, numbers_in, parse_numbers
 from ecots.reading.schema.roles import assign_roles
 from ecots.reading.schema.undated import (
@@ -42,7 +43,7 @@ from ecots.reading.schema.undated import (
 from ecots.reading.schema.units import parse_unit
 from ecots.results.notes import Note
 
-_OF_A_DATE = re.compile("|".join(["date|year|day", *(part.pattern for part in DATE_PARTS.values())]))
+_OF_A_DATE = re.compile("|".join(["date|year|day|^mnd$", *(part.pattern for part in DATE_PARTS.values())]))
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,7 @@ class DatedTable:
     notes: tuple[Note, ...]
     # The water body and the site, if the lines above the header name them.
     named: tuple[str, ...] = ()
-    # What they say was measured.
-    subject: str = ""
+    above: Sequence[list[str]] = ()
 
     def __len__(self) -> int:
         return len(self.days)
@@ -276,5 +276,5 @@ def _date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
         pd.DataFrame(undated, columns=["row", "reason", "content"]).astype({"row": int}),
         (*body.notes, *notes),
         place_named(above, body.headings) or _sole_lake(columns, roles),
-        stated_above(above, LIKELY["variable"]),
+        above,
     )

@@ -1,6 +1,7 @@
 """What the lines above a table say: what its columns hold, and where it is from."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -64,7 +65,7 @@ def described(headings: list[Heading], rows: list[list[str]]) -> list[Heading]:
     return [with_entry(heading) for heading in headings]
 
 
-def _statements(rows: list[list[str]]) -> dict[str, str]:
+def _statements(rows: Sequence[list[str]]) -> dict[str, str]:
     """What lines such as "Lake: Ammersee" say, by the key of their label."""
     stated: dict[str, str] = {}
     for row, below in zip(rows, [*rows[1:], []], strict=False):
@@ -81,7 +82,7 @@ def _statements(rows: list[list[str]]) -> dict[str, str]:
     }
 
 
-def stated_above(rows: list[list[str]], label: str) -> str:
+def stated_above(rows: Sequence[list[str]], label: str) -> str:
     """What a line such as "Parameter: Evaporation" says, if its label fits the pattern."""
     said = (text for name, text in _statements(rows).items() if re.fullmatch(label, "".join(words_of(name))))
     return next(said, "")

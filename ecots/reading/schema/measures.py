@@ -19,6 +19,7 @@ from ecots.reading.schema.contents import (
     MOST_CODES,
     SIGNS,
     holds_codes,
+    holds_digits,
     holds_signs,
     holds_units,
     is_empty,
@@ -79,11 +80,9 @@ def _is_flags(column: Column, pattern: str) -> bool:
     """A column of measurements is never a qualifier, whatever its name: RP is not a remark on P."""
     if not is_numeric(column):
         return True
-    return pattern not in ("r{}", "f{}") and holds_codes(column) and ("flag" in pattern or _is_digits(column))
-
-
-def _is_digits(column: Column) -> bool:
-    return all(is_missing(text) or re.fullmatch(r"\d(?:\.0)?", text) for text in column.texts)
+    return (
+        pattern not in ("r{}", "f{}") and holds_codes(column) and ("flag" in pattern or holds_digits(column))
+    )
 
 
 def _are_bounds(lows: Column, highs: Column) -> bool:
@@ -222,7 +221,7 @@ def _flag_columns(headings: list[Heading], columns: dict[int, Column], free: lis
         and (words := headings[index].words) != ["q"]
         and (words[-1] != "code" or len(words) == 1 or holds_signs(columns[index]))
     ]
-    echoes = [i for i in coded if i and _echoes(headings[i], headings[i - 1]) and _is_digits(columns[i])]
+    echoes = [i for i in coded if i and _echoes(headings[i], headings[i - 1]) and holds_digits(columns[i])]
     signs = [i for i in free if remarks_signs(columns[i])]
     signs += [i for i in free if "=" in columns[i].texts[:MOST_CODES] and len(columns[i].texts) <= MOST_CODES]
     return sorted({*named, *signs, *(echoes if len(echoes) >= 3 else ())})
@@ -311,11 +310,11 @@ def find_measures(
         measures = [_with_roles(Measure(headings[value], value, high), roles)]
         return _with_codes_beside(headings, measures, columns, roles) if layout is USUAL else measures, []
     describing = {index for role in _DESCRIBING for index in roles.get(role, ())}
-    free = [
-        i
-        for i in columns
-        if i not in describing and headings[i].key and re.fullmatch(layout.variables, headings[i].key)
-    ]
+    free = [index for index in columns if index not in describing and headings[index].key]
+    # An agency's columns may have been renamed.
+    usual = [index for index in free if re.fullmatch(layout.variables, headings[index].key)]
+    is_renamed = not any(is_numeric(columns[index]) for index in usual)
+    free = free if is_renamed else usual
     by_key = {name: i for i in columns for name in (headings[i].key, key(headings[i].text)) if name}
     measures = [_with_companions(measure, by_key, columns) for measure in _paired(headings, columns, free)]
     measures = [
@@ -327,7 +326,7 @@ def find_measures(
         )
         and not _is_codes(columns[each.value])
     ]
-    if layout is USUAL:
+    if layout is USUAL or is_renamed:
         measures = _in_blocks(headings, columns, measures)
     companions = {index for each in measures for index in each.columns - {each.value}}
     flags = _flag_columns(headings, columns, sorted({*free, *roles.get("status", ())} - companions))
@@ -377,7 +376,7 @@ def find_measures(
         roles["status"] += [index] * (owner is None and layout is USUAL)
     measures = _with_codes_beside(headings, measures, columns, roles) if layout is USUAL else measures
 
-    claimed = describing.union(flags, *(each.columns for each in measures))
+    claimed = (describing - {*roles.get("limit", ())}).union(flags, *(each.columns for each in measures))
     unread = [
         f'"{headings[index].text}"' if headings[index].text else f"column {index + 1} (no name)"
         for index, column in columns.items()

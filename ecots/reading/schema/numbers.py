@@ -151,13 +151,15 @@ def _float_or_nan(text: str) -> float:
         return np.nan
 
 
-def _plain_numbers(texts: Texts, mark: str) -> Floats:
+def _plain_numbers(texts: Texts, mark: str, lines: str) -> Floats:
     """The values of the texts that are bare numbers, which is nearly all of them; NaN for the rest."""
+    letters = np.frombuffer(f"\n{lines}\n".encode(errors="replace"), np.uint8)
+    first = letters[np.flatnonzero(letters == ord("\n"))[: len(texts)] + 1]
+    likely = ((first >= ord("0")) & (first <= ord("9"))) | (first == ord("-"))
     if mark == ",":
         texts = np.array(["" if "." in text else text.replace(",", ".") for text in texts], dtype=object)
-    first = texts.astype("U1").view(np.uint32)
-    likely = ((first >= ord("0")) & (first <= ord("9"))) | (first == ord("-"))
-    if "_" in "".join(texts.tolist()):  # Python would take 1_0 for 10
+        likely &= texts != ""
+    if "_" in lines:  # Python would take 1_0 for 10
         likely &= ["_" not in text for text in texts]
     values = np.full(len(texts), np.nan)
     try:
@@ -167,13 +169,13 @@ def _plain_numbers(texts: Texts, mark: str) -> Floats:
     return values
 
 
-def parse_numbers(texts: Texts, mark: str = ".", missing: Collection[str] = ()) -> Numbers:
-    """Read each text as a result.
+def parse_numbers(texts: Texts, mark: str = ".", missing: Collection[str] = (), lines: str = "") -> Numbers:
+    """Read each text as a result. `lines`, the texts on a line each, saves joining them again.
 
     >>> parse_numbers(np.array(["< 0,5", "1.234,5", "ice"], dtype=object), ",").values.tolist()
     [0.5, 1234.5, nan]
     """
-    values = _plain_numbers(texts, mark)
+    values = _plain_numbers(texts, mark, lines or "\n".join(texts.tolist()))
     kinds = np.full(len(texts), Kind.NUMBER, np.int8)
     units = np.array([""], dtype=object).repeat(len(texts))
     if len(others := np.flatnonzero(~np.isfinite(values))):

@@ -44,6 +44,11 @@ def _fits(role: str, body: Body, index: int) -> bool:
         return not is_numeric(column) and not mostly(column, _is_name_with_unit)
     if role in ("fraction", "medium", "purpose"):
         return not is_numeric(column)
+    if role == "qualifier":  # CEN may count centric diatoms
+        is_coded = any(map(names.FLAG_WORD.fullmatch, body.headings[index].words)) or contents.holds_digits(
+            column
+        )
+        return not is_numeric(column) or (is_coded and len(column.texts) <= contents.MOST_CODES)
     if role == "limit":
         return is_numeric(column) or is_empty(column)
     return role != "time" or contents.holds_times(column)
@@ -299,6 +304,8 @@ def _add_by_content(body: Body, roles: Roles, options: ReadOptions) -> None:
         long.add_units(body, roles)  # of the limits just found
     sites = roles.get("site")
     siting.add_site_by_rows(body, roles)
+    if options.site_column is None:
+        siting.fill_blank_sites(body, roles)
     if roles.get("site") != sites:
         _add_labels(body, roles)  # those that stay with the sites just found
     _add_depths_by_content(body, roles)

@@ -11,7 +11,7 @@ from ecots.reading.schema import names
 from ecots.reading.schema.body import Body, Roles, count_apart, days_in, free_columns, splits
 from ecots.reading.schema.contents import holds_clock, holds_signs, mostly, overlap, whole_number
 from ecots.reading.schema.headers import is_day
-from ecots.reading.schema.numbers import numbers_in
+from ecots.reading.schema.numbers import is_missing, numbers_in
 
 # "B2" or "QPA", unlike "oben" or "Filtered".
 _CODE = re.compile(r"(?=.*[^\W\d_]).*\d.*|[A-Z]{3,}")
@@ -40,6 +40,24 @@ def add_site_by_position(body: Body, roles: Roles) -> None:
         roles["site"] = [max(found, key=merit)]
     elif 1 < count_combinations(*(body.column(index).codes for index in placing[:2])) <= len(column) / 4:
         roles["position"] = placing[:2]
+
+
+def fill_blank_sites(body: Body, roles: Roles) -> None:
+    """Where only some sites have a code, a label that matches the codes and names the rest takes over."""
+    if "site" not in roles:
+        return
+    sites = body.column(roles["site"][0])
+    named = ~sites.each(is_missing)
+    if named.all() or len(sites.texts) < 3:
+        return
+    for index in filter(body.is_text, free_columns(body, roles)):
+        label = body.column(index)
+        entries = count_combinations(label.codes[named])
+        pairs = count_combinations(sites.codes[named], label.codes[named])
+        is_twin = pairs <= 1.05 * min(entries, len(sites.texts) - 1)
+        if is_twin and len(label.texts) > entries and label.each(is_missing).sum() < (~named).sum() / 10:
+            roles["site"] = [index, *roles["site"]]
+            return
 
 
 def _could_name_sites(body: Body, index: int) -> bool:

@@ -258,6 +258,25 @@ def test_a_unit_above_the_header(read_text):
     assert read_text("#ts_unitsymbol,ft\nTimestamp,Value\n2001-01-13,38.7\n").units == {"Value": "ft"}
 
 
+def test_counts_under_a_flags_name_are_results():
+    assert ecots.read(table().assign(CEN=[300, 100, 0] * 16)).variables == ["a", "b", "CEN"]
+
+
+def test_sites_that_have_no_code_go_by_their_names():
+    frame = table(MONTHS.repeat(4), Site_ID=["N1", "N2", "", ""] * 48, Name=["Ash", "Elm", "Oak", "Yew"] * 48)
+    assert ecots.read(frame).sites == ["Ash", "Elm", "Oak", "Yew"]
+    assert '96 rows with no site are the site "unnamed".' in ecots.read(frame.drop(columns="Name")).notes
+
+
+def test_an_agencys_table_with_its_results_renamed(read_text):
+    text = "agency_cd,site_no,datetime,Flow,1_00060_cd,TP,2_00665_cd\nUSGS,7,2001-01-13,3710,A,0.5,<\n"
+    assert read_text(text).table[["variable", "qualifier"]].to_numpy().tolist() == [["Flow", ""], ["TP", "<"]]
+
+
+def test_coordinates_above_the_table_show_its_decimal_mark(read_text):
+    assert read_text("#latitude;52.132047\ndate;level\n2001-01-13;12.758\n").table.value.tolist() == [12.758]
+
+
 @pytest.fixture
 def read_sheets(tmp_path):
     def read(**frames):
