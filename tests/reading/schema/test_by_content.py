@@ -265,7 +265,8 @@ def test_counts_under_a_flags_name_are_results():
 def test_sites_that_have_no_code_go_by_their_names():
     frame = table(MONTHS.repeat(4), Site_ID=["N1", "N2", "", ""] * 48, Name=["Ash", "Elm", "Oak", "Yew"] * 48)
     assert ecots.read(frame).sites == ["Ash", "Elm", "Oak", "Yew"]
-    assert '96 rows with no site are the site "unnamed".' in ecots.read(frame.drop(columns="Name")).notes
+    coded = frame.drop(columns="Name").assign(Site_ID=["N1", "N2", "N3", ""] * 48)
+    assert '48 rows with no site are the site "unnamed".' in ecots.read(coded).notes
 
 
 def test_an_agencys_table_with_its_results_renamed(read_text):
