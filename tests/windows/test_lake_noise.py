@@ -6,6 +6,7 @@ from scipy.optimize import minimize
 from scipy.stats import norm
 
 import ecots
+from ecots.windows.scan.null import null_test
 from ecots.windows.scan.permutations import Rearrangements
 from tests.calibration import noise
 from tests.windows.cases import WEATHER, monthly, says, search, window, window_values, yearly
@@ -172,3 +173,25 @@ def test_a_search_that_halves_non_detects_keeps_the_values_measured_under_an_old
     fit = search("log(tp) ~ time + (1 | year)").fit(with_limits(rows, limits))
     expected = np.where(rows["y"] < limits, limits - np.log(2), rows["y"])
     np.testing.assert_allclose(fit.scan.data.response, expected, atol=1e-5)
+
+
+def flooded(effect):
+    """Twelve months in which the driver is 8 s.d. off, and the response `effect` times as far."""
+    rng, table = np.random.default_rng(0), noise.record(noise.PLAIN, np.random.default_rng(0)).dropna()
+    floods = np.zeros((2, len(table)))
+    floods[0, 5::18] = rng.choice([-8, 8], 12)
+    floods[1, 5::18] = floods[0, 5::18] * effect
+    table = table.assign(x=table["x"] + floods[0], y=table["y"] + floods[1])
+    return search("y", table[["date", "x"]], **BY_MONTH | {"randomisations": 99}).fit(table[["date", "y"]])
+
+
+def test_floods_that_only_coincide_count_for_their_signs():
+    fit = flooded(np.resize([2, 2, -1], 12))
+    assert null_test(fit.scan, "weather-years", 99, 0).p_value == 0.01
+    assert fit.p_value > 0.05
+    assert says(fit, "gave less weight to")
+
+
+def test_floods_that_a_window_explains_keep_their_weight():
+    fit = flooded(1)
+    assert (fit.test.wild_rows, fit.p_value) == (0, 0.01)

@@ -124,7 +124,10 @@ class SearchResult(ModelResult):
         options = self.options
         if not options.randomisations or (len(self.scan.years) < 2 and options.null != "shuffle"):
             return None
-        return null_test(self.scan, options.null, options.randomisations, options.seed, self.progress)
+        tames = options.errors == "lake" and options.null != "shuffle"
+        return null_test(
+            self.scan, options.null, options.randomisations, options.seed, self.progress, tames=tames
+        )
 
     @property
     def p_value(self) -> float:

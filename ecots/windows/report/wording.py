@@ -105,6 +105,11 @@ def randomisation_notes(result: SearchResult) -> list[str]:
             f"The response or the weather seems to have changed level in about {years}. A new method or "
             "station would do that, so the test does not count it as evidence."
         )
+    if test.wild_rows:
+        notes.append(
+            "The response and the weather both have wild values, which could coincide without one driving "
+            f"the other. So the test, but no estimate, gave less weight to {counted(test.wild_rows, 'row')}."
+        )
     return notes + [
         f"The anomalies of {name} correlate by up to {correlation:.2f} from one year to the next, and "
         "the rearranged years were made to keep that."

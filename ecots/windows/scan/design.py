@@ -17,11 +17,10 @@ from ecots.windows.design.anchors import RELATIVE
 from ecots.windows.design.baseline import BaselineTerms, month_times, takes_bounds
 from ecots.windows.design.errors import TimedRows
 from ecots.windows.design.exposure import Exposure
-from ecots.windows.design.grid import Grid
 from ecots.windows.design.model import FEWEST_ROWS, WindowModel
 from ecots.windows.design.shapes import Combination
 from ecots.windows.scan.arrays import Scan
-from ecots.windows.scan.fits import likeliest_of_all
+from ecots.windows.scan.fits import likeliest_columns
 from ecots.windows.scan.steps import shared_steps
 
 _MOST_TYPICAL = 20
@@ -124,7 +123,7 @@ def _with_errors(design: SearchDesign) -> SearchDesign:
         scan = replace(scan, data=data)
     check_enough_rows(scan)
     if np.mean(1 / (1 + scan.data.known.get("hidden", 0))) < _NEARLY_ALL:
-        data, errors = timed.fitted_errors(is_chosen=model.chooses_errors, extra=_likeliest_columns(scan))
+        data, errors = timed.fitted_errors(is_chosen=model.chooses_errors, extra=likeliest_columns(scan))
         scan = replace(scan, data=data, blind_data=scan.data)
     return replace(design, scan=scan, errors=errors if errors and errors.variance else None)
 
@@ -134,9 +133,3 @@ def _typical_windows(exposures: dict[Combination, Exposure]) -> Floats:
     firsts = {combination.variable: each for combination, each in reversed(exposures.items())}
     means = [each.lags.matrix(0, each.depth // 4 + 1).mean(axis=1)[each.index] for each in firsts.values()]
     return np.column_stack(means[-_MOST_TYPICAL:])
-
-
-def _likeliest_columns(scan: Scan) -> Floats:
-    """The terms of the best window. For a search of curves, the best sliding window stands in."""
-    scan = scan if len(scan.grid) > 1 else replace(scan, grid=Grid(scan.grid.closest, scan.grid.furthest))
-    return np.nan_to_num(scan.window_columns(*likeliest_of_all(scan)))

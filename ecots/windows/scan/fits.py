@@ -8,6 +8,7 @@ import numpy as np
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.glm.likelihood import joined
 from ecots.windows.design.exposure import Lags
+from ecots.windows.design.grid import Grid
 from ecots.windows.design.shapes import Combination
 from ecots.windows.scan.arrays import Scan
 from ecots.windows.scan.scores import Information, Products
@@ -158,3 +159,9 @@ def likeliest_of_all(scan: Scan) -> tuple[Combination, int]:
     found = {combination: likeliest(scan, combination) for combination in scan.exposures}
     combination = min(found, key=lambda each: found[each][1])
     return combination, found[combination][0]
+
+
+def likeliest_columns(scan: Scan) -> Floats:
+    """The terms of the best window. For a search of curves, the best sliding window stands in."""
+    scan = scan if len(scan.grid) > 1 else replace(scan, grid=Grid(scan.grid.closest, scan.grid.furthest))
+    return np.nan_to_num(scan.window_columns(*likeliest_of_all(scan)))

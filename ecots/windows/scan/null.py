@@ -10,6 +10,7 @@ from ecots.results.result import Progress, no_progress
 from ecots.windows.scan.arrays import Scan
 from ecots.windows.scan.maxima import largest_scores
 from ecots.windows.scan.permutations import Orderings, Rearrangements, draw_orderings
+from ecots.windows.scan.wild import tamed
 
 # Scores this close are the same score, computed in another order.
 _TIE = 1e-4
@@ -22,6 +23,7 @@ class NullTest:
     orderings: Orderings
     scores: Floats
     delta_aicc: Floats
+    wild_rows: int = 0
 
     @property
     def best(self) -> Floats:
@@ -40,10 +42,16 @@ class NullTest:
 
 
 def null_test(
-    scan: Scan, null: str, randomisations: int, seed: int, progress: Progress = no_progress
+    scan: Scan,
+    null: str,
+    randomisations: int,
+    seed: int,
+    progress: Progress = no_progress,
+    *,
+    tames: bool = False,
 ) -> NullTest:
-    """Rerun the whole search on each rearrangement of the weather. The response is never touched."""
-    scan = scan.blind
+    """Rerun the whole search on each rearrangement of the weather. The response stays where it is."""
+    scan, wild_rows = tamed(scan.blind) if tames else (scan.blind, 0)
     orderings, combinations = draw_orderings(scan, null, randomisations, seed), list(scan.exposures)
 
     def advance(done: int, share: float) -> None:
@@ -55,4 +63,4 @@ def null_test(
         scores.append(largest_scores(scan, combination, moves, partial(advance, done)))
         deltas.append(scan.delta_aicc(scores[-1], len(scan.terms(combination))))
     advance(len(combinations), 0)
-    return NullTest(orderings, np.array(scores), np.array(deltas))
+    return NullTest(orderings, np.array(scores), np.array(deltas), wild_rows)

@@ -14,6 +14,15 @@ from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.windows.design.baseline import trend_basis
 from ecots.windows.design.exposure import Exposure, Lags
 from ecots.windows.design.shapes import Combination
+from ecots.windows.scan.anomalies import (
+    FEWEST_DATES_FOR_SPREADS,
+    FEWEST_YEARS,
+    plainest,
+    take_out_trends,
+    trend_bases,
+    yearly_anomalies,
+    yearly_spreads,
+)
 from ecots.windows.scan.arrays import Scan
 
 # Persistence is kept once it is above this share of free orderings'. Keeping it needlessly costs little.
@@ -23,9 +32,7 @@ _RARE = 0.005
 _BATCH = 1000
 # The test is exact for any number. After these, little is left of the order that a chain began in.
 _MOVES_A_YEAR = 2
-_FEWEST_YEARS_FOR_PERSISTENCE = 8
 _FADED = 0.01
-_FEWEST_DATES_FOR_SPREADS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +126,7 @@ def persistent_orderings(
     draw among the rest.
     """
     free = free_orderings(len(years), randomisations, rng)
-    if free.is_complete or len(years) < _FEWEST_YEARS_FOR_PERSISTENCE:
+    if free.is_complete or len(years) < FEWEST_YEARS:
         return free
     anomalies, basis, as_observed = (
         np.vstack(list(yearly.values())),
@@ -148,28 +155,6 @@ def persistent_orderings(
         table = _wander(np.repeat(hub, randomisations, axis=0), persists, rng)
     kept = {names[place]: float(observed[place, 0]) for place in chosen[np.argsort(observed[chosen, 0])]}
     return Orderings(np.vstack([as_observed, table]), kept=tuple(kept.items()))
-
-
-def _trend_bases(is_complete: Bools, scan: Scan) -> Floats:
-    """Keys by years by columns: each key's trend and steps over the years in which it has weather."""
-    bases = np.zeros((*is_complete.shape, trend_basis(scan.years).shape[1] + 2 * len(scan.steps)))
-    keys_by_pattern: dict[bytes, list[int]] = {}
-    for key, pattern in enumerate(is_complete):
-        keys_by_pattern.setdefault(pattern.tobytes(), []).append(key)
-    for keys in keys_by_pattern.values():
-        present = np.flatnonzero(is_complete[keys[0]])
-        basis = trend_basis(scan.years[present], scan.steps)
-        bases[np.ix_(np.array(keys), present, np.arange(basis.shape[1]))] = basis
-    return bases
-
-
-def _take_out_trends(values: Floats, bases: Floats) -> None:
-    """Leave only the anomalies in pooled values, which run key by key and then year by year."""
-    by_key = values.reshape(*bases.shape[:2], -1)
-    size = max(100_000 // by_key[0].size, 1)
-    for first in range(0, len(bases), size):
-        part, basis = by_key[first : first + size], bases[first : first + size]
-        part -= basis @ (basis.transpose(0, 2, 1) @ part)
 
 
 @dataclass(frozen=True, eq=False)
@@ -221,13 +206,17 @@ class Rearrangements:
 
     @cached_property
     def bases(self) -> Floats | None:
-        return None if self.is_shuffle else _trend_bases(self._exposure.pool >= 0, self.scan)
+        return None if self.is_shuffle else trend_bases(self._exposure.pool >= 0, self.scan)
 
     @cached_property
     def spreads(self) -> Floats | None:
         """If some years' weather is clearly wilder than others', each year keeps its own spread."""
-        is_seasonal = len(self._first_rows) >= _FEWEST_DATES_FOR_SPREADS * len(self.scan.years) / 2
-        return _yearly_spreads(self._exposure, self.bases) if self.bases is not None and is_seasonal else None
+        is_seasonal = len(self._first_rows) >= FEWEST_DATES_FOR_SPREADS * len(self.scan.years) / 2
+        return (
+            yearly_spreads(self._exposure, self.bases, self.scan)
+            if self.bases is not None and is_seasonal
+            else None
+        )
 
     @cached_property
     def observed(self) -> Ints:
@@ -268,7 +257,7 @@ class Rearrangements:
         if self.bases is None:
             values -= systematic.mean(axis=0)
         else:
-            _take_out_trends(values, self.bases.astype(values.dtype))
+            take_out_trends(values, self.bases.astype(values.dtype))
         systematic -= values[self.observed]
         if self.spreads is not None:
             values /= np.resize(self.spreads, len(values)).astype(values.dtype)[:, None]
@@ -286,46 +275,6 @@ class Rearrangements:
         return values.reshape(len(values), -1)
 
 
-def _quarters(exposure: Exposure, scan: Scan) -> Floats:
-    """Keys by years by quarters of the lags: the summed anomalies."""
-    lags = exposure.pooled_lags
-    totals = np.append(0, np.cumsum(lags.strip - lags.strip.mean()))
-    edges = np.unique(np.linspace(0, lags.depth, 5).round().astype(int))
-    quarters = np.diff(totals[lags.starts[:, None] + edges], axis=1)
-    _take_out_trends(quarters, _trend_bases(exposure.pool >= 0, scan))
-    return np.reshape(quarters, (*exposure.pool.shape, -1))
-
-
-def _yearly_anomalies(exposure: Exposure, scan: Scan) -> Floats:
-    """Each year's mean anomaly over the dates and sites read: in all the lags, then in each quarter."""
-    is_complete = exposure.pool >= 0
-    means = np.einsum("kyq,ky->qy", _quarters(exposure, scan), is_complete / is_complete.sum(axis=0))
-    return np.vstack([means.sum(axis=0), means])
-
-
-def _yearly_spreads(exposure: Exposure, bases: Floats) -> Floats | None:
-    """Each year's relative spread of anomalies, if the two halves of its dates agree on it beyond chance."""
-    lags, is_known = exposure.pooled_lags, exposure.pool >= 0
-    dates, years = is_known.shape
-    if dates < _FEWEST_DATES_FOR_SPREADS or years < _FEWEST_YEARS_FOR_PERSISTENCE:
-        return None
-    closest = lags.strip[lags.starts, None] - lags.strip.mean()
-    _take_out_trends(closest, bases)
-    anomalies = closest.reshape(dates, years) * is_known
-    anomalies /= np.maximum(
-        np.linalg.norm(anomalies, axis=1, keepdims=True), 1e-9 * np.ptp(lags.strip) + 1e-300
-    )
-    halves = []
-    for own, known in zip(np.array_split(anomalies, 2), np.array_split(is_known, 2), strict=True):
-        # Changes from date to date leave out a year's level, which the orderings look after.
-        changes, pairs = np.diff(own, axis=0) * (known[1:] & known[:-1]), (known[1:] & known[:-1]).sum(axis=0)
-        usual = np.square(changes).sum() / max(pairs.sum(), 1) or 1.0
-        halves.append((np.square(changes).sum(axis=0) / usual + 0.1) / (pairs + 0.1))
-    first, second = np.log(halves) - np.log(halves).mean(axis=1, keepdims=True)
-    agree = first @ second > 1.65 * np.sqrt((first @ first) * (second @ second) / years)
-    return np.sqrt(np.mean(halves, axis=0)) if agree else None
-
-
 def draw_orderings(scan: Scan, null: str, randomisations: int, seed: int) -> Orderings:
     """Orderings of the years, or for "shuffle" of the rows. Every variable and site follows the same ones."""
     rng = np.random.default_rng(seed)
@@ -333,27 +282,8 @@ def draw_orderings(scan: Scan, null: str, randomisations: int, seed: int) -> Ord
         return free_orderings(len(scan.data.response), randomisations, rng)
     if null == "shifts":
         return shifted_orderings(len(scan.years), randomisations, rng)
-    yearly = {name: _yearly_anomalies(exposure, scan) for name, exposure in _plainest(scan).items()}
+    yearly = {name: yearly_anomalies(exposure, scan) for name, exposure in plainest(scan).items()}
     return persistent_orderings(yearly, scan.years, randomisations, rng, scan.steps)
-
-
-def row_anomalies(scan: Scan) -> list[Floats]:
-    """For each variable, each row's anomaly over all its lags."""
-    return [_quarters(each, scan)[each.keys, each.years].sum(axis=1) for each in _plainest(scan).values()]
-
-
-def _plainest(scan: Scan) -> dict[str, Exposure]:
-    # A variable's statistics and thresholds rise and fall together, so the plainest stands for them all.
-    combinations = sorted(
-        scan.exposures,
-        key=lambda combination: (
-            combination.statistic.thresholds,
-            combination.reference,
-            combination.statistic.name,
-        ),
-    )
-    firsts = {combination.variable: scan.exposures[combination] for combination in reversed(combinations)}
-    return dict(sorted(firsts.items()))
 
 
 def _donor_years(exposure: Exposure, rows: Ints, table: Ints) -> Ints:

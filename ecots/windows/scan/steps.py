@@ -10,8 +10,8 @@ from ecots.numerics.arrays import Floats
 from ecots.numerics.confounders import find_steps
 from ecots.numerics.errors import ErrorModel
 from ecots.windows.design.baseline import trend_basis
+from ecots.windows.scan.anomalies import row_anomalies
 from ecots.windows.scan.arrays import Scan
-from ecots.windows.scan.permutations import row_anomalies
 
 _PERIODS_A_STEP, _ENOUGH_PERIODS = 10, 15
 # For the product of a step's p-values in the response and the weather. One kept by chance costs power.

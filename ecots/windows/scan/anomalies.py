@@ -1,0 +1,115 @@
+"""What is left of the weather beyond its season, trend and steps, by year, by row and by date."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.glm.predictive import Predictive
+from ecots.windows.design.baseline import trend_basis
+from ecots.windows.design.exposure import Exposure
+from ecots.windows.scan.arrays import Scan
+
+FEWEST_YEARS, FEWEST_DATES_FOR_SPREADS = 8, 6
+
+
+def trend_bases(is_complete: Bools, scan: Scan) -> Floats:
+    """Keys by years by columns: each key's trend and steps over the years in which it has weather."""
+    bases = np.zeros((*is_complete.shape, trend_basis(scan.years).shape[1] + 2 * len(scan.steps)))
+    keys_by_pattern: dict[bytes, list[int]] = {}
+    for key, pattern in enumerate(is_complete):
+        keys_by_pattern.setdefault(pattern.tobytes(), []).append(key)
+    for keys in keys_by_pattern.values():
+        present = np.flatnonzero(is_complete[keys[0]])
+        basis = trend_basis(scan.years[present], scan.steps)
+        bases[np.ix_(np.array(keys), present, np.arange(basis.shape[1]))] = basis
+    return bases
+
+
+def take_out_trends(values: Floats, bases: Floats) -> None:
+    """Leave only the anomalies in pooled values, which run key by key and then year by year."""
+    by_key = values.reshape(*bases.shape[:2], -1)
+    size = max(100_000 // by_key[0].size, 1)
+    for first in range(0, len(bases), size):
+        part, basis = by_key[first : first + size], bases[first : first + size]
+        part -= basis @ (basis.transpose(0, 2, 1) @ part)
+
+
+def plainest(scan: Scan) -> dict[str, Exposure]:
+    # A variable's statistics and thresholds rise and fall together, so the plainest stands for them all.
+    combinations = sorted(
+        scan.exposures,
+        key=lambda combination: (
+            combination.statistic.thresholds,
+            combination.reference,
+            combination.statistic.name,
+        ),
+    )
+    firsts = {combination.variable: scan.exposures[combination] for combination in reversed(combinations)}
+    return dict(sorted(firsts.items()))
+
+
+def _quarters(exposure: Exposure, scan: Scan) -> Floats:
+    """Keys by years by quarters of the lags: the summed anomalies."""
+    lags = exposure.pooled_lags
+    totals = np.append(0, np.cumsum(lags.strip - lags.strip.mean()))
+    edges = np.unique(np.linspace(0, lags.depth, 5).round().astype(int))
+    quarters = np.diff(totals[lags.starts[:, None] + edges], axis=1)
+    take_out_trends(quarters, trend_bases(exposure.pool >= 0, scan))
+    return np.reshape(quarters, (*exposure.pool.shape, -1))
+
+
+def _closest(exposure: Exposure, bases: Floats) -> Floats:
+    """Keys by years: the anomalies at the closest lag."""
+    lags = exposure.pooled_lags
+    closest = lags.strip[lags.starts, None] - lags.strip.mean()
+    take_out_trends(closest, bases)
+    return np.reshape(closest, exposure.pool.shape)
+
+
+def yearly_anomalies(exposure: Exposure, scan: Scan) -> Floats:
+    """Each year's mean anomaly over the dates and sites read: in all the lags, then in each quarter."""
+    is_complete = exposure.pool >= 0
+    means = np.einsum("kyq,ky->qy", _quarters(exposure, scan), is_complete / is_complete.sum(axis=0))
+    return np.vstack([means.sum(axis=0), means])
+
+
+def row_anomalies(scan: Scan) -> list[Floats]:
+    """For each variable, each row's anomaly over all its lags."""
+    return [_quarters(each, scan)[each.keys, each.years].sum(axis=1) for each in plainest(scan).values()]
+
+
+def closest_anomalies(scan: Scan) -> Iterator[Floats]:
+    """For each variable, those at the closest lag of every date in every year."""
+    for each in plainest(scan).values():
+        yield _closest(each, trend_bases(each.pool >= 0, scan))[each.pool >= 0]
+
+
+def yearly_spreads(exposure: Exposure, bases: Floats, scan: Scan) -> Floats | None:
+    """Each year's relative spread of anomalies, if the two halves of its dates agree on it beyond chance, or
+    the response's spread follows it.
+    """
+    lags, is_known = exposure.pooled_lags, exposure.pool >= 0
+    dates, years = is_known.shape
+    if dates < FEWEST_DATES_FOR_SPREADS or years < FEWEST_YEARS:
+        return None
+    anomalies = _closest(exposure, bases) * is_known
+    anomalies /= np.maximum(
+        np.linalg.norm(anomalies, axis=1, keepdims=True), 1e-9 * np.ptp(lags.strip) + 1e-300
+    )
+    halves = []
+    for own, known in zip(np.array_split(anomalies, 2), np.array_split(is_known, 2), strict=True):
+        # Changes from date to date leave out a year's level, which the orderings look after.
+        changes, pairs = np.diff(own, axis=0) * (known[1:] & known[:-1]), (known[1:] & known[:-1]).sum(axis=0)
+        usual = np.square(changes).sum() / max(pairs.sum(), 1) or 1.0
+        halves.append((np.square(changes).sum(axis=0) / usual + 0.1) / (pairs + 0.1))
+    variances, residuals = np.mean(halves, axis=0), Predictive(scan.baseline).residuals()
+    of_response = np.bincount(exposure.years, residuals**2) / np.bincount(exposure.years)
+    of_response += 0.1 * of_response.mean()
+    return np.sqrt(variances) if _agree(*halves) or _agree(variances, of_response) else None
+
+
+def _agree(*variances: Floats) -> bool:
+    """Whether two series of variances rise and fall together, at the one-sided 5% level."""
+    first, second = np.log(variances) - np.log(variances).mean(axis=1, keepdims=True)
+    return bool(first @ second > 1.65 * np.sqrt((first @ first) * (second @ second) / len(first)))
