@@ -1,12 +1,13 @@
 """Climate windows under the noise of real lakes.
 
-A false alarm is p ≤ 0.05 from 99 randomisations, for a response given alone. The first rows are the simulated
-scenarios and the real pairs of the drivers' table, searched over the 28 windows up to six months before
-sampling (two months for May to October); the last five of those scenarios were written after the method was
-first fixed, and stormy years then changed it. The rows marked "daily" search 190 windows up to 90 days before
-each visit, in 15 years of simulated daily temperature (30 for the yearly response, which gets no guard
-against steps). For power and coverage they have a true window of 30 to 60 days. "Published" is
-`errors="ar1"`, plain AR(1) errors with non-detects halved, in the same records (the first 200 for coverage).
+A false alarm is p ≤ 0.05 from 99 randomisations, for a response given alone unless a row says otherwise. The
+first rows are the simulated scenarios and the real pairs of the drivers' table, searched over the 28 windows
+up to six months before sampling (two months where only a season is sampled). The last five of those scenarios
+were first run once the method was fixed. The rows marked "daily" search 190 windows up to 90 days before each
+visit, in 15 years of simulated daily temperature (30 for a yearly response). For power and coverage they have
+a true window of 30 to 60 days. In the "halved" rows the weather warms, and the detection limit falls at
+mid-record from the 70th percentile to the 10th. "Published" is `errors="ar1"`, plain AR(1) errors with
+non-detects halved, in the same records (the first 200 for coverage).
 """
 
 from dataclasses import replace
@@ -22,6 +23,7 @@ from tests.calibration.windows import Study, calendar, monthly_rows, studies, we
 from tests.tables import SHARED
 
 DAYS = {"lags": (0, 90), "start_step": 5, "length_step": 5}
+YEARLY = DAYS | {"reference": "08-31"}
 YEARS, SLOPE = 15, 0.2
 TIME = calendar(YEARS)[1]
 
@@ -92,8 +94,25 @@ def censored(study, shares=(0.7, 0.3)):
     return replace(study, rows=study.rows.assign(**columns), formula="log(y)")
 
 
+def warming(rng):
+    return replace(plain(rng), weather=weather(rng, YEARS, lambda time: 0.1 * time))
+
+
 def falling_limit(rng):
-    return censored(replace(plain(rng), weather=weather(rng, YEARS, lambda time: 0.1 * time)))
+    return censored(warming(rng))
+
+
+def halved(rng, formula="log(y)", **options):
+    study = censored(warming(rng), (0.7, 0.1))
+    rows = study.rows.assign(visits=rng.integers(1, 5, len(study.rows)))
+    return Study(rows, study.weather, DAYS | options, formula)
+
+
+def halved_by_year(rng):
+    """Four samples a year that share their weather, and so get a random intercept."""
+    rows = yearly_rows(rng.normal(size=30)).loc[np.repeat(np.arange(30), 4)]
+    rows = rows.assign(y=rows["y"] + rng.normal(size=len(rows)))
+    return censored(Study(rows, weather(rng, 30, lambda time: 0.05 * time), YEARLY), (0.7, 0.1))
 
 
 def blooms(rng):
@@ -103,9 +122,9 @@ def blooms(rng):
     return Study(rows, driver.rename(columns={"y": "srp"}), {"step": "month", "lags": (1, 12)})
 
 
-def yearly_step(rng):
-    rows = yearly_rows(2 * (np.arange(30) >= 15) + rng.normal(size=30))
-    return Study(rows, weather(rng, 30, lambda time: 1.5 * (time > 15)), DAYS | {"reference": "08-31"})
+def yearly_step(rng, size=1, formula="y"):
+    rows = yearly_rows(2 * size * (np.arange(30) >= 15) + rng.normal(size=30))
+    return Study(rows, weather(rng, 30, lambda time: 1.5 * size * (time > 15)), YEARLY, formula)
 
 
 FURTHER = {
@@ -114,7 +133,11 @@ FURTHER = {
     "Daily: summer visits only, and ever earlier springs": earlier_springs,
     "Daily: three lakes that share runs of years": regional_years,
     "Daily: half non-detects, a falling limit, and warming": falling_limit,
+    "Daily: halved non-detects, with weights": partial(halved, weights="visits"),
+    "Daily: halved non-detects, gamma family": partial(halved, formula="y", family="gamma"),
+    "Daily: halved non-detects, yearly, with a random intercept": halved_by_year,
     "Daily: a yearly response, and a step in both": yearly_step,
+    "Daily: steps twice that size, on y ~ time": partial(yearly_step, size=2, formula="y ~ time"),
     "Blooms (0 or 1) that last, and a slow monthly driver": blooms,
 }
 

@@ -179,14 +179,14 @@ def flooded(effect):
     """Twelve months in which the driver is 8 s.d. off, and the response `effect` times as far."""
     rng, table = np.random.default_rng(0), noise.record(noise.PLAIN, np.random.default_rng(0)).dropna()
     floods = np.zeros((2, len(table)))
-    floods[0, 5::18] = rng.choice([-8, 8], 12)
-    floods[1, 5::18] = floods[0, 5::18] * effect
+    floods[0, 5:210:18] = rng.choice([-8, 8], 12)
+    floods[1, 5:210:18] = floods[0, 5:210:18] * effect
     table = table.assign(x=table["x"] + floods[0], y=table["y"] + floods[1])
     return search("y", table[["date", "x"]], **BY_MONTH | {"randomisations": 99}).fit(table[["date", "y"]])
 
 
 def test_floods_that_only_coincide_count_for_their_signs():
-    fit = flooded(np.resize([2, 2, -1], 12))
+    fit = flooded(np.resize([4, -1], 12))
     assert null_test(fit.scan, "weather-years", 99, 0).p_value == 0.01
     assert fit.p_value > 0.05
     assert says(fit, "gave less weight to")
@@ -195,3 +195,16 @@ def test_floods_that_only_coincide_count_for_their_signs():
 def test_floods_that_a_window_explains_keep_their_weight():
     fit = flooded(1)
     assert (fit.test.wild_rows, fit.p_value) == (0, 0.01)
+
+
+def test_a_driver_sampled_on_the_same_visit_is_not_credited_with_its_day():
+    rows, rng = monthly(effect=0, years=20), np.random.default_rng(1)
+    bloom = 8 * np.exp(-(((rows["date"].dt.day_of_year - 110) / 20) ** 2))
+    drivers, rows = rows[["date"]].assign(x=bloom + rng.normal(size=240)), rows.assign(y=rows["y"] + bloom)
+    fit, plain = (search("y", drivers, errors=kind, **BY_MONTH).fit(rows) for kind in ("lake", "ar1"))
+    assert plain.delta_aicc < -20
+    assert "the day of the visit" in " ".join(fit.methods())
+    assert fit.delta_aicc > -6
+    np.testing.assert_allclose(
+        fit.predict(fit.record.frame[["date"]][fit.rows])["fitted"], fit.best.fit.fitted
+    )

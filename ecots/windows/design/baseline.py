@@ -170,10 +170,7 @@ class BaselineTerms:
         if not (is_finer and _is_lake(options, record) and options.references == [RELATIVE]):
             return plain
         timed = TimedRows(record, rows, formula.response, replace(plain, has_ar1=True).data(rows))
-        days = record.dates[rows] - record.dates[rows].astype("datetime64[M]")
-        further = timed.confounders(
-            drivers, whole_months=options.step == "month" or np.ptp(days.astype(int)) <= 2
-        )
+        further = timed.confounders(drivers, by_month=options.step == "month")
         return replace(
             plain,
             design=plain.design.with_terms(*further.values()),

@@ -7,7 +7,7 @@ import numpy as np
 
 from ecots.data.calendar import days_of_year
 from ecots.data.record import Record
-from ecots.formulas.terms import FittedTerm
+from ecots.formulas.terms import FittedTerm, day_in_month
 from ecots.numerics.arrays import Bools, Floats, Ints
 from ecots.numerics.censoring import Bounded
 from ecots.numerics.components import FittedErrors, fit_errors
@@ -92,11 +92,15 @@ class TimedRows:
             data = replace(data, response=stand_ins, informative=min(fitted.rows / len(order), 1))
         return data, fitted
 
-    def confounders(self, drivers: Floats, *, whole_months: bool) -> dict[str, FittedTerm]:
-        """What the response or the `drivers` hold beyond a smooth trend and season, by its description."""
+    def confounders(self, drivers: Floats, *, by_month: bool) -> dict[str, FittedTerm]:
+        """What the response or the `drivers` hold beyond a smooth trend and season, by its description.
+
+        Drivers that come `by_month` may have been measured on the response's own visits, whatever their days.
+        """
         record, rows, (order, errors), response = self.record, self.rows, self.errors(), self.bounded()
         series = self.within_sites(np.column_stack([response.values, drivers]))
-        time = record.time[rows][order]
+        time, days = record.time[rows][order], record.dates[rows] - record.dates[rows].astype("datetime64[M]")
+        whole_months = by_month or bool(np.ptp(days.astype(int)) <= 2)
         found = find_confounders(
             self.calendar_design()[order],
             series[order],
@@ -105,18 +109,28 @@ class TimedRows:
             errors,
             changes=bool(np.isfinite(errors.gaps).all()),
             rows=int((~response.is_open).sum()),
+            day=_visit_days(record, self.response)[rows][order] if by_month else None,
         )
         terms = {}
-        if found.season.kept.any():
-            is_sharp, drifts = found.season.kept[:, 0].any(), found.season.kept[:, 1:].any()
-            name = listing(["a sharper season"] * bool(is_sharp) + ["a season that drifts"] * bool(drifts))
+        kept, by_day = found.season.kept, found.season.by_day
+        kinds = {
+            "a sharper season": kept[:, 0],
+            "a season that drifts": kept[:, 1:],
+            "the day of the visit": by_day,
+        }
+        if name := listing([kind for kind, parts in kinds.items() if parts.any()]):
             terms[name] = FittedTerm.learn(
-                "season+", [_FurtherSeason(found.season, whole_months)], record, rows
+                "season+", [_FurtherSeason(found.season, whole_months, self.response)], record, rows
             )
         if found.changes.size:
             changes = FittedTerm.learn("level", [_Changes(time, found.changes)], record, rows)
             terms[counted(changes.width, "further change") + " of level"] = changes
         return terms
+
+
+def _visit_days(record: Record, response: str) -> Floats:
+    """How long after the middle of its month each row was sampled, on whatever calendar the rows are."""
+    return day_in_month(replace(record, step="month"), response)
 
 
 def _position(record: Record, *, whole_months: bool) -> Floats:
@@ -128,9 +142,12 @@ def _position(record: Record, *, whole_months: bool) -> Floats:
 class _FurtherSeason:
     season: Season
     whole_months: bool
+    response: str
 
     def columns(self, record: Record, rows: Bools) -> Floats:
-        return self.season.columns(_position(record, whole_months=self.whole_months)[rows], record.time[rows])
+        position = _position(record, whole_months=self.whole_months)[rows]
+        day = _visit_days(record, self.response)[rows] if self.season.by_day.any() else 0.0
+        return self.season.columns(position, record.time[rows], day)
 
 
 @dataclass(frozen=True, eq=False)
