@@ -17,7 +17,7 @@ from ecots.windows.scan.fits import likeliest_columns
 # In robust standard deviations: a residual counts in full up to the first, and as the median from the second.
 _ORDINARY, _WILD = 2.0, 3.0
 _MEDIAN_SIZE = 0.6745
-_CHANCE, _SLIGHT = 2.0, 0.5
+_CHANCE, _SLIGHT = 2.5, 1.0
 _ROUNDS = 3
 
 
