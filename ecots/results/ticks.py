@@ -55,10 +55,11 @@ def log_ticks(low: float, high: float) -> list[float]:
 
 def tick_labels(ticks: Sequence[float], log: bool = False) -> list[str]:
     """
-    >>> tick_labels([-0.5, 0, 0.5]), tick_labels([0.1, 1, 20000], log=True)
-    (['−0.5', '0.0', '0.5'], ['0.1', '1', '20,000'])
+    >>> tick_labels([-0.5, 0, 0.5]), tick_labels([1e-5, 1, 20000], log=True)
+    (['−0.5', '0.0', '0.5'], ['0.00001', '1', '20,000'])
     """
     plain = [f"{tick:,.0f}" if 1e4 <= abs(tick) < 1e9 else f"{tick:.10g}" for tick in ticks]
+    plain = [f"{float(text):.7f}".rstrip("0") if text[-4:] in ("e-05", "e-06") else text for text in plain]
     if not log and not any("e" in text or "," in text for text in plain):
         decimals = max((len(text.partition(".")[2]) for text in plain), default=0)
         plain = [f"{tick:.{decimals}f}" for tick in ticks]

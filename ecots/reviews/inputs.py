@@ -81,7 +81,7 @@ class ReviewData:
         for number, (samples, record) in enumerate(zip(self.samples, self.monthly, strict=True), start=1):
             origin = f"Source {number} ({samples.sources[0].name}): " if len(self.samples) > 1 else ""
             notes += [
-                replace(note, wording=origin + note.wording)
+                replace(note, wording=origin * (note.kind != "suspect") + note.wording)
                 for note in record.notes_about(used)
                 if note.kind != "limit"
             ]

@@ -66,7 +66,10 @@ class ReviewedSeries:
         record = self.record
         if record.outlook is None or (record.outlook.reason and has_ended(record.answers)):
             return []
-        limit = "the class limit" if record.outlook.limit in self.plan.status.limits else "the target"
+        status, limit = self.plan.status, "the target"
+        if record.outlook.limit in status.limits:
+            below, above = status.classes[status.limits.index(record.outlook.limit) :][:2]
+            limit = f'the "{below}"/"{above}" limit'
         name = uncapitalised(self.subject(named=named))
         first, *rest = outlook_sentences(record.outlook, name, record.unit, limit)
         other = None if record.outlook.reason else record.answers.without_suspects

@@ -70,7 +70,8 @@ def studied(record: DriverRecord, analysis: Callable[[], Result], formats: Seque
         told = first.title, first.findings, first.cautions
         return StudyResult(record, *told, tables, *charts, links=_links(result))
     except Exception as error:
-        return StudyResult(replace(record, error=reason_for(error)), f"{record.kind} for {record.response}")
+        heading = f"{record.kind} for {plain_name(record.response)}"
+        return StudyResult(replace(record, error=reason_for(error)), heading)
 
 
 def _links(result: Result) -> list[tuple[str, bool]]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ecots.phrases import MONTHS, listing, span
+from ecots.phrases import MONTHS, counted, listing, span
 from ecots.results.chart import BLUE, GREY, INK, PALE, VERMILION, Chart
 from ecots.results.drawing import (
     class_bands,
@@ -235,13 +235,16 @@ def status_chart(analysis: Analysis) -> Chart | None:
         ("upper", status.mean.upper),
     ):
         table[name] = np.where(years >= status.first_year, np.nan if value is None else value, np.nan)
+    months, usual = season_name(status.season), int(analysis.scaled.usual_months().sum())
+    if status.season == plan.months and usual < len(status.season):
+        months = f"of the {counted(usual, 'month')} usually sampled"
     return Chart(
         "status",
         _title(analysis, "status"),
         pd.DataFrame(table),
         partial(draw_status, log=plan.log, limits=status.limits, classes=status.classes),
         y_label=_axis_label(analysis),
-        caption=f"Points are each year's {status.statistic} ({season_name(status.season)}). The bar is "
+        caption=f"Points are each year's {status.statistic} ({months}). The bar is "
         f"{span(status.first_year, status.last_year)}, with its {100 * plan.level:g}% interval.",
         height=2.4,
     )

@@ -108,7 +108,7 @@ def test_a_monitored_variable_as_the_driver(command, lake_csv):
         "--randomisations",
         19,
     ]
-    assert "reactive phosphorus over 1 month before sampling" in words(
+    assert "reactive phosphorus over the one month 1 month before sampling" in words(
         command("windows", lake_csv, "--formula", "log(chl)", *flags)
     )
 

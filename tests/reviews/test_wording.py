@@ -34,7 +34,8 @@ def test_a_rise_that_ends_below_no_trend_is_explained_or_not_called_one(rise):
     assert "drifting back" in level
     if found.with_trend["median"].iloc[-1] < found.table["median"].iloc[-1]:
         assert "rise" not in line or "lower than with no trend" in line
-    assert f"below it is {chance(1 - found.table['p_above'][0])}" in limit and "being below 45" in line
+    assert f"below it is {chance(1 - found.table['p_above'][0])}" in limit
+    assert ("Along the line" in limit) != ("being below 45" in line)
 
 
 def test_an_improvement_that_has_stopped_is_not_told_in_the_present():
@@ -150,3 +151,10 @@ def test_an_old_high_limit_raises_neither_recent_zeros_in_the_status_nor_the_mon
     tables = reviewed(configure, values, 'transform = "log"').all_tables()
     assert tables["Status"]["status"].item() == pytest.approx(values[-3:].mean(), rel=0.01)
     assert tables["This year by month"]["value"][1::2].tolist() == pytest.approx(values[-1, 1::2].tolist())
+
+
+def test_a_first_page_names_the_limit_and_gives_a_steady_worsening_its_due(configure):
+    settings = 'transform = "log"\nstatus = { limits = [10, 40], classes = ["Good", "Poor", "Bad"] }'
+    result = reviewed(configure, np.exp(2.05 + 0.05 * YEARS + NOISE), settings)
+    outlook = next(text for text in result.findings() if "no trend continues" in text)
+    assert 'above the "Poor"/"Bad" limit of 40' in outlook and "Along the line of recent years" in outlook

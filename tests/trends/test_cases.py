@@ -57,7 +57,7 @@ def test_a_lost_decimal_point_cannot_decide_the_class_unannounced(tmp_path):
         "[variables.chl.status]\nlimits = [10, 25, 50]\nclasses = ['High', 'Good', 'Moderate', 'Poor']"
     )
     (series,) = ecots.review(tmp_path / "review.toml").record.series
-    (finding,) = [each for each in series.findings if '"Poor"' in each]
+    (finding,) = [each for each in series.findings if 'class "Poor"' in each]
     assert re.search('hangs on 2466 on 15 July 2022.* Without that.*class "Good"', finding)
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ecots.models.between_years.result import BetweenYearsFit
 
 _SHORT_RECORD = 15
-_FAR = 10
+_FAR, _STEADY = 10, 0.7
 OVERLAP = (
     "The correlation is between the yearly levels, and the trend share is the part of it that goes with the "
     "passing of time. Reliability is the share of the driver's variation that is not sampling noise."
@@ -44,9 +44,13 @@ def period(fit: "BetweenYearsFit") -> str:
 
 
 def course(fit: "BetweenYearsFit", name: str) -> str:
+    """In words that claim no trend where the levels only lean one way."""
     levels = fit.variables[name]
     years = np.flatnonzero(levels.known & fit.estimate.used)
-    return "rose" if np.polyfit(years, levels.values[years], 1)[0] > 0 else "fell"
+    correlation = np.corrcoef(years, levels.values[years])[0, 1]
+    if abs(correlation) < _STEADY:
+        return f"tended to {'rise' if correlation > 0 else 'fall'}"
+    return "rose" if correlation > 0 else "fell"
 
 
 def _shared_trend(fit: "BetweenYearsFit", driver: str, *, plain: bool) -> str:

@@ -10,7 +10,7 @@ from ecots.reviews import changes as kinds
 from ecots.reviews.pages.standing import IMPROVING, WORSENING, Standing, ranked
 from ecots.reviews.stored import UNNAMED_SITE, DriverRecord, ReviewRecord
 from ecots.trends.status import TROPHIC_WORDS
-from ecots.trends.wording import signed_percent
+from ecots.trends.wording import has_ended, signed_percent
 
 _MOST_NAMED, _CLOSE_CALL = 3, 0.7
 _VERBS = {WORSENING: "worsened", IMPROVING: "improved", "rising": "risen", "falling": "fallen"}
@@ -53,7 +53,7 @@ def _hanging(everything: Standings, verdict: Callable[[Standing], str | None], c
         (each, other) for each in everything if (other := each.without) and verdict(other) != verdict(each)
     ]
     sentences = [
-        f" For {_subjects([each], everything)} that hangs on suspect data ({each.suspects}), without which "
+        f" For {_subjects([each], everything)}, that hangs on suspect data ({each.suspects}), without which "
         f"{clause.format(verdict(other) or 'none')}."
         for each, other in moved[:2]
     ]
@@ -78,6 +78,8 @@ def attention(everything: Standings) -> str:
 def state(everything: Standings) -> str:
     """The classes; or else the trophic state; or else the level itself."""
     known = [each for each in everything if each.status.mean or each.status.class_name]
+    if all(has_ended(each.record.answers) for each in everything):
+        return "There are no recent results, so the state of the water is not known."
     if not known:
         why = f": {everything[0].status.reason}" * (len(everything) == 1 and not everything[0].record.error)
         return f"The recent results do not say what state the water is in{why}."

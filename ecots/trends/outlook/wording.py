@@ -10,6 +10,8 @@ from ecots.trends.outlook.answer import BloomAnswer, OutlookAnswer, TrackRecord,
 from ecots.trends.outlook.history import YEARS_BEFORE_HINDCAST
 from ecots.trends.wording import season_name
 
+_FAR_APART = 0.25
+
 
 def figure_name(answer: OutlookAnswer) -> str:
     """Such as "yearly mean" or "June-September geometric mean"."""
@@ -60,6 +62,12 @@ class _OutlookWording:
     def on_that_side(self, year: YearAhead) -> float:
         return (year.p_above or 0) if self.side == "above" else 1 - (year.p_above or 0)
 
+    @property
+    def line_matters(self) -> bool:
+        """Whether the last year's chance is so different along the line that it is given with the first."""
+        ahead, along = self.answer.ahead, self.answer.with_trend
+        return bool(along) and abs(self.on_that_side(ahead[-1]) - self.on_that_side(along[-1])) >= _FAR_APART
+
     def limit(self, name: str) -> str:
         answer, first, last = self.answer, self.answer.ahead[0], self.answer.ahead[-1]
         if answer.limit is None:
@@ -68,9 +76,13 @@ class _OutlookWording:
         grade = "very likely" if sure >= 0.9 else "likely" if sure >= 2 / 3 else ""
         verdict = f"is {grade} to be {side}" if grade else "could be on either side of"
         later = f", and {chance(then)} in {last.year}" * (last is not first)
+        otherwise = ""
+        if self.line_matters:
+            along = chance(self.on_that_side(answer.with_trend[-1]))
+            otherwise = f" Along the line of recent years it is {along} in {last.year}."
         return (
             f"In {first.year} {self.label} {verdict} {name} of {self.stated(answer.limit)}. If no trend "
-            f"continues, the chance of a {figure_name(answer)} {side} it is {chance(sure)}{later}."
+            f"continues, the chance of a {figure_name(answer)} {side} it is {chance(sure)}{later}.{otherwise}"
         )
 
     def level(self) -> str:
@@ -93,7 +105,7 @@ class _OutlookWording:
         text = f"A straight line through the years {since}, whose slope could be chance, gives"
         text = f"If the {way} of {size} a year {since} continues, it would be" if is_clear else text
         text += f" {self.forecast(last)}"
-        if answer.limit is not None:
+        if answer.limit is not None and not self.line_matters:
             where = f"{self.side} {self.stated(answer.limit)}"
             text += f", and the chance of being {where} then is {chance(self.on_that_side(last))}"
         text += "."
@@ -133,7 +145,7 @@ class _OutlookWording:
         size = amount(record.error, self.unit)
         if self.answer.log:
             factor = np.exp(record.error)
-            size = percent(100 * (factor - 1)) if factor < 2 else f"a factor of {amount(factor)}"
+            size = percent(100 * (factor - 1)) if factor < 1.995 else f"a factor of {amount(factor)}"
         return (
             f"Made a year ahead for {record.years} past years, this outlook's range held the true figure in "
             f"{record.inside}. It was typically out by {size}, {_beside_last_year(record)}."
