@@ -13,7 +13,7 @@ import pandas as pd
 import ecots
 from ecots.comparison.standard import standard_evidence
 from ecots.simulate import autoregressive
-from tests.calibration import Rate, noise
+from tests.calibration import Rate, drivers
 
 SLOPES = {"weak": 0.25, "idle": 0.0, "strong": 0.6}
 
@@ -22,8 +22,10 @@ def generators(seed, count):
     return (np.random.default_rng([seed, run]) for run in range(count))
 
 
-def called_clear(tables):
-    return np.mean([(standard_evidence(t, "y", ["x"]).table["evidence"] == "clear").any() for t in tables])
+def called_clear(title, seed, draw, count):
+    tables = (standard_evidence(draw(rng), "y", ["x"]).table for rng in generators(seed, count))
+    rate = np.mean([(table["evidence"] == "clear").any() for table in tables])
+    return Rate(title, "false alarms", count, rate, highest=0.075)
 
 
 def gappy(rng, *, whole_years, effect=1.0):
@@ -65,13 +67,8 @@ def unrelated(table):
 
 def under_noise(scale):
     count = 1000 if scale == 1 else 5
-    for seed, scenario in enumerate(noise.ALL):
-        rate = called_clear(noise.record(scenario, rng) for rng in generators(seed, count))
-        yield Rate(scenario.name, "false alarms", count, rate, highest=0.075)
-    for distant in (True, False) * noise.SHARED.is_dir():
-        rate = called_clear(noise.real_null(rng, distant=distant) for rng in generators(50 + distant, count))
-        name = "Real drivers of distant waters" if distant else "A water's own drivers, moved by years"
-        yield Rate(name, "false alarms", count, rate, highest=0.075)
+    for seed, (title, draw) in enumerate(drivers.null_draws().items()):
+        yield called_clear(title, seed, draw, count)
 
 
 def with_missing_drivers(scale):
