@@ -8,7 +8,7 @@ from ecots.phrases import MONTHS, counted, listing
 AVERAGING = (
     "P-values and intervals were averaged over the correlation between steps and over the size and "
     "persistence of a year effect, weighted by restricted likelihood. Except for the trend, variances were "
-    "then raised where the scatter between years clearly exceeded them. "
+    "then raised where the scatter of the residuals clearly exceeded them. "
 )
 
 

@@ -38,7 +38,7 @@ class Sandwich:
         starts = np.flatnonzero(np.diff(years, prepend=-1))
         self._basis, self._df = basis, df
         self._scores = np.add.reduceat(basis * residuals[:, None], starts)
-        self._grams = np.array([rows.T @ rows for rows in np.split(basis, starts[1:])])
+        self._each_year = np.split(basis, starts[1:])
         self._calendar = _Calendar(basis, residuals, years, months)
         self._left = 1 - np.minimum((basis**2).sum(axis=1), _MOST_LEVERAGE)
         self._squares = residuals**2 / self._left
@@ -69,7 +69,7 @@ class Sandwich:
 
     def _by_years(self, loadings: Floats, count: int) -> tuple[Floats, Floats]:
         """The excess of the years' squared scores over their expectation, and its variance by chance."""
-        within = self._grams @ loadings
+        within = np.array([rows.T @ (rows @ loadings) for rows in self._each_year])
         # What the fit leaves of each year's score: the rest went into the estimates.
         expected = np.maximum((within * (loadings - within)).sum(axis=1), 0)
         expected = expected.reshape(len(expected) * count, -1)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import ecots
 from ecots import Additive, EcotsError, Regression, Spline, Varying
-from tests.calibration import noise
+from tests.calibration import lakes, noise
 from tests.calibration.drivers import MODELS, SLOPE, censored_record
 
 LINE, CURVE = MODELS["Regression"], MODELS["Additive and Spline"]
@@ -26,6 +26,48 @@ def test_a_shared_bloom_is_not_credited_to_the_driver_unless_the_errors_are_plai
     assert abs(fit.drivers()["estimate"][0]) < 0.15
     assert "a sharper season" in fit.methods()[0]
     assert np.ptp(CURVE.fit(table).effects().query("term == 's(x)'")["estimate"]) < 1
+
+
+@pytest.mark.parametrize("model", [*MODELS.values(), ecots.Transfer("y ~ x", lags=(0, 1))])
+def test_a_driver_does_not_stand_in_for_the_day_of_the_visit(model):
+    fits = [model.fit(lakes.any_day(np.random.default_rng(seed))) for seed in range(8)]
+    assert all("the day of the visit" in " ".join(fit.methods()) for fit in fits)
+    # Taken at the middle of each month, the same visits give a slope of about 0.2.
+    assert abs(np.mean([fit.drivers()["estimate"][0] for fit in fits])) < 0.08
+
+
+def test_nor_do_two_series_move_together_because_they_share_visits():
+    links = pd.concat(
+        ecots.Joint(["y", "x"]).fit(lakes.any_day(np.random.default_rng(seed))).links() for seed in range(8)
+    )
+    assert abs(links.query("timing == 'same step'")["estimate"].mean()) < 0.1
+
+
+def test_the_day_of_the_visit_is_the_responses_own():
+    """A logger's daily rows put every month's mean date at its middle."""
+    table = lakes.any_day(np.random.default_rng(0))
+    logger = pd.DataFrame({"date": pd.date_range("1995-01-01", "2014-12-31"), "level": 1.0})
+    with_logger = LINE.fit(table.merge(logger, how="outer")).drivers()
+    assert with_logger["estimate"][0] == pytest.approx(LINE.fit(table).drivers()["estimate"][0])
+
+
+def test_a_prediction_follows_the_season_within_a_month():
+    fit = LINE.fit(lakes.any_day(np.random.default_rng(0)))
+    early, late = (
+        fit.predict(pd.DataFrame({"date": [pd.Timestamp(2014, 3, day)], "x": [0.0]}))["median"].iloc[0]
+        for day in (2, 27)
+    )
+    assert late - early > 1
+
+
+def test_a_step_in_summer_alone_is_kept_beside_the_driver():
+    fits = [LINE.fit(lakes.summer_step(np.random.default_rng(seed))) for seed in range(10)]
+    in_summer = [
+        (fit.inference.additions.changes[fit.record.months[fit.rows] == 7].std(axis=0) > 0.3)
+        & (fit.inference.additions.changes[fit.record.months[fit.rows] == 1].std(axis=0) < 1e-9)
+        for fit in fits
+    ]
+    assert sum(map(any, in_summer)) >= 7
 
 
 def test_each_part_of_the_errors_is_found_when_it_is_there():

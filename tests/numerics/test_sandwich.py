@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from ecots.numerics.sandwich import Sandwich
 
@@ -27,6 +28,12 @@ def test_wild_months_in_both_series_give_the_true_variance_on_fewer_degrees_of_f
     found = allowance(*(scales * rng.normal(size=(2, len(scales)))))
     assert found.ratio == pytest.approx(np.mean(scales**4) / np.mean(scales**2) ** 2, rel=0.2)
     assert found.df < len(scales) / 10
+
+
+def test_a_cycle_in_both_series_gives_bartletts_variance():
+    rng = np.random.default_rng(0)
+    x, e = lfilter([1], [1, *[0] * 29, -0.6], rng.normal(size=(2, 24_000)))
+    assert allowance(x, e).ratio == pytest.approx((1 + 0.6**2) / (1 - 0.6**2), rel=0.1)
 
 
 def test_an_outlying_driver_alone_costs_nothing():
