@@ -1,8 +1,9 @@
 """Reading
 
 Simulated long files (site, date, depth, variable, value, unit; 4% non-detects) and a wide workbook. The
-peer only splits the cells: it reads no dates, signs or units. The target for text is at most three times
-the peer's time, a ratio of 0.33. "Timed" rows have a different time on every sample and six-figure values.
+peer is `read_csv(path)` with its defaults, its threads' times added up. It leaves dates and results as text,
+and reads no signs or units. The target for text is at most three times the peer's time, a ratio of 0.33.
+"Timed" rows have a different time on every sample and six-figure values.
 Where pyarrow is installed, which ecots does not need, both are faster, pandas more so, and the target is
 missed: splitting, hashing and decoding the file and finding its distinct cells already take about twice the
 peer's time. The peak leaves out Arrow's own memory. Small files are dominated by a fixed 15 ms or so,

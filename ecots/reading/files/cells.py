@@ -57,15 +57,29 @@ def as_texts(cells: Cells) -> Texts:
     return np.asarray(cells, dtype=object)
 
 
+def _addresses(cells: Texts) -> Ints:
+    """The CSV parser reuses one object for equal cells, and addresses compare faster than text."""
+    return np.frombuffer(cells.tobytes(), np.intp)
+
+
 def _factorized(cells: Cells) -> tuple[Ints, Texts]:
-    if len(cells) > 100_000 and (isinstance(cells, np.ndarray) or len({*as_texts(cells[:3000])}) > 2000):
+    is_long = len(cells) > 100_000
+    # A sample's rows share its site and date, so each run of them is looked up once.
+    if (
+        is_long
+        and isinstance(cells, np.ndarray)
+        and np.count_nonzero(np.diff(_addresses(cells[:3000]))) < 1200
+    ):
+        starts = np.flatnonzero(np.diff(_addresses(cells), prepend=0))
+        codes, texts = pd.factorize(cells[starts])
+        return codes.astype(np.int32).repeat(np.diff(starts, append=len(cells))), texts
+    if is_long and (isinstance(cells, np.ndarray) or len({*as_texts(cells[:3000])}) > 2000):
         rows = np.sort(np.random.default_rng(0).choice(len(cells), 10_000, replace=False))
         sample = Counter(as_texts(cells[rows]))
         if len(sample) > 5000 and sum(count > 1 for count in sample.values()) < 100:
             return np.arange(len(cells), dtype=np.int32), as_texts(cells)
         if len(sample) < 1000 and isinstance(cells, np.ndarray):
-            # The CSV parser reuses one object for equal cells, and addresses hash faster than text.
-            objects = pd.factorize(np.frombuffer(cells.tobytes(), np.intp), size_hint=1000)[0]
+            objects = pd.factorize(_addresses(cells), size_hint=1000)[0]
             codes, texts = pd.factorize(cells[_first_rows(objects)])
             return codes.astype(np.int32)[objects], texts
     codes, texts = pd.factorize(cells, size_hint=len(cells) // 10 + 1)

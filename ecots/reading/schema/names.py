@@ -94,10 +94,10 @@ LAYER = re.compile(
     r"|grund|botten|bunn|mid(?:dle)?|medio|meio|(?:epi|meta|hypo)(?:limn\w+)?"
     r"|[表中底][层層]|[표중저]층)(?: water)?"
 )
-# Entries of a column that names depths, layers, repeats, seasons or variables.
+# Entries of a column that names depths, layers, repeats, times or variables.
 NO_SITE = re.compile(
     rf"(?i)^[\d., -]+ ?c?m\b|surf|bott|^{LAYER.pattern[4:]}\b|^(?:rep|dup)|{DETERMINAND.pattern[4:]}"
-    r"|^(?:spring|summer|autumn|fall|winter)$"
+    r"|^(?:spring|summer|autumn|fall|winter|morning|(?:after)?noon|evening|(?:mid)?night|\d\d? ?(?:h|[ap]m))$"
 )
 # A label's name may speak of some place, or of something else about the place.
 SOME_PLACE = re.compile(

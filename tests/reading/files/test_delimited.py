@@ -6,6 +6,7 @@ import ecots
 from ecots import EcotsError
 from ecots.reading import reader
 from ecots.reading.files import delimited
+from ecots.reading.files.cells import Column
 
 CLEAN = "date,site,chl,temp\n1998-04-13,Süd,1.5,7\n1998-05-14,Nord,,8.25\n1998-06-15,Süd,12,-1\n"
 HEADER, *ROWS = CLEAN.splitlines(keepends=True)
@@ -134,3 +135,10 @@ def test_a_file_large_enough_for_the_shortcuts_agrees_with_pandas(tmp_path):
     days = frame.groupby([frame["site"].str.strip(), frame["date"].dt.floor("D")])["x"].mean()
     np.testing.assert_allclose(samples.daily()["x"], days, atol=1e-12)
     assert "Dropped 5 exact copies of a result." in samples.daily().attrs["notes"]
+
+
+@pytest.mark.parametrize("run", [1, 5])
+def test_a_long_column_keeps_every_cell(run):
+    texts = np.array([*map(str, range(500)), "", " padded ", "two\nlines"], object)
+    cells = np.random.default_rng(0).choice(texts, 120_000 // run).repeat(run)
+    assert Column.of(cells).cells().tolist() == [" ".join(cell.split()) for cell in cells]

@@ -35,6 +35,10 @@ def test_a_samples_number_names_no_site():
     assert ecots.read(frame).sites == ["all"]
 
 
+def test_hours_name_no_sites():
+    assert ecots.read(table(MONTHS.repeat(4), termin=["00h", "06h", "12h", "18h"] * 48)).sites == ["all"]
+
+
 def test_a_point_within_a_site():
     frame = table(MONTHS.repeat(2), Lake="Alder", **{"Punto de control": ["Norte", "Sur"] * 48})
     assert ecots.read(frame).sites == ["Alder / Norte", "Alder / Sur"]
