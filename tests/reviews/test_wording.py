@@ -60,7 +60,7 @@ def test_a_record_that_has_ended_says_so_once_and_has_no_outlook_on_the_first_pa
     )
     result = ecots.review(configure("[variables.chl]", data), year=last + 6, workers=1)
     assert sum("no values" in text for text in result.record.series[0].findings) == 1
-    assert "no trend continues" not in " ".join(result.findings())
+    assert "no further trend" not in " ".join(result.findings())
 
 
 def test_an_old_high_limit_does_not_make_most_results_non_detects(configure):
@@ -156,5 +156,5 @@ def test_an_old_high_limit_raises_neither_recent_zeros_in_the_status_nor_the_mon
 def test_a_first_page_names_the_limit_and_gives_a_steady_worsening_its_due(configure):
     settings = 'transform = "log"\nstatus = { limits = [10, 40], classes = ["Good", "Poor", "Bad"] }'
     result = reviewed(configure, np.exp(2.05 + 0.05 * YEARS + NOISE), settings)
-    outlook = next(text for text in result.findings() if "no trend continues" in text)
+    outlook = next(text for text in result.findings() if "no further trend" in text)
     assert 'above the "Poor"/"Bad" limit of 40' in outlook and "Along the line of recent years" in outlook

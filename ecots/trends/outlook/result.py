@@ -47,7 +47,7 @@ class Outlook(Result):
 
     @property
     def table(self) -> pd.DataFrame:
-        """`year`, `median`, `lower`, `upper` and `p_above`, if no trend continues."""
+        """`year`, `median`, `lower`, `upper` and `p_above`, with no further trend."""
         return _frame(self.answer.ahead)
 
     @property
@@ -109,7 +109,7 @@ class Outlook(Result):
         unit, name = self.series.unit, figure_name(self.answer)
         tables = []
         for key, title, data in (
-            ("outlook", f"The {name}, if no trend continues", self.table),
+            ("outlook", f"The {name}, with no further trend", self.table),
             ("with_trend", f"The {name}, if the recent trend continues", self.with_trend),
         ):
             shown = _as_chances(data, ["p_above"])

@@ -81,8 +81,8 @@ class _OutlookWording:
             along = chance(self.on_that_side(answer.with_trend[-1]))
             otherwise = f" Along the line of recent years it is {along} in {last.year}."
         return (
-            f"In {first.year} {self.label} {verdict} {name} of {self.stated(answer.limit)}. If no trend "
-            f"continues, the chance of a {figure_name(answer)} {side} it is {chance(sure)}{later}.{otherwise}"
+            f"In {first.year} {self.label} {verdict} {name} of {self.stated(answer.limit)}. With no further "
+            f"trend, the chance of a {figure_name(answer)} {side} it is {chance(sure)}{later}.{otherwise}"
         )
 
     def level(self) -> str:
@@ -90,7 +90,7 @@ class _OutlookWording:
         later = f" and {self.forecast(last)}" * (last is not first)
         is_drifting = abs(last.median - first.median) > 0.05 * (first.upper - first.lower)
         return (
-            f"If no trend continues, the {figure_name(self.answer)} of {self.label} should be "
+            f"With no further trend, the {figure_name(self.answer)} of {self.label} should be "
             f"{self.forecast(first)}{later}{', drifting back towards its long-term average' * is_drifting}."
         )
 
