@@ -3,10 +3,8 @@
 import re
 from collections.abc import Sequence, Set
 from dataclasses import replace
-from itertools import combinations, compress
+from itertools import combinations
 from typing import Any
-
-import numpy as np
 
 from ecots.data.sites import key
 from ecots.errors import EcotsError, suggest
@@ -125,13 +123,17 @@ def _chosen(found: list[DatedTable]) -> list[DatedTable]:
         return found
     tables, extracts = _without_extracts(found)
     main = max(tables, key=len)
-    is_read = [5 * len(table) > len(main) or _continues(table, main) for table in tables]
-    read, small = list(compress(tables, is_read)), list(compress(tables, np.logical_not(is_read)))
+    read = [table for table in tables if 5 * len(table) > len(main) or _continues(table, main)]
+    small = [table for table in tables if not any(table is each for each in read)]
     if len(read) > 1 and not _fit_together(read):
         raise EcotsError(
             f"{main.sheet.file} has data in several sheets: {listing(repr(t.sheet.name) for t in found)}. "
             'Choose one with sheet (--sheet), or read them all with sheet="*".'
         )
+    for table in list(small):  # such as the laboratory's results, beside a sonde's profiles
+        is_new = len(table) > 20 and not any(_variables(table) & _variables(each) for each in read)
+        if is_new and _share(_visits(table), _visits(main)) > 0.5 and _fit_together([*read, table]):
+            read, small = [*read, table], [each for each in small if each is not table]
     read = _noting(
         read, "left out", "sheets that repeat the first are not read ({})", [t.sheet.name for t in extracts]
     )

@@ -25,7 +25,7 @@ from ecots.reading.agencies.layout import Layout
 from ecots.reading.files.cells import Column, NoTableError, Sheet, cell_place, joined
 from ecots.reading.options import ReadOptions
 from ecots.reading.schema.body import Body, Roles, body_of, in_roles
-from ecots.reading.schema.contents import whole_number
+from ecots.reading.schema.contents import is_empty, whole_number
 from ecots.reading.schema.headers import Heading, find_header
 from ecots.reading.schema.legend import described, place_named, rows_above, stated_above, with_year_of_title
 from ecots.reading.schema.measures import Measure, find_measures
@@ -241,6 +241,8 @@ def _date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
     if len(measures) == 1 and "variable" not in roles and parse_unit(unit).known:
         heading = measures[0].heading
         measures = [replace(measures[0], heading=replace(heading, unit=heading.unit or unit))]
+    if "site" in roles and all(map(is_empty, (columns[index] for index in roles["site"]))):
+        del roles["site"]
     if layout is USUAL and "site" in roles:
         columns[roles["site"][0]], filled = _filled_down(columns[roles["site"][0]])
         notes += filled

@@ -132,7 +132,8 @@ DEPTH_ENDS = {
 }
 # Numbers that place or name a row, and measure nothing.
 _COORDINATE = (
-    r"(?:.* )?(?:lat|lon|long|lng|(?:lat|long)itud[eo]?|easting|northing|utm\w*|\w*[ck]oord\w*)(?: .*)?"
+    r"(?:.* )?(?:lat|lon|long|lng|(?:lat|long)itud[eo]?|easting|northing|utm\w*|wgs ?84|\w*[ck]oord\w*)"
+    r"(?: .*)?"
 )
 COORDINATE = re.compile(f"{_COORDINATE}|[xy]")
 LABEL = re.compile(

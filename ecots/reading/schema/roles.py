@@ -184,10 +184,14 @@ def _add_depths_by_content(body: Body, roles: Roles) -> None:
 def _is_depth_of_sites(body: Body, roles: Roles, index: int) -> bool:
     """A bare "depth", well below the surface, is the water's if the layers of a visit share it.
 
-    So it is if each site keeps to one of its own.
+    So it is if each site keeps to one of its own, or if other columns give a profile's depths.
     """
     name = names.DEPTH.sub("", body.headings[index].phrase).strip()
-    if "site" not in roles or name not in ("", "m"):
+    if name not in ("", "m"):
+        return False
+    if sum(each.depth is not None for each in body.headings) > 2:
+        return True
+    if "site" not in roles:
         return False
     if not pd.Series(numbers_in(body.sample(index))).abs().median() > 2:
         return False

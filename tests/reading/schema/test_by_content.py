@@ -282,6 +282,13 @@ def test_coordinates_above_the_table_show_its_decimal_mark(read_text):
     assert read_text("#latitude;52.132047\ndate;level\n2001-01-13;12.758\n").table.value.tolist() == [12.758]
 
 
+def test_a_depth_beside_a_profile_across_is_the_lakes(read_text):
+    results = read_text("date,depth,T1m,T2m,T3m,secchi\n2001-01-13,12.8,9,8,7,4\n").table.set_index(
+        "variable"
+    )
+    assert results.depth.dropna().tolist() == [1, 2, 3] and results.value["depth_value"] == 12.8
+
+
 @pytest.fixture
 def read_sheets(tmp_path):
     def read(**frames):
@@ -307,6 +314,12 @@ def test_sheets_of_values_are_named_after_their_subjects(read_sheets):
         for name, each in (("Caudal", one), ("Lluvia", other))
     ]
     assert read_sheets(A=titled[0], B=titled[1]).variables == ["Caudal", "Lluvia"]
+
+
+def test_a_small_sheet_of_other_results_for_the_same_visits(read_sheets):
+    profiles = table(MONTHS.repeat(8), depth=[*range(8)] * 48).assign(c=1.5, d=2.5)
+    samples = read_sheets(Sonde=profiles, Lab=pd.DataFrame({"date": MONTHS, "tp": VALUES[:48] / 7}))
+    assert samples.variables == [*"abcd", "tp"]
 
 
 def test_a_sheet_for_each_site_but_not_for_each_version(read_sheets):
