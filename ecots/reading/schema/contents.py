@@ -82,7 +82,7 @@ def holds_measurements(column: Column, least_distinct: float) -> bool:
 def whole_number(text: str) -> int:
     """A year, month or day as a number; -1 if it is none."""
     number = re.fullmatch(r"(\d{1,4})(?:[.,]0+)?", text)
-    return int(number[1]) if number else MONTHS.get(text.casefold().rstrip("."), -1)
+    return int(number[1]) if number else MONTHS.get(re.sub(r" \D*$", "", text).casefold().rstrip("."), -1)
 
 
 def counts_to(column: Column, last: int) -> bool:

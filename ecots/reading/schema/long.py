@@ -2,10 +2,12 @@
 
 import re
 
+import pandas as pd
+
 from ecots.errors import EcotsError
 from ecots.reading.files.cells import Column, count_combinations
 from ecots.reading.options import ReadOptions
-from ecots.reading.schema.body import Body, Roles, count_apart, free_columns
+from ecots.reading.schema.body import Body, Roles, count_apart, free_columns, splits
 from ecots.reading.schema.contents import (
     holds_codes,
     holds_signs,
@@ -16,7 +18,7 @@ from ecots.reading.schema.contents import (
 )
 from ecots.reading.schema.headers import Heading, parse_heading
 from ecots.reading.schema.names import DETERMINAND, FLAG_WORD, RESULT_NAME, TAXON, UNIT_NAME
-from ecots.reading.schema.numbers import is_missing, is_numeric
+from ecots.reading.schema.numbers import is_missing, is_numeric, numbers_in
 from ecots.reading.schema.units import parse_unit
 
 _OF_THE_RESULT = re.compile(f"{RESULT_NAME.pattern}|data|lab|measure")
@@ -76,6 +78,17 @@ def _decides_unit(column: Column, units: Column) -> bool:
     return len(kin.texts) > 1 and count_combinations(names.codes, kin.codes) <= 1.2 * len(names.texts)
 
 
+def _sets_the_scale(body: Body, roles: Roles, index: int) -> bool:
+    """Whether a label tells a sample's rows apart, and its entries' results differ as only variables' do."""
+    column = body.column(index)
+    if not 3 < len(column.texts) <= len(column) / 10 or not splits(
+        body, roles, index, roles.get("layer", ())
+    ):
+        return False
+    usual = pd.Series(numbers_in(body.column(roles["value"][0]))).abs().groupby(column.codes).median()
+    return bool(usual.max() > 50 * usual[usual > 0].min())
+
+
 def add_variable(body: Body, roles: Roles, options: ReadOptions) -> None:
     """With no name to go by, the variable is the label that decides the unit, or that reads as variables."""
     free = free_columns(body, roles)
@@ -95,6 +108,8 @@ def add_variable(body: Body, roles: Roles, options: ReadOptions) -> None:
     if not found and labels:
         numeric = [i for i in (*free, *roles.get("value", ())) if is_numeric(body.column(i), options.missing)]
         found = labels if len(numeric) == 1 or "value" in roles else []
+    if not found and {"site", "value"} <= roles.keys():
+        found = [i for i in filter(body.is_text, free) if _sets_the_scale(body, roles, i)]
     if found:
 
         def merit(index: int) -> tuple[int, bool, int]:

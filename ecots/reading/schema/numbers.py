@@ -250,8 +250,10 @@ def far_nines(values: Floats, can_be_cold: bool) -> Bools:
     negative = measured[(measured < 0) & ~suspects[np.isfinite(values)]]
     # Readings near zero scatter. One whole number below zero, again and again, is a code.
     is_repeated = len(negative) >= 3 and (negative == np.round(negative[0])).all() and (measured % 1).any()
-    if is_repeated and not can_be_cold and len(measured) - len(negative) >= 10:
+    if is_repeated and len(negative) >= (20 if can_be_cold else 3) and len(measured) - len(negative) >= 10:
         suspects |= values == negative[0]
+        # Nor would a temperature that is read to decimals keep to one degree of frost.
+        can_be_cold = can_be_cold and (measured % 1 > 0).mean() < 0.3
     if not suspects.any():
         return suspects
     others = values[~suspects & np.isfinite(values)]

@@ -217,7 +217,8 @@ def _add_date_parts(body: Body, roles: Roles) -> None:
             roles[role] = found
         elif role not in roles and (larger := roles.get({"month": "year", "day": "month"}.get(role, ""))):
             # Under any name, 1 to 12 after a year is its month, and 1 to 31 after a month its day.
-            beside = {larger[0] + 1} & {*free_columns(body, roles)}
+            # The twelve months' names may stand anywhere.
+            beside = [i for i in free_columns(body, roles) if i == larger[0] + 1 or body.is_text(i)]
             if found := [i for i in beside if contents.counts_to(body.column(i), _RANGES[role])]:
                 roles[role] = found
 

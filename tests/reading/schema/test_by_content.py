@@ -289,6 +289,25 @@ def test_a_depth_beside_a_profile_across_is_the_lakes(read_text):
     assert results.depth.dropna().tolist() == [1, 2, 3] and results.value["depth_value"] == 12.8
 
 
+def test_months_with_a_word_after_them():
+    frame = pd.DataFrame(
+        {"Year": MONTHS.year, "rain": VALUES[:48], "Statistics": MONTHS.strftime("%b Average")}
+    )
+    assert ecots.read(frame).monthly().date.dt.month.tolist() == MONTHS.month.tolist()
+
+
+def test_a_temperature_would_not_keep_to_minus_one(read_cells):
+    assert read_cells(*VALUES[:60], *[-1] * 20, name="value").table.value.min() > 0
+    assert read_cells(*VALUES[:60], *[-1] * 20, -0.4, name="value").table.value.min() == -1
+
+
+def test_the_label_that_sets_the_scale_names_the_variables():
+    frame = pd.DataFrame({"date": MONTHS.repeat(4), "site": "A", "item": ["si", "xx", "yy", "zz"] * 48})
+    assert len(ecots.read(frame.assign(value=VALUES[:192] * np.tile([1000, 1, 5, 0.1], 48))).variables) == 4
+    with pytest.raises(EcotsError, match='differ in "item"'):
+        ecots.read(frame.assign(value=VALUES[:192]))
+
+
 @pytest.fixture
 def read_sheets(tmp_path):
     def read(**frames):
