@@ -27,9 +27,9 @@ from ecots.reading.options import ReadOptions
 from ecots.reading.schema.body import Body, Roles, body_of, in_roles
 from ecots.reading.schema.contents import is_empty, whole_number
 from ecots.reading.schema.headers import Heading, find_header
-from ecots.reading.schema.legend import described, place_named, rows_above, stated_above, with_year_of_title
+from ecots.reading.schema.legend import described, place_named, rows_above, unit_above, with_year_of_title
 from ecots.reading.schema.measures import Measure, find_measures
-from ecots.reading.schema.names import DATE_PARTS, UNIT_NAME, USUAL
+from ecots.reading.schema.names import DATE_PARTS, STATISTIC, USUAL
 from ecots.reading.schema.numbers import is_missing, numbers_in, parse_numbers
 from ecots.reading.schema.roles import assign_roles
 from ecots.reading.schema.undated import (
@@ -40,7 +40,6 @@ from ecots.reading.schema.undated import (
     set_aside,
     stray_note,
 )
-from ecots.reading.schema.units import parse_unit
 from ecots.results.notes import Note
 
 _OF_A_DATE = re.compile("|".join(["date|year|day|^mnd$", *(part.pattern for part in DATE_PARTS.values())]))
@@ -237,10 +236,9 @@ def _date_table(sheet: Sheet, options: ReadOptions) -> DatedTable:
         roles["label"] = [*roles.get("label", ()), *echoes]
     measures, unread = find_measures(body.place, body.headings, columns, roles, layout, options)
     notes += unread
-    unit = stated_above(above, f".*(?:{UNIT_NAME.pattern}).*")
-    if len(measures) == 1 and "variable" not in roles and parse_unit(unit).known:
-        heading = measures[0].heading
-        measures = [replace(measures[0], heading=replace(heading, unit=heading.unit or unit))]
+    is_one_quantity = len(measures) == 1 or all(STATISTIC.match(each.heading.letters) for each in measures)
+    if is_one_quantity and "variable" not in roles and (unit := unit_above(above)):
+        measures = [replace(m, heading=replace(m.heading, unit=m.heading.unit or unit)) for m in measures]
     if "site" in roles and all(map(is_empty, (columns[index] for index in roles["site"]))):
         del roles["site"]
     if layout is USUAL and "site" in roles:

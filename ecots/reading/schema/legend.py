@@ -9,8 +9,8 @@ import numpy as np
 from ecots.data.date_spellings import MONTHS
 from ecots.data.sites import key
 from ecots.reading.files.cells import Sheet
-from ecots.reading.schema.headers import Heading
-from ecots.reading.schema.names import USUAL, words_of
+from ecots.reading.schema.headers import Heading, parse_heading
+from ecots.reading.schema.names import UNIT_NAME, USUAL, words_of
 from ecots.reading.schema.numbers import is_missing
 from ecots.reading.schema.units import parse_unit
 
@@ -86,6 +86,14 @@ def stated_above(rows: Sequence[list[str]], label: str) -> str:
     """What a line such as "Parameter: Evaporation" says, if its label fits the pattern."""
     said = (text for name, text in _statements(rows).items() if re.fullmatch(label, "".join(words_of(name))))
     return next(said, "")
+
+
+def unit_above(rows: list[list[str]]) -> str:
+    """The unit that a line such as "Unit: m" gives, or the table's own title, as in "Daily flow [m³/s]"."""
+    stated = stated_above(rows, f".*(?:{UNIT_NAME.pattern}).*")
+    last = next(filter(None, reversed(rows)), [""])
+    titled = parse_heading(last[0]).unit if len(last) == 1 else ""
+    return stated if 0 < len(stated) < 12 or parse_unit(stated).known else titled * parse_unit(titled).known
 
 
 def place_named(rows: list[list[str]], headings: list[Heading]) -> tuple[str, ...]:

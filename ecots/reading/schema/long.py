@@ -17,7 +17,7 @@ from ecots.reading.schema.contents import (
     remarks_signs,
 )
 from ecots.reading.schema.headers import Heading, parse_heading
-from ecots.reading.schema.names import DETERMINAND, FLAG_WORD, RESULT_NAME, TAXON, UNIT_NAME
+from ecots.reading.schema.names import DETERMINAND, FLAG_WORD, MEAN, RESULT_NAME, TAXON, UNIT_NAME
 from ecots.reading.schema.numbers import is_missing, is_numeric, numbers_in
 from ecots.reading.schema.units import parse_unit
 
@@ -150,7 +150,8 @@ def _add_value(body: Body, roles: Roles, free: list[int], options: ReadOptions) 
     numeric = [index for index in free if is_numeric(body.column(index), options.missing)]
     named = [index for index in numeric if RESULT_NAME.search(body.headings[index].letters)]
     beside_unit = [index for index in named or numeric if index + 1 in roles.get("unit", ())]
-    found = beside_unit or named or numeric
+    means = [index for index in named if MEAN.search(body.headings[index].letters)]
+    found = beside_unit or means or named or numeric
     if len(found := _varying(body, roles, found) if len(found) > 1 else found) == 1:
         roles["value"] = found
     elif len(body.column(roles["variable"][0]).texts) == 1 or is_numeric(body.column(roles["variable"][0])):

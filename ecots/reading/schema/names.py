@@ -83,6 +83,8 @@ LIKELY = {
 RESULT_NAME = re.compile(
     r"result|value|conc|wert|amount|reading|waarde|va?erdi|varde|arvo|tulos|valeur|valor|wynik|hodnota"
 )
+MEAN = re.compile(r"mean|average|avg|mittel|moyen|medi[ao]$|medel|middel")
+STATISTIC = re.compile(rf"(?:{MEAN.pattern}|m(?:ax|in)(?:imum|imo)?$)")
 UNIT_NAME = re.compile(r"uni[td]|uom|einheit|eenheid|enhe[td]|yksikko|jedno[st]")
 DETERMINAND = re.compile(
     r"(?i)\b(?:ph|t[pn]|do|o2|[np]o[234x]|nh[34]|srp|[dt]oc|tss)\b"

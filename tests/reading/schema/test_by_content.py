@@ -260,6 +260,14 @@ def test_nameless_columns_are_called_by_their_place(read_text):
 
 def test_a_unit_above_the_header(read_text):
     assert read_text("#ts_unitsymbol,ft\nTimestamp,Value\n2001-01-13,38.7\n").units == {"Value": "ft"}
+    text = "Abfluss [m³/s]\nDatum;Mittelwert;Maximum\n2001-01-13;3;4\n"
+    assert set(read_text(text).units.values()) == {"m3/s"}
+    assert set(read_text(text.replace("Maximum", "pH")).units.values()) == {""}
+
+
+def test_the_mean_is_the_result_beside_its_extremes(read_text):
+    text = "date,parameter,value_min,value_mean\n2001-01-13,rain,1,2\n2001-01-13,temp,3,4\n"
+    assert read_text(text).table.value.tolist() == [2, 4]
 
 
 def test_counts_under_a_flags_name_are_results():
