@@ -112,4 +112,6 @@ def refuse_hidden_series(assembly: Assembly, *, pools_sites: bool, only_unnamed:
                 f'{table.sheet.place}: rows of one date differ in "{name}" ({commonest}). If it names sites, '
                 "depths, layers or variables, set site_column, depth_column, layer_column or variable_column "
                 f'(as in --site-column "{name}"). To average the rows, set ignore (--ignore "{name}").'
+                + " To read another sheet alone, set sheet (--sheet)."
+                * (table.sheet.name is not None)
             )

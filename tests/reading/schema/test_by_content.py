@@ -349,6 +349,14 @@ def test_a_small_sheet_of_other_results_for_the_same_visits(read_sheets):
     assert samples.variables == [*"abcd", "tp"]
 
 
+def test_a_stop_in_one_of_several_sheets_offers_the_others(read_sheets):
+    counts = pd.DataFrame(
+        {"date": MONTHS.repeat(2), "kind": ["oben", "unten"] * 48, "value": VALUES[100:196]}
+    )
+    with pytest.raises(EcotsError, match='differ in "kind".*--sheet'):
+        read_sheets(Chemistry=table(), Counts=counts)
+
+
 def test_a_sheet_for_each_site_but_not_for_each_version(read_sheets):
     one, other = (pd.DataFrame({"date": MONTHS, "TP": VALUES[n : n + 48]}) for n in (0, 48))
     assert read_sheets(Alder=one, Birch=other).sites == ["Alder", "Birch"]
