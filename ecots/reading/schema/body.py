@@ -66,7 +66,9 @@ def free_columns(body: Body, roles: Roles) -> list[int]:
 def sample_codes(body: Body, roles: Roles) -> list[Ints]:
     """The codes of the columns that, so far as is known, tell samples apart."""
     placing = ("date", "year", "month", "day", "day of year", "site", "depth", "variable")
-    return [body.column(index).codes for role in placing for index in roles.get(role, ())[:1]]
+    # Station 1 of one lake is not station 1 of the next.
+    indices = (index for role in placing for index in roles.get(role, ())[: None if role == "site" else 1])
+    return [body.column(index).codes for index in indices]
 
 
 def count_apart(body: Body, roles: Roles, *indices: int) -> int:

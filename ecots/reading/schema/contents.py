@@ -127,4 +127,4 @@ def holds_times(column: Column) -> bool:
         return True
     times = np.array([whole_number(text) for text in column.texts[:2000] if text.isdecimal()])
     is_time = (times >= 0) & (times <= 2400) & (times % 100 < 60)
-    return bool(len(times) and is_time.all() and mostly(column, str.isdecimal))
+    return bool(len(times) and is_time.mean() > 0.95 and mostly(column, str.isdecimal))

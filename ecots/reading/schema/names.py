@@ -116,6 +116,7 @@ DEPTH = re.compile(
     r"depths?|tiefen?|diepte|djup|dyp|dybde|syvyys|\bprof(?:[ou]nd\w+)?\b|glebokosc|hloubka|derinlik|kedalaman|глубина"
     r"|深度|水深|수심"
 )
+MEASURED_DEPTH = re.compile(r"sec+hi|sicht|sikt|zicht|nakos|snow|schnee|\bice\b|photic|mix|cline")
 TIME = re.compile(r"\b(?:time|hours?|hora|heure|uur|tid|zeit|klo)\b")
 DATE_PARTS = {
     "year": re.compile(r"\b(?:year|jahr|jaar|annee|ann?o|vuosi|rok|tahun)\b"),

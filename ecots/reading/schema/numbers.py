@@ -234,7 +234,9 @@ def _lone_floor(measured: Floats) -> float:
     others = measured[measured > lowest]
     if lowest > -20 or lowest % 1 or len(others) < 20 or (len(measured) - len(others) < 2 and lowest > -1e6):
         return np.nan
-    is_far = others.min() - lowest > np.ptp(others) > 0 or (others.min() >= 0 and lowest <= -50)
+    # There may be a second such code.
+    rest = others[(others > -50) | (others % 1 != 0)] if len(np.unique(others[others <= -50])) < 3 else others
+    is_far = others.min() - lowest > np.ptp(others) > 0 or (lowest <= -50 and rest.min(initial=0) > -2)
     return float(lowest) if is_far else np.nan
 
 

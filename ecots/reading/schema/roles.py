@@ -174,7 +174,7 @@ def _add_depths_by_content(body: Body, roles: Roles) -> None:
         is_level = heading.unit == "m" or heading.phrase in ("z", "z m", "dep", "dep m")
         is_level = is_level and len(body.column(index).texts) <= len(body.row_numbers) / 20
         is_likely = names.DEPTH.search(heading.phrase) or (is_level and role == "depth") or index in layers
-        if is_likely and not {role, "top"} & roles.keys():
+        if is_likely and not names.MEASURED_DEPTH.search(heading.phrase) and not {role, "top"} & roles.keys():
             # A level or a depth of snow changes from hour to hour.
             times = roles.get("time", ())[: role == "depth" and ("site" not in roles or is_level)]
             if splits(body, {**roles, "depth": []}, index, given=times):

@@ -316,6 +316,18 @@ def test_the_label_that_sets_the_scale_names_the_variables():
         ecots.read(frame.assign(value=VALUES[:192]))
 
 
+def test_secchi_depth_is_never_the_samples():
+    for lakes in (["Alder", "Birch"], ["Alder", "Alder"]):
+        frame = table(MONTHS.repeat(2), Lake=lakes * 48, Station=1, Secchi_Depth=VALUES[100:196])
+        assert "Secchi_Depth" in ecots.read(frame).variables
+
+
+def test_two_codes_below_a_wide_range(read_cells):
+    results = read_cells(*(VALUES[:30] * 500).round(), -1111, -1111, -200, -200).table
+    assert (len(results), results.value.min() > 0) == (30, True)
+    assert read_cells(*range(-150, 150, 10), -200, -200, name="redox").table.value.min() == -200
+
+
 @pytest.fixture
 def read_sheets(tmp_path):
     def read(**frames):
@@ -353,7 +365,7 @@ def test_a_stop_in_one_of_several_sheets_offers_the_others(read_sheets):
     counts = pd.DataFrame(
         {"date": MONTHS.repeat(2), "kind": ["oben", "unten"] * 48, "value": VALUES[100:196]}
     )
-    with pytest.raises(EcotsError, match='differ in "kind".*--sheet'):
+    with pytest.raises(EcotsError, match=r'differ in "kind".*--sheet'):
         read_sheets(Chemistry=table(), Counts=counts)
 
 
