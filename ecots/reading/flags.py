@@ -33,6 +33,7 @@ _ORDINARY = re.compile(
     r"|detect(?:ed)?|false|no"
 )
 _SAYS_CENSORED = re.compile(r"cens|cen$|nondetect|bdl|below|lessthan|lt$|nd$|halved$")
+_DENIES_CENSORED = re.compile(r"(?:un|no[nt])cen")
 _TRUE, _FALSE = ("1", "true", "t", "yes", "y"), ("0", "false", "f", "no", "n")
 
 
@@ -68,13 +69,15 @@ def interpret(
     }
     stated = {**declared, **own}
     alone = {text for text in column.texts if len(text) == 1}
-    is_censoring = bool(_SAYS_CENSORED.search(heading.key))
+    is_denial = bool(_DENIES_CENSORED.search(heading.key))
+    is_censoring = bool(_SAYS_CENSORED.search(heading.key)) and not is_denial
+    is_yes_or_no = is_censoring or is_denial or "detect" in heading.key
 
     def kind_of(code: str) -> Kind | None:
         listed = (meaning for meaning, codes in published.items() if re.fullmatch(codes, code))
         if meaning := stated.get(code) or next(listed, ""):
             return _KINDS[meaning]
-        if (said := code.casefold()) in _TRUE + _FALSE and (is_censoring or "detect" in heading.key):
+        if (said := code.casefold()) in _TRUE + _FALSE and is_yes_or_no:
             return Kind.BELOW if (said in _TRUE) == is_censoring else Kind.EMPTY
         if said in ("true", "yes") and (column.each(code.__eq__).mean() > 0.5):
             return Kind.EMPTY

@@ -71,9 +71,13 @@ def _in_several_lakes(sites: Column, lakes: Column) -> bool:
     return any(not lake.startswith(first.setdefault(site, lake)) for site, lake in sorted(pairs))
 
 
+def _position_name(*coordinates: str) -> str:
+    return _site_name(" ".join(coordinates).strip())
+
+
 def _positions(table: DatedTable) -> Column | None:
     """Coordinates name the sites if several are visited on one date. Otherwise one site may have moved."""
-    places = joined(table.role("position"), lambda *parts: _site_name(" ".join(parts).strip()))
+    places = joined(table.role("position"), _position_name)
     return places if _share_dates(Column.constant("", len(table)), places, table.days) else None
 
 
@@ -124,6 +128,8 @@ def sites_of(table: DatedTable, is_chosen: bool) -> Column | None:
         return _positions(table) if "position" in table.roles else None
     first, lakes = table.roles["site"][0], table.roles.get("water body", [])
     sites = table.columns[first].map(_site_name)
+    if first in table.roles.get("position", ()):
+        return joined(table.role("position"), _position_name)
     finer = [index for index in table.roles["site"] if index not in lakes and table.layout is USUAL]
     for index in (i for i in (*lakes[:1], *finer) if i != first):
         others = table.columns[index].map(blank_if_missing)
@@ -138,7 +144,18 @@ def sites_of(table: DatedTable, is_chosen: bool) -> Column | None:
     return sites if is_chosen or table.layout is not USUAL else _without_namesakes(table, sites)
 
 
-def _metres(table: DatedTable, role: str, reader: NumberReader) -> tuple[Floats, Column]:
+def _downwards(metres: Floats, notes: list[Note]) -> Floats:
+    """Some files count depth below zero. In the others, a little below zero is a sonde at the surface."""
+    if not 0 < (negative := metres < 0).sum() < (metres > 0).sum():
+        return np.abs(metres)
+    at_surface = negative & (metres > -1)
+    for rows, fate in ((at_surface, "as the surface"), (negative & ~at_surface, "without its sign")):
+        if count := int(rows.sum()):
+            notes.append(Note("assumed", f"In {{count}}, a negative depth is read {fate}.", "", count, "row"))
+    return np.where(at_surface, 0, np.abs(metres))
+
+
+def _metres(table: DatedTable, role: str, reader: NumberReader, notes: list[Note]) -> tuple[Floats, Column]:
     """The first depth that a row has among the role's columns, and any words given in its place."""
     metres, words = np.full(len(table), np.nan), Column.constant("", len(table))
     units = table.role(f"{role} unit")
@@ -159,17 +176,17 @@ def _metres(table: DatedTable, role: str, reader: NumberReader) -> tuple[Floats,
             size = np.array(
                 parse_unit(heading.unit or "".join(re.findall("(?:cm|ft|feet)$", heading.key))).size
             )
-        metres = np.where(np.isnan(metres), np.abs(values[column.codes]) * size, metres)
+        metres = np.where(np.isnan(metres), values[column.codes] * size, metres)
         if place == 0:
             words = Column(column.codes, np.where(np.isnan(values), texts, "").astype(object))
-    return metres.round(6), words
+    return _downwards(metres, notes).round(6), words
 
 
-def depths_and_layers(table: DatedTable, reader: NumberReader) -> tuple[Floats, Column]:
+def depths_and_layers(table: DatedTable, reader: NumberReader, notes: list[Note]) -> tuple[Floats, Column]:
     """Depths in metres; an integrated sample stands at the middle of its range."""
-    depths, layers = _metres(table, "depth", reader)
+    depths, layers = _metres(table, "depth", reader, notes)
     if "top" in table.roles:
-        middles = (_metres(table, "top", reader)[0] + _metres(table, "bottom", reader)[0]) / 2
+        middles = (_metres(table, "top", reader, notes)[0] + _metres(table, "bottom", reader, notes)[0]) / 2
         depths = np.where(np.isnan(depths), middles, depths)
     if "layer" in table.roles:
         return depths, table.role("layer")[0].map(blank_if_missing)

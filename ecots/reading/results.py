@@ -196,11 +196,24 @@ def _is_quality_control(table: DatedTable) -> Bools:
     return control
 
 
+def _off_the_compass(degrees: Floats) -> Bools:
+    """One or two whole numbers outside 0 to 360, such as -1 or 990, stand for a calm or a gap."""
+    outside = (degrees < 0) | (degrees > 360)
+    codes = np.unique(degrees[outside])
+    # Other directions run from -180, where -90 is west.
+    is_coded = len(codes) <= 2 and not (codes % 1).any() and (degrees[~outside] > 180).any()
+    return np.asarray(outside & is_coded)
+
+
 def _mark_missing_codes(measured: list[tuple[Values, Ints, list[Series]]]) -> None:
     """A variable's own values show its codes. One that several show holds if it is the only negative."""
     doubtful, found = [], Counter[float]()
     for read, numbers, series in measured:
         values = np.where(read.kinds <= Kind.ESTIMATE, read.values, np.nan)
+        for number, each in enumerate(series):
+            if statistic_of(each.name, each.about, each.unit) == "direction":
+                rows = np.flatnonzero(numbers == number)
+                read.kinds[rows[_off_the_compass(values[rows])]] = Kind.MISSING_CODE
         odd = np.flatnonzero((values < 0) | (values >= 99))
         for number in np.unique(numbers[odd[(values[odd] < 0) | runs_of_nines(values[odd])]]):
             rows = np.flatnonzero(numbers == number)
@@ -239,9 +252,10 @@ def _frame(blocks: list[dict[str, Any]]) -> pd.DataFrame:
 
 def read_results(table: DatedTable, options: ReadOptions) -> Readout:
     reader, control = NumberReader(table, options), _is_quality_control(table)
-    depths, layers = depths_and_layers(table, reader)
+    notes: list[Note] = []
+    depths, layers = depths_and_layers(table, reader, notes)
     layer_names = list(dict.fromkeys([*layers.texts, *(each.heading.layer for each in table.measures)]))
-    blocks, skipped, series, notes = [], [], list[Series](), []
+    blocks, skipped, series = [], [], list[Series]()
     # By column of flags, and whether it is named as one: its unknown codes, and the results that have them.
     unknown: dict[tuple[int, bool], tuple[Column, list[Ints]]] = {}
     before = 0

@@ -194,10 +194,14 @@ def _with_declared_units(series: list[Series], targets: list[Unit], declared: di
         if stated.kin == unit.kin:
             targets[number] = parse_unit(unit.whole or text)
         elif all(parse_unit(series[n].unit).kin == stated.kin for n in declared if declared[n] == text):
-            raise EcotsError(
-                f'units: the file gives "{series[number].name}" in {stated.name}, which cannot be converted '
-                f"to {text}."
-            )
+            plain, _, basis = unit.name.partition(" as ")
+            if parse_unit(plain).kin != stated.kin:
+                raise EcotsError(
+                    f'units: the file gives "{series[number].name}" in {stated.name}, which cannot be '
+                    f"converted to {text}."
+                )
+            # The file does not say of what element, and the user does.
+            series[number], targets[number] = series[number]._replace(unit=f"{stated.name} as {basis}"), unit
 
 
 def _censor_zeros(results: pd.DataFrame, variables: list[Variable], limits: dict[int, str]) -> list[Note]:
@@ -211,15 +215,27 @@ def _censor_zeros(results: pd.DataFrame, variables: list[Variable], limits: dict
     return notes
 
 
+def _how_to_join(names: set[str]) -> str:
+    """Where "x [mg/l]" stands beside "x [mg/l as P]", only the user can say that they are one."""
+    for name in sorted(names):
+        if (found := re.fullmatch(r"(.* )\[(.+)( as \w+)\]", name)) and (
+            plain := f"{found[1]}[{found[2]}]"
+        ) in names:
+            return f' If they are one, set units (--units "{plain}={found[2]}{found[3]}").'
+    return ""
+
+
 def _split_notes(stems: list[str], names: list[str]) -> list[Note]:
     parts = defaultdict(set)
     for stem, name in zip(stems, names, strict=True):
-        parts[stem].add(f'"{name}"')
-    return [
-        Note("caution", f"{stem} is kept apart by fraction, medium or unit, as {listing(sorted(split))}.")
-        for stem, split in parts.items()
-        if len(split) > 1
-    ]
+        parts[stem].add(name)
+    notes = []
+    for stem, split in parts.items():
+        if len(split) > 1:
+            listed = listing(sorted(f'"{name}"' for name in split))
+            wording = f"{stem} is kept apart by fraction, medium or unit, as {listed}.{_how_to_join(split)}"
+            notes.append(Note("caution", wording))
+    return notes
 
 
 def name_variables(

@@ -203,8 +203,9 @@ def _in_blocks(headings: list[Heading], columns: dict[int, Column], measures: li
 
 
 def _with_shared_unit(measures: list[Measure], index: int) -> list[Measure]:
-    """A lone column of units is that of the variable before it, and of those named like that one."""
-    words = {word for each in measures if each.value == index - 1 for word in each.heading.words}
+    """A lone column of units is that of the variable before it, or else after it, and of its namesakes."""
+    owner = index - 1 if any(each.value == index - 1 for each in measures) else index + 1
+    words = {word for each in measures if each.value == owner for word in each.heading.words}
     return [
         replace(each, unit=(index,)) if words & {*each.heading.words} and not each.heading.unit else each
         for each in measures

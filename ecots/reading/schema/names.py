@@ -51,7 +51,8 @@ USUAL = Layout(
             "|result|value|lab|data", "qualifier|qualifiers|flag|flags|sign|remark|remarkcode"
         )
         + "|qual|operator|symbol|prefix|less than|condition|detection condition|detected|detect|detect flag"
-        "|censored|cen|censor|nondetect|is censored|below lod|below detection|bdl|vorzeichen",
+        "|censored|cen|censor|nondetect|is censored|below lod|below detection|bdl|vorzeichen"
+        "|uncen|uncensored",
         "limit": "reporting limit|rl|mrl|detection limit|limit|lod|dl|mdl|limit of detection|loq|pql",
         "low": "low|lo|lower|result low|value low|value lo",
         "high": "high|hi|upper|result high|value high|value hi",
@@ -160,7 +161,7 @@ COMPANIONS = {
     "limit": "{}limit|{}detectionlimit|{}reportinglimit|{}lod|{}loq|{}dl|{}mdl|{}rl|lod{}",
     "unit": "{}unit|{}units",
 }
-BOUNDS = re.compile(r"(.+?)[ _.-](?:(lo|low|lower)|(hi|high|upper))", re.IGNORECASE)
+BOUNDS = re.compile(r"(.+?)(?:[ _.-]|(?=[LHU]))(?i:(lo|low|lower)|(hi|high|upper))")
 QUALITY_CONTROL = re.compile(
     r"quality (?:control|assurance)|(?:posi|nega)tive control|blank|spike"
     r"|^(?:q[ac]|qa/qc|qc sample|oaq|w.q)$",

@@ -16,7 +16,7 @@ from ecots.reading.options import ReadOptions
 from ecots.reading.schema import contents, long, names, siting
 from ecots.reading.schema.body import Body, Roles, count_apart, days_in, free_columns, splits
 from ecots.reading.schema.contents import is_empty, mostly, whole_number
-from ecots.reading.schema.headers import NUMERIC_STYLES, Heading, parse_heading
+from ecots.reading.schema.headers import NUMERIC_STYLES, Heading, is_day, parse_heading
 from ecots.reading.schema.names import USUAL
 from ecots.reading.schema.numbers import is_missing, is_numeric, numbers_in
 
@@ -133,6 +133,20 @@ def _find_dates(body: Body, roles: Roles) -> list[int]:
             f"{body.place} has no dates in {headings}. Name their column with date_column (--date-column)."
         )
     return found
+
+
+def _fullest_dates_first(body: Body, roles: Roles) -> list[int]:
+    """Whatever its name, a column that dates few rows gives way to one that agrees with it and dates most."""
+    if body.sample(roles["date"][0]).each(is_missing).mean() < 0.5:
+        return roles["date"]
+    own = days_in(body.column(roles["date"][0]))
+    known = (~np.isnat(own)).sum()
+    for index in (*roles["date"][1:], *free_columns(body, roles)):
+        if known and mostly(body.sample(index), is_day):
+            days = days_in(body.column(index))
+            if (~np.isnat(days)).sum() > 2 * known and (days == own).sum() >= 0.8 * known:
+                return list(dict.fromkeys([index, *roles["date"]]))
+    return roles["date"]
 
 
 def _depth_role(heading: Heading) -> str | None:
@@ -357,6 +371,8 @@ def assign_roles(body: Body, layout: Layout, options: ReadOptions) -> Roles:
     roles = {role: indices for role, indices in roles.items() if indices}
     if "date" not in roles and (found := _find_dates(body, roles)):
         roles["date"] = found
+    elif "date" in roles and layout is USUAL and not chosen.get("date"):
+        roles["date"] = _fullest_dates_first(body, roles)
     if layout is USUAL:
         _add_date_parts(body, roles)
         _add_day_of_year(body, roles)

@@ -11,7 +11,7 @@ from ecots.reading.schema import names
 from ecots.reading.schema.body import Body, Roles, count_apart, days_in, free_columns, splits
 from ecots.reading.schema.contents import holds_clock, holds_signs, mostly, overlap, whole_number
 from ecots.reading.schema.headers import is_day
-from ecots.reading.schema.numbers import is_missing, numbers_in
+from ecots.reading.schema.numbers import is_missing, is_numeric, numbers_in
 
 # "B2" or "QPA", unlike "oben" or "Filtered".
 _CODE = re.compile(r"(?=.*[^\W\d_]).*\d.*|[A-Z]{3,}")
@@ -21,7 +21,14 @@ _OF_THE_DATE = ("date", "year", "month", "day", "day of year")
 def add_site_by_position(body: Body, roles: Roles) -> None:
     """Under any name, the label that goes with the coordinates names the site."""
     placing = [i for i in roles["label"] if names.COORDINATE.fullmatch(body.headings[i].phrase)]
-    if "site" in roles or not placing:
+    # Either coordinate alone would merge places, so one that is chosen or ignored stands for both.
+    chosen, ignored = (
+        [i for i in roles.get(role, ()) if names.COORDINATE.fullmatch(body.headings[i].phrase)]
+        for role in ("site", "ignored")
+    )
+    if chosen and placing and is_numeric(body.column(chosen[0])):
+        roles["position"] = sorted([chosen[0], min(placing, key=lambda index: abs(index - chosen[0]))])
+    if "site" in roles or not placing or (ignored and len(placing) == 1):
         return
     column = body.column(placing[0])
     position = pd.Series(numbers_in(column))
@@ -29,6 +36,8 @@ def add_site_by_position(body: Body, roles: Roles) -> None:
 
     def fixes_position(labels: Column) -> bool:
         """A boat does not stop at the very same spot each time."""
+        if mostly(labels, is_day):  # it stays put for one cast, too
+            return False
         strays = (position - position.groupby(labels.codes).transform("median")).abs()
         return 1 < len(labels.texts) <= len(labels) / 2 and bool(strays.quantile(0.75) < spread / 20)
 

@@ -102,6 +102,7 @@ def _spelling(text: str) -> str:
     )
     return (
         text.replace("grams", "gram")
+        .replace("gr/", "g/")
         .replace(" ", "")
         .replace("_", "")
         .replace("^", "")
