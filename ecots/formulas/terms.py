@@ -151,7 +151,7 @@ def day_in_month(record: Record, response: str) -> Floats:
     """How long after the 15th the `response` was sampled, in months; 0 on weekly and daily steps."""
 
     def since_middle(dates: Dates) -> Floats:
-        return np.asarray((dates - dates.astype("datetime64[M]")) / np.timedelta64(1, "D") - 14) / 30.4
+        return np.asarray(((dates - dates.astype("datetime64[M]")) / np.timedelta64(1, "D") - 14) / 30.4)
 
     days = since_middle(record.dates)
     for name in columns_in(response)[:1]:
