@@ -208,3 +208,15 @@ def test_a_driver_sampled_on_the_same_visit_is_not_credited_with_its_day():
     np.testing.assert_allclose(
         fit.predict(fit.record.frame[["date"]][fit.rows])["fitted"], fit.best.fit.fitted
     )
+
+
+def test_a_step_in_summer_alone_is_carried_into_later_summers():
+    rows = monthly(effect=0, years=20)
+    is_raised = rows["date"].dt.month.isin([6, 7, 8]) & (rows["date"].dt.year >= 2000)
+    rows = rows.assign(y=rows["y"] + 8 * is_raised, date=rows["date"].dt.to_period("M").dt.to_timestamp())
+    fit = search("y").fit(rows)
+    january, july = fit.predict(pd.DataFrame({"date": pd.to_datetime(["2011-01-01", "2011-07-01"])}))[
+        "fitted"
+    ]
+    assert "further change" in " ".join(fit.methods())
+    assert july - january == pytest.approx(8, abs=2)

@@ -123,7 +123,9 @@ class TimedRows:
                 "season+", [_FurtherSeason(found.season, whole_months, self.response)], record, rows
             )
         if found.changes.size:
-            changes = FittedTerm.learn("level", [_Changes(time, found.changes)], record, rows)
+            changes = FittedTerm.learn(
+                "level", [_Changes(time, record.months[rows][order], found.changes)], record, rows
+            )
             terms[counted(changes.width, "further change") + " of level"] = changes
         return terms
 
@@ -152,10 +154,23 @@ class _FurtherSeason:
 
 @dataclass(frozen=True, eq=False)
 class _Changes:
-    """Bends and steps that are known at the fitted `times`, and flat beyond them."""
+    """Bends and steps that are known at the fitted `times`, and flat beyond them.
+
+    A step in one season has a third value, for the rest of the year, so it is carried along each of the
+    calendar `months` alone.
+    """
 
     times: Floats
+    months: Ints
     values: Floats
 
     def columns(self, record: Record, rows: Bools) -> Floats:
-        return np.column_stack([np.interp(record.time[rows], self.times, own) for own in self.values.T])
+        time, months = record.time[rows], record.months[rows]
+        columns = np.column_stack([np.interp(time, self.times, own) for own in self.values.T])
+        for seasonal in np.flatnonzero([len(np.unique(own)) == 3 for own in self.values.T]):
+            for month in np.unique(self.months):
+                wanted, known = months == month, self.months == month
+                columns[wanted, seasonal] = np.interp(
+                    time[wanted], self.times[known], self.values[known, seasonal]
+                )
+        return columns
