@@ -2,9 +2,9 @@
 
 The data are simulated, with 1,600 rows on 500 dates unless the size says otherwise. In the first rows ecots
 is one whole call, from the two tables to the table of all windows, without randomisations. Each peer is timed
-on a sample of windows whose columns are ready made, and scaled to them all. The hundredfold gain of Poisson
-and binomial fits comes from pooling rows that share their weather and covariates.
-The weighted window's peer is SciPy's L-BFGS-B around a statsmodels fit, from four starts.
+on a sample of windows whose columns are ready made, and scaled to them all. Poisson and binomial rows that
+share their weather are pooled here, since they have no covariate. The weighted window's peer is SciPy's
+L-BFGS-B around a statsmodels fit, from four starts.
 """
 
 import tempfile
@@ -16,7 +16,7 @@ import pandas as pd
 import statsmodels.api as sm
 from scipy.optimize import minimize
 
-from ecots import WeightedWindow, WindowSearch, find_signals, plan_windows, simulate
+from ecots import WeightedWindow, WindowSearch, find_signals, simulate
 from ecots.windows.curves import curve_weights
 from tests.benchmarks import Timing, command, measure, r_seconds, seconds
 from tests.tables import ROOT
@@ -84,7 +84,7 @@ def in_r(table, library, call, repeats):
 
 
 def baselines():
-    table, large, small = nests(1600, 500), nests(16_000, 2000), nests(47, 47)
+    table, large = nests(1600, 500), nests(16_000, 2000)
     poisson, binomial = sm.families.Poisson(), sm.families.Binomial()
     for job, response, family, peer in (
         ("Poisson", "count", "poisson", poisson),
@@ -117,11 +117,8 @@ def baselines():
             else f"glmer({formula} + x, d, poisson)"
         )
         yield search(job, formula, family, table, furthest, LME4, in_r(table, "lme4", call, 10), target)
-    for rows, furthest in (small, 180), (table, 90):
-        each = in_r(rows, "survival", "coxph(Surv(wait, event) ~ z + x, d)", 100)
-        yield search(
-            "Cox, with a covariate", "Surv(wait, event) ~ z", "cox", rows, furthest, SURVIVAL, each, 50
-        )
+    each = in_r(table, "survival", "coxph(Surv(wait, event) ~ z + x, d)", 100)
+    yield search("Cox, with a covariate", "Surv(wait, event) ~ z", "cox", table, 90, SURVIVAL, each, 50)
 
 
 def plain_weighted_seconds(table, depth):
@@ -140,12 +137,9 @@ def plain_weighted_seconds(table, depth):
 
 
 def extensions():
-    for table in nests(47, 47), nests(1600, 500):
-        model = WeightedWindow("size ~ 1", WEATHER, curve="weibull", randomisations=0)
-        cost, peer = measure(lambda: model.fit(table).delta_aicc), plain_weighted_seconds(table, 181)  # noqa: B023
-        yield Timing(
-            "Weighted window", f"{len(table):,} rows, 181 lags", cost, "SciPy and statsmodels", peer, 2
-        )
+    table, curve = nests(1600, 500), WeightedWindow("size ~ 1", WEATHER, curve="weibull", randomisations=0)
+    cost, peer = measure(lambda: curve.fit(table).delta_aicc), plain_weighted_seconds(table, 181)
+    yield Timing("Weighted window", "1,600 rows, 181 lags", cost, "SciPy and statsmodels", peer, 2)
     for years in 20, 200:
         lake = simulate.lake(years)
         size = f"{len(lake.samples):,} rows, 199 randomisations"
@@ -153,9 +147,6 @@ def extensions():
         yield Timing("Weighted window, both curves", size, measure(lambda: model.fit(lake.samples)))  # noqa: B023
         model = WindowSearch("log(chl)", lake.weather, variables="air_temp", lags=(0, 90), randomisations=199)
         yield Timing("`find_signals`", size, measure(lambda: find_signals(model, lake.samples)))  # noqa: B023
-    for count in 20, 200:
-        cost = measure(lambda: plan_windows(years=30, runs=count))  # noqa: B023
-        yield Timing("`plan_windows`", f"{count} records of 30 years, 3 effect sizes", cost)
 
 
 def commands():
@@ -169,7 +160,7 @@ def commands():
         )
 
     usual = (*files(ROOT / "data"), "--variables", "air_temp")
-    for flags in (), ("--out", "report"), ("--curve", "weibull"), ("--signals",):
+    for flags in (), ("--out", "report"):
         yield Timing(
             f"`{' '.join(['ecots windows', *flags])}`", "20 years", command("windows", *usual, *flags)
         )

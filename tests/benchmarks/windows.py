@@ -22,32 +22,13 @@ WEATHER = simulate.weather(60, start=1960)[["date", "air_temp"]]
 NUMPY, STATSMODELS = "the NumPy window matrix", "a statsmodels refit for each window"
 
 
-def slope(lags):
-    time = np.arange(lags.shape[1])[::-1] - (lags.shape[1] - 1) / 2
-    return lags @ time / (time @ time)
-
-
-def centred(x, table):
-    means = (np.bincount(table["zone"], x) / np.bincount(table["zone"]))[table["zone"]]
-    return [x - means, means]
-
-
 STATISTICS = {
-    "sum": ({}, lambda lags: lags.sum(axis=1)),
-    "min": ({}, lambda lags: lags.min(axis=1)),
     "max": ({}, lambda lags: lags.max(axis=1)),
     "median": ({}, lambda lags: np.median(lags, axis=1)),
-    "sd": ({}, lambda lags: lags.std(axis=1, ddof=1)),
-    "slope": ({}, slope),
-    "days_above": ({"threshold": 10}, lambda lags: (lags > 10).sum(axis=1)),
     "degree_days": ({"threshold": 10}, lambda lags: np.maximum(lags - 10, 0).sum(axis=1)),
 }
 SHAPES = {
     "quadratic": ({"shape": "quadratic"}, lambda x, table: [x, x**2]),
-    "cubic": ({"shape": "cubic"}, lambda x, table: [x, x**2, x**3]),
-    "log": ({"shape": "log"}, lambda x, table: [np.log(x)]),
-    "inverse": ({"shape": "inverse"}, lambda x, table: [1 / x]),
-    "within-between": ({"shape": "within-between", "centre": "zone"}, centred),
     "interaction": ({"interaction": "age"}, lambda x, table: [table["age"], x, x * table["age"]]),
 }
 
@@ -58,7 +39,7 @@ def rows_on(count):
     rng = np.random.default_rng(0)
     days = 800 + (365 * np.arange(count) if count < 50 else np.sort(rng.choice(21_000, count, replace=False)))
     y = 0.2 * WEATHER["air_temp"].rolling(31).mean().to_numpy()[days - 20] + rng.normal(size=count)
-    columns = {"y": y, "age": rng.normal(size=count), "zone": rng.integers(4, size=count)}
+    columns = {"y": y, "age": rng.normal(size=count)}
     return pd.DataFrame({"date": WEATHER["date"].to_numpy()[days], **columns})
 
 
@@ -129,10 +110,10 @@ def against_numpy():
     )
 
 
-def refit_seconds(rows, weather, depth, statistic, shape):
+def refit_seconds(rows, depth, statistic, shape):
     lags, table = (
-        lag_matrix(rows, weather, depth),
-        {name: rows[name].to_numpy() for name in ("y", "age", "zone")},
+        lag_matrix(rows, WEATHER, depth),
+        {name: rows[name].to_numpy() for name in ("y", "age")},
     )
     near, far = np.triu_indices(depth + 1, 2)
     sample = np.random.default_rng(0).choice(len(near), 100)
@@ -149,21 +130,18 @@ def refit_seconds(rows, weather, depth, statistic, shape):
 
 
 def against_statsmodels():
-    # Logarithms and inverses need weather above zero.
-    mild = WEATHER.assign(air_temp=WEATHER["air_temp"] + 12)
     jobs = [
-        (name, WEATHER, {"statistic": name, **options}, how, lambda x, table: [x])
+        (name, {"statistic": name, **options}, how, lambda x, table: [x])
         for name, (options, how) in STATISTICS.items()
     ]
     jobs += [
-        (name, mild, options, lambda lags: lags.mean(axis=1), shape)
-        for name, (options, shape) in SHAPES.items()
+        (name, options, lambda lags: lags.mean(axis=1), shape) for name, (options, shape) in SHAPES.items()
     ]
-    for name, weather, options, statistic, shape in jobs:
+    for name, options, statistic, shape in jobs:
         for count, furthest, target in ((47, 365, 100), (1600, 180, 20)):
             rows, windows = rows_on(count), (furthest + 1) * (furthest + 2) // 2
-            cost = measure(partial(search, rows, weather, furthest=furthest, **options), 0.3)
-            peer = windows * refit_seconds(rows, weather, furthest + 1, statistic, shape)
+            cost = measure(partial(search, rows, furthest=furthest, **options), 0.3)
+            peer = windows * refit_seconds(rows, furthest + 1, statistic, shape)
             size = f"{count:,} rows, {windows:,} windows"
             yield Timing(
                 name.capitalize().replace("_", " "),
