@@ -5,6 +5,9 @@ there are randomisations. The Chaffinch search has 47 yearly rows and 67,161 win
 absent a simulated record of that size stands in, and all other records are simulated. The NumPy method builds
 the matrix of rows by windows from running sums and scores it with matrix products. The statsmodels peer
 computes a window's statistic and refits; it is timed on a sample of windows and scaled to them all.
+
+The 3,000-row search misses its target because about half its time goes on reading and checking the two
+tables, and most of the rest on one matrix product. With 20,000 rows, half goes on choosing the error model.
 """
 
 import warnings

@@ -51,7 +51,7 @@ class Sweep:
         self._distribution = distribution.in_single_precision() if self.is_rough else distribution
         self._layers, self._places = layers, np.concatenate([np.arange(size) for size in layers])
         self._linear = distribution.linear.astype(design.dtype)
-        # Poisson weights are the means, so with an intercept the information holds the gradient's sums too.
+        # Poisson weights are the means, so with an intercept the information holds every sum that is needed.
         has_intercept = isinstance(distribution, Poisson) and design.size and np.ptp(design[:, 0]) == 0
         self._intercept = float(design[0, 0]) if has_intercept else 0.0
 
@@ -99,11 +99,14 @@ class Sweep:
                     partial(self._value_at, predictor),
                     parameters[run, fixed:],
                 )
-            cumulant = None if self.is_rough or width > fixed else value[run]
+            cumulant = None if self.is_rough or self._intercept or width > fixed else value[run]
             mean, weight = distribution.moments(predictor, nuisance[run], cumulant)
             products.fill(sums[:, run], own, None if self._intercept else mean, weight)
         means, information[:, :fixed, :fixed] = products.unpack(sums, columns.shape[1])
-        gradient[:, :fixed] = -(information[:, 0] / self._intercept if self._intercept else means)
+        if self._intercept:
+            means = information[:, 0] / self._intercept
+            value = -means[:, 0] / self._intercept
+        gradient[:, :fixed] = -means
         return value, gradient, information
 
     def _value_at(self, predictor: Floats, working: Floats) -> Floats:
