@@ -54,10 +54,13 @@ def power(count):
     }
     for seed, (title, draw) in enumerate(draws.items()):
         rng = np.random.default_rng([22, seed])
-        tables = [draw(rng) for _ in range(count)]
-        ours, theirs = (np.mean(verdicts(replace(MODEL, errors=kind), tables)) for kind in ("lake", "ar1"))
-        lowest = round(theirs - 0.05 * (seed == 0), 3)
-        yield Rate(title, "power", count, ours, lowest, published=theirs)
+        # The first thousand lie too near the target on plain noise to say which side the test is on.
+        sizes = [count, 5 * count] if seed == 0 else [count]
+        tables = [draw(rng) for _ in range(sizes[-1])]
+        found = [verdicts(replace(MODEL, errors=kind), tables) for kind in ("lake", "ar1")]
+        for size in sizes:
+            ours, theirs = (np.mean(each[:size]) for each in found)
+            yield Rate(title, "power", size, ours, round(theirs - 0.05 * (seed == 0), 3), published=theirs)
     plain, null = replace(MODEL, errors="ar1"), partial(noise.record, noise.SPREAD, rng)
     held = drivers.held_power(lambda t: plain.fit(t).drivers()["p"][0], iter(tables).__next__, null, count)
     yield Rate(title, drivers.HELD, count, ours, round(held, 3), published=held)
