@@ -22,6 +22,9 @@ _COSTS = {"curve": 3.5, "step": 8.0, "hump": 9.0, "wide hump": 9.0}
 # As shares of the record.
 _WIDTHS = {"hump": 0.14, "wide hump": 0.25}
 _YEARS_A_SHAPE, _HIGHEST_POWER = 9, 4
+# A cycle has chosen its period and its phase. It must come round twice, and last four years or more.
+_COST_OF_A_CYCLE, _FEWEST_QUARTERS = 13.0, 8
+_WAVES = {"cosine": np.cos, "sine": np.sin}
 
 
 def columns_of(series: list[Floats], rows: int) -> Floats:
@@ -176,8 +179,9 @@ class YearlyBackground:
     """The terms beside the drivers: an intercept, and a trend over `span` that is flat beyond it.
 
     One long change is one event, which any other could have matched by chance. So the trend takes in the
-    drivers' own long `shapes`: ("curve", a power of time), or a step or hump and its year. They are chosen
-    without the response, which keeps the tests fair. The season enters if a yearly sample's month `drifts`.
+    drivers' own long `shapes`: ("curve", a power of time), a step or hump and its year, or the "cosine" and
+    "sine" of a cycle and its quarter turns within the span. They are chosen without the response, which keeps
+    the tests fair. The season enters if a yearly sample's month `drifts`.
     """
 
     span: tuple[int, int]
@@ -192,8 +196,13 @@ class YearlyBackground:
         first, last = seasons.years[used][[0, -1]].tolist()
         drifts = seasons.is_yearly(rows) and len(np.unique(seasons.record.months[rows])) > 1
         learnt = cls((first, last), trend, drifts)
-        for _ in range(min((used.sum() - len(drivers)) // _YEARS_A_SHAPE, 3) if trend and drivers else 0):
-            known = [(seasons.years[each.known & used], each.values[each.known & used]) for each in drivers]
+        known = [(seasons.years[each.known & used], each.values[each.known & used]) for each in drivers]
+        room = min((used.sum() - len(drivers)) // _YEARS_A_SHAPE, 3) if trend and drivers else 0
+        if room and last - first >= _FEWEST_QUARTERS and used.sum() > 1.5 * _YEARS_A_SHAPE:
+            gain, quarters = max(learnt._best_cycle(*each) for each in known)
+            if gain > max(0, *(learnt._best_shape(*each)[0] for each in known)):
+                learnt = replace(learnt, shapes=(("cosine", quarters), ("sine", quarters)))
+        for _ in range(room - len(learnt.shapes)):
             gain, shape = max(learnt._best_shape(*each) for each in known)
             if gain <= 0:
                 break
@@ -213,8 +222,19 @@ class YearlyBackground:
         gains /= 1 + len(self.shapes)
         return max((float(gain) - _COSTS[shape[0]], shape) for gain, shape in zip(gains, shapes, strict=True))
 
+    def _best_cycle(self, years: Ints, levels: Floats) -> tuple[float, int]:
+        """Likewise for a cycle. Two unrelated series of one period correlate at most phases."""
+        basis, quarters = np.linalg.qr(self._trend(years))[0], range(_FEWEST_QUARTERS, np.ptp(self.span) + 1)
+        waves = np.array([[self._shape(years, kind, k) for kind in _WAVES] for k in quarters]).swapaxes(1, 2)
+        rest, waves = (each - basis @ (basis.T @ each) for each in (levels, waves))
+        shares = ((rest @ np.linalg.qr(waves)[0]) ** 2).sum(axis=1) / (rest @ rest + 1e-300)
+        gains = -(len(years) - basis.shape[1]) * np.log1p(-np.minimum(shares, 1 - 1e-12))
+        return float(gains.max()) - _COST_OF_A_CYCLE, quarters[int(gains.argmax())]
+
     def _shape(self, years: Ints, kind: str, number: int) -> Floats:
         place = np.interp(years, self.span, (-1, 1))
+        if kind in _WAVES:
+            return np.asarray(_WAVES[kind](np.pi * number / 4 * place))
         if kind in _WIDTHS:
             return np.exp(-(((place - np.interp(number, self.span, (-1, 1))) / (2 * _WIDTHS[kind])) ** 2))
         return np.asarray(1.0 * (years >= number) if kind == "step" else np.cos(number * np.arccos(place)))

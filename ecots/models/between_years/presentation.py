@@ -48,6 +48,8 @@ def course(fit: "BetweenYearsFit", name: str) -> str:
     levels = fit.variables[name]
     years = np.flatnonzero(levels.known & fit.estimate.used)
     correlation = np.corrcoef(years, levels.values[years])[0, 1]
+    if abs(correlation) < _STEADY and "sine" in dict(fit.background.shapes):
+        return "went up and down"
     if abs(correlation) < _STEADY:
         return f"tended to {'rise' if correlation > 0 else 'fall'}"
     return "rose" if correlation > 0 else "fell"
@@ -173,7 +175,8 @@ def notes(fit: "BetweenYearsFit") -> list[str]:
 
 def methods(fit: "BetweenYearsFit") -> list[str]:
     background = fit.background
-    shapes = ["a curve" if kind == "curve" else f"a {kind} at {year}" for kind, year in background.shapes]
+    undated = {"curve": "a curve", "cosine": "a cycle", "sine": "a cycle"}
+    shapes = [undated.get(kind, f"a {kind} at {year}") for kind, year in background.shapes]
     trend = " and a straight line in time" * fit.model.trend
     trend += f" (with {listing(dict.fromkeys(shapes))}, as in the drivers' own course)" * bool(shapes)
     trend += ", allowing for the month of each year's sample" * background.drifts

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import ecots
 from ecots import BetweenYears, EcotsError
+from tests.calibration import lakes
 from tests.calibration.between_years import monthly, yearly
 
 
@@ -172,3 +173,11 @@ def test_the_command_and_the_report(command, lake, fit, tmp_path):
 def test_bad_input_is_refused(lake, formula, options, years, message):
     with pytest.raises(EcotsError, match=message):
         BetweenYears(formula, **options).fit(lake[: 12 * years]).summary()
+
+
+def test_cycles_of_one_length_are_not_taken_for_a_link():
+    fits = [BetweenYears("y ~ x").fit(lakes.cycles(np.random.default_rng(seed))) for seed in range(40)]
+    # With a straight line alone, 17 of these have p < 0.05.
+    assert sum(fit.drivers()["p"][0] < 0.05 for fit in fits) <= 6
+    said = [fit.findings()[0] for fit in fits if "cannot separate" in fit.findings()[0]]
+    assert said and all("went up and down" in sentence for sentence in said)
