@@ -148,10 +148,10 @@ def _by_method(comparison: "Comparison") -> list[Block]:
         return []
     methods, rows, tones = comparison.drivers, [], dict[Cell, Tone]()
     for place, row in enumerate(methods.itertuples()):
-        scale = comparison.tests.scale(row.driver)
+        scale, name = comparison.tests.scale(row.driver), capitalised(plain_name(str(row.driver)))
         rows.append(
             {
-                "Driver": f"{capitalised(plain_name(str(row.driver)))}, {scale.per}",
+                "Driver": f"{name}, {scale.per}",
                 "Method": row.method,
                 "Lag": row.lag,
                 "Sign": "▲" if row.lower > 0 else "▼" if row.upper < 0 else "unclear",
@@ -161,12 +161,7 @@ def _by_method(comparison: "Comparison") -> list[Block]:
             }
         )
         if pd.isna(row.estimate):  # a factor has no one slope
-            rows[-1] |= {
-                "Driver": capitalised(plain_name(str(row.driver))),
-                "Sign": "",
-                "Size": "",
-                "95% interval": "",
-            }
+            rows[-1] |= {"Driver": name, "Sign": "", "Size": "", "95% interval": ""}
         if row.chosen_first:
             tones |= {(place, column): "muted" for column in rows[-1] if column != "Driver"}
         elif row.p < LEVEL:

@@ -5,6 +5,7 @@ shows in either of them is kept beside the model's terms. This is double selecti
 Hansen 2014).
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 
@@ -102,17 +103,15 @@ def find_confounders(
     parts = [(-1, bend) for bend in range(1, slow.shape[1])]
     parts += [(group, bend) for bend in range(slow.shape[1] if drift else 1) for group in range(len(groups))]
     blocks = [slow[:, [bend]] * (1 if group < 0 else cycle[:, groups[group]]) for group, bend in parts]
-    fitting = np.searchsorted(np.cumsum([block.shape[1] for block in blocks]), room, "right")
-    parts, blocks = parts[:fitting], blocks[:fitting]
+    design, owner, fitting = _joined(base, blocks, room)
+    parts = parts[:fitting]
     kept, levels = np.zeros((cycle.shape[1], slow.shape[1]), dtype=bool), slow[:, :0]
-    design = np.hstack([base, *blocks])
     is_new = independent_columns(design)
     if len(time) - is_new.sum() < 3 * _ROWS_A_COLUMN:
         return Confounders(Season(by_wave, by_bend, kept), levels)
-    owner = np.repeat(np.arange(-1, len(blocks)), [block.shape[1] for block in (base, *blocks)])
     response = series[:, :1] - series[:, 0].mean()
     series, errors = _rough_fit(design[:, is_new], series, errors)
-    p = _p_values(errors.whiten(np.hstack([design[:, is_new], series, response])), owner[is_new], len(blocks))
+    p = _p_values(errors.whiten(np.hstack([design[:, is_new], series, response])), owner[is_new], fitting)
     chosen = _chosen(dict(zip(parts, _product(p[:, :-1]), strict=True)))
     is_sharp = any(own < _SHARP for (_, bend), own in zip(parts, p[:, -1], strict=True) if bend == 0)
     used = (owner < 0) | np.isin(owner, [k for k, part in enumerate(parts) if part in chosen])
@@ -135,6 +134,13 @@ def find_confounders(
     return Confounders(found, levels, is_sharp)
 
 
+def _joined(base: Floats, blocks: Sequence[Floats], room: int) -> tuple[Floats, Ints, int]:
+    """The `base` and the first blocks that fit in `room` columns; each column's block or -1; their count."""
+    fitting = int(np.searchsorted(np.cumsum([block.shape[1] for block in blocks]), room, "right"))
+    joined = [base, *blocks[:fitting]]
+    return np.hstack(joined), np.repeat(np.arange(-1, fitting), [each.shape[1] for each in joined]), fitting
+
+
 def _by_day(
     design: Floats, series: Floats, errors: ErrorModel, cycle: Floats, day: Floats, is_sharp: bool, room: int
 ) -> Bools:
@@ -144,12 +150,10 @@ def _by_day(
     parts = [(group, power) for power in (1, 2) for group in range(len(groups))]
     blocks = [day[:, None] ** power * cycle[:, groups[group]] for group, power in parts]
     room = min(room, len(day) - design.shape[1] - 3 * _ROWS_A_COLUMN)
-    fitting = np.searchsorted(np.cumsum([block.shape[1] for block in blocks]), room, "right")
-    parts, blocks = parts[:fitting], blocks[:fitting]
-    owner = np.repeat(np.arange(-1, len(blocks)), [block.shape[1] for block in (design, *blocks)])
-    design, kept = np.hstack([design, *blocks]), np.zeros((cycle.shape[1], 2), dtype=bool)
+    design, owner, fitting = _joined(design, blocks, room)
+    parts, kept = parts[:fitting], np.zeros((cycle.shape[1], 2), dtype=bool)
     is_new = independent_columns(design)
-    p = _product(_p_values(errors.whiten(np.hstack([design[:, is_new], series])), owner[is_new], len(blocks)))
+    p = _product(_p_values(errors.whiten(np.hstack([design[:, is_new], series])), owner[is_new], fitting))
     sharp = {(group, 0): 0.0 for group in range(len(groups))} if is_sharp else {}
     # However plain a slope within the month is, it says nothing of a bend.
     chosen = _chosen(sharp | dict(zip(parts, np.maximum(p, _ALONE), strict=True)))

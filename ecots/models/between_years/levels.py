@@ -31,6 +31,11 @@ def columns_of(series: list[Floats], rows: int) -> Floats:
     return np.column_stack([np.empty((rows, 0)), *series])
 
 
+def _fall_in_deviance(shares: Floats, df: int) -> Floats:
+    """When those shares of a sum of squares on `df` degrees of freedom are explained."""
+    return np.asarray(-df * np.log1p(-np.minimum(shares, 1 - 1e-12)))
+
+
 def row_means(table: Floats) -> Floats:
     """Along the last axis, ignoring NaN; NaN where there is nothing else."""
     counts = (~np.isnan(table)).sum(axis=-1)
@@ -218,7 +223,7 @@ class YearlyBackground:
         rest = columns - basis @ (basis.T @ columns)
         squares = (rest**2).sum(axis=0)
         shares = (rest[:, 0] @ rest[:, 1:]) ** 2 / (squares[0] * (squares[1:] + 1e-9) + 1e-300)
-        gains = -(len(years) - basis.shape[1]) * np.log1p(-np.minimum(shares, 1 - 1e-12))
+        gains = _fall_in_deviance(shares, len(years) - basis.shape[1])
         gains /= 1 + len(self.shapes)
         return max((float(gain) - _COSTS[shape[0]], shape) for gain, shape in zip(gains, shapes, strict=True))
 
@@ -228,7 +233,7 @@ class YearlyBackground:
         waves = np.array([[self._shape(years, kind, k) for kind in _WAVES] for k in quarters]).swapaxes(1, 2)
         rest, waves = (each - basis @ (basis.T @ each) for each in (levels, waves))
         shares = ((rest @ np.linalg.qr(waves)[0]) ** 2).sum(axis=1) / (rest @ rest + 1e-300)
-        gains = -(len(years) - basis.shape[1]) * np.log1p(-np.minimum(shares, 1 - 1e-12))
+        gains = _fall_in_deviance(shares, len(years) - basis.shape[1])
         return float(gains.max()) - _COST_OF_A_CYCLE, quarters[int(gains.argmax())]
 
     def _shape(self, years: Ints, kind: str, number: int) -> Floats:
