@@ -32,12 +32,8 @@ WINDOWS = 181 * 182 // 2
 
 
 def lakes(count, randomisations=999):
-    """Beyond 100, the same lakes again under other names."""
-    made = [ecots.simulate.lake(15, seed=seed) for seed in range(min(count, 100))]
-    tables = [
-        (made[k % 100].samples[["date", "chl"]], made[k % 100].weather[["date", "air_temp"]])
-        for k in range(count)
-    ]
+    made = [ecots.simulate.lake(15, seed=seed) for seed in range(count)]
+    tables = [(lake.samples[["date", "chl"]], lake.weather[["date", "air_temp"]]) for lake in made]
     rows, weather = (
         pd.concat([own[part].assign(site=f"lake {k}") for k, own in enumerate(tables)], ignore_index=True)
         for part in (0, 1)
