@@ -79,7 +79,7 @@ class YearlyLevels:
         return self.of(self.table[:, :, None])[:, 0]
 
     @cached_property
-    def _residuals(self) -> Floats:
+    def residuals(self) -> Floats:
         """Each month's anomaly less its year's level, and NaN where there is none."""
         anomalies = self._anomalies(self.table[:, :, None])[self.rows, :, 0]
         return np.where(self._shares > 0, anomalies - self.values[:, None], np.nan)
@@ -87,7 +87,7 @@ class YearlyLevels:
     @cached_property
     def month_spreads(self) -> Floats:
         """The standard deviation of each calendar month, as a multiple of the usual one."""
-        squares, counts = np.nansum(self._residuals**2, axis=0), (self._shares > 0).sum(axis=0)
+        squares, counts = np.nansum(self.residuals**2, axis=0), (self._shares > 0).sum(axis=0)
         if not squares.any():
             return np.ones(len(counts))
         # Shrunk as if each month had four more values of the usual size.
@@ -96,7 +96,7 @@ class YearlyLevels:
     @cached_property
     def sampling_variance(self) -> Floats:
         """The variance of each level that comes from its own months, by their variogram within years."""
-        residuals, lags = self._residuals, np.arange(self.table.shape[1])
+        residuals, lags = self.residuals, np.arange(self.table.shape[1])
         apart = np.abs(lags[:, None] - lags)
         halves = (residuals[:, :, None] - residuals[:, None, :]) ** 2 / 2
         totals, pairs = np.nansum(halves, axis=0), (~np.isnan(halves)).sum(axis=0)
@@ -113,7 +113,7 @@ class YearlyLevels:
         """Relative to their mean. The data say how much of a month's variance more visits take away."""
         weights, seen = self._weights[self.rows], self._shares > 0
         noise = 1 / np.clip(weights, 1, None)
-        squares, centred = (self._residuals / self.month_spreads)[seen] ** 2, noise[seen] - noise[seen].mean()
+        squares, centred = (self.residuals / self.month_spreads)[seen] ** 2, noise[seen] - noise[seen].mean()
         gain = centred @ squares / (centred @ centred + 1) / squares.mean()
         relative = 1 + np.clip(gain, 0, 1 / noise[seen].mean()) * (noise - noise[seen].mean())
         return np.asarray(relative / np.where(seen, np.minimum(weights, 1), 1))

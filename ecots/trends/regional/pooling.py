@@ -19,7 +19,9 @@ from ecots.numerics.bases import with_intercept
 from ecots.numerics.course.fit import Course, course_of
 from ecots.numerics.course.series import YearlySeries
 from ecots.numerics.distributions import TMixture
+from ecots.numerics.levels import YearlyLevels
 from ecots.numerics.yearly import YearlyRegression
+from ecots.trends.grid import MONTHS_A_YEAR
 from ecots.trends.scale import ScaledGrid
 from ecots.trends.yearly import centred, column_effects
 from ecots.tuning import trends as tuning
@@ -57,7 +59,11 @@ def pooled(sites: Sequence[ScaledGrid], alpha: float = 0.05) -> Pooled | None:
     if len(time) - np.linalg.matrix_rank(design) < 3:
         return None
     nuisance = np.hstack([breaks[:, np.ptp(breaks, axis=0) > 1e-9], panel.shared_steps])
-    course = course_of(replace(YearlySeries.of(years, common, 1 / weights.sum(axis=0)), nuisance=nuisance))
+    months = YearlyLevels(_shared_months(sites, years), 0)
+    # The months say how much of a year's noise cannot last, and the weights which years are known less well.
+    sampling = 1 / weights.sum(axis=0)
+    sampling += (np.median(months.sampling_variance) if months.rows.size else 0) - sampling.min()
+    course = course_of(replace(YearlySeries.of(years, common, sampling), nuisance=nuisance))
     slope = course.at(alpha).rate
     if np.isnan(slope.centres).any():
         return None
@@ -77,7 +83,7 @@ def pooled(sites: Sequence[ScaledGrid], alpha: float = 0.05) -> Pooled | None:
     added, df = spread**2 / worth, max(worth - 1, 1)
     differences = slopes - _medians_of_the_others(slopes)
     typical = _typical_years(levels, weights, common)
-    against_rest = [_p_beside(site, years, typical) for site in sites]
+    against_rest = [_p_beside(site, years, typical, months.table) for site in sites]
     deviates = ndtri(np.maximum([each.p_value()[0] for each in relative], 1e-300) / 2)
     return Pooled(
         years,
@@ -154,9 +160,23 @@ def _typical_years(levels: Floats, weights: Floats, common: Floats) -> Floats:
     )
 
 
-def _p_beside(site: ScaledGrid, years: Ints, typical: Floats) -> float:
+def _shared_months(sites: Sequence[ScaledGrid], years: Ints) -> Floats:
+    """Years by months: the sites' mean departure from their own year and season, or NaN if none has one."""
+    totals, counts = np.zeros((2, len(years), MONTHS_A_YEAR))
+    for own in (site.levels for site in sites):
+        rows, departures = np.isin(years, own.years), own.residuals[np.isin(own.years, years)]
+        totals[rows] += np.nan_to_num(departures)
+        counts[rows] += ~np.isnan(departures)
+    return np.asarray(totals / np.where(counts, counts, np.nan))
+
+
+def _p_beside(site: ScaledGrid, years: Ints, typical: Floats, shared_months: Floats) -> float:
     """The test that a site's levels, less the typical ones, are flat."""
-    own = site.series.only(np.isin(site.series.years, years))
+    is_shared = np.isin(site.series.years, years)
+    own, months = site.series.only(is_shared), site.levels.residuals[is_shared]
+    # Spells that all the sites share leave the difference, and take their part of its sampling noise along.
+    left = np.nansum((months - shared_months[np.isin(years, own.years)]) ** 2) / (np.nansum(months**2) or 1)
+    own = replace(own, sampling_variance=own.sampling_variance * min(left, 1))
     gaps = own.levels - typical[np.searchsorted(years, own.years)]
     try:
         # What rounding leaves between two copies of a lake would have a course of its own.
