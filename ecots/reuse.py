@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
+from hashlib import sha256
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -47,7 +48,7 @@ def reusable(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]
 
 def _contents(value: Any) -> Any:
     if isinstance(value, np.ndarray):
-        return value.shape, value.dtype, value.tobytes()
+        return value.shape, value.dtype, sha256(value.tobytes()).digest()
     if fields := getattr(value, "__dataclass_fields__", None):
         return type(value), *(_contents(getattr(value, name)) for name in fields)
     return value
