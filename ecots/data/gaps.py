@@ -1,4 +1,10 @@
-"""Filling a series' gaps and placing its non-detects: at their expected values, or by random draws."""
+"""Filling a series' gaps and placing its non-detects: at their expected values, or by random draws.
+
+With u the AR(1) residual before a gap, w the one after it, and a and b the correlations with each:
+
+    mean     = [a (1 - b²) u + b (1 - a²) w] / (1 - a² b²)
+    variance = s² (1 - a²)(1 - b²) / (1 - a² b²)
+"""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -54,8 +54,7 @@ def changes_answer(scaled: ScaledGrid, plan: SeriesOptions) -> ChangesAnswer:
                     earliest=earliest,
                     latest=latest,
                     shift=shift,
-                    # The first sampled year that had left the old level.
-                    start=int(years[years > change.before][0]),
+                    start=_start(change, years, scaled.series.years),
                     before=level(change.before, spells[place]),
                     after=level(change.end, spells[place + 1]),
                 )
@@ -70,6 +69,12 @@ def changes_answer(scaled: ScaledGrid, plan: SeriesOptions) -> ChangesAnswer:
         is_under_way=course.is_under_way,
         has_held=course.has_held(scaled.known_series),
     )
+
+
+def _start(change: Change, fitted: Ints, sampled: Ints) -> int:
+    """The first year off the old level. A transition may have begun in any unsampled years before it shows."""
+    shown = fitted[fitted > change.before][0]
+    return change.end if shown == change.end else int(sampled[sampled < shown][-1]) + 1
 
 
 def _within_limits(level: float, window: ScaledGrid) -> Level:

@@ -260,17 +260,12 @@ class SeriesFindings:
             has_turned = {self.answers.recent.direction, point.direction} == {"rising", "falling"}
             stayed = Change.STAYED() if changes.has_held and not has_turned else None
             since = Change.GOES_ON() if changes.is_under_way else stayed
-        # A change that first shows after unsampled years may have begun in any of them.
-        sampled = [
-            each.year for each in self.answers.record if each.months and each.year < (point.start or 0)
-        ]
-        start = sampled[-1] + 1 if sampled and point.start != point.year else point.start
         return (Change.BOUNDED if point.before.bound or point.after.bound else Change.DATED)(
             subject,
             self._effect(point.shift),
             p=point.shift.p,
             did=words.DID[point.direction],
-            when=when_of(start, point.year, is_sure=point.earliest == point.latest),
+            when=when_of(point.start, point.year, is_sure=point.earliest == point.latest),
             since=since,
             dates=span(point.earliest, point.latest),
             **self._from_to(point.before, point.after),

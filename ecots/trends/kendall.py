@@ -1,4 +1,15 @@
-"""The seasonal Kendall test and Sen's slope, with gaps, ties, non-detects and method changes."""
+"""The seasonal Kendall test and Sen's slope, with gaps, ties, non-detects and method changes.
+
+With A[i, j] the sum over months of the signs of year j less year i, where their order is certain:
+
+    S     = sum over i < j of A[i, j]
+    var S = (sum over i < j of A[i, j]^2  +  sum over i of (sum over j of A[i, j])^2) / 3
+    z     = (|S| - 1) / sqrt(var S)
+
+That variance is exact over all orderings of whole years (Hirsch and Slack 1984). Both are summed over the
+periods between changes of method. Of N pairs, the slope's interval runs from rank (N - z sqrt(var S)) / 2 to
+rank (N + z sqrt(var S)) / 2 + 1.
+"""
 
 import math
 from dataclasses import dataclass, replace

@@ -1,7 +1,8 @@
 """Fit a baseline model of any family once, then refit it for many windows at a time.
 
 Window columns come as an array of windows by columns by distinct weather rows, with an `index` that gives the
-weather row of each response row.
+weather row of each response row. Rows with the same design, offset and weather are pooled, which leaves the
+likelihood unchanged. Early Newton steps may be in single precision; every reported number is in double.
 """
 
 from dataclasses import dataclass, field, fields, replace

@@ -5,7 +5,12 @@ With C each row's running sums, G = C'PC and u = C's (see `scores`), the sum ove
     (u[b] - u[a])² / (G[a, a] + G[b, b] - 2 G[a, b])
 
 Every rearrangement gets its own scores and its own sums of squares. The observed weather goes through the
-same arithmetic as the rest, so rounding favours neither. docs/methods/windows.md gives the costs.
+same arithmetic as the rest, so rounding favours neither.
+
+With three or more rows a year and no random intercept, cross-products are tabulated once for each pairing of
+a year with a donor year, and a rerun adds one entry a year, however many rows and sites there are. The
+pairings come from moving all the years round together, so New Year needs no correction. With one row a year
+the anomalies only change places, so only their projection on the trend is new.
 """
 
 from collections.abc import Callable, Iterator

@@ -2,6 +2,10 @@
 
 For a column x the score is x's and the information is x'Px, with the baseline's own terms projected out of P.
 (x's)² / x'Px is the score statistic. For least squares it equals n R², and gives the whole fit.
+
+Each family supplies a map A and a residual r with x's = (Ax)'r, so that algebra serves them all. A holds the
+roots of the working weights in a generalised linear model; the whitened errors of x above its standardised
+random effects in a mixed one; and for Cox, contrasts within each tied time and with all later times.
 """
 
 from collections.abc import Callable
