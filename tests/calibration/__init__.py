@@ -32,6 +32,7 @@ class Rate:
     highest: float = 1.0
     published: float | None = None
     family: str = ""
+    column: str = ""  # in the table of an unrelated driver, which several areas share
 
     @property
     def on_target(self):

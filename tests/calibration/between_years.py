@@ -85,14 +85,16 @@ def run(scale):
     count = runs(1000, scale)
     for seed, (name, level) in enumerate(LEVELS.items()):
         highest = 0.1 if "oth" in name else 0.075
-        for sampled, how in (monthly, ""), (yearly, ", one value a year"):
+        for sampled, how in (monthly, ": monthly"), (yearly, ": one value a year"):
             yield Rate(
                 name + how, "false alarms", count, false_alarms(count, seed, level, sampled), highest=highest
             )
     short = false_alarms(count, 11, lambda rng: LEVELS["AR(1)"](rng)[:12], monthly)
-    yield Rate("AR(1), over 12 years", "false alarms", count, short, highest=0.075)
+    yield Rate("AR(1), over 12 years: monthly", "false alarms", count, short, highest=0.075)
     linked = false_alarms(count, 10, LEVELS["White"], monthly, within=-1.0)
-    yield Rate("White, with a slope of -1 within years", "false alarms", count, linked, highest=0.075)
+    yield Rate(
+        "White, with a slope of -1 within years: monthly", "false alarms", count, linked, highest=0.075
+    )
     cells = {
         "A slope of 1, and independent noise": (monthly, {"rho": 0.0}),
         "A slope of 1, within years too": (monthly, {"within": 1.0}),

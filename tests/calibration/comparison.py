@@ -1,7 +1,6 @@
 """Comparing models.
 
-The evidence of `standard_comparison`, from all its families, `Joint` and `BetweenYears`. The first rows have
-one unrelated driver, in the scenarios and real nulls of the table on the noise of real lakes. The restored
+The evidence of `standard_comparison`, from all its families, `Joint` and `BetweenYears`. The restored
 lakes are those of the joint model's table. A driver that acts within the month has a slope of -0.5; the
 persistences are its own and that of the rest of the response. The others are
 15-year records of three seasonal AR(1) drivers with a correlation of 0.5, each missing in 30% of months or of
@@ -29,7 +28,7 @@ def generators(seed, count):
 def called_clear(title, seed, draw, count):
     tables = (standard_evidence(draw(rng), "y", ["x"]).table for rng in generators(seed, count))
     rate = np.mean([(table["evidence"] == "clear").any() for table in tables])
-    return Rate(title, "false alarms", count, rate, highest=0.075)
+    return Rate(title, "false alarms", count, rate, highest=0.075, column="Comparison")
 
 
 def gappy(rng, *, whole_years, effect=1.0):

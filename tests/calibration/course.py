@@ -55,7 +55,7 @@ def false_changes(count, rng):
         for rho, most in (0, 0.075), (0.3, 0.075), (0.5, 0.075), (0.7, 0.13), (0.85, 1):
             p = p_values(count, rng, replace(LAKE, years=years, year_rho=rho))[0]
             yield Rate(
-                f"{years} years that correlate by {rho}",
+                f"{years} years: years correlate by {rho}",
                 "false changes",
                 count,
                 np.mean(p < 0.05),
@@ -117,10 +117,8 @@ def run(scale):
     for name, shape in SHAPES.items():
         for size, least in zip((2, 4, 8), LEAST.get(name, (0, 0, 0)), strict=True):
             p = p_values(count, rng, LAKE, size * shape)[int(name in LEAST)]
-            yield Rate(f"{name}, of size {size}", "power at 5%", count, np.mean(p < 0.05), lowest=least)
-        yield Rate(
-            f"{name}, of size 8", "power at 0.1%", count, np.mean(p < 0.001), lowest=0.5 * (name in LEAST)
-        )
+            yield Rate(name, f"power at size {size}", count, np.mean(p < 0.05), lowest=least)
+        yield Rate(name, "the same, with p < 0.001", count, np.mean(p < 0.001), lowest=0.5 * (name in LEAST))
     yield from events(runs(600, scale), np.random.default_rng(2))
     count, rng = runs(200, scale, least=2), np.random.default_rng(3)
     for rho in 0.3, 0.5:

@@ -1,15 +1,8 @@
-"""Drivers under the noise of real lakes.
-
-Simulated records of 20 years with 10% of responses missing: y = trend + season + AR(1) 0.4, and an unrelated
-driver x = 1.5 season + AR(1) 0.5. Each scenario is applied to both. Those marked "Unseen" were written after
-the method was fixed, and it has not changed since. The models are `time + cyclic(month) + x`, `s(time) +
-cyclic(month) + s(x)` and `s(time) + by_month(x)`; `Spline` has the very tests of `Additive`. Real nulls pair
-up to 30 years of a response from Loch Leven, San Francisco Bay or Chesapeake Bay with a driver of another
-water, or with one of its own moved by five or more years.
+"""Regression, additive and month-varying models under that noise.
 
 Power is for a slope of 0.16. Censored records have a slope of 0.5 on the log scale and errors of s.d. 0.6;
-"slope" is the mean estimate as a share of the truth. "Published" is `errors="ar1"`, on the same records for
-power and on 200 of them otherwise. With the spread in both series it owes power to false alarms, so it is
+"slope" is the mean estimate as a share of the truth. "Published" is `errors="ar1"`, on the same records.
+With the spread in both series it owes power to false alarms, so it is
 also shown held to 5%: at the p-value that it passes in a twentieth of as many records with no effect.
 """
 
@@ -73,7 +66,7 @@ def null_draws():
 
 def alarms(seed, title, draw, count, published):
     for name, ours, theirs in shares(partial(draw, np.random.default_rng([12, seed])), count, published):
-        yield Rate(f"{title}: {name}", "false alarms", count, ours, 0, 0.075, theirs, family=name)
+        yield Rate(title, "false alarms", count, ours, 0, 0.075, theirs, family=name, column=name)
 
 
 def response_spread(rng):

@@ -1,5 +1,6 @@
 """An area's rates as tables for the docs: a row for each scenario, and a column for each measure."""
 
+import re
 from collections import Counter, defaultdict
 from statistics import mode
 
@@ -61,6 +62,18 @@ def _rows(rates):
         else:
             rows[title, ""][f"{rate.measure}: {test}"] = rate
     return rows
+
+
+def with_columns(text, rates):
+    """The page, with these rates' columns of the table that several areas share put in or replaced."""
+    old = re.search(r"(?m)^\| Noise in both series .*\n(\|.*\n)+", text).group()
+    header, _, *lines = (line[2:-2].split(" | ") for line in old.splitlines())
+    rows = {line[0]: dict(zip(header, line, strict=True)) for line in lines}
+    for rate in rates:
+        rows.setdefault(rate.scenario, {header[0]: rate.scenario})[rate.column] = figure(rate)
+    header = list(dict.fromkeys([*header, *(rate.column for rate in rates)]))
+    cells = [[row.get(name, "") for name in header] for row in rows.values()]
+    return text.replace(old, table(header, cells) + "\n")
 
 
 def tables_of(rates):

@@ -118,9 +118,9 @@ def run(scale):
                 (fit.drivers()["p"][0], fit.spread()["p"][0]) for fit, _ in fits(count, seed, size, **design)
             ]
             link, spread = np.mean(np.less(found, 0.05), axis=0)
-            yield Rate(f"{size} lakes, {name}", "false alarms", count, link, highest=0.075)
+            yield Rate(f"{name.capitalize()}: {size} lakes", "false alarms", count, link, highest=0.075)
             if name == "noisy":
-                yield Rate(f"{size} lakes, {name}", "lakes said to differ", count, spread, highest=0.1)
+                yield Rate(f"Noisy: {size} lakes", "lakes said to differ", count, spread, highest=0.1)
     for size, full in (5, 200), (25, 200), (200, 100):
         count = runs(full, scale / (1 if scale > 0.1 else 6), 1)
         for seed, (name, design) in enumerate(LINKS.items(), 100 * size + 50):

@@ -64,5 +64,5 @@ def run(scale):
             if scenario != "non-detects" or name != "minimum":  # which is then only a bound
                 share, count = right_when_likely(name, runs(400, scale), **options)
                 yield Rate(
-                    f"{name.capitalize()}, {scenario}", "right when given 90%", count, share, 0.85, 0.95
+                    f"{name.capitalize()}: {scenario}", "right when given 90%", count, share, 0.85, 0.95
                 )

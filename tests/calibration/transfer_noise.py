@@ -1,10 +1,6 @@
-"""Transfer functions and yes-or-no responses under the noise of real lakes
+"""Transfer functions under that noise.
 
-The records are those of "Drivers under the noise of real lakes". `Transfer` tests lags 0-4 together (0-2 with
-no winter visits), whatever its search finds. Power is for a slope of 0.22 at a lag of one month. "Published"
-is `errors="ar1"`, on the same records for power and on 200 of them otherwise. For censored records, "slope"
-is the mean estimate as a share of the truth. `Logistic` has `time + cyclic(month) + x`, and its response is
-whether a month is above the record's median or, in every other run, its 80th percentile.
+Power is for a slope of 0.22 at a lag of one month, and the rest is as for the regressions.
 """
 
 from contextlib import suppress
@@ -38,7 +34,7 @@ def false_alarms(count, published):
         tables = [draw(rng) for _ in range(count)]
         ours, plain = verdicts(model, tables), verdicts(replace(model, errors="ar1"), tables[:published])
         theirs = np.mean(plain) if plain else None
-        yield Rate(title, "false alarms", len(ours), np.mean(ours), 0, 0.075, theirs, family="Transfer")
+        yield Rate(title, "false alarms", len(ours), np.mean(ours), 0, 0.075, theirs, "Transfer", "Transfer")
 
 
 def with_effect(of_response, of_driver, rng):
@@ -85,7 +81,7 @@ def yes_or_no(count):
             high = (table["y"] > table["y"].quantile([0.5, 0.8][run % 2])).astype(float)
             alarms += verdicts(YES_OR_NO, [table.assign(high=high.where(table["y"].notna()))])
         yield Rate(
-            f"{title}: Logistic", "false alarms", len(alarms), np.mean(alarms), 0, 0.075, family="Logistic"
+            title, "false alarms", len(alarms), np.mean(alarms), 0, 0.075, None, "Logistic", "Logistic"
         )
 
 

@@ -1,13 +1,10 @@
-"""Climate windows under the noise of real lakes.
+"""Climate windows under that noise.
 
 A false alarm is p ≤ 0.05 from 99 randomisations, for a response given alone unless a row says otherwise. The
-first rows are the simulated scenarios and the real pairs of the drivers' table, searched over the 28 windows
-up to six months before sampling (two months where only a season is sampled). The last five of those scenarios
-were first run once the method was fixed. The rows marked "daily" search 190 windows up to 90 days before each
-visit, in 15 years of simulated daily temperature (30 for a yearly response). For power and coverage they have
-a true window of 30 to 60 days. In the "halved" rows the weather warms, and the detection limit falls at
-mid-record from the 70th percentile to the 10th. "Published" is `errors="ar1"`, plain AR(1) errors with
-non-detects halved, in the same records (the first 200 for coverage).
+rows marked "daily" search 190 windows up to 90 days before each visit, in 15 years of simulated daily
+temperature (30 for a yearly response), with a true window of 30 to 60 days for power and coverage. In the
+"halved" rows the weather warms, and the detection limit falls at mid-record from the 70th percentile to the
+10th. "Published" is `errors="ar1"`, with non-detects halved, on the same records (200 for coverage).
 """
 
 from dataclasses import replace
@@ -148,6 +145,13 @@ def significant(name, simulate, count, **changes):
     )
 
 
+# A scenario's name is its seed, so these are renamed only for the table that they share.
+REAL = {
+    "Real responses, drivers of distant waters": "Real, a distant water's driver",
+    "Real responses, own drivers moved by years": "Real, its own driver moved",
+}
+
+
 def simulated(scenario, effect, rng):
     return monitored(noise.record(scenario, rng, effect), 6 if len(scenario.months) == 12 else 2)
 
@@ -163,7 +167,8 @@ def false_alarms(scale):
         )
     for name, simulate in (cells | FURTHER).items():
         count = 1000 if scale == 1 else runs(500, scale)
-        yield Rate(name, "false alarms", count, significant(name, simulate, count), 0, 0.075)
+        share, column = significant(name, simulate, count), "Window search" * (name in cells)
+        yield Rate(REAL.get(name, name), "false alarms", count, share, 0, 0.075, column=column)
 
 
 def power(scale):
