@@ -72,7 +72,7 @@ def changes_answer(scaled: ScaledGrid, plan: SeriesOptions) -> ChangesAnswer:
 
 
 def _start(change: Change, fitted: Ints, sampled: Ints) -> int:
-    """The first year off the old level. A transition may have begun in any unsampled years before it shows."""
+    """The first year off the old level. A transition may have begun in unsampled years before it shows."""
     shown = fitted[fitted > change.before][0]
     return change.end if shown == change.end else int(sampled[sampled < shown][-1]) + 1
 

@@ -22,6 +22,18 @@ def cells(timing):
     return [*row, duration(timing.peer_seconds), number(ratio, 2), target]
 
 
+def by_job(rows):
+    """The sizes of one job against one peer share a row, so that its growth can be read along it."""
+    groups = {}
+    for row in rows:
+        groups.setdefault((row[0], row[4]), []).append(row)
+    for group in groups.values():
+        job, size, time, memory, peer, *rest, target = zip(*group, strict=True)
+        target = target if len({*target}) > 1 else target[:1]
+        columns = job[:1], size, time, memory, peer[:1], *rest, target
+        yield ["; ".join(cell or "none" for cell in each) if any(each) else "" for each in columns]
+
+
 parser = argparse.ArgumentParser(description="Time ecots beside its peers.")
 parser.add_argument("areas", nargs="*", default=tables.areas("tests.benchmarks"))
 parser.add_argument("--write", action="store_true", help="put the tables in docs/performance.md")
@@ -33,4 +45,4 @@ for area in options.areas:
         rows.append(cells(timing))
         print(tables.line([area, *rows[-1]]), flush=True)
     if options.write:
-        tables.write_section("performance.md", area, module, [tables.table(HEADER, rows)])
+        tables.write_section("performance.md", area, module, [tables.table(HEADER, by_job(rows))])

@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 
 import ecots
-from ecots.results.figure import images_of
 from tests.benchmarks import Cost, Timing, command, measure, python, r_seconds, wall_seconds
 from tests.models.joint.records import chain
 from tests.tables import SHARED
@@ -88,13 +87,8 @@ def simulated(years, folder):
         ecots.Transfer("log(chl) ~ log(srp)"),
     ]
     comparison = ecots.compare(models, lake.samples)
-    chart = comparison.fits["Additive"].charts()[0]
-    yield Timing("simulate.lake", size, measure(lambda: ecots.simulate.lake(years, start=1800)))
     yield Timing("compare, two models", size, measure(lambda: ecots.compare(models, lake.samples).summary()))
-    yield Timing(
-        "write_report of that", size, measure(lambda: ecots.write_report(comparison, folder / "out"))
-    )
-    yield Timing("One figure", size, measure(lambda: images_of([chart], ["svg"])))
+    yield Timing("write_report of that", size, measure(lambda: ecots.write_report(comparison, folder / size)))
     return compare_command(*(folder / name for name in lake.files()))
 
 
