@@ -3,28 +3,36 @@
 Users keep these files for years: a key may be added, but never renamed, removed or given another meaning.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, fields
-from datetime import date
 from functools import cached_property
-from itertools import pairwise
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     StrictBool,
     model_validator,
 )
 
-from ecots.data.expressions import expression_tree, quoted
-from ecots.errors import EcotsError, suggest
-from ecots.options import checked_season
+from ecots.data.expressions import expression_tree
 from ecots.reading.options import CompleteOptions, Depth, ReadOptions
+from ecots.reviews.config_studies import ComparisonStudy, FitStudy, SamplingStudy, Study, WindowStudy
+from ecots.reviews.config_types import (
+    Count,
+    Limits,
+    Names,
+    Number,
+    Season,
+    Settings,
+    Share,
+    When,
+    Whole,
+    Year,
+    Years,
+    as_list,
+    as_value_error,
+    checked,
+)
 from ecots.reviews.profiles import profile_reading
 from ecots.trends.options import Better, Event, Sufficiency, month_number
 from ecots.trends.outlook.options import MOST_YEARS_AHEAD
@@ -33,88 +41,9 @@ from ecots.trends.statistics import better_status, sample_statistic
 FORMAT_VERSION = 1
 
 
-def _rising(pair: tuple[int, int]) -> tuple[int, int]:
-    if pair[0] > pair[1]:
-        raise ValueError(f"it runs backwards: write [{pair[1]}, {pair[0]}].")
-    return pair
-
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-@contextmanager
-def _as_value_error() -> Iterator[None]:
-    """Around one of the library's own checks, so that pydantic can say where it failed."""
-    try:
-        yield
-    except (EcotsError, TypeError) as error:
-        raise ValueError(str(error)) from None
-
-
-def _checked(check: Any) -> AfterValidator:
-    def validate(value: Any) -> Any:
-        with _as_value_error():
-            check(value)
-        return value
-
-    return AfterValidator(validate)
-
-
-def _parse_scenarios(texts: tuple[str, ...]) -> None:
-    from ecots.models.scenarios import parse_scenario
-
-    for text in texts:
-        parse_scenario(text)
-
-
 def _checked_depth(depth: Any) -> Any:
-    with _as_value_error():
+    with as_value_error():
         return ReadOptions(depth=depth).depth
-
-
-def _ascending(limits: tuple[float, ...]) -> tuple[float, ...]:
-    if any(low >= high for low, high in pairwise(limits)):
-        raise ValueError("list the limits from the lowest to the highest, and the classes in the same order.")
-    return limits
-
-
-Whole = Annotated[int, Field(strict=True, ge=0)]
-Count = Annotated[int, Field(strict=True, ge=1, le=10_000)]
-Year = Annotated[int, Field(strict=True, ge=1000, le=9999)]
-Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
-Share = Annotated[Number, Field(ge=0, le=1)]
-Years = Annotated[tuple[Year, Year], AfterValidator(_rising)]
-Lags = Annotated[tuple[Whole, Whole], AfterValidator(_rising)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
-Limits = Annotated[tuple[Number, ...], AfterValidator(_ascending)]
-Season = Annotated[tuple[Whole, ...], _checked(checked_season)]
-Scenarios = Annotated[Names, _checked(_parse_scenarios)]
-When = Annotated[str, BeforeValidator(lambda when: str(when) if isinstance(when, date) else when)]
-
-
-class Settings(BaseModel):
-    """A table that refuses a key it does not know, and offers the nearest."""
-
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
-
-    @classmethod
-    def _keys(cls) -> list[str]:
-        return list(cls.model_fields)
-
-    @classmethod
-    def _arranged(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return given
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        for key in given:
-            if key not in cls._keys():
-                raise ValueError(f'"{key}" is not a known key. {suggest(key, cls._keys())}')
-        return cls._arranged(given)
 
 
 class DataFiles(Settings):
@@ -137,7 +66,7 @@ class DataFiles(Settings):
     @classmethod
     def _arranged(cls, given: dict[str, Any]) -> dict[str, Any]:
         options = {key: value for key, value in given.items() if key not in cls.model_fields}
-        with _as_value_error():
+        with as_value_error():
             arranged: dict[str, Any] = {"options": asdict(CompleteOptions.of(**options))}
         return {key: value for key, value in given.items() if key not in options} | arranged
 
@@ -180,7 +109,7 @@ class SufficiencyRules(Settings):
 
 class StatusRule(Settings):
     season: str | None = None
-    statistic: Annotated[str, _checked(sample_statistic)] = "mean"
+    statistic: Annotated[str, checked(sample_statistic)] = "mean"
     years: Annotated[Count, Field(le=100)] | None = None
     limits: Limits = ()
     limits_by_type: dict[str, Limits] = {}
@@ -204,8 +133,8 @@ class StatusRule(Settings):
 
 class VariableSettings(Settings):
     column: str | None = None
-    index: Annotated[str, _checked(expression_tree)] | None = None
-    profile: Annotated[str, _checked(profile_reading)] | None = None
+    index: Annotated[str, checked(expression_tree)] | None = None
+    profile: Annotated[str, checked(profile_reading)] | None = None
     trends: StrictBool = True
     depth: Annotated[Depth | None, BeforeValidator(_checked_depth)] = None
     label: str | None = None
@@ -260,7 +189,7 @@ class Assessment(Settings):
 
 class MethodChange(Settings):
     variable: str
-    date: Annotated[When, _checked(month_number)]
+    date: Annotated[When, checked(month_number)]
     sites: Names = ()
     note: str = ""
 
@@ -275,7 +204,7 @@ class DeclaredEvent(Settings):
 
     @model_validator(mode="after")
     def _is_an_event(self) -> Self:
-        with _as_value_error():
+        with as_value_error():
             Event(self.name, self.date, self.until)
         if both := set(self.sites) & set(self.controls):
             raise ValueError(f'"{min(both)}" cannot be both a site of the event and a control.')
@@ -284,152 +213,6 @@ class DeclaredEvent(Settings):
 
 class OutlookSettings(Settings):
     years: Annotated[Whole, Field(le=MOST_YEARS_AHEAD)] = 5
-
-
-class Study(Settings):
-    """A further analysis, with any of that analysis's own options beside the keys declared here.
-
-    `key` is its table in the file, and `kind` its name in results.json.
-    """
-
-    model_config = ConfigDict(extra="allow")
-    key: ClassVar[str]
-    kind: ClassVar[str]
-    sites: Names = ()
-    years: Years | None = None
-
-    @classmethod
-    def _option_classes(cls) -> list[Any]:
-        """Imported only when a file asks for the study: most reviews ask for none."""
-        raise NotImplementedError
-
-    @classmethod
-    def _keys(cls) -> list[str]:
-        names = (option.name for kind in cls._option_classes() for option in fields(kind))
-        return [*cls.model_fields, *(name for name in names if name not in ("variables", "seed"))]
-
-    @model_validator(mode="after")
-    def _check_options(self) -> Self:
-        with _as_value_error():
-            for kind in self._option_classes():
-                kind(
-                    **{
-                        each.name: self.options[each.name]
-                        for each in fields(kind)
-                        if each.name in self.options
-                    }
-                )
-        return self
-
-    @property
-    def needs_weather(self) -> bool:
-        return self.key == "window_searches" or bool(getattr(self, "weather_variables", ()))
-
-    @property
-    def is_pooled(self) -> bool:
-        """Whether it is one study of all its sites together."""
-        return getattr(self, "model", "") == "pooled"
-
-    @property
-    def options(self) -> dict[str, Any]:
-        return {
-            key: tuple(item) if isinstance(item, list) else item
-            for key, item in (self.model_extra or {}).items()
-        }
-
-    @property
-    def expressions(self) -> list[str]:
-        """Those that the study reads, the response first."""
-        raise NotImplementedError
-
-
-class DriverStudy(Study):
-    response: str
-    weather_variables: Names = ()
-    randomisations: Whole = 999
-    what_if: Scenarios = ()
-
-    @property
-    def expressions(self) -> list[str]:
-        return [self.response, *getattr(self, "drivers", ())]
-
-
-class ComparisonStudy(DriverStudy):
-    key, kind = "comparisons", "comparison"
-    drivers: Names = ()
-    lags: Lags = (0, 4)
-    windows: Lags = (0, 180)
-
-    @classmethod
-    def _option_classes(cls) -> list[Any]:
-        from ecots.comparison.options import ComparisonOptions
-
-        return [ComparisonOptions]
-
-
-class WindowStudy(DriverStudy):
-    key, kind = "window_searches", "window search"
-
-    @classmethod
-    def _option_classes(cls) -> list[Any]:
-        from ecots.windows.options import RegressionOptions, WindowOptions
-
-        return [WindowOptions, RegressionOptions]
-
-    @classmethod
-    def _arranged(cls, given: dict[str, Any]) -> dict[str, Any]:
-        # Recorded as in version 0.1.0, so that a later review does not take them for changed settings.
-        lists = {"statistic": "mean", "shape": "linear"}
-        texts = {key: [value] for key in lists if isinstance(value := given.get(key, lists[key]), str)}
-        return ({"lags": [0, 180]} if given.get("step", "day") == "day" else {}) | given | texts
-
-
-class FitStudy(Study):
-    key, kind = "fits", "model"
-    formula: str
-    model: str | None = None
-    what_if: Scenarios = ()
-
-    @classmethod
-    def _option_classes(cls) -> list[Any]:
-        from ecots.models.families import ModelOptions
-
-        return [ModelOptions]
-
-    @model_validator(mode="after")
-    def _is_a_model(self) -> Self:
-        with _as_value_error():
-            self.built()
-        return self
-
-    def built(self) -> Any:
-        from ecots.models.families import likely_family, model_of
-
-        return model_of(self.model or likely_family(self.formula, self.options), self.formula, self.options)
-
-    @property
-    def expressions(self) -> list[str]:
-        parsed, covariates = self.built().parsed, self.options.get("covariates", ())
-        return [
-            parsed.response,
-            *(text for term in parsed.terms for text in term.factors),
-            *_as_list(covariates),
-        ]
-
-
-class SamplingStudy(Study):
-    key, kind = "sampling_plans", "sampling plan"
-    variable: str
-
-    @classmethod
-    def _option_classes(cls) -> list[Any]:
-        from ecots.trends.sampling.options import SamplingOptions
-
-        return [SamplingOptions]
-
-    @property
-    def expressions(self) -> list[str]:
-        return [quoted(self.variable)]
 
 
 class Scheme(Settings):
@@ -446,8 +229,8 @@ class Config(Scheme):
     title: str = "Water quality review"
     seed: Whole = 0
     all_sites: StrictBool = False
-    data: Annotated[tuple[DataFiles, ...], BeforeValidator(_as_list), Field(min_length=1)]
-    weather: Annotated[tuple[WeatherFiles, ...], BeforeValidator(_as_list)] = ()
+    data: Annotated[tuple[DataFiles, ...], BeforeValidator(as_list), Field(min_length=1)]
+    weather: Annotated[tuple[WeatherFiles, ...], BeforeValidator(as_list)] = ()
     periods: Periods = Periods()
     significance: Significance = Significance()
     sufficiency: SufficiencyRules = SufficiencyRules()

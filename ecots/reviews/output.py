@@ -17,7 +17,7 @@ from ecots.results.notes import doubts
 from ecots.results.table import Table
 from ecots.reviews import tables
 from ecots.reviews.jobs import Job
-from ecots.reviews.pages import front, sites
+from ecots.reviews.pages import appendix, front, sites
 from ecots.reviews.pages.classes import Classed
 from ecots.reviews.pages.standing import SiteStanding, by_site, grouped
 from ecots.reviews.result import Review
@@ -95,7 +95,7 @@ def _linked_pages(review: Review, pages: Sequence[str]) -> list[Callable[[], Fil
     sections = [
         *front.opening_sections(review.record, review.standings, links),
         review.regional_section(),
-        *front.closing_sections(review.record, review.exclusions["Suspect values"]),
+        *appendix.closing_sections(review.record, review.exclusions["Suspect values"]),
     ]
     first = front.first_page(review.record, review.series, review.standings, links)
     period = f'{first.period} · Each site has its own report in the folder "sites"'

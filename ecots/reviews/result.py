@@ -11,7 +11,7 @@ from ecots.results.document import FirstPage, Paragraph, Section
 from ecots.results.result import Result
 from ecots.results.table import Table
 from ecots.reviews import tables
-from ecots.reviews.pages import front, sites
+from ecots.reviews.pages import appendix, front, sites
 from ecots.reviews.pages.standing import Standing, grouped
 from ecots.reviews.series import ReviewedSeries
 from ecots.reviews.stored import ReviewRecord
@@ -99,7 +99,7 @@ class Review(Result):
                     Section("Each variable", variables),
                     Section("Further studies", studies, new_page=True),
                 ]
-        return [*found, *front.closing_sections(self.record, self.exclusions["Suspect values"])]
+        return [*found, *appendix.closing_sections(self.record, self.exclusions["Suspect values"])]
 
     def keyed_tables(self) -> list[Table]:
         """The overview, the changes and the failures; `all_tables` has the rest."""

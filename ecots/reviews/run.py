@@ -20,13 +20,14 @@ from ecots.results.result import Progress, no_progress
 from ecots.reviews.assessment import assessment_of, site_records
 from ecots.reviews.changes import compared_with, is_from_earlier_release
 from ecots.reviews.config import Config
-from ecots.reviews.inputs import ReviewData, data_paths, read_inputs
+from ecots.reviews.inputs import ReviewData
 from ecots.reviews.jobs import Job, plan_jobs
 from ecots.reviews.loading import flat_settings, load_config
 from ecots.reviews.output import drawn_at_once, write_review
 from ecots.reviews.pages.standing import Standing
 from ecots.reviews.result import Review
 from ecots.reviews.series import concluded, examine
+from ecots.reviews.sources import data_paths, read_inputs
 from ecots.reviews.stored import REGIONAL, ReviewRecord, SeriesRecord, load_results
 from ecots.reviews.studies import regional_tasks, study_tasks, variables_in
 from ecots.reviews.workers import Workers, start_workers, workers_for

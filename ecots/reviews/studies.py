@@ -18,7 +18,8 @@ from ecots.results.chart import Chart
 from ecots.results.labels import uncapitalised
 from ecots.results.result import ExtendedResult, Result
 from ecots.results.table import Table
-from ecots.reviews.config import ComparisonStudy, Config, FitStudy, SamplingStudy, Study, WindowStudy
+from ecots.reviews.config import Config
+from ecots.reviews.config_studies import ComparisonStudy, FitStudy, SamplingStudy, Study, WindowStudy
 from ecots.reviews.inputs import ReviewData
 from ecots.reviews.jobs import Job
 from ecots.reviews.loading import check_known

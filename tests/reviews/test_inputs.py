@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 
 from ecots.errors import EcotsError
-from ecots.reviews.inputs import read_inputs
 from ecots.reviews.loading import load_config
 from ecots.reviews.run import review
+from ecots.reviews.sources import read_inputs
 from tests.reviews.conftest import survey
 
 DAYS = pd.date_range("2000-01-01", "2000-12-31")

@@ -59,6 +59,14 @@ def test_a_step_within_a_gap_may_have_come_in_any_of_its_years():
     assert found[["year", "earliest", "latest"]].to_numpy().tolist() == [[2011, 2008, 2011]]
 
 
+def test_a_transition_that_shows_after_a_gap_starts_with_the_gap_in_its_table_and_its_sentence():
+    values = simulated() + np.interp(YEARS, [6, 14], [0, 16])
+    values[6:9] = np.nan
+    found = ecots.trend(frame_of(values), "x")
+    assert found.change_points["start"].tolist() == [2006]
+    assert "between 2006 and" in found.findings()[0]
+
+
 def test_too_few_years_for_an_event_are_said_to_be():
     found = ecots.trend(frame_of(simulated(8)), "x", events={"Early": 2001, "Late": "2007-03"})
     text = " ".join(found.findings())

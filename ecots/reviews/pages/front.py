@@ -1,4 +1,4 @@
-"""The parts of a review that are about all its sites."""
+"""The first page of a review, and the sections about all its sites that follow it."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -7,20 +7,18 @@ from dataclasses import replace
 import pandas as pd
 
 from ecots.phrases import counted, span
-from ecots.reports.provenance import provenance_table
 from ecots.results.chart import Chart
 from ecots.results.document import MOST_FINDINGS, Block, Bullets, FirstPage, Paragraph, Section
 from ecots.results.notes import doubts, of_kind
-from ecots.results.table import Cell, Table, Tone
+from ecots.results.table import Table
 from ecots.reviews import changes as kinds
 from ecots.reviews import tables
 from ecots.reviews.pages import cautions, findings
+from ecots.reviews.pages.appendix import MOST_ROWS, labelled
 from ecots.reviews.pages.classes import Classed
 from ecots.reviews.pages.picture import sites_picture
+from ecots.reviews.pages.scorecards import overview_tables, scorecard
 from ecots.reviews.pages.standing import (
-    IMPROVING,
-    RETURNED,
-    WORSENING,
     Standing,
     by_site,
     ranked,
@@ -33,31 +31,7 @@ from ecots.wording.finding import Finding, Plain, capitalised, paragraph, plainl
 from ecots.wording.reviews import Attention, Study
 from ecots.wording.trends import Caution
 
-_MOST_NOTES, _MOST_ROWS, _MOST_RANKED, _MOST_SCORED = 40, 60, 5, 10
-_VARIABLES_A_TABLE, _BESIDE_A_GRID = 7, 4
-_SIGNS = {
-    "rising": "▲",
-    "falling": "▼",
-    "stable": "■",
-    "no clear trend": "○",
-    "too little data": "·",
-    RETURNED: "↕",
-    "failed": "×",
-}
-_TONES: dict[str, Tone] = {
-    IMPROVING: "good",
-    WORSENING: "bad",
-    "too little data": "muted",
-    "failed": "notable",
-}
-_KEY = (
-    "Each cell gives the long-term trend, with ○ where it could be chance; then ◆ if the year was outside "
-    "the usual range. One cell in twenty has a ◆ by chance, so the first page names only "
-    "those that stand out."
-)
-_NO_RESULTS = (
-    " “No results” means that the data, as the settings read them, have none up to the year under review."
-)
+_MOST_RANKED, _MOST_SCORED, _BESIDE_A_GRID = 5, 10, 4
 
 
 def lead_series(reviewed: Sequence[ReviewedSeries], standings: Sequence[Standing]) -> ReviewedSeries | None:
@@ -181,51 +155,6 @@ def _picture(everything: Sequence[Standing]) -> list[Chart]:
     return [sites_picture([site for site in sites if site.series], labels)] if labels else []
 
 
-def _trend_words(each: Standing, *, recent: bool = False) -> str:
-    """A sign for the verdict, and then the graded words."""
-    answers, (grade, way) = each.record.answers, each.graded(recent=recent)
-    sign = _SIGNS.get(way) if not grade else _SIGNS[(answers.recent if recent else answers.trend).direction]
-    return " ".join(filter(None, [sign, grade, way]))
-
-
-def scorecard(at_site: Sequence[Standing]) -> Table:
-    """One site's verdicts, a row for each variable."""
-    first, rows = at_site[0], []
-    periods = {
-        span(each.status.first_year, each.status.last_year) for each in at_site if each.status.first_year
-    }
-    now = f"Level {periods.pop()}" if len(periods) == 1 else "Latest level"
-    lately = f"Last {first.plan.recent_years} years"
-    tones: dict[Cell, Tone] = {}
-    for row, each in enumerate(at_site):
-        verdicts = {
-            "Long term": _trend_words(each)
-            + f" (to {each.record.answers.trend.last_year})" * each.has_lapsed,
-            lately: _trend_words(each, recent=True),
-            str(each.plan.year): "" if each.record.error else each.year.verdict,
-        }
-        statistic = each.status.statistic * (each.figure_name != each.name)
-        level = each.status.written(None, each.record.unit, 2)
-        rows.append(
-            {
-                "Variable": each.record.label,
-                now: f"{statistic} {level}".strip() if level else "–",
-                "Class": each.status.class_name or "",
-                **(verdicts if each.plan.trends else dict.fromkeys(verdicts, "")),
-            }
-        )
-        marks = {"Long term": each.course, lately: each.recent_course, "Class": WORSENING * each.is_poor}
-        tones |= {
-            (row, column): _TONES[mark]
-            for column, mark in marks.items()
-            if mark in _TONES and rows[-1][column]
-        }
-    data = pd.DataFrame(rows)
-    return Table(
-        "scorecard", "At a glance", data.loc[:, (data != "").any()], tones=tones, most_rows=len(rows)
-    )
-
-
 def _ranking(everything: Sequence[Standing], links: Mapping[str, str]) -> Table:
     sites = [site for site in ranked(everything) if site.need]
     rows = [
@@ -252,7 +181,7 @@ def opening_sections(
     how = Attention.RANKING(for_class).plain
     more: list[Block] = [Bullets(record.findings[: len(record.findings) - bool(since)])]
     if len(failures):
-        more.append(Table("failures", "Failed analyses", failures, shown=_labelled(failures, record)))
+        more.append(Table("failures", "Failed analyses", failures, shown=labelled(failures, record)))
     if len(by_site(everything)) > 1:
         if classed.variables:
             more += [*classed.other_grids(links), *_picture(everything)]
@@ -294,131 +223,11 @@ def _changes(record: ReviewRecord) -> list[Block]:
     shown = changes.loc[:, (changes != "").any()].rename(columns={"kind": "change"})
     blocks: list[Block] = []
     if len(changes):
-        blocks.append(Table("changes", "Changes", changes, caption, _labelled(shown, record)))
-    if 0 < len(moved) <= _MOST_ROWS:
+        blocks.append(Table("changes", "Changes", changes, caption, labelled(shown, record)))
+    if 0 < len(moved) <= MOST_ROWS:
         caption = "Slopes are in units a year, over the whole period."
         table = Table(
-            "moved", "Slopes and levels", moved, caption, _labelled(moved, record), most_rows=_MOST_ROWS
+            "moved", "Slopes and levels", moved, caption, labelled(moved, record), most_rows=MOST_ROWS
         )
         blocks.append(Section("Then and now", [table], appendix=True))
     return blocks
-
-
-def closing_sections(record: ReviewRecord, suspects: pd.DataFrame) -> list[Section]:
-    """Coverage and exclusions, methods, and provenance."""
-    notes = list(record.notes[:_MOST_NOTES])
-    if len(record.notes) > _MOST_NOTES:
-        notes.append(
-            f"The workbook and results.json hold {counted(len(record.notes) - _MOST_NOTES, 'more note')}."
-        )
-    data: list[Block] = []
-    if len(coverage := tables.coverage(record)):
-        data.append(_coverage_table(coverage, record))
-    if len(suspects):
-        # A laboratory's many small negative results must not bury the one that matters.
-        shown = suspects.sort_values("value", key=abs, ascending=False, kind="stable")
-        data.append(Table("suspects", "Suspect values, which were used", suspects, "", shown, most_rows=12))
-    settings = provenance_table({**record.provenance, "settings": _grouped(record)})
-    return [
-        Section("Data coverage and exclusions", [*data, Bullets(notes, "notes")], appendix=True),
-        Section("Methods", [Paragraph(text) for text in record.methods], appendix=True),
-        Section("Provenance", [settings], appendix=True),
-    ]
-
-
-def _labelled(table: pd.DataFrame, record: ReviewRecord) -> pd.DataFrame:
-    """The table with labels for keys."""
-    labels = {
-        "site": {series.site: series.site_label for series in record.series},
-        "variable": {series.variable: series.label for series in record.series},
-    }
-    named = {
-        key: [names.get(cell, cell) for cell in table[key]] for key, names in labels.items() if key in table
-    }
-    return table.assign(**named)
-
-
-def _coverage_table(coverage: pd.DataFrame, record: ReviewRecord) -> Table:
-    shown, caption = coverage.drop(columns=["unit", "years"]), ""
-    if len(coverage) > _MOST_ROWS:
-        totals = dict.fromkeys(("months", "months_this_year", "non_detect_months"), "sum")
-        ways = {
-            "site": "count",
-            "first_year": "min",
-            "last_year": "max",
-            "percent_of_months": "mean",
-            **totals,
-        }
-        shown = (
-            coverage.groupby("variable", sort=False).agg(ways).reset_index().rename(columns={"site": "sites"})
-        )
-        caption = "Totals over sites. The workbook and the CSV files hold every row."
-    if coverage["non_detect_months"].any():
-        caption += " Non-detect months are those under the highest detection limit in usual use."
-    return Table(
-        "coverage",
-        "Months with data",
-        coverage,
-        caption,
-        _labelled(shown.round(), record),
-        most_rows=_MOST_ROWS,
-    )
-
-
-def _grouped(record: ReviewRecord) -> dict[str, str]:
-    """The settings with one row for each table of the review file. Very long ones are left to the files."""
-    groups: dict[str, list[str]] = {}
-    for key, value in record.provenance["settings"].items():
-        head, _, rest = key.partition(".")
-        if head == "variables" or (head != "sites" and rest.partition(".")[0].isdigit()):
-            name, _, rest = rest.partition(".")
-            head += f".{name}"
-        text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-        groups.setdefault(head, []).append(f"{rest} = {text}" if rest else text)
-    return {
-        head: "; ".join(items) if len(items) <= _MOST_ROWS else f"{len(items):,} settings: see results.json"
-        for head, items in groups.items()
-    }
-
-
-def overview_tables(everything: Sequence[Standing], links: Mapping[str, str]) -> list[Table]:
-    """A row for each site, linked to its page if it has one; several tables if the variables are many."""
-    sites = {each.record.site: each.record.site_label for each in everything}
-    variables = {each.record.variable: each.record.label for each in everything}
-    by_place = {(each.record.site, each.record.variable): each for each in everything}
-    corner = "Site " if "Site" in variables.values() else "Site"
-    count = -(-len(variables) // _VARIABLES_A_TABLE)
-    width = -(-len(variables) // max(count, 1))
-    tables, key = [], _KEY + _NO_RESULTS * (len(by_place) < len(sites) * len(variables))
-    for part in range(count):
-        names = list(variables)[part * width : (part + 1) * width]
-        rows = [site for site in sites if any((site, name) in by_place for name in names)]
-        columns = {corner: [sites[site] for site in rows]}
-        tones: dict[Cell, Tone] = {}
-        for name in names:
-            cells = [_cell(by_place.get((site, name))) for site in rows]
-            columns[variables[name]] = [text for text, _ in cells]
-            tones |= {(row, variables[name]): tone for row, (_, tone) in enumerate(cells) if tone}
-        table = Table(
-            "overview",
-            "Trend and this year" + (f" ({part + 1} of {count})" if count > 1 else ""),
-            pd.DataFrame(columns),
-            caption=key if part == count - 1 else "",
-            tones=tones,
-            links={(row, corner): links[site] for row, site in enumerate(rows) if site in links},
-            most_rows=len(rows),
-        )
-        tables.append(table)
-    return tables
-
-
-def _cell(each: Standing | None) -> tuple[str, Tone | None]:
-    if each is None:
-        return "no results", "muted"
-    answers = each.record.answers
-    lines = [_trend_words(each)]
-    if each.has_lapsed:
-        lines.append(f"up to {answers.trend.last_year}")
-    if each.year.verdict in ("high", "low"):
-        lines.append(f"◆ {each.plan.year} {each.year.verdict}")
-    return "\n".join(lines), _TONES.get(each.course)

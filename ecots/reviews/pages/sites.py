@@ -10,7 +10,7 @@ from ecots.results.document import Block, Bullets, FirstPage, Paragraph, Section
 from ecots.results.table import Table, percent_change
 from ecots.reviews.pages import cautions, findings
 from ecots.reviews.pages.classes import Classed
-from ecots.reviews.pages.front import scorecard
+from ecots.reviews.pages.scorecards import scorecard
 from ecots.reviews.pages.standing import SiteStanding, Standing, with_trends
 from ecots.reviews.series import ReviewedSeries
 from ecots.reviews.stored import REGIONAL

@@ -11,7 +11,7 @@ from ecots.errors import EcotsError
 from ecots.results.figure import images_of
 from ecots.trends.regional.pooling import _medians_of_the_others, _spread
 from ecots.trends.yearly import column_effects
-from tests.trends.regions import region_frame, region_logs
+from tests.trends.regions import logs, noise, region_frame, region_logs
 
 QUIET = {"year_sd": 0.05, "month_sd": 0.15}
 
@@ -176,3 +176,12 @@ def test_nitrogen_fell_in_chesapeake_bay(shared):
     result = ecots.regional_trend(samples, "tn")
     assert len(result.sites) == 8 and result.percent < 0 and "possibly fell" in result.findings()[0]
     assert (result.sites["estimate"][result.sites["p"] < 0.05] < 0).sum() >= 1
+
+
+def test_spells_that_two_lakes_share_do_not_make_them_differ():
+    rng = np.random.default_rng(0)
+    months, own = noise(rng, 20, year_sd=0, month_sd=1), logs(rng, 20, slope=0.05, month_sd=0.1)
+    frames = (region_frame([3 + size * months, size * months + own]) for size in (0.01, 1))
+    calm, stormy = (ecots.regional_trend(each, "tp", transform="log").sites["p_differs"] for each in frames)
+    # Their difference is the same either way, and so should its test be.
+    assert stormy.tolist() == pytest.approx(calm.tolist(), rel=0.1)
