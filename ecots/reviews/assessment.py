@@ -1,12 +1,11 @@
 """Each site's overall class, and whether it passes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
 from ecots.reviews.config import Config, SiteSettings
-from ecots.reviews.inputs import ReviewData
 from ecots.reviews.pages.standing import Standing, by_site
 from ecots.reviews.stored import AssessmentRecord, SiteRecord
 
@@ -54,12 +53,15 @@ def _assessed(at_site: Sequence[Standing], rule: AssessmentRecord) -> dict[str, 
 
 
 def site_records(
-    config: Config, inputs: ReviewData, everything: Sequence[Standing], rule: AssessmentRecord | None
+    config: Config,
+    positions: Mapping[str, tuple[float, float]],
+    everything: Sequence[Standing],
+    rule: AssessmentRecord | None,
 ) -> tuple[SiteRecord, ...]:
     records = []
     for place in by_site(everything):
         own = config.sites.get(place.site, SiteSettings())
-        latitude, longitude = inputs.positions.get(place.site, (None, None))
+        latitude, longitude = positions.get(place.site, (None, None))
         verdicts = _assessed(place.series, rule) if rule else {}
         records.append(
             SiteRecord(

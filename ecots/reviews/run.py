@@ -104,6 +104,16 @@ def review(
 
     if out is not None:
         check_destination(Path(out), inputs.year)
+    record = ReviewRecord(
+        title=settings.title,
+        year=inputs.year,
+        series=(),
+        assessment=assessment_of(settings),
+        notes=(*map(str, inputs.notes(_columns_used(settings, inputs))), *notes, *skipped),
+        provenance=_provenance(path, settings, inputs),
+    )
+    positions, exclusions = inputs.positions, _exclusions(inputs)
+    del inputs  # the answers of a large review need its memory
     pages = [] if out is None else [kind for kind in formats if kind in ("html", "word")]
     drawn_now = None if out is None else drawn_at_once(jobs, pages)
     effort = len(jobs) * (1 + _EFFORT_OF_FIGURES * bool(pages)) + len(tasks) * _EFFORT_OF_STUDY
@@ -116,29 +126,25 @@ def review(
         ]
         done = list(team.run("Analysing series", work + [partial(examine, job, drawn_now) for job in jobs]))
         studies, series = done[: len(work)], concluded(done[len(work) :])
-        rule, standings = assessment_of(settings), [Standing(each.record, each.plan) for each in series]
-        record = ReviewRecord(
-            title=settings.title,
-            year=inputs.year,
+        standings = [Standing(each.record, each.plan) for each in series]
+        record = replace(
+            record,
             series=tuple(each.record for each in series),
-            assessment=rule,
-            sites=site_records(settings, inputs, standings, rule),
+            sites=site_records(settings, positions, standings, record.assessment),
             drivers=tuple(study.record for study in studies),
-            notes=(*map(str, inputs.notes(_columns_used(settings, inputs))), *notes, *skipped),
             methods=(
                 *_methods(settings, jobs),
                 *next((s.record.methods[:-1] for s in studies if s.record.kind == REGIONAL), ()),
             ),
-            provenance=_provenance(path, settings, inputs),
         )
         if earlier:
             redone = _redone(earlier, settings, path.parent, team) if is_from_earlier_release(earlier) else []
             chosen, files = flat_settings(settings, defaults=False).keys(), data_paths(settings, path.parent)
             record = compared_with(earlier, record, chosen, redone, files)
             series = [replace(each, record=own) for each, own in zip(series, record.series, strict=True)]
-        result = Review(record, series, studies, _exclusions(inputs))
+        result = Review(record, series, studies, exclusions)
         result = replace(result, record=replace(record, findings=tuple(plainly(result.typed_findings()))))
-        del inputs, jobs, tasks, work, done  # the writing of a large review needs their memory
+        del jobs, tasks, work, done  # and so does the writing
         if out is not None:
             write_review(result, Path(out), formats, team)
     return result
