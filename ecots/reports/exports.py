@@ -4,6 +4,7 @@ import io
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
@@ -28,7 +29,7 @@ def csv_file(table: pd.DataFrame) -> bytes:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, str | bool | int):
+    if isinstance(value, str | bool | int | partial):
         return value
     if isinstance(value, float):
         return value if math.isfinite(value) else None
@@ -47,10 +48,20 @@ def _plain(value: Any) -> Any:
 
 
 def json_file(content: Mapping[str, Any]) -> bytes:
-    """Strict JSON: a table is a list of rows, a date is ISO text, and a missing number is null."""
+    """Strict JSON: a table is a list of rows, a date is ISO text, and a missing number is null.
+
+    A `partial` stands for what it returns, which is then held only while it is written.
+    """
     # json.dumps would hold every comma as an object of its own, which takes six times the file's size.
     text = io.TextIOWrapper(file := io.BytesIO(), "utf-8", newline="")
-    json.dump(_plain(content), text, indent=1, ensure_ascii=False, allow_nan=False)
+    json.dump(
+        _plain(content),
+        text,
+        indent=1,
+        ensure_ascii=False,
+        allow_nan=False,
+        default=lambda make: _plain(make()),
+    )
     print(file=text, flush=True)
     return file.getvalue()
 

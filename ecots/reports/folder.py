@@ -164,6 +164,7 @@ def write_folder(folder: Path, files: Iterable[tuple[str, bytes]], source: str =
         for name, content in files:
             staged[name], digests[name] = scratch / f"new-{len(staged)}", digest_of(content)
             staged[name].write_bytes(content)
+            del content  # or it would be held while the next is made
         lines = [f"{digest}  {name}" for name, digest in digests.items()]
         staged[_MANIFEST].write_text("\n".join([f"# {source}", *lines, ""]), "utf-8")
 

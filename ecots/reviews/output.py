@@ -1,5 +1,6 @@
 """The files of a review."""
 
+import gc
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -125,6 +126,8 @@ def _site_files(
     pages: Sequence[str],
     flagged: Sequence[str],
 ) -> Files:
+    # The last site's Word file and images are tied in cycles, which could wait hundreds of sites for a sweep.
+    gc.collect(1)
     # A chart keeps its images, so copies are drawn.
     at_site = [replace(each, made=[replace(chart) for chart in each.made]) for each in at_site]
     first = sites.site_first_page(place, at_site, studies, title, classed)

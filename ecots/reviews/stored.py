@@ -6,6 +6,7 @@ version; any other change needs a new version, and a step here that brings the o
 
 import json
 from dataclasses import dataclass, field, is_dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -134,7 +135,10 @@ class ReviewRecord:
 
 
 def results_file(record: ReviewRecord) -> bytes:
-    return json_file({"format": FORMAT, "format_version": FORMAT_VERSION, **_rounded(record)})
+    content = _rounded(replace(record, series=())) | {
+        "series": [partial(_rounded, each) for each in record.series]
+    }
+    return json_file({"format": FORMAT, "format_version": FORMAT_VERSION, **content})
 
 
 def map_file(record: ReviewRecord) -> bytes | None:
