@@ -8,7 +8,7 @@ prediction, as regression calibration needs (Carroll, Ruppert, Stefanski and Cra
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from ecots.numerics.levels import YearlyLevels
 from ecots.tuning import between_years as tuning
 
 # Each shape's kind, and its power, year or quarter turns.
-Shapes = tuple[tuple[str, int], ...]
+Shapes = tuple[tuple[str, float], ...]
 _WAVES = {"cosine": np.cos, "sine": np.sin}
 
 
@@ -193,9 +193,9 @@ class YearlyBackground:
     """The terms beside the drivers: an intercept, and a trend over `span` that is flat beyond it.
 
     One long change in a driver is a single event, which the response could match by chance. So the trend
-    takes in the drivers' own long `shapes`: ("curve", a power of time), a step or hump and its year, or the
-    "cosine" and "sine" of a cycle and its quarter turns within the span. They are chosen without the
-    response, which keeps the tests fair. The season enters if a yearly sample's month `drifts`.
+    takes in the drivers' own long `shapes`: ("curve", a power of time); a step, transition or hump and its
+    year; or the "cosine" and "sine" of a cycle and its quarter turns within the span. They are chosen without
+    the response, which keeps the tests fair. The season enters if a yearly sample's month `drifts`.
     """
 
     span: tuple[int, int]
@@ -212,7 +212,7 @@ class YearlyBackground:
         learnt = cls((first, last), trend, drifts)
         known = [(seasons.years[each.known & used], each.values[each.known & used]) for each in drivers]
         room = min((used.sum() - len(drivers)) // tuning.YEARS_A_SHAPE, tuning.MOST_SHAPES)
-        may_cycle = used.sum() > 1.5 * tuning.YEARS_A_SHAPE
+        may_cycle = bool(used.sum() > 1.5 * tuning.YEARS_A_SHAPE)
         while trend and known and len(learnt.shapes) < room:
             gain, shapes = max(learnt._best(*each, may_cycle=may_cycle) for each in known)
             if gain <= 0:
@@ -225,37 +225,37 @@ class YearlyBackground:
 
         A cycle counts because two unrelated series of one period are correlated at most phases.
         """
-        singles = [("curve", power) for power in range(2, tuning.HIGHEST_POWER + 1)]
-        singles += product(["step", *tuning.HUMP_WIDTHS], years[3:-2].tolist())
-        costs = [tuning.SHAPE_COSTS[kind] for kind, _ in singles]
-        found = self._gains(years, levels, [(shape,) for shape in singles], costs)
-        periods = range(tuning.FEWEST_QUARTERS, np.ptp(self.span) + 1)
-        if may_cycle and periods:
-            found += self._gains(
-                years, levels, [tuple(product(_WAVES, [k])) for k in periods], tuning.CYCLE_COST
-            )
-        return max(found)
-
-    def _gains(
-        self, years: Ints, levels: Floats, candidates: list[Shapes], costs: list[float] | float
-    ) -> list[tuple[float, Shapes]]:
-        """-df log(1 - partial R^2), less the cost, for each of some equally wide candidates."""
+        dates = years[3:-2]
+        # A large change leaves its odd months in the years at its ends, so it is dated within the year.
+        middles = np.arange(years[0] + 2, years[-1] - 2, 1 / tuning.PLACES_A_YEAR)
+        tried = [(["curve"], np.arange(2, tuning.HIGHEST_POWER + 1))]
+        tried += [([kind], dates) for kind in ("step", *tuning.HUMP_WIDTHS)]
+        tried += [([kind], middles) for kind in tuning.TRANSITION_YEARS]
+        tried += [([*_WAVES], np.arange(tuning.FEWEST_QUARTERS, np.ptp(self.span) + 1))] * may_cycle
         basis = np.linalg.qr(self._trend(years))[0]
-        columns = np.array([[self._shape(years, *shape) for shape in each] for each in candidates])
-        rest, columns = residuals_from(basis, levels), residuals_from(basis, columns.swapaxes(1, 2))
-        grams, products = columns.swapaxes(1, 2) @ columns + 1e-9 * np.eye(columns.shape[2]), rest @ columns
-        shares = np.einsum("ki,kij,kj->k", products, np.linalg.inv(grams), products) / (rest @ rest + 1e-300)
-        falls = (basis.shape[1] - len(years)) * np.log1p(-np.minimum(shares, 1 - 1e-12))
-        return list(zip(falls / (1 + len(self.shapes)) - costs, candidates, strict=True))
+        return max(self._gain(years, levels, basis, *each) for each in tried if len(each[1]))
 
-    def _shape(self, years: Ints, kind: str, number: int) -> Floats:
+    def _gain(
+        self, years: Ints, levels: Floats, basis: Floats, kinds: list[str], numbers: Any
+    ) -> tuple[float, Shapes]:
+        """-df log(1 - partial R^2), less the cost, for the best of the `numbers` of one kind or pair."""
+        columns = np.dstack([self._shape(years, kind, numbers[:, None]) for kind in kinds])
+        rest, columns = residuals_from(basis, levels), residuals_from(basis, columns)
+        grams, products = columns.swapaxes(1, 2) @ columns + 1e-9 * np.eye(len(kinds)), rest @ columns
+        shares = np.einsum("ki,kij,kj->k", products, np.linalg.inv(grams), products) / (rest @ rest + 1e-300)
+        fall = (basis.shape[1] - len(years)) * np.log1p(-min(shares.max(), 1 - 1e-12))
+        gain = fall / (1 + len(self.shapes)) - tuning.SHAPE_COSTS[kinds[0]]
+        return gain, tuple((kind, numbers[shares.argmax()].item()) for kind in kinds)
+
+    def _shape(self, years: Ints, kind: str, number: Any) -> Floats:
         place = np.interp(years, self.span, (-1, 1))
         if kind in _WAVES:
             return _WAVES[kind](np.pi * number / 4 * place)
         if kind in tuning.HUMP_WIDTHS:
-            return np.exp(
-                -(((place - np.interp(number, self.span, (-1, 1))) / (2 * tuning.HUMP_WIDTHS[kind])) ** 2)
-            )
+            distance = place - np.interp(number, self.span, (-1, 1))
+            return np.exp(-((distance / (2 * tuning.HUMP_WIDTHS[kind])) ** 2))
+        if kind in tuning.TRANSITION_YEARS:
+            return np.clip((np.clip(years, *self.span) - number) / tuning.TRANSITION_YEARS[kind] + 0.5, 0, 1)
         return 1.0 * (years >= number) if kind == "step" else np.cos(number * np.arccos(place))
 
     def _trend(self, years: Ints) -> Floats:

@@ -227,7 +227,9 @@ class BetweenYearsFit(YearlyEstimates):
             self.background,
             {"curve": About.CURVE, "cosine": About.CYCLE, "sine": About.CYCLE},
         )
-        shapes = [undated.get(kind, About.DATED)(shape=kind, year=year) for kind, year in background.shapes]
+        shapes = [
+            undated.get(kind, About.DATED)(shape=kind, year=round(year)) for kind, year in background.shapes
+        ]
         terms = [About.DRIVERS(self.driver_names)] * bool(self.driver_names) + [
             About.LINE()
         ] * background.trend
