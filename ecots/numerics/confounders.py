@@ -257,8 +257,15 @@ def find_steps(
     level: float = tuning.STEP_LEVEL,
 ) -> Floats:
     """Steps that any series takes beyond the design, the clearest first."""
-    most = min(tuning.MOST_STEPS, len(design) // rows_a_step)
-    return _forward_steps(_steps(len(design), tuning.STEP_PLACES), design, series, errors, most, level)
+    count = len(design)
+    most = min(tuning.MOST_STEPS, count // rows_a_step)
+    found = _forward_steps(_steps(count, tuning.STEP_PLACES), design, series, errors, most, level)
+    if count <= tuning.STEP_PLACES:
+        return found
+    # A large step between two of those places is missed, or leaves a few rows that are wild in both series.
+    finer, design = _steps(count, tuning.FINE_STEP_PLACES), np.hstack([design, found])
+    more = _forward_steps(finer, design, series, errors, most, tuning.FINE_STEP_LEVEL)
+    return np.hstack([found, more])
 
 
 def _steps(count: int, places: int) -> Floats:

@@ -129,3 +129,15 @@ def test_joint_takes_out_a_cycle_and_does_not_carry_it_on(years):
         wave = np.mean(changes.at(time) * np.exp(2j * np.pi * time / years))
         assert 2 * abs(wave) == pytest.approx(1, abs=0.4)
         assert np.ptp(changes.at(time + 25)) == 0
+
+
+@pytest.mark.parametrize(
+    ("model", "months"),
+    [(ecots.BetweenYears("y ~ x"), 36), (ecots.Additive("y ~ s(time) + cyclic(month) + s(x)"), 1)],
+    ids=["between years", "within them"],
+)
+def test_one_tenfold_fall_in_both_series_is_no_link(model, months):
+    tables = (restored(np.random.default_rng(seed), months, both=True, fold=10) for seed in range(40))
+    slopes = pd.concat(model.fit(table).drivers() for table in tables)
+    assert (slopes["p"] < 0.05).sum() <= 5
+    assert abs(slopes["estimate"].mean()) < 3 * slopes["estimate"].sem()
