@@ -104,9 +104,14 @@ def _is_report(content: bytes) -> bool:
     return bool(_SEAL.fullmatch(content[-_SEAL_LENGTH:])) or is_old
 
 
+def _without_answers(entry: dict[str, Any]) -> dict[str, Any]:
+    """They are most of a large review, and no part of what tells it from another."""
+    return {key: value for key, value in entry.items() if key not in ("answers", "outlook")}
+
+
 def _stored(path: Path) -> dict[str, Any]:
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(path.read_bytes(), object_hook=_without_answers)
     except (OSError, ValueError, RecursionError):
         return {}
     return content if isinstance(content, dict) else {}
@@ -171,7 +176,7 @@ def write_folder(folder: Path, files: Iterable[tuple[str, bytes]], source: str =
         manifest = folder / _MANIFEST
         earlier = manifest.read_text("utf-8", "replace").splitlines() if manifest.is_file() else []
         ours = _unedited(folder, earlier)
-        analysis = _analysis(staged.get(RESULTS_FILE, scratch / RESULTS_FILE))
+        analysis = ours and _analysis(staged.get(RESULTS_FILE, scratch / RESULTS_FILE))
         is_other = ours and (earlier[0] != f"# {source}" or _analysis(folder / RESULTS_FILE) != analysis)
         kept = [_spare_name(folder / "earlier")] if is_other and earlier[1:] != lines else []
         shelf = kept[0] if kept else scratch / "old"

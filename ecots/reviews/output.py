@@ -65,6 +65,7 @@ def _files(review: Review, formats: Collection[str], workers: Workers) -> Iterat
         partial(_listed, _stored, review.record),
     ]
     if len(review.series) > _MOST_SERIES_SENT:
+        gc.collect()  # the records of the data are tied in cycles
         yield from chain(_stored(review.record), _table_files(review, formats))
         tasks = []
     if pages := [kind for kind in ("word", "html") if kind in formats]:
