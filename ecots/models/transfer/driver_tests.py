@@ -25,7 +25,8 @@ from ecots.models.transfer.inputs import Lags, background
 from ecots.models.transfer.regressors import Regressors, shifted
 from ecots.numerics.arrays import Bools, Floats
 from ecots.numerics.bases import harmonics, with_intercept
-from ecots.numerics.censoring import truncated_moments
+from ecots.numerics.censoring import Bounded, truncated_moments
+from ecots.numerics.errors import ErrorModel
 from ecots.tuning.censoring import HEAVY_CENSORING
 
 
@@ -36,43 +37,52 @@ def _term(expression: str, columns: Floats) -> GamTerm:
 
 @dataclass(frozen=True, eq=False)
 class AllLags:
-    """The regression on every lag. It `is_lean` if its trend and season are only as rich as the data show."""
+    """The regression on every lag. Its errors are AR(1) if it `is_plain`, and else the whole error model."""
 
-    inference: Inference
+    record: Record
+    rows: Bools
+    response: str
+    regressors: Regressors
     lags: Lags
-    is_lean: bool
+    is_plain: bool
 
-    @classmethod
-    def learn(
-        cls, record: Record, rows: Bools, response: str, regressors: Regressors, lags: Lags, *, is_plain: bool
-    ) -> "AllLags":
-        """The errors are AR(1) if it `is_plain`, and else the whole error model."""
-        bounded, errors = record.observed(response, rows, is_plain=is_plain)
-        is_lean = bool(bounded.is_open.mean() > HEAVY_CENSORING)
+    @cached_property
+    def _observed(self) -> tuple[Bounded, ErrorModel]:
+        return self.record.observed(self.response, self.rows, is_plain=self.is_plain)
+
+    @property
+    def is_lean(self) -> bool:
+        """Whether its trend and season are only as rich as the data show."""
+        return bool(self._observed[0].is_open.mean() > HEAVY_CENSORING)
+
+    @cached_property
+    def inference(self) -> Inference:
+        """Made on first use, since it takes longer than fitting one structure."""
+        record, rows, is_lean, (bounded, errors) = self.record, self.rows, self.is_lean, self._observed
         drivers = [
             _term(driver, np.column_stack([shifted(record.values(driver), lag)[rows] for lag in wanted]))
-            for driver, wanted in lags.items()
+            for driver, wanted in self.lags.items()
         ]
         flexible, time = background(record, rows), record.time[rows]
         trend = np.column_stack(
-            [time - time.mean() if is_lean else flexible.trend(time), regressors.fixed[rows]]
+            [time - time.mean() if is_lean else flexible.trend(time), self.regressors.fixed[rows]]
         )
         season, added = harmonics(place_in_year(record)[rows], 2), CalendarTerms.none(len(time))
-        if not is_plain:
+        if not self.is_plain:
             # Sought beyond a smooth season, since a sharp one shows which of its harmonics may drift.
             first = [own.straight[:, 0] for own in drivers]
             found = RecordConfounders.find(
-                record, rows, response, bounded, with_intercept(trend, season), first, errors
+                record, rows, self.response, bounded, with_intercept(trend, season), first, errors
             )
             added = CalendarTerms.of(found, record, rows, "month")
         season = season if is_lean else flexible.season(record.months[rows], time)
         terms = _term("time", trend), _term("month", np.hstack([season, added.sharp.fitted])), *drivers
-        return cls(Inference(terms, bounded, errors, added, is_plain=is_plain), lags, is_lean)
+        return Inference(terms, bounded, errors, added, is_plain=self.is_plain)
 
     def completed(self) -> tuple[Floats, float]:
         """The response, with each censored value at its mean given all the data; and the share of a fully
         measured response's information that is left."""
-        bounded = self.inference.bounded
+        bounded = self._observed[0]
         censored = bounded.is_censored
         if (
             not censored.any()

@@ -163,7 +163,7 @@ class Transfer(SeriesModel[TransferResult]):
         self._check_rows(record, rows, lags)
         inputs = Inputs.learn(formula, lags, record, rows)
         regressors = inputs.regressors(record, rows, lags)
-        all_lags = AllLags.learn(record, rows, formula.response, regressors, lags, is_plain=self.is_plain)
+        all_lags = AllLags(record, rows, formula.response, regressors, lags, self.is_plain)
         response = np.full(len(record), np.nan)
         response[rows], information = all_lags.completed()
         fitter = Fitter(regressors, response, np.flatnonzero(rows), information)
