@@ -8,6 +8,7 @@ calendar columns is kept beside the model's terms when its F tests in the two se
 This is a form of double selection (Belloni, Chernozhukov and Hansen 2014).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import product
 
@@ -173,8 +174,11 @@ def find_confounders(
         found = replace(found, by_day=by_day, days=(day.min(), day.mean(), day.max()))
     seasonal = found.columns(position, time, day)
     if changes:
-        steps = find_steps(np.hstack([design, seasonal[:, found.kept.sum() :]]), series, errors)
-        levels = np.hstack([candidates.owned_by(of_level, base=False), steps])
+        design = np.hstack([design, seasonal[:, found.kept.sum() :]])
+        steps = find_steps(design, series, errors)
+        # The pilot fit gives the drivers part of a shared step, so this takes the response as it was.
+        finer = _finer_steps(np.hstack([design, steps]), np.hstack([response, series[:, 1:]]), errors)
+        levels = np.hstack([candidates.owned_by(of_level, base=False), steps, finer])
     if changes and season:
         # The drift would absorb enough of a step in one season to hide the rest, so it is left out here.
         steady = np.hstack([base, seasonal[:, found.is_sharp], levels])
@@ -249,6 +253,11 @@ def _combined(p: Floats) -> Floats:
     return np.asarray(p[:, 0] * p[:, 1:].min(axis=1, initial=1))
 
 
+def _in_both(p: Floats) -> Floats:
+    """The larger of those two. A spike in one series alone looks like a step at its own row."""
+    return np.maximum(p[:, 0], p[:, 1:].min(axis=1, initial=1))
+
+
 def find_steps(
     design: Floats,
     series: Floats,
@@ -257,15 +266,17 @@ def find_steps(
     level: float = tuning.STEP_LEVEL,
 ) -> Floats:
     """Steps that any series takes beyond the design, the clearest first."""
-    count = len(design)
-    most = min(tuning.MOST_STEPS, count // rows_a_step)
-    found = _forward_steps(_steps(count, tuning.STEP_PLACES), design, series, errors, most, level)
-    if count <= tuning.STEP_PLACES:
-        return found
-    # A large step between two of those places is missed, or leaves a few rows that are wild in both series.
-    finer, design = _steps(count, tuning.FINE_STEP_PLACES), np.hstack([design, found])
-    more = _forward_steps(finer, design, series, errors, most, tuning.FINE_STEP_LEVEL)
-    return np.hstack([found, more])
+    most = min(tuning.MOST_STEPS, len(design) // rows_a_step)
+    return _forward_steps(_steps(len(design), tuning.STEP_PLACES), design, series, errors, most, level)
+
+
+def _finer_steps(design: Floats, series: Floats, errors: ErrorModel) -> Floats:
+    """A large step between two of the usual places is missed, or leaves rows that are wild in both series."""
+    steps, most = (
+        _steps(len(design), tuning.FINE_STEP_PLACES),
+        min(tuning.MOST_STEPS, len(design) // tuning.ROWS_A_STEP),
+    )
+    return _forward_steps(steps, design, series, errors, most, tuning.FINE_STEP_LEVEL, _in_both)
 
 
 def _steps(count: int, places: int) -> Floats:
@@ -283,7 +294,13 @@ def _seasonal_steps(position: Floats) -> Floats:
 
 
 def _forward_steps(
-    steps: Floats, design: Floats, series: Floats, errors: ErrorModel, most: int, level: float
+    steps: Floats,
+    design: Floats,
+    series: Floats,
+    errors: ErrorModel,
+    most: int,
+    level: float,
+    combined: Callable[[Floats], Floats] = _combined,
 ) -> Floats:
     """Forward selection of up to `most` of the `steps`, by their partial correlations with the series."""
     count, places = steps.shape
@@ -292,7 +309,7 @@ def _forward_steps(
     for df in count - design.shape[1] - 1 - np.arange(most):
         units = left / np.sqrt(np.maximum(_squares(left), 1e-9 * _squares(whitened)))
         shares = (units[:, :places].T @ units[:, places:]) ** 2
-        p = _combined(fdtrc(1, df, df * shares / np.maximum(1 - shares, 1e-12)))
+        p = combined(fdtrc(1, df, df * shares / np.maximum(1 - shares, 1e-12)))
         if p[best := np.argmin(p)] > level:
             break
         taken.append(best)

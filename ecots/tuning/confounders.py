@@ -27,9 +27,10 @@ ROWS_A_STEP = 48
 MOST_STEPS = 3
 # Steps are tried at evenly spaced rows, which keeps the cost linear in the length of the record.
 STEP_PLACES = 60
-# Then they are tried at every month of a 30-year record, where only a very clear one counts.
+# Then they are tried at every month of a 30-year record, where one must reach this level in the response
+# and also in a driver.
 FINE_STEP_PLACES = 360
-FINE_STEP_LEVEL = 1e-6
+FINE_STEP_LEVEL = 1e-3
 # A step may hold in only so many months, as when summer blooms begin. It is then tried at fewer places.
 STEP_SEASONS = (3, 6)
 SEASONAL_STEP_PLACES = 15
