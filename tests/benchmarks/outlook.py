@@ -3,7 +3,7 @@
 Simulated monthly lakes, from a table to the result. The outlook includes both scenarios and its hindcast. Its
 peer fits the same model to ready-made yearly levels by maximum likelihood, once for the outlook and once for
 each year of the hindcast. The regional peer is the regional Kendall test on each site's monthly values, which
-gives no site's own trend and takes the sites as independent.
+gives no site's own trend and takes the sites as independent; ours fits two courses a site.
 """
 
 import warnings

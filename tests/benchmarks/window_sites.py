@@ -3,8 +3,9 @@
 Each time is one whole call with the defaults, from the tables to the p-value of 999 randomisations (for the
 Poisson and binomial rows, to the table of all windows). The lakes are simulated: 15 years of visits, each
 lake with its own daily weather. Where the peer is the same job on a tenth of the sites, a target of 0.083
-means at most 12 times as long. The search lies close to it: every step is linear in the sites,
-but the larger arrays leave the cache. With `summary()` the time grows much faster than the sites.
+means at most 12 times as long. The search lies close to it. With `summary()` and no randomisations it misses:
+the held-out refits absorb the sites, but the baseline and the best window's fit have a column for each, and
+take a third of the time at 200. The larger record also shows a sharper season, which widens every fold.
 
 The Chaffinch null is close to its target too. Its 74 million scores take 55% of the time, in five passes
 within the cache; drawing orderings that keep the weather's persistence takes 20%, which shuffles need not do.

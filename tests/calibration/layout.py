@@ -83,11 +83,12 @@ def tables_of(rates):
         wider = (other for (_, kind), other in rows.items() if kind == corner and own.keys() <= other.keys())
         columns = max((tuple(other) for other in wider if len(other) <= 2 * len(own)), key=len)
         groups[corner, columns][scenario] = own
-    grids = [_grid(group, *key) for key, group in groups.items() if len(group) > 2]
+    in_grids = [key for key, group in groups.items() if len(group) > (2 if len(key[1]) > 1 else 6)]
+    grids = [_grid(groups[key], *key) for key in in_grids]
     others = [
         _in_a_list(scenario, corner, own)
-        for (corner, _), group in groups.items()
+        for (corner, columns), group in groups.items()
         for scenario, own in group.items()
-        if len(group) <= 2
+        if (corner, columns) not in in_grids
     ]
     return grids + [table(["Scenario", "Runs", "Results"], others)] * bool(others)

@@ -106,7 +106,7 @@ def run(scale):
         predicted = np.mean([lake.plan(rng) for _ in range(runs(100, scale, least=2))], axis=0)
         for column, (measure, happens) in enumerate(
             [
-                (f"power in {lake.years} years", lake.finds_the_trend),
+                ("power", lake.finds_the_trend),
                 ("wrong class", lake.is_misclassed),
                 ("wrong class by sampling alone", lake.is_missampled),
             ]
@@ -114,4 +114,6 @@ def run(scale):
             for visits, given in zip(SamplingOptions().visits, predicted[:, column], strict=True):
                 share = np.mean([happens(rng, visits) for _ in range(count)])
                 bounds = {"lowest": round(max(given - 0.05, 0), 3), "highest": round(min(given + 0.05, 1), 3)}
-                yield Rate(f"{lake.name}, {visits} visits", measure, count, share, **bounds)
+                yield Rate(
+                    f"{lake.name}, {lake.years} years, {visits} visits", measure, count, share, **bounds
+                )
