@@ -79,11 +79,17 @@ def shared_step_finding(name: str, by_site: Mapping[str, ChangesAnswer]) -> Find
     )
 
 
+def holds_up(answers: Answers, alpha: float) -> bool:
+    """Whether a change is still clear once the number of series is allowed for."""
+    q = answers.changes.q if answers.has_returned else answers.trend.q
+    return (answers.trend.is_clear or answers.has_returned) and (q or 0) < alpha
+
+
 def by_chance(series: Sequence[Answers], alpha: float) -> Finding | None:
     """How many changes in many series hold up, and how many chance would give. None if there are none."""
     tested = [each for each in series if each.trend.q is not None]
     changed = [each for each in tested if each.trend.is_clear or each.has_returned]
-    firm = sum(((each.changes.q if each.has_returned else each.trend.q) or 0) < alpha for each in changed)
+    firm = sum(holds_up(each, alpha) for each in changed)
     if not changed or len(tested) < 2:
         return None
     kind = Many.BY_CHANCE if firm else Many.ALL_BY_CHANCE
@@ -126,7 +132,6 @@ class SeriesFindings:
         years = [each.year for each in answers.record]
         missed = years[-1] - years[0] + 1 - len(years) if years else 0
         missable = self._missable(trend) if trend.direction == "no clear trend" else None
-        is_unknown = trend.is_clear and self.plan.better == "neither" and not known(self.plan.label)
         return [
             Caution.CENSORED(censored) if censored > _MUCH_CENSORED else None,
             Caution.GAPS(missed) if missed > 1 else None,
@@ -138,8 +143,13 @@ class SeriesFindings:
             if answers.adjusted and not answers.adjusted.trend.reason
             else None,
             Caution.MISSABLE(effect=missable) if missable and not answers.has_returned else None,
-            Caution.NO_DIRECTION(label(self.plan.label)) if is_unknown else None,
+            Caution.NO_DIRECTION(label(self.plan.label)) if self.lacks_direction else None,
         ]
+
+    @property
+    def lacks_direction(self) -> bool:
+        """Whether it clearly moved, and nobody has said which way is better."""
+        return self.answers.trend.is_clear and self.plan.better == "neither" and not known(self.plan.label)
 
     def _checked(
         self, find: Callable[["SeriesFindings"], Finding], verdict: Callable[[Answers], Hashable]
@@ -169,8 +179,9 @@ class SeriesFindings:
             found = replace(found, certainty=1 - (changes.p or 0) / 2)
         else:
             found = self._trend(trend, self.subject, is_dated=bool(changes.points))
-        if changes.shape == "line" and trend.is_clear and changes.first and changes.last:
-            return found.then(Change.ENDS(level, **self._from_to(changes.first, changes.last)))
+        # Beside a steady slope, a dated change may be the lesser part of the story.
+        if changes.steady and trend.is_clear and changes.first and changes.last:
+            found = found.then(Change.ENDS(level, **self._from_to(changes.first, changes.last)))
         moves = (
             self._change(point, Subject.IT() if place else level)
             for place, point in enumerate(changes.points)

@@ -124,7 +124,12 @@ class Trends(Result):
         years = [
             year for each in everything for year in (each.whole.first_year, each.whole.last_year) if year
         ]
-        cautions = [*shared, Caution.SLOW() if tally["no clear trend"] else None]
+        unknown = dict.fromkeys(label(each.variable) for each in everything if each.found().lacks_direction)
+        cautions = [
+            *shared,
+            Caution.NO_DIRECTION(listing(unknown, most=4)) if unknown else None,
+            Caution.SLOW() if tally["no clear trend"] else None,
+        ]
         charts = [_chart(each) for each in clearest[:2]]
         period = span(min(years), max(years))
         page = FirstPage.of(titled(self.place, "what is changing?"), period, findings, charts, cautions)

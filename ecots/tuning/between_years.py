@@ -10,9 +10,11 @@ SMOOTH_CORRELATION = 0.6
 # How far a driver's deviance must fall for a shape to join the trend. Steps and humps cost more, since they
 # have chosen their year. A second shape must gain twice as much.
 SHAPE_COSTS = {"curve": 3.5, "step": 8.0, "hump": 9.0, "wide hump": 9.0}
-# A cycle has chosen both its period and its phase, and a transition its middle and its length.
+# A cycle has chosen both its period and its phase.
+SHAPE_COSTS["cosine"] = 13.0
+# A transition costs what a hump does. At any more, a hump stands in for it and leaves enough to look a link.
 TRANSITION_YEARS = {f"{years}-year transition": years for years in (1, 2, 3, 4, 6, 9)}
-SHAPE_COSTS |= dict.fromkeys(["cosine", *TRANSITION_YEARS], 13.0)
+SHAPE_COSTS |= dict.fromkeys(TRANSITION_YEARS, 9.0)
 # A tenfold change is then placed to within about a year's noise.
 PLACES_A_YEAR = 8
 # A cycle must come round twice, or it is a hump.

@@ -116,6 +116,7 @@ class Moving(Kind):
     NOTHING = "nothing has clearly changed"
     HAS = "{subject} {subject:agree has/have} {verb}"
     HAS_AT = "{subject} {subject:agree has/have} {verb} at {sites}"
+    FIRM = "What holds up is the change in {subject}."
     NONE_WORSE = "Nothing has clearly worsened."
     TYPICAL = "Taking all the sites together, {subject}."
     NONE_TYPICAL = "Taking all the sites together, there is no clear trend in any variable."

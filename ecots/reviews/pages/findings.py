@@ -8,8 +8,9 @@ from ecots.phrases import counted, listing, span
 from ecots.reviews.pages.standing import IMPROVING, RETURNED, WORSENING, Standing, grouped, ranked
 from ecots.reviews.stored import UNNAMED_SITE
 from ecots.trends.answers import judged
-from ecots.trends.findings import by_chance, status_period
+from ecots.trends.findings import by_chance, holds_up, status_period
 from ecots.trends.statistics import MEANS
+from ecots.variables import known as is_known
 from ecots.wording import reviews as words
 from ecots.wording.effect import Effect
 from ecots.wording.finding import Finding, Kind
@@ -240,7 +241,17 @@ def direction(everything: Standings) -> Finding:
     )
     if several:
         found = found.then(by_chance([each.record.answers for each in known], plan.alpha))
-    if any(each.course == IMPROVING for each in known) and not any(each.has_worsened for each in known):
+        firm = [each for each in known if holds_up(each.record.answers, plan.alpha)]
+        if 0 < len(firm) <= MOST_NAMED < sum(each.course in _VERBS for each in known):
+            found = found.then(
+                Moving.FIRM([Among.AT(each.name, sites=each.record.site_label) for each in firm])
+            )
+    # A variable that has moved, with no better direction known, may have worsened.
+    is_doubtful = any(
+        each.has_worsened or (each.course in ("rising", "falling") and not is_known(each.record.variable))
+        for each in known
+    )
+    if any(each.course == IMPROVING for each in known) and not is_doubtful:
         found = found.then(Moving.NONE_WORSE())
     if recent := [each for each in known if each.recent_course not in ("", "too little data")]:
         moved = _movements(everything, lambda each: each.recent_course)

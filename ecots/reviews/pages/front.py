@@ -106,7 +106,7 @@ def opening_findings(
         # A grid of classes takes the room of one lake's story, unless that is of a declared event.
         if classed.variables:
             events = [story for each, story in zip(told, stories, strict=True) if each.record.answers.events]
-            found += [*why[:1], year, *events[:1], region]
+            found += [*why[:1], *events[:1], year, region]
         else:
             found += [region, *why[:1], year, *stories[::-1]]
     else:
@@ -145,7 +145,8 @@ def first_page(
         *plainly(each for each in found if each and not (has_grid and each.kind is Caution.SLOW)),
     ]
     shown = [table] if len(table.data) and len(everything) > 1 else []
-    said = record.findings[: _BESIDE_A_GRID if has_grid else None]
+    has_event = any(each.record.answers.events for each in everything)
+    said = record.findings[: _BESIDE_A_GRID + has_event if has_grid else None]
     return FirstPage(f"{record.title} {record.year}", period, said, charts, careful, shown)
 
 
