@@ -182,6 +182,7 @@ class SeriesFindings:
         # Beside a steady slope, a dated change may be the lesser part of the story.
         if changes.steady and trend.is_clear and changes.first and changes.last:
             found = found.then(Change.ENDS(level, **self._from_to(changes.first, changes.last)))
+            level = Subject.IT()
         moves = (
             self._change(point, Subject.IT() if place else level)
             for place, point in enumerate(changes.points)

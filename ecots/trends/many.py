@@ -124,7 +124,7 @@ class Trends(Result):
         years = [
             year for each in everything for year in (each.whole.first_year, each.whole.last_year) if year
         ]
-        unknown = dict.fromkeys(label(each.variable) for each in everything if each.found().lacks_direction)
+        unknown = dict.fromkeys(label(each.plan.label) for each in everything if each.found().lacks_direction)
         cautions = [
             *shared,
             Caution.NO_DIRECTION(listing(unknown, most=4)) if unknown else None,

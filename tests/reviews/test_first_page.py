@@ -8,7 +8,9 @@ import pytest
 from ecots.results.document import Document
 from ecots.results.figure import images_of
 from ecots.reviews.run import review
+from ecots.trends.many import trends
 from tests.reviews.conftest import REGION, region
+from tests.trends.records import frame_of, simulated
 
 CASES = Path(__file__).parent.parent / "cases/analysis"
 CLASSES = """
@@ -123,3 +125,25 @@ def test_a_lost_decimal_point_cannot_decide_the_class_unannounced(configure):
 def test_a_mistyped_year_is_named_and_stretches_nothing(configure):
     first = review(configure(CLASSES, pd.read_csv(CASES / "one_year_mistyped.csv"))).first_page()
     assert "1912" in first.cautions[0] and "1912" not in " ".join([first.period, *first.findings])
+
+
+def test_a_rise_with_no_known_direction_gets_a_caution_and_no_all_clear(tmp_path):
+    years = np.arange(240).reshape(20, 12) / 12
+    table = frame_of(60 + simulated() - years, "chl").assign(zorblax=(simulated(seed=1) + years).ravel())
+    table.to_csv(tmp_path / "lake.csv", index=False)
+    (tmp_path / "review.toml").write_text('data.path = "lake.csv"')
+    said = " ".join(review(tmp_path / "review.toml").first_page().findings)
+    assert "has improved" in said and "Nothing has clearly worsened" not in said
+    page = trends(table).first_page()
+    assert any("which way is better for zorblax" in each for each in page.cautions)
+
+
+def test_the_first_page_names_what_holds_up_and_keeps_an_event_beside_the_grid(tmp_path, command, lake_csv):
+    draft = command("init", lake_csv.with_name("simulated_lakes.csv"), "--scheme", "nz").out
+    event = '\n[[events]]\nname = "Sewage diverted"\ndate = "2012"\nsites = ["Reed"]\n'
+    (tmp_path / "review.toml").write_text(draft + event, "utf-8")
+    said = " ".join(review(tmp_path / "review.toml").first_page().findings)
+    assert (
+        "What holds up is the change in total phosphorus at Heron and Reed" in said
+        and "Sewage diverted" in said
+    )

@@ -188,3 +188,9 @@ def test_the_command_reaches_them_all(command, lake_csv, weather_csv, tmp_path):
             and "Works upgraded" in outcome.out
             and "air temperature allowed for" in " ".join(outcome.out.split())
         )
+
+
+def test_a_step_on_a_slope_is_told_after_the_whole_change():
+    found = ecots.trend(frame_of(simulated() + YEARS + 4 * (YEARS >= 10)), "x")
+    said = found.first_page().findings[0]
+    assert len(found.change_points) == 1 and 0 < said.index("went from") < said.index("2010")

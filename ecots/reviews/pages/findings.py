@@ -243,9 +243,7 @@ def direction(everything: Standings) -> Finding:
         found = found.then(by_chance([each.record.answers for each in known], plan.alpha))
         firm = [each for each in known if holds_up(each.record.answers, plan.alpha)]
         if 0 < len(firm) <= MOST_NAMED < sum(each.course in _VERBS for each in known):
-            found = found.then(
-                Moving.FIRM([Among.AT(each.name, sites=each.record.site_label) for each in firm])
-            )
+            found = found.then(Moving.FIRM(subjects(firm, everything)))
     # A variable that has moved, with no better direction known, may have worsened.
     is_doubtful = any(
         each.has_worsened or (each.course in ("rising", "falling") and not is_known(each.record.variable))
