@@ -255,7 +255,7 @@ def _combined(p: Floats) -> Floats:
 
 def _in_both(p: Floats) -> Floats:
     """The larger of those two. A spike in one series alone looks like a step at its own row."""
-    return np.maximum(p[:, 0], p[:, 1:].min(axis=1, initial=1))
+    return np.asarray(np.maximum(p[:, 0], p[:, 1:].min(axis=1, initial=1)))
 
 
 def find_steps(

@@ -228,7 +228,7 @@ class YearlyBackground:
         dates = years[3:-2]
         # A large change leaves its odd months in the years at its ends, so it is dated within the year.
         middles = np.arange(years[0] + 2, years[-1] - 2, 1 / tuning.PLACES_A_YEAR)
-        tried = [(["curve"], np.arange(2, tuning.HIGHEST_POWER + 1))]
+        tried: list[tuple[list[str], Any]] = [(["curve"], np.arange(2, tuning.HIGHEST_POWER + 1))]
         tried += [([kind], dates) for kind in ("step", *tuning.HUMP_WIDTHS)]
         tried += [([kind], middles) for kind in tuning.TRANSITION_YEARS]
         tried += [([*_WAVES], np.arange(tuning.FEWEST_QUARTERS, np.ptp(self.span) + 1))] * may_cycle
@@ -247,7 +247,8 @@ class YearlyBackground:
         gain = fall / (1 + len(self.shapes)) - tuning.SHAPE_COSTS[kinds[0]]
         return gain, tuple((kind, numbers[shares.argmax()].item()) for kind in kinds)
 
-    def _shape(self, years: Ints, kind: str, number: Any) -> Floats:
+    def _shape(self, years: Ints, kind: str, number: Any) -> Any:
+        """A column or, for a column of numbers, a row for each."""
         place = np.interp(years, self.span, (-1, 1))
         if kind in _WAVES:
             return _WAVES[kind](np.pi * number / 4 * place)
