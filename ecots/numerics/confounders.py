@@ -176,8 +176,16 @@ def find_confounders(
     if changes:
         design = np.hstack([design, seasonal[:, found.kept.sum() :]])
         steps = find_steps(design, series, errors)
+        # A large step between two of those places is missed, or leaves rows that are wild in both series.
         # The pilot fit gives the drivers part of a shared step, so this takes the response as it was.
-        finer = _finer_steps(np.hstack([design, steps]), np.hstack([response, series[:, 1:]]), errors)
+        finer = find_steps(
+            np.hstack([design, steps]),
+            np.hstack([response, series[:, 1:]]),
+            errors,
+            level=tuning.FINE_STEP_LEVEL,
+            places=tuning.FINE_STEP_PLACES,
+            combined=_in_both,
+        )
         levels = np.hstack([candidates.owned_by(of_level, base=False), steps, finer])
     if changes and season:
         # The drift would absorb enough of a step in one season to hide the rest, so it is left out here.
@@ -264,19 +272,12 @@ def find_steps(
     errors: ErrorModel,
     rows_a_step: int = tuning.ROWS_A_STEP,
     level: float = tuning.STEP_LEVEL,
+    places: int = tuning.STEP_PLACES,
+    combined: Callable[[Floats], Floats] = _combined,
 ) -> Floats:
     """Steps that any series takes beyond the design, the clearest first."""
     most = min(tuning.MOST_STEPS, len(design) // rows_a_step)
-    return _forward_steps(_steps(len(design), tuning.STEP_PLACES), design, series, errors, most, level)
-
-
-def _finer_steps(design: Floats, series: Floats, errors: ErrorModel) -> Floats:
-    """A large step between two of the usual places is missed, or leaves rows that are wild in both series."""
-    steps, most = (
-        _steps(len(design), tuning.FINE_STEP_PLACES),
-        min(tuning.MOST_STEPS, len(design) // tuning.ROWS_A_STEP),
-    )
-    return _forward_steps(steps, design, series, errors, most, tuning.FINE_STEP_LEVEL, _in_both)
+    return _forward_steps(_steps(len(design), places), design, series, errors, most, level, combined)
 
 
 def _steps(count: int, places: int) -> Floats:

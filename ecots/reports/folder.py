@@ -176,8 +176,10 @@ def write_folder(folder: Path, files: Iterable[tuple[str, bytes]], source: str =
         manifest = folder / _MANIFEST
         earlier = manifest.read_text("utf-8", "replace").splitlines() if manifest.is_file() else []
         ours = _unedited(folder, earlier)
-        analysis = ours and _analysis(staged.get(RESULTS_FILE, scratch / RESULTS_FILE))
-        is_other = ours and (earlier[0] != f"# {source}" or _analysis(folder / RESULTS_FILE) != analysis)
+        results = staged.get(RESULTS_FILE, scratch / RESULTS_FILE)
+        is_other = ours and (
+            earlier[0] != f"# {source}" or _analysis(folder / RESULTS_FILE) != _analysis(results)
+        )
         kept = [_spare_name(folder / "earlier")] if is_other and earlier[1:] != lines else []
         shelf = kept[0] if kept else scratch / "old"
         moves = [(folder / name, shelf / name) for name in [*sorted(ours), _MANIFEST] if ours]

@@ -7,14 +7,20 @@ MOST_PERSISTENCE = 0.9
 # The correlation of neighbouring months at which none of their variation is put down to measurement.
 SMOOTH_CORRELATION = 0.6
 
+# The lengths that a transition may have. The shortest is a step within a year, and a curve serves for longer.
+TRANSITION_YEARS = {f"{years}-year transition": years for years in (1, 2, 3, 4, 6, 9)}
 # How far a driver's deviance must fall for a shape to join the trend. Steps and humps cost more, since they
 # have chosen their year. A second shape must gain twice as much.
-SHAPE_COSTS = {"curve": 3.5, "step": 8.0, "hump": 9.0, "wide hump": 9.0}
-# A cycle has chosen both its period and its phase.
-SHAPE_COSTS["cosine"] = 13.0
-# A transition costs what a hump does. At any more, a hump stands in for it and leaves enough to look a link.
-TRANSITION_YEARS = {f"{years}-year transition": years for years in (1, 2, 3, 4, 6, 9)}
-SHAPE_COSTS |= dict.fromkeys(TRANSITION_YEARS, 9.0)
+SHAPE_COSTS = {
+    "curve": 3.5,
+    "step": 8.0,
+    "hump": 9.0,
+    "wide hump": 9.0,
+    # At any more than a hump's cost, a hump stands in for a transition and leaves enough to look like a link.
+    **dict.fromkeys(TRANSITION_YEARS, 9.0),
+    # A cycle has chosen both its period and its phase.
+    "cosine": 13.0,
+}
 # A tenfold change is then placed to within about a year's noise.
 PLACES_A_YEAR = 8
 # A cycle must come round twice, or it is a hump.

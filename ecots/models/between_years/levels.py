@@ -233,14 +233,15 @@ class YearlyBackground:
         tried += [([kind], middles) for kind in tuning.TRANSITION_YEARS]
         tried += [([*_WAVES], np.arange(tuning.FEWEST_QUARTERS, np.ptp(self.span) + 1))] * may_cycle
         basis = np.linalg.qr(self._trend(years))[0]
-        return max(self._gain(years, levels, basis, *each) for each in tried if len(each[1]))
+        rest = residuals_from(basis, levels)
+        return max(self._gain(years, rest, basis, *each) for each in tried if len(each[1]))
 
     def _gain(
-        self, years: Ints, levels: Floats, basis: Floats, kinds: list[str], numbers: Any
+        self, years: Ints, rest: Floats, basis: Floats, kinds: list[str], numbers: Any
     ) -> tuple[float, Shapes]:
         """-df log(1 - partial R^2), less the cost, for the best of the `numbers` of one kind or pair."""
         columns = np.dstack([self._shape(years, kind, numbers[:, None]) for kind in kinds])
-        rest, columns = residuals_from(basis, levels), residuals_from(basis, columns)
+        columns = residuals_from(basis, columns)
         grams, products = columns.swapaxes(1, 2) @ columns + 1e-9 * np.eye(len(kinds)), rest @ columns
         shares = np.einsum("ki,kij,kj->k", products, np.linalg.inv(grams), products) / (rest @ rest + 1e-300)
         fall = (basis.shape[1] - len(years)) * np.log1p(-min(shares.max(), 1 - 1e-12))
