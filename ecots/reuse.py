@@ -1,16 +1,17 @@
-"""Work that the models of one record have in common, done once."""
+"""Work that is done once: for one object, or for all the models of one record."""
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
 from hashlib import sha256
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
+Owner = TypeVar("Owner")
 
 _kept: ContextVar[dict[Hashable, Any] | None] = ContextVar("kept", default=None)
 
@@ -42,6 +43,21 @@ def reusable(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]
         if key not in kept:
             kept[key] = function(*arguments, **options)
         return kept[key]  # type: ignore[no-any-return]
+
+    return once
+
+
+def remembered(
+    method: Callable[Concatenate[Owner, Arguments], Value],
+) -> Callable[Concatenate[Owner, Arguments], Value]:
+    """As `cached_property`, for a method that takes arguments. Its values stay with their object."""
+
+    @wraps(method)
+    def once(owner: Owner, /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Value:
+        kept: dict[Hashable, Value] = vars(owner).setdefault(f"_{method.__name__}_values", {})
+        if (key := (*arguments, *options.items())) not in kept:
+            kept[key] = method(owner, *arguments, **options)
+        return kept[key]
 
     return once
 

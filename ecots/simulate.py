@@ -32,7 +32,7 @@ def autoregressive(rng: np.random.Generator, length: int, rho: float, sd: float 
 
 
 def _annual_wave(day: Floats, peak: float) -> Floats:
-    return np.asarray(np.cos(2 * np.pi * (day - peak) / 365.25))
+    return np.cos(2 * np.pi * (day - peak) / 365.25)
 
 
 def _usual_air(day: Floats) -> Floats:
@@ -116,7 +116,7 @@ def lake(years: int = 20, *, start: int = 2004, effect: float = 1.0, rho: float 
     spell = anomaly.rolling(31).mean().to_numpy()[day - 30]
 
     def measured(logs: Floats) -> Floats:
-        return np.asarray(np.exp(logs + rng.normal(0, 0.08, len(logs))))
+        return np.exp(logs + rng.normal(0, 0.08, len(logs)))
 
     samples = pd.DataFrame(
         {

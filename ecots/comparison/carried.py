@@ -9,7 +9,7 @@ from ecots.errors import EcotsError
 from ecots.models.gam.additive import Additive
 from ecots.models.gam.varying import Varying
 from ecots.models.model import Model, ModelResult
-from ecots.models.transfer import Transfer
+from ecots.models.transfer.model import Transfer
 from ecots.models.transfer.result import TransferResult
 from ecots.numerics.arrays import Bools
 

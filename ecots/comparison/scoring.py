@@ -137,7 +137,7 @@ def _share(part: Floats, whole: Floats, years: Ints) -> tuple[float, float]:
 
 def _errors(observed: Bounded, predicted: Floats) -> Floats:
     """A value that is beyond a limit is missed only by as much as the prediction falls outside its bounds."""
-    return np.asarray(np.clip(predicted, observed.lower, observed.upper) - predicted)
+    return np.clip(predicted, observed.lower, observed.upper) - predicted
 
 
 def scores(observed: Bounded, predictions: Mapping[str, Blind], years: Ints) -> pd.DataFrame:

@@ -19,7 +19,7 @@ from ecots.models.gam.spline import Spline
 from ecots.models.model import Model, ModelResult
 from ecots.models.pooled.model import Pooled
 from ecots.models.regression import Regression
-from ecots.models.transfer import Transfer
+from ecots.models.transfer.model import Transfer
 from ecots.results.result import Progress, no_progress
 from ecots.reuse import reusing
 from ecots.tuning.pooled import FEWEST_SITES

@@ -22,9 +22,10 @@ from ecots.data.expressions import (
 from ecots.data.gaps import fill_short_gaps
 from ecots.data.nondetects import has_stray_negatives, limit_of_zeros
 from ecots.errors import EcotsError
-from ecots.numerics.arrays import Bools, Dates, Floats, Ints
+from ecots.numerics.arrays import Bools, Dates, Floats, Ints, mean_of
 from ecots.phrases import counted
 from ecots.results.notes import Note
+from ecots.reuse import remembered
 from ecots.wording.numbers import number
 
 Zeros = Literal["censored", "half", "missing"]
@@ -86,14 +87,12 @@ class Evaluator:
     max_gap: int
     floors: dict[str, float]
     fills: Mapping[str, Floats]
-    _cache: dict[tuple[str, bool], Evaluated] = field(default_factory=dict)
 
+    @remembered
     def column(self, expression: str, *, fill: bool) -> Evaluated:
-        key = expression, fill
-        if key not in self._cache:
-            self._cache[key] = self._evaluate(expression_tree(expression), fill=fill)
-            self._cache[key].values.flags.writeable = False
-        return self._cache[key]
+        column = self._evaluate(expression_tree(expression), fill=fill)
+        column.values.flags.writeable = False
+        return column
 
     def counted_changes(
         self, columns: Iterable[Evaluated], rows: Bools, left_out: Bools | bool, noun: str
@@ -188,7 +187,7 @@ class Evaluator:
         names = columns_in(expression)
         if all(np.array_equal(self.read(n), self.read_driver(n), equal_nan=True) for n in names):
             return column
-        values = replace(self, read=self.read_driver, _cache={}).column(expression, fill=False).values
+        values = replace(self, read=self.read_driver).column(expression, fill=False).values
         wording = (
             f"{expression} was known only within limits, and took its expected value there given its trend, "
             "season and neighbours: {count}."
@@ -203,6 +202,6 @@ class Evaluator:
         counts = np.bincount(groups, np.isfinite(column.values))[source] * (
             moments[source] == moments - steps
         )
-        means = np.bincount(groups, np.nan_to_num(column.values))[source] / np.where(counts, counts, np.nan)
+        means = mean_of(np.bincount(groups, np.nan_to_num(column.values))[source], counts)
         changes = {(note, lag + steps): rows for (note, lag), rows in column.changes.items()}
         return Evaluated(means[groups], changes)

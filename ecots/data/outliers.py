@@ -44,7 +44,7 @@ def far_from_the_rest(values: Floats) -> Bools:
     if bottom[-1] > 0:  # an amount, which may stray a little below zero but not by a typical value
         low |= (bottom[:-1] < 0) & (bottom[1:].clip(max=0) - bottom[:-1] > ordered[len(ordered) // 2])
     suspect = values >= top[1:][high].min() if high.any() else np.zeros(len(values), dtype=bool)
-    return np.asarray(suspect | (values <= bottom[:-1][low].max()) if low.any() else suspect)
+    return suspect | (values <= bottom[:-1][low].max()) if low.any() else suspect
 
 
 def _as_measured(visits: Visits) -> Floats:

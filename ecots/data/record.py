@@ -35,6 +35,7 @@ from ecots.numerics.errors import ErrorModel
 from ecots.options import check_choice, check_range, check_whole
 from ecots.phrases import counted, listing, span
 from ecots.results.notes import Note, refuse_withheld
+from ecots.reuse import remembered
 
 MOST_STEPS = 200_000
 BEFORE_LOGS = ", before any logarithm was taken"
@@ -299,19 +300,14 @@ class Record:
         others = {"site", *(name + suffix for name in self.frame.columns for suffix in SHARE_SUFFIXES)}
         return [name for name, kind in self.frame.dtypes.items() if kind.kind in "fiu" and name not in others]
 
+    @remembered
     def visits(self, variable: str) -> Visits:
         """Each visit's result, with the bounds that were reported for it."""
-        name = self.column_called(variable) or variable
+        name = self.own_name(variable)
         if name in self.reported:
             return self.reported[name]
-        if name not in self._shown:
-            below, above = (tables.shares_in(self.frame, name + suffix) for suffix in SHARE_SUFFIXES)
-            self._shown[name] = Visits.shown(self._read(name), self.dates, below, above)
-        return self._shown[name]
-
-    @cached_property
-    def _shown(self) -> dict[str, Visits]:
-        return {}
+        below, above = (tables.shares_in(self.frame, name + suffix) for suffix in SHARE_SUFFIXES)
+        return Visits.shown(self._read(name), self.dates, below, above)
 
     def bounds(self, variable: str) -> tuple[Floats, Floats]:
         """The least and the most that each row's mean can be. They are equal where all was measured."""
@@ -332,23 +328,17 @@ class Record:
             else None
         )
 
+    @remembered
     def bounded(self, expression: str) -> Bounded:
         """A response on every row, with what is known of it where it was beyond a limit."""
-        if expression not in self._bounded:
-            values, tree = self.response(expression), expression_tree(expression)
-            columns = {quoted(name): self.visits(name) for name in columns_in(expression)}
-            parts = columns_in(expression) if len(columns) > 1 else []
-            expected = {quoted(name): own.expected() for name in parts if (own := self.non_detects(name))}
-            self._bounded[expression] = (
-                bounded(tree, values, columns, expected, censor_zeros=self.zeros == "censored")
-                if columns and not has_lag(tree)
-                else Bounded.exact(values)
-            )
-        return self._bounded[expression]
-
-    @cached_property
-    def _bounded(self) -> dict[str, Bounded]:
-        return {}
+        values, tree, names = self.response(expression), expression_tree(expression), columns_in(expression)
+        if not names or has_lag(tree):
+            return Bounded.exact(values)
+        columns = {quoted(name): self.visits(name) for name in names}
+        expected = {
+            quoted(name): own.expected() for name in names if names[1:] and (own := self.non_detects(name))
+        }
+        return bounded(tree, values, columns, expected, censor_zeros=self.zeros == "censored")
 
     def errors(self, rows: Bools, response: str | None = None) -> ErrorModel:
         """Independent errors on the chosen rows, which must be in order of site and time."""
@@ -365,18 +355,12 @@ class Record:
             return Bounded.exact(self.response(response)[rows]), self.errors(rows)
         return self.bounded(response)[rows], self.errors(rows, response)
 
+    @remembered
     def non_detects(self, variable: str) -> NonDetects | None:
         """How a driver is placed within its bounds. None leaves it at half its limit."""
         if not (self.is_regular and self.has_own_limits):
             return None
-        if variable not in self._non_detects:
-            column = Bounded(self._read(variable), *self.bounds(variable))
-            self._non_detects[variable] = non_detects(column, self.months)
-        return self._non_detects[variable]
-
-    @cached_property
-    def _non_detects(self) -> dict[str, NonDetects | None]:
-        return {}
+        return non_detects(Bounded(self._read(variable), *self.bounds(variable)), self.months)
 
     def _read_driver(self, name: str) -> Floats:
         return found.expected() if (found := self.non_detects(name)) else self._read(name)
@@ -432,7 +416,7 @@ class Record:
     def censored_share(self, expression: str) -> Floats:
         """Each row's share of non-detects in the columns that an expression reads."""
         shares = [
-            tables.shares_in(self.frame, (self.column_called(name) or name) + CENSORED_SUFFIX)
+            tables.shares_in(self.frame, self.own_name(name) + CENSORED_SUFFIX)
             for name in columns_in(expression)
         ]
         return np.asarray(np.max([np.zeros(len(self)), *shares], axis=0))
@@ -453,6 +437,10 @@ class Record:
         if not matches:
             refuse_withheld(name, self.notes)
         return matches[0] if len(matches) == 1 else None
+
+    def own_name(self, name: str) -> str:
+        """As the record spells it, if it has such a column."""
+        return self.column_called(name) or name
 
     @cached_property
     def _evaluator(self) -> Evaluator:

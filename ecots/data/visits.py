@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ecots.data.sites import site_and_step
-from ecots.numerics.arrays import Bools, Dates, Floats, Ints
+from ecots.numerics.arrays import Bools, Dates, Floats, Ints, group_means
 
 # Beside a variable, these columns give each row's share of results below a limit, and above one.
 CENSORED_SUFFIX, EXCEEDS_SUFFIX = "_censored", "_exceeds"
@@ -101,5 +101,4 @@ class Visits:
 
     def means(self, values: Floats, length: int) -> Floats:
         """Each row's mean of a number that is given for each visit; NaN where there was none."""
-        counts = self.counts(length)
-        return np.asarray(np.bincount(self.rows, values, length) / np.where(counts, counts, np.nan))
+        return group_means(self.rows, values, length)

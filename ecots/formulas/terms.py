@@ -156,7 +156,7 @@ def day_in_month(record: Record, response: str) -> Floats:
 
     days = since_middle(record.dates)
     for name in columns_in(response)[:1]:
-        if visits := record.reported.get(record.column_called(name) or name):
+        if visits := record.reported.get(record.own_name(name)):
             own = visits.means(since_middle(visits.dates), len(record))
             days = np.where(np.isnan(own), days, own)
     return days * (record.step == "month")

@@ -19,7 +19,7 @@ from ecots.models.logistic.model import Logistic
 from ecots.models.model import Model
 from ecots.models.pooled.model import Pooled
 from ecots.models.regression import Regression
-from ecots.models.transfer import Transfer
+from ecots.models.transfer.model import Transfer
 from ecots.options import check_choice
 from ecots.phrases import listing
 

@@ -152,9 +152,7 @@ class Imputation(Result):
 
 def _column_of(record: Record, variable: str) -> str | None:
     """The column that a variable is, or is the logarithm of."""
-    inner = without_log(variable)[0]
-    matches = [name for name in record.frame.columns if name.casefold() == inner.casefold()]
-    return None if split_lag(variable)[1] else inner if inner in matches else next(iter(matches), None)
+    return None if split_lag(variable)[1] else record.column_called(without_log(variable)[0])
 
 
 def can_impute(record: Record, variable: str) -> bool:

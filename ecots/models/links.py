@@ -81,6 +81,10 @@ class Link(NamedTuple):
         return other.is_clear != self.is_clear or (other.is_clear and has_moved)
 
 
+def drivers_table(links: Sequence[Link]) -> pd.DataFrame:
+    return pd.DataFrame([link[: len(DRIVER_COLUMNS)] for link in links], columns=DRIVER_COLUMNS)
+
+
 def sizes_table(links: Sequence[Link]) -> Table:
     """The drivers that have a slope, in natural units."""
     rows = [(k.name, k.scale.per, k.when, *k.effect.figures, k.p) for k in links if np.isfinite(k.estimate)]

@@ -11,10 +11,10 @@ import pandas as pd
 
 from ecots.data.calendar import STEPS_A_YEAR, Step
 from ecots.data.evaluation import ZERO_RULES, Zeros
-from ecots.data.expressions import columns_in, quoted, split_lag
+from ecots.data.expressions import quoted, split_lag
 from ecots.data.record import Data, Record
 from ecots.errors import EcotsError
-from ecots.formulas.formula import Formula, is_calendar, parse
+from ecots.formulas.formula import Formula, parse
 from ecots.models import diagnostics
 from ecots.models.links import DRIVER_COLUMNS as DRIVER_COLUMNS
 from ecots.models.links import Link
@@ -24,7 +24,7 @@ from ecots.models.scenarios import (
     Change,
     Shift,
     baseline_rows,
-    matched,
+    changed_records,
     parse_scenario,
     shares_outside,
 )
@@ -178,16 +178,11 @@ class ModelResult(Result):
         Filled values and zeros under a log have no say in it.
         """
         record, expressions = self.record, self.formula.expressions
-        read = [name for text in expressions if not record.is_factor(text) for name in columns_in(text)]
-        names = [record.column_called(name) or name for name in read if not is_calendar(quoted(name))]
-        changes = [matched(change, record, list(dict.fromkeys(names))) for change in changes]
-        seen = {change.name: record.response(quoted(change.name)) for change in changes}
-        changed = {change.name: change.of(seen[change.name]) for change in changes}
-        before = replace(record, max_gap=0, zeros="missing", reported={}, fills={}, has_own_limits=False)
-        after = replace(before, frame=record.frame.assign(**changed))
+        changes, before, after = changed_records(record, changes, expressions)
         if not (rows & after.known(expressions)).any() and any(change.size == 0 for change in changes):
             raise EcotsError("A driver under a logarithm cannot be set to zero: give a small value.")
-        pairs = [(seen[name][self.rows], changed[name][self.rows]) for name in seen]
+        names = [quoted(change.name) for change in changes]
+        pairs = [(before.response(name)[self.rows], after.response(name)[self.rows]) for name in names]
         outside = shares_outside(pairs, record.months[self.rows], rows[self.rows])
         return changes, Shift(*self.mean_change(before, after, rows), *outside)
 
@@ -215,7 +210,9 @@ class ModelResult(Result):
     def observations(self) -> pd.DataFrame:
         """`date, time, observed, fitted, residual` for each fitted row."""
         observed = self.record.response(self.formula.responses[0])[self.rows]
-        fitted = self.predict_rows(self.record, self.rows)
+        return self._beside(observed, self.predict_rows(self.record, self.rows))
+
+    def _beside(self, observed: Floats, fitted: Floats) -> pd.DataFrame:
         when = {"date": self.record.dates[self.rows], "time": self.record.time[self.rows]}
         return pd.DataFrame({**when, "observed": observed, "fitted": fitted, "residual": observed - fitted})
 

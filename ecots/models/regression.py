@@ -57,7 +57,7 @@ class RegressionFit(TermsFit):
         return for_trend and bool(self.inference.calendar.changes.size)
 
     def _coefficients_of(self, label: str) -> Floats:
-        return np.asarray(self.estimate.solution.coefficients[self.estimate.owned_by(label)])
+        return self.estimate.solution.coefficients[self.estimate.owned_by(label)]
 
     def _contrast(self, own: GamTerm, matrix: Floats) -> pd.DataFrame:
         band, _ = self._regression_band({own.label: matrix}, for_trend=own.term.is_trend)
@@ -75,7 +75,7 @@ class RegressionFit(TermsFit):
         """The full likelihood with AR(1) errors, at its maximum: restricted ones cannot be compared."""
         if self.inference.bounded.is_censored.any():
             return None
-        matrix, response = np.hstack(list(self.inference.columns.values())), self.inference.response
+        matrix, response = self.inference.without(), self.inference.response
         errors = self.inference.errors
         if estimated := not self.inference.known:
             errors = estimate_errors(matrix, response, errors, restricted=False)
@@ -143,14 +143,14 @@ class Regression(TermsModel[RegressionFit]):
         self._check_rows(record, rows, len(formula.terms) + 1 + _SPARE_ROWS)
         design = Design.learn(formula.terms, record, rows, intercept=formula.intercept)
         ones = [FittedTerm.intercept(int(rows.sum()))] * formula.intercept
-        matrix = np.hstack([term.fitted for term in (*ones, *design.terms)])
-        if (~record.bounded(formula.response).is_open[rows]).sum() < matrix.shape[1] + _SPARE_ROWS:
-            self._check_rows(record, rows, matrix.shape[1] + _SPARE_ROWS)
+        self._check_measured(
+            record, rows, formula.intercept + sum(term.width for term in design.terms) + _SPARE_ROWS
+        )
         terms, repeats = split_repeats(
             [GamTerm.linear(*pair, record, rows) for pair in zip(formula.terms, design.terms, strict=True)]
         )
         kept = new_columns(
-            [matrix[:, :0], *(own.basis.fitted for own in terms)], intercept=formula.intercept
+            [np.empty((rows.sum(), 0)), *(own.basis.fitted for own in terms)], intercept=formula.intercept
         )[1:]
         dropped = [
             name for own, new in zip(terms, kept, strict=True) for name in compress(own.basis.names, ~new)

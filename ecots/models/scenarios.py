@@ -1,16 +1,17 @@
 """Scenarios: lasting changes in drivers, and the rows that they are set against."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ecots.data.expressions import quoted
+from ecots.data.expressions import columns_in, quoted
 from ecots.data.record import Record
 from ecots.errors import EcotsError, suggest
+from ecots.formulas.formula import is_calendar
 from ecots.models.natural import is_amount
 from ecots.models.usual import unmeasured
 from ecots.numerics.arrays import Bools, Floats, Ints
@@ -41,7 +42,7 @@ class Change:
 
     def of(self, values: Floats) -> Floats:
         scale, shift = {"add": (1, self.size), "times": (self.size, 0), "set": (0, self.size)}[self.how]
-        return np.asarray(scale * values + shift)
+        return scale * values + shift
 
     def __str__(self) -> str:
         size = 100 * (self.size - 1) if self.how == "times" else self.size
@@ -73,7 +74,7 @@ def parse_scenario(text: str) -> tuple[Change, ...]:
 
 def matched(change: Change, record: Record, names: Sequence[str]) -> Change:
     """The change with the record's own name and unit for its variable, which must be among `names`."""
-    name = record.column_called(change.name) or change.name
+    name = record.own_name(change.name)
     if name not in names:
         remedy = suggest(change.name, names) if names else "It has no driver that is a number."
         raise EcotsError(f'The model has no driver "{change.name}" to change. {remedy}')
@@ -87,6 +88,18 @@ def matched(change: Change, record: Record, names: Sequence[str]) -> Change:
             f'"{change}" takes some values below zero. Give a percentage instead, as in "{name} -30%".'
         )
     return change
+
+
+def changed_records(
+    record: Record, changes: Sequence[Change], expressions: Iterable[str]
+) -> tuple[list[Change], Record, Record]:
+    """The changes `matched` to what these expressions read; and the record as measured, and as changed."""
+    read = [name for text in expressions if not record.is_factor(text) for name in columns_in(text)]
+    names = dict.fromkeys(record.own_name(name) for name in read if not is_calendar(quoted(name)))
+    changes = [matched(change, record, list(names)) for change in changes]
+    changed = {change.name: change.of(record.response(quoted(change.name))) for change in changes}
+    before = replace(record, max_gap=0, zeros="missing", reported={}, fills={}, has_own_limits=False)
+    return changes, before, replace(before, frame=record.frame.assign(**changed))
 
 
 def period_of(record: Record, rows: Bools) -> str:

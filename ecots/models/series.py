@@ -14,7 +14,7 @@ from ecots.data.calendar import season_years
 from ecots.data.record import Data, Record
 from ecots.data.tables import with_notes
 from ecots.formulas.formula import is_calendar
-from ecots.models.links import DRIVER_COLUMNS, Link
+from ecots.models.links import Link, drivers_table
 from ecots.models.model import ModelResult, SeriesModel
 from ecots.models.prediction import (
     Expected,
@@ -62,9 +62,7 @@ class SeriesFit(ModelResult):
         )
 
     def drivers(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            [link[: len(DRIVER_COLUMNS)] for link in self.driver_links], columns=DRIVER_COLUMNS
-        )
+        return drivers_table(self.driver_links)
 
     @cached_property
     def _spells(self) -> Bools:

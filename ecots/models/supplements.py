@@ -15,7 +15,7 @@ from ecots.formulas.formula import is_calendar
 from ecots.models.imputation import can_impute, impute
 from ecots.models.model import ModelResult
 from ecots.models.series import SeriesFit
-from ecots.models.transfer import TransferResult
+from ecots.models.transfer.result import TransferResult
 from ecots.results.chart import SERIES, YEARS, Chart, Line, Mark, Ranges, Samples
 from ecots.results.result import Progress, Supplement, no_progress
 from ecots.results.table import Table

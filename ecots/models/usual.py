@@ -11,8 +11,8 @@ from ecots.data.calendar import season_years
 from ecots.data.gaps import FEWEST_VALUES
 from ecots.data.record import Record
 from ecots.models.natural import OwnUnits
-from ecots.numerics.arrays import Bools, Floats
-from ecots.numerics.bases import TrendAndSeason, independent_columns
+from ecots.numerics.arrays import Bools, Floats, runs
+from ecots.numerics.bases import TrendAndSeason, fitted_values, independent_columns, with_intercept
 from ecots.numerics.components import fit_errors
 from ecots.numerics.spread import Spread, fit_spread
 from ecots.options import ALL_YEAR
@@ -29,14 +29,12 @@ def trend_and_season(record: Record, rows: Bools) -> Floats:
     time = record.time[rows]
     size = int(np.clip(np.ptp(time) // tuning.YEARS_A_TREND_COLUMN, 1, tuning.MOST_TREND_COLUMNS))
     learnt = TrendAndSeason.learn(time, trend_columns=size, months=record.months[rows])
-    return np.column_stack([np.ones(len(record)), learnt.columns(record.time, record.months)])
+    return with_intercept(learnt.columns(record.time, record.months))
 
 
 def usual_values(record: Record, values: Floats) -> Floats:
     """On every row, by least squares from those that have a value."""
-    seen = np.isfinite(values)
-    columns = trend_and_season(record, seen)
-    return np.asarray(columns @ np.linalg.lstsq(columns[seen], values[seen], rcond=None)[0])
+    return fitted_values(trend_and_season(record, np.isfinite(values)), values)
 
 
 def spread_of(record: Record, residuals: Floats) -> Spread:
@@ -73,7 +71,7 @@ def long_spells(record: Record, expression: str, rows: Bools) -> Bools:
     """
     is_open, places = record.bounded(expression).is_open[rows], np.flatnonzero(rows)
     spells, size = np.zeros(len(record), dtype=bool), tuning.SPELL_ROWS
-    for start, end in np.flatnonzero(np.diff(is_open, prepend=False, append=False)).reshape(-1, 2):
+    for start, end in runs(is_open):
         run, around = places[start:end], np.r_[is_open[:start][-size:], is_open[end:][:size]]
         is_long = len(run) >= size and np.ptp(record.time[run]) > tuning.SPELL_YEARS
         # Between scattered detections the level is near the limit, and to keep only those would raise it.

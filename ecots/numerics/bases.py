@@ -82,6 +82,11 @@ def natural_spline(x: Floats, df: int) -> NaturalSpline:
     return NaturalSpline(knots[np.append(True, apart)])
 
 
+def ramp(time: Any, middle: Any, length: Any) -> Floats:
+    """The share of a steady change, of some `length` about its `middle`, that is complete at each time."""
+    return np.asarray(np.clip((time - middle) / length + 0.5, 0, 1))
+
+
 def harmonics(position: Floats, count: int, period: float = 12.0) -> Floats:
     """Columns cos(2 pi k r / period) and sin(2 pi k r / period), in pairs, for k = 1 ... count.
 

@@ -22,7 +22,7 @@ from ecots.numerics.errors import LARGEST_RHO, ErrorModel, rho_per_step
 from ecots.numerics.optimisers import Minimum, minimise
 from ecots.numerics.reml import LeastSquares, fit_gls, profile_likelihood
 from ecots.numerics.spread import Spread, fit_spread
-from ecots.reuse import reusable
+from ecots.reuse import remembered, reusable
 from ecots.tuning import errors as tuning
 
 
@@ -132,29 +132,27 @@ class _Posterior:
         self._years = years if tuning.FEWEST_YEARS <= years <= len(errors) / 1.5 else 0
         residual = residuals_from(basis, response)
         self._basis, self._residual = basis, residual / np.linalg.norm(residual)
-        self._seen: dict[tuple[float, float], Floats] = {}
         self.sds = self.rhos = self.log_prior = np.zeros(1)
         if self._years:
             self.sds, self.rhos, self.log_prior, self._precisions, self._logdets = _year_prior(
                 errors.year_errors(0.0)
             )
 
+    @remembered
     def log_likelihoods(self, rho: float, noise: float) -> Floats:
         """Under each year effect. Its columns are eliminated after the regression's, on small matrices."""
-        if (rho, noise) not in self._seen:
-            errors, width = replace(self.errors, rho=rho, noise=noise), self._width
-            members = self.errors.year_members if self._years else self._basis[:, :0]
-            whitened = errors.whiten(np.column_stack([self._basis, members, self._residual]))
-            gram = whitened.T @ whitened
-            factor = np.linalg.cholesky(gram[:width, :width])
-            across = dtrtrs(factor, gram[:width, width:], lower=True)[0] if width else gram[:0]
-            left = gram[width:, width:] - across.T @ across
-            logs = -self._df * np.log(left[-1:, -1]) / 2
-            if self._years:
-                factors = np.linalg.cholesky(left + self._precisions)
-                logs = np.append(logs, profile_likelihood(factors, self._logdets, self._df + self._years))
-            self._seen[rho, noise] = logs - errors.logdet / 2 - np.log(np.diag(factor)).sum()
-        return self._seen[rho, noise]
+        errors, width = replace(self.errors, rho=rho, noise=noise), self._width
+        members = self.errors.year_members if self._years else self._basis[:, :0]
+        whitened = errors.whiten(np.column_stack([self._basis, members, self._residual]))
+        gram = whitened.T @ whitened
+        factor = np.linalg.cholesky(gram[:width, :width])
+        across = dtrtrs(factor, gram[:width, width:], lower=True)[0] if width else gram[:0]
+        left = gram[width:, width:] - across.T @ across
+        logs = -self._df * np.log(left[-1:, -1]) / 2
+        if self._years:
+            factors = np.linalg.cholesky(left + self._precisions)
+            logs = np.append(logs, profile_likelihood(factors, self._logdets, self._df + self._years))
+        return np.asarray(logs - errors.logdet / 2 - np.log(np.diag(factor)).sum())
 
     def deviance(self, point: Floats) -> float:
         """At atanh(rho) and, if there is noise, logit(noise). The prior is flat in rho and in the noise."""

@@ -133,7 +133,7 @@ class YearlyRegression:
     @property
     def sigmas(self) -> Floats:
         """The standard deviation of a well sampled year's error, under each error model."""
-        return np.asarray(self._scale * np.sqrt(self._squares / self.df))
+        return self._scale * np.sqrt(self._squares / self.df)
 
     def _orthonormal(self, rows: Floats) -> Floats:
         """Rows of the design, restated for the orthonormal columns; NaN where the data cannot tell."""

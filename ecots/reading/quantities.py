@@ -95,4 +95,4 @@ def within_days(results: pd.DataFrame, statistics: Sequence[Statistic], notes: l
 
 def mean_direction(sines: Floats, cosines: Floats) -> Floats:
     """Degrees from north, from the means of the sine and the cosine."""
-    return np.asarray(np.degrees(np.arctan2(sines, cosines)).round(8) % 360)
+    return np.degrees(np.arctan2(sines, cosines)).round(8) % 360

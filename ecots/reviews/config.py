@@ -34,9 +34,10 @@ from ecots.reviews.config_types import (
     checked,
 )
 from ecots.reviews.profiles import profile_reading
-from ecots.trends.options import Better, Event, Sufficiency, month_number
+from ecots.trends.options import Event, Sufficiency, month_number
 from ecots.trends.outlook.options import MOST_YEARS_AHEAD
 from ecots.trends.statistics import better_status, sample_statistic
+from ecots.variables import Better
 
 FORMAT_VERSION = 1
 

@@ -13,7 +13,7 @@ from ecots.data.sites import ONLY_SITE
 from ecots.errors import EcotsError
 from ecots.options import ALL_YEAR
 from ecots.phrases import counted, listing
-from ecots.results.labels import capitalised, label, uncapitalised
+from ecots.results.labels import label, uncapitalised
 from ecots.results.notes import Note, refuse_withheld
 from ecots.reviews.config import Config, DeclaredEvent, SiteSettings, VariableSettings
 from ecots.reviews.derived import BySite, in_one_unit, series_of
@@ -22,20 +22,13 @@ from ecots.reviews.loading import check_known
 from ecots.reviews.stored import UNNAMED_SITE, SeriesRecord
 from ecots.trends.analysis import Companions
 from ecots.trends.grid import MonthlySeries, monthly_grid, takes_logs
-from ecots.trends.options import (
-    ALL_YEARS,
-    Event,
-    Indicator,
-    Plan,
-    StatusPlan,
-    Sufficiency,
-    month_number,
-)
+from ecots.trends.options import ALL_YEARS, Event, Plan, StatusPlan, Sufficiency, month_number
 from ecots.trends.outlook.options import OutlookOptions
 from ecots.trends.questions.adjusted import weather_of
 from ecots.trends.status import unit_factor
 from ecots.tuning.trends import GROWING_SEASONS
-from ecots.variables import known, quantity_of
+from ecots.variables import Indicator, known, quantity_of
+from ecots.wording.finding import capitalised
 from ecots.wording.reviews import Careful
 from ecots.wording.seasons import season_name
 

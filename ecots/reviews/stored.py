@@ -17,8 +17,8 @@ from ecots.reports.exports import json_file
 from ecots.reports.folder import RESULTS_FILE, REVIEW_FORMAT
 from ecots.reviews.loading import explain, refuse_newer
 from ecots.trends.answers import Answers, TrendAnswer, judged
-from ecots.trends.options import Better
 from ecots.trends.outlook.answer import OutlookAnswer
+from ecots.variables import Better
 
 FORMAT, FORMAT_VERSION = REVIEW_FORMAT, 3
 UNNAMED_SITE, REGIONAL = "The site", "regional trend"

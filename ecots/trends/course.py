@@ -138,7 +138,7 @@ def method_steps(scaled: ScaledGrid, plan: Plan) -> Floats:
     """For each cell, how far its method measured above the latest one, on the scale of the analysis."""
     course, count = scaled.course.at(plan.alpha), len(scaled.step_cells)
     sizes = np.nan_to_num(course.fit.estimates(course.coefficients[len(course.sizes) :][:count]))
-    return np.asarray((scaled.nuisance[:, :, :count] - 1) @ sizes)
+    return (scaled.nuisance[:, :, :count] - 1) @ sizes
 
 
 def smooth_answer(scaled: ScaledGrid, trend: TrendAnswer, changes: ChangesAnswer, plan: Plan) -> SmoothAnswer:

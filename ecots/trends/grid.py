@@ -58,7 +58,7 @@ class MonthlyGrid:
     @property
     def non_detects(self) -> Bools:
         """Which months hold nothing but non-detects."""
-        return np.asarray(self.censored >= 1)
+        return self.censored >= 1
 
     @property
     def calendar_months(self) -> Ints:

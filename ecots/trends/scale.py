@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ecots.data.nondetects import limit_of_zeros
 from ecots.errors import EcotsError
-from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.arrays import Bools, Floats, runs
 from ecots.numerics.course.fit import Course, course_of
 from ecots.numerics.course.series import YearlySeries
 from ecots.numerics.distributions import TMixture, agreeing_interval
@@ -127,7 +127,7 @@ class ScaledGrid(MonthlyGrid):
 
     def averaged(self, columns: Floats) -> Floats:
         """Columns laid out as years by months by columns, averaged by year just as the values are."""
-        return np.asarray(self.levels.of(columns) + self.centre_of(columns))
+        return self.levels.of(columns) + self.centre_of(columns)
 
     @cached_property
     def series(self) -> YearlySeries:
@@ -154,7 +154,7 @@ class ScaledGrid(MonthlyGrid):
         is_hidden = (self.non_detects == self.observed).all(axis=1)[self.levels.rows]
         figures = series.levels.copy()
         kept = np.ones(len(is_hidden), dtype=bool)
-        for start, stop in np.flatnonzero(np.diff(is_hidden, prepend=False, append=False)).reshape(-1, 2):
+        for start, stop in runs(is_hidden):
             figures[start:stop] = figures[start:stop].mean()
             kept[start + 2 : max(stop - 2, 0)] = False
         return replace(series, levels=figures).only(kept) if is_hidden.any() else series

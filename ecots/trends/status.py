@@ -12,11 +12,12 @@ from ecots.numerics.distributions import TMixture
 from ecots.reading.schema.units import parse_unit
 from ecots.trends.answers import Estimate, StatusAnswer
 from ecots.trends.grid import MONTHS_A_YEAR, MonthlyGrid, can_be_logged
-from ecots.trends.options import Indicator, Plan
+from ecots.trends.options import Plan
 from ecots.trends.scale import ScaledGrid, on_scale
 from ecots.trends.statistics import MEANS, SampleStatistic, quantile_errors, sample_statistic
 from ecots.trends.yearly import YearlyFigures, fit_years, yearly_figures
 from ecots.tuning import trends as tuning
+from ecots.variables import Indicator
 
 # index = intercept + slope * ln(value), with concentrations in µg/l and depth in metres.
 _EQUATIONS = {"chlorophyll": (30.6, 9.81), "phosphorus": (4.15, 14.42), "secchi": (60.0, -14.41)}
@@ -51,7 +52,7 @@ class Status:
         distances = np.subtract(limits, self.estimate)
         if self.relative:
             distances = np.log(np.maximum(limits, 1e-300)) - math.log(self.estimate)
-        return np.asarray(np.diff(self.error.below(distances), prepend=0.0, append=1.0))
+        return np.diff(self.error.below(distances), prepend=0.0, append=1.0)
 
 
 def status(

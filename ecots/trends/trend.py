@@ -331,7 +331,7 @@ class Survey:
         self.sampled = [name for name in asked.adjust_for if not (daily and daily.column_called(name))]
         choices = [*record.variables, *(daily.variables if daily else ())]
         for name in self.sampled:
-            check_choice("adjust_for", record.column_called(name) or name, choices)
+            check_choice("adjust_for", record.own_name(name), choices)
         self.series = {name: series_by_site(record, name, self.sites) for name in {*variables, *self.sampled}}
         self.weather_flags = of_kind("flagged", notes_of(daily, asked.adjust_for)) if daily else []
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.arrays import Bools, Floats, Ints, mean_of
 from ecots.numerics.course.fit import Course
 from ecots.numerics.distributions import TMixture
 from ecots.numerics.yearly import YearlyRegression
@@ -64,7 +64,7 @@ def yearly_figures(grid: ScaledGrid, reference: Bools, min_share: float) -> Year
     weights = np.minimum(grid.precisions, 1) * counted
     known = weights.sum(axis=1)
     departures = np.where(counted, np.where(grid.censored > 0, grid.working, grid.values) - pattern, 0.0)
-    levels = (weights * departures).sum(axis=1) / np.where(known > 0, known, np.nan)
+    levels = mean_of((weights * departures).sum(axis=1), known)
     squares = np.nansum((weights * (departures - levels[:, None]) ** 2)[fitted])
     month_variance = float(squares) / spare if spare > 0 else 0.0
     sampling = month_variance / np.where(known > 0, known, 1)

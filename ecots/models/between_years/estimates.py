@@ -14,12 +14,13 @@ from ecots.data.record import Data, Record
 from ecots.data.tables import with_notes
 from ecots.models import diagnostics
 from ecots.models.between_years.estimation import LevelsRegression
-from ecots.models.between_years.levels import Levels, Seasons, YearlyBackground, columns_of, row_means
+from ecots.models.between_years.levels import Levels, Seasons, YearlyBackground, columns_of
 from ecots.models.links import LEVEL, Link
 from ecots.models.prediction import dated, in_own_units
 from ecots.models.series import SeriesFit
 from ecots.models.usual import completed
-from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.arrays import Bools, Floats, row_means
+from ecots.numerics.bases import fitted_values
 from ecots.numerics.distributions import TMixture
 from ecots.results.chart import Chart
 from ecots.tuning import fits as tuning
@@ -91,7 +92,7 @@ class YearlyEstimates(SeriesFit):
         for name, levels in zip(self.driver_names, estimate.drivers, strict=True):
             years = estimate.used & levels.known
             pair, trend = np.column_stack([levels.values, estimate.response.values]), estimate.background
-            rest = pair[years] - trend[years] @ np.linalg.lstsq(trend[years], pair[years], rcond=None)[0]
+            rest = pair[years] - fitted_values(trend[years], pair[years])
             whole = np.cov(pair[years].T)
             correlation = whole[0, 1] / np.sqrt(whole[0, 0] * whole[1, 1])
             share = float(np.clip(1 - np.cov(rest.T)[0, 1] / whole[0, 1], 0, 1))
@@ -198,7 +199,7 @@ class YearlyEstimates(SeriesFit):
         """One for each year."""
         residuals = self.estimate.residuals
         carried = self.estimate.regression.rho ** np.diff(np.flatnonzero(self.estimate.used), prepend=-np.inf)
-        return np.asarray((residuals - carried * np.roll(residuals, 1)) / np.sqrt(1 - carried**2))
+        return (residuals - carried * np.roll(residuals, 1)) / np.sqrt(1 - carried**2)
 
     def diagnostics(self) -> pd.DataFrame:
         """Checks of the yearly residuals: `check, statistic, p, reading`."""

@@ -15,8 +15,8 @@ import numpy as np
 from ecots.data.calendar import is_yearly, season_years
 from ecots.data.expressions import season_in, split_lag
 from ecots.data.record import Record
-from ecots.numerics.arrays import Bools, Floats, Ints
-from ecots.numerics.bases import harmonics, residuals_from
+from ecots.numerics.arrays import Bools, Floats, Ints, group_means, row_means
+from ecots.numerics.bases import harmonics, ramp, residuals_from
 from ecots.numerics.levels import YearlyLevels
 from ecots.tuning import between_years as tuning
 
@@ -27,12 +27,6 @@ _WAVES = {"cosine": np.cos, "sine": np.sin}
 
 def columns_of(series: list[Floats], rows: int) -> Floats:
     return np.column_stack([np.empty((rows, 0)), *series])
-
-
-def row_means(table: Floats) -> Floats:
-    """Along the last axis, ignoring NaN; NaN where there is nothing else."""
-    counts = (~np.isnan(table)).sum(axis=-1)
-    return np.asarray(np.nansum(table, axis=-1) / np.where(counts, counts, np.nan))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +73,7 @@ class Seasons:
         used = self.inside & rows & ~np.isnan(values)
         width = width or (1 if self.is_yearly(used) else len(self.months))
         cells, size = (self.cells[0] * width + self.cells[1] % width)[used], len(self.years) * width
-        counts = np.bincount(cells, minlength=size)
-        return (np.bincount(cells, values[used], size) / np.where(counts, counts, np.nan)).reshape(-1, width)
+        return group_means(cells, values[used], size).reshape(-1, width)
 
 
 @dataclass(frozen=True, eq=False)
@@ -257,7 +250,7 @@ class YearlyBackground:
             distance = place - np.interp(number, self.span, (-1, 1))
             return np.exp(-((distance / (2 * tuning.HUMP_WIDTHS[kind])) ** 2))
         if kind in tuning.TRANSITION_YEARS:
-            return np.clip((np.clip(years, *self.span) - number) / tuning.TRANSITION_YEARS[kind] + 0.5, 0, 1)
+            return ramp(np.clip(years, *self.span), number, tuning.TRANSITION_YEARS[kind])
         return 1.0 * (years >= number) if kind == "step" else np.cos(number * np.arccos(place))
 
     def _trend(self, years: Ints) -> Floats:

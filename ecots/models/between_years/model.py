@@ -11,13 +11,13 @@ from ecots.data.record import Record
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
 from ecots.models.between_years.estimation import LevelsRegression
-from ecots.models.between_years.levels import Levels, Seasons, YearlyBackground, row_means
+from ecots.models.between_years.levels import Levels, Seasons, YearlyBackground
 from ecots.models.between_years.result import BetweenYearsFit
 from ecots.models.model import SeriesModel
 from ecots.models.natural import is_forcing, is_temperature
 from ecots.models.rows import is_constant
 from ecots.models.usual import completed, spread_of, unmeasured, usual_values
-from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.arrays import Bools, Floats, row_means
 from ecots.options import ALL_YEAR, check_between, check_flag, checked_names, checked_season
 from ecots.phrases import counted
 

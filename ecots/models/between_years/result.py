@@ -9,6 +9,7 @@ import pandas as pd
 from ecots.data.expressions import columns_in
 from ecots.errors import EcotsError
 from ecots.models.between_years.estimates import YearlyEstimates
+from ecots.models.between_years.targets import needed, range_of, target_on_scale
 from ecots.models.links import Link
 from ecots.models.natural import OwnUnits
 from ecots.models.rows import columns_read
@@ -17,7 +18,6 @@ from ecots.models.sizes import plain_name, with_plain_drivers
 from ecots.models.usual import bound_of
 from ecots.models.what_if import WhatIf
 from ecots.numerics.arrays import Bools
-from ecots.options import check_between
 from ecots.phrases import listing, span
 from ecots.results.chart import GREY, INK, WHITE, YEARS, Chart, Line, Points
 from ecots.results.common_charts import curve, limit_line
@@ -30,7 +30,7 @@ from ecots.wording.finding import Finding, plainly
 from ecots.wording.numbers import exact
 from ecots.wording.seasons import season_name
 
-_FAR, _STEADY, _ONE_WAY = 10, 0.7, 0.4
+_STEADY, _ONE_WAY = 0.7, 0.4
 OVERLAP = (
     "The correlation is between the yearly levels, and the trend share is the part of it that goes with the "
     "passing of time. Reliability is the share of the driver's variation that is not sampling noise."
@@ -65,11 +65,8 @@ class BetweenYearsFit(YearlyEstimates):
 
     def _levels_for(self, driver: str, target: float) -> list[float]:
         """The level that meets the target, its interval, and the lowest and highest levels seen."""
-        check_between("target", target, -np.inf if np.isfinite(self.own_units.on_scale(-1)) else 0)
-        level, levels = (
-            self.own_units.on_scale(target) - self.estimate.response.centre,
-            self.variables[driver],
-        )
+        level = target_on_scale(self.own_units, target) - self.estimate.response.centre
+        levels = self.variables[driver]
         seen = levels.values[self.estimate.used]
         ends = [
             *self.estimate.level_for(self.driver_names.index(driver), level),
@@ -86,22 +83,7 @@ class BetweenYearsFit(YearlyEstimates):
         units, goal = OwnUnits.learn(driver, self.record), self.own_units.finding(Target.GOAL, target=target)
         if not self.link_of(driver).is_clear:
             return units.finding(Target.UNKNOWN, goal=goal)
-        # An end that lies far beyond the record says only that there is none.
-        reach = _FAR * (highest - lowest)
-        has_upper, has_lower = (
-            upper <= highest + reach,
-            lower >= (lowest / _FAR if units.is_log else lowest - reach),
-        )
-        kind = [[Target.OPEN, Target.AT_MOST], [Target.AT_LEAST, Target.BETWEEN]][int(has_lower)][
-            int(has_upper)
-        ]
-        found = units.finding(
-            Target.NEEDS, goal=goal, value=value, range=units.finding(kind, lower=lower, upper=upper)
-        )
-        if (seen := np.clip(value, lowest, highest)) == value:
-            return found
-        outside = units.finding(Target.OUTSIDE, side=value - seen, seen=seen)
-        return found.then(outside, Target.IMPOSSIBLE() if value < 0 <= lowest else None)
+        return needed(units, goal, value, range_of(units, lower, upper, lowest, highest), lowest, highest)
 
     def _conditional_among(self, changes: Sequence[Change]) -> list[str]:
         changed = {change.name.casefold() for change in changes}

@@ -164,11 +164,9 @@ class CurvesModel(TermsModel[Fit]):
         """The terms to fit, their inference and the aliased columns, if there are rows enough."""
         self._check_rows(record, rows, max(_FEWEST_ROWS, len(terms) + _SPARE_ROWS))
         learnt = learn_terms(terms, record, rows, smoothed=smoothed, centre_slopes=centre)
-        fewest = 1 + sum(own.basis.width for own in learnt) + _SPARE_ROWS
-        if (~record.bounded(self.parsed.response).is_open[rows]).sum() < fewest:
-            self._check_rows(record, rows, fewest)
+        self._check_measured(record, rows, 1 + sum(own.basis.width for own in learnt) + _SPARE_ROWS)
         learnt, repeats = split_repeats(learnt)
-        learnt, dropped = without_aliases(learnt, int(rows.sum()))
+        learnt, dropped = without_aliases(learnt)
         return learnt, self._inference(learnt, repeats, record, rows), dropped
 
 

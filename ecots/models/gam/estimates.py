@@ -81,6 +81,11 @@ class TermsModel(SeriesModel[Fit]):
     def _check_rows(self, record: Record, rows: Bools, fewest: int) -> None:
         check_rows(record, rows, self.parsed, fewest, by_likelihood=not self.is_plain)
 
+    def _check_measured(self, record: Record, rows: Bools, fewest: int) -> None:
+        """Once the columns are known, only the count can still fall short."""
+        if (~record.bounded(self.parsed.response).is_open[rows]).sum() < fewest:
+            self._check_rows(record, rows, fewest)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TermEstimates(DriversFit):
@@ -263,4 +268,4 @@ def _evenly_spread(x: Floats) -> Ints:
     # Half go by value and half by rank, so that the crowded end of a skewed driver is drawn too.
     by_value = np.searchsorted(values, np.linspace(values[0], values[-1], _POINTS_ON_A_CURVE // 2))
     by_rank = np.linspace(0, len(values) - 1, _POINTS_ON_A_CURVE // 2).round().astype(int)
-    return np.asarray(rows[np.union1d(by_value, by_rank)])
+    return rows[np.union1d(by_value, by_rank)]

@@ -31,6 +31,7 @@ from ecots.numerics.distributions import cauchy_combination
 from ecots.numerics.errors import ErrorModel
 from ecots.numerics.gls import AveragedGls, Estimates, NestedTest
 from ecots.numerics.reml import estimate_errors
+from ecots.reuse import remembered
 from ecots.tuning import confounders as tuning
 from ecots.wording.finding import Finding
 from ecots.wording.fits import Errors
@@ -89,24 +90,23 @@ class Inference:
         """The terms' columns, then those that the data added. Changes of level are part of a trend."""
         return np.hstack([*self.columns.values(), self._added(for_trend)])
 
-    @cached_property
-    def _fitted(self) -> dict[bool, FittedErrors]:
-        return {}
-
     def fitted_errors(self, *, for_trend: bool = False) -> FittedErrors:
-        for_trend = for_trend and self.averages_in_full
-        if for_trend not in self._fitted:
-            design, errors = self.design(for_trend=for_trend), self.errors
-            if self.is_plain and not self.known:
-                errors = estimate_errors(design[:, independent_columns(design)], self.response, errors)
-            known, added = not self.averages_in_full, self.calendar
-            selected = added.drift.width + (
-                0 if for_trend else tuning.COLUMNS_A_CHANGE * added.changes.shape[1]
-            )
-            self._fitted[for_trend] = fit_errors(
-                design, self.bounded, errors, known=known, selected=selected, for_trend=for_trend
-            )
-        return self._fitted[for_trend]
+        return self._fitted_errors(for_trend and self.averages_in_full)
+
+    @remembered
+    def _fitted_errors(self, for_trend: bool) -> FittedErrors:
+        design, errors, added = self.design(for_trend=for_trend), self.errors, self.calendar
+        if self.is_plain and not self.known:
+            errors = estimate_errors(design[:, independent_columns(design)], self.response, errors)
+        selected = added.drift.width + (0 if for_trend else tuning.COLUMNS_A_CHANGE * added.changes.shape[1])
+        return fit_errors(
+            design,
+            self.bounded,
+            errors,
+            known=not self.averages_in_full,
+            selected=selected,
+            for_trend=for_trend,
+        )
 
     @property
     def averages_in_full(self) -> bool:
@@ -184,18 +184,12 @@ class Inference:
             slope = straight.contrasts(np.eye(len(straight.kept))[-1]).first
         return TermTest(no_effect, whole.test() if curved else _UNTESTABLE, slope)
 
-    @cached_property
-    def _term_tests(self) -> dict[str, TermTest]:
-        return {}
-
+    @remembered
     def term_test(self, label: str) -> TermTest:
         """The tests of one term, given all the others."""
-        if label not in self._term_tests:
-            own = next(own for own in self.all_terms if own.label == label)
-            # An untold curve has other knots than its repeat, and they would pass for new columns.
-            null = np.hstack([self.without(label), *[own.bends] * (label in self.untold)])
-            self._term_tests[label] = self.test(null, [own])
-        return self._term_tests[label]
+        own = next(own for own in self.all_terms if own.label == label)
+        # An untold curve has other knots than its repeat, and they would pass for new columns.
+        return self.test(np.hstack([self.without(label), *[own.bends] * (label in self.untold)]), [own])
 
     @cached_property
     def untold(self) -> list[str]:
@@ -216,9 +210,9 @@ class Inference:
                 rows.append({"term": own.label, "hypothesis": hypothesis, **asdict(test.no_bends)})
         return pd.DataFrame(rows, columns=TEST_COLUMNS)
 
-    @cached_property
-    def _regressions(self) -> dict[bool, AveragedGls]:
-        return {}
+    @remembered
+    def _whole_regression(self, for_trend: bool) -> AveragedGls:
+        return self.regression(self.without(), for_trend=for_trend)
 
     def estimates(
         self, parts: Mapping[str, Floats], *, for_trend: bool = False, together: bool = False
@@ -227,11 +221,7 @@ class Inference:
 
         `together` raises that level so that 95% holds for all the contrast's rows at once.
         """
-        if for_trend not in self._regressions:
-            self._regressions[for_trend] = self.regression(
-                np.hstack(list(self.columns.values())), for_trend=for_trend
-            )
-        regression = self._regressions[for_trend]
+        regression = self._whole_regression(for_trend)
         count = len(next(iter(parts.values())))
         matrix = np.hstack([parts.get(k, np.zeros((count, v.shape[1]))) for k, v in self.columns.items()])
         matrix = np.pad(matrix, ((0, 0), (0, len(regression.kept) - matrix.shape[1])))

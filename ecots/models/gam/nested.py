@@ -9,10 +9,10 @@ from ecots.errors import EcotsError
 from ecots.formulas.terms import INTERCEPT
 from ecots.models.gam.additive import AdditiveFit
 from ecots.models.gam.fit import TermsFit
-from ecots.models.gam.terms import GamTerm
+from ecots.models.gam.terms import GamTerm, new_columns
 from ecots.models.links import LEVEL
 from ecots.numerics.arrays import Floats
-from ecots.numerics.bases import independent_columns
+from ecots.numerics.bases import independent_columns, with_intercept
 from ecots.numerics.gls import NestedTest
 from ecots.numerics.smoothing.quadratic_forms import SmootherTest, smoother_test
 from ecots.results.chart import Chart
@@ -158,8 +158,7 @@ def _added_terms(reduced: TermsFit, full: TermsFit) -> tuple[Floats, list[GamTer
 
 
 def _size(own: GamTerm) -> int:
-    columns = np.column_stack([np.ones(len(own.bends)), own.straight, own.bends])
-    return int(independent_columns(columns).sum())
+    return int(independent_columns(with_intercept(own.straight, own.bends)).sum())
 
 
 def _contains(full: TermsFit, own: GamTerm) -> bool:
@@ -168,8 +167,9 @@ def _contains(full: TermsFit, own: GamTerm) -> bool:
             # Splines of different sizes have different knots, so only their sizes can be compared.
             same = np.allclose(np.asarray(other.x), np.asarray(own.x), rtol=1e-9, atol=0)
             return same and other.term.period == own.term.period and _size(other) >= _size(own)
-    spanned = np.hstack(list(full.inference.columns.values()))
-    return not independent_columns(np.hstack([spanned, own.straight, own.bends]))[spanned.shape[1] :].any()
+    return not new_columns([full.inference.without(), np.hstack([own.straight, own.bends])], intercept=False)[
+        1
+    ].any()
 
 
 def _published(reduced: TermsFit, full: TermsFit) -> SmootherTest | None:

@@ -197,7 +197,7 @@ def new_columns(blocks: Sequence[Floats], *, intercept: bool = True) -> list[Boo
     return np.split(kept, np.cumsum([1, *(block.shape[1] for block in blocks)]))[1:-1]
 
 
-def without_aliases(terms: Sequence[GamTerm], count: int) -> tuple[list[GamTerm], list[str]]:
+def without_aliases(terms: Sequence[GamTerm]) -> tuple[list[GamTerm], list[str]]:
     """Drop linear columns that other terms account for, and refuse a curve that they do.
 
     Returns the terms that remain, and the names of the columns dropped.
@@ -208,18 +208,15 @@ def without_aliases(terms: Sequence[GamTerm], count: int) -> tuple[list[GamTerm]
     bends = [own.basis.fitted[:, :-1] if own.kind == "s" else own.bends for own in curves]
     linear = [own for own in terms if own.kind == "linear"]
     blocks = [*(columns for _, columns in leading), *bends, *(own.straight for own in linear)]
-    design = np.hstack([np.ones((count, 1)), *blocks])
-    kept = independent_columns(design)
-    by_block = np.split(kept, np.cumsum([1] + [block.shape[1] for block in blocks])[:-1])[1:]
+    by_block = new_columns(blocks) if blocks else []
     for (own, _), new in zip(leading, by_block, strict=False):
         if not new.any():
             raise _overlap(own)
-    terms, before = list(terms), design[:, :1]
+    terms, alone = list(terms), new_columns([own.straight for own in linear]) if linear else []
     dropped: list[str] = []
-    for own, new in zip(linear, by_block[len(leading) + len(bends) :], strict=True):
-        before = np.hstack([before, own.straight])
+    for own, new, without_curves in zip(linear, by_block[len(leading) + len(bends) :], alone, strict=True):
         # What a curve leaves of a factor, as s(year) does of C(year), would get wild coefficients.
-        if 0 < new.sum() < len(new) and new.sum() < independent_columns(before)[-len(new) :].sum():
+        if 0 < new.sum() < without_curves.sum():
             raise _overlap(own)
         dropped += compress(own.basis.names, ~new)
         terms[terms.index(own)] = replace(own, basis=own.basis.only(new), straight=own.straight[:, new])

@@ -15,7 +15,7 @@ import numpy as np
 
 from ecots.data.record import Record
 from ecots.numerics.arrays import Floats
-from ecots.numerics.bases import fitted_values, residuals_from, with_intercept
+from ecots.numerics.bases import fitted_values, ramp, residuals_from, with_intercept
 from ecots.numerics.errors import ErrorModel
 from ecots.tuning import joint as tuning
 from ecots.tuning.confounders import MOST_STEPS, ROWS_A_STEP, STEP_PLACES
@@ -25,11 +25,11 @@ _ABRUPT = 1e-6
 
 
 def _ramps(centres: Floats, lengths: Floats, time: Floats) -> Floats:
-    return np.asarray(np.clip((time[:, None] - centres) / np.maximum(lengths, _ABRUPT) + 0.5, 0, 1))
+    return ramp(time[:, None], centres, np.maximum(lengths, _ABRUPT))
 
 
 def _cycles(phases: Floats, frequencies: Floats, time: Floats) -> Floats:
-    return np.asarray(np.cos(2 * np.pi * (phases + frequencies * time[:, None])))
+    return np.cos(2 * np.pi * (phases + frequencies * time[:, None]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -129,11 +129,11 @@ def _with_stand_ins(smoother: KalmanSmoother, lower: Floats, upper: Floats) -> t
 def _corrected_step(gradient: Floats, covariance: Floats, secants: list[tuple[Floats, Floats]]) -> Floats:
     """The two-loop recursion. Each secant is a step, and the fall in the gradient over it."""
     if not secants:
-        return np.asarray(covariance @ gradient)
+        return covariance @ gradient
     moved, fall = secants[-1]
     share = moved @ gradient / (moved @ fall)
     step = _corrected_step(gradient - share * fall, covariance, secants[:-1])
-    return np.asarray(step + moved * (share - fall @ step / (moved @ fall)))
+    return step + moved * (share - fall @ step / (moved @ fall))
 
 
 def estimate(

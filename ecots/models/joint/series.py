@@ -130,7 +130,7 @@ class ScaledSeries:
         return cls(background, offsets, changes, scales, spreads, noisy, lower, upper)
 
     def centres(self, record: Record) -> Floats:
-        return np.asarray(self.offsets[record.months - 1] + _levels(record, self.changes))
+        return self.offsets[record.months - 1] + _levels(record, self.changes)
 
     def unscaled(self, values: Floats, record: Record) -> Floats:
         return values * self.scales + self.centres(record)

@@ -14,6 +14,7 @@ from ecots.models.logistic.result import LogisticFit
 from ecots.models.model import SeriesModel
 from ecots.models.rows import check_drivers
 from ecots.numerics.arrays import Bools, Floats
+from ecots.numerics.bases import fitted_values
 from ecots.numerics.censoring import Bounded
 from ecots.phrases import counted
 from ecots.tuning.fits import FEWEST_LOGISTIC_YEARS, FEWEST_OF_EACH
@@ -93,4 +94,4 @@ class Logistic(SeriesModel[LogisticFit]):
             changes=has_trend,
         )
         calendar = np.hstack([base, found.columns(record, rows), found.changes])
-        return np.asarray(calendar @ np.linalg.lstsq(calendar, np.hstack(drivers), rcond=None)[0])
+        return fitted_values(calendar, np.hstack(drivers))

@@ -13,7 +13,7 @@ from ecots.data.record import Record
 from ecots.errors import EcotsError
 from ecots.models.between_years.levels import Levels, YearlyBackground
 from ecots.models.between_years.model import BetweenYears
-from ecots.models.links import DRIVER_COLUMNS, Link
+from ecots.models.links import Link, drivers_table
 from ecots.models.natural import OwnUnits, is_external
 from ecots.models.pooled.estimation import SitesRegression, Slopes, Z
 from ecots.models.pooled.levels import Panel, Sites
@@ -142,7 +142,7 @@ class PooledEstimates(Result):
 
     def drivers(self) -> pd.DataFrame:
         """`driver, lag, estimate, lower, upper, p`: the own slope, or the shared one of a shared driver."""
-        return _table(self.driver_links)
+        return drivers_table(self.driver_links)
 
     @cached_property
     def shared(self) -> Slopes:
@@ -152,12 +152,14 @@ class PooledEstimates(Result):
         """`driver, source, estimate, lower, upper, p`, for each source that the record can tell."""
         sources = {OWN: self.estimate.own_slopes, SHARED: self.shared, BETWEEN: self.between}
         by_driver = zip(*(self._links(*each) for each in sources.items()), strict=True)
-        table = _table([link for links in by_driver for link in links if np.isfinite(link.estimate)])
+        table = drivers_table([link for links in by_driver for link in links if np.isfinite(link.estimate)])
         return table.rename(columns={"lag": "source"})
 
     def overall(self) -> pd.DataFrame:
         """As `drivers()`, with the shared years and any trend left in. It is no evidence of a link."""
-        return _table(self._links("between years", SitesRegression(self.panel, False, False).own_slopes))
+        return drivers_table(
+            self._links("between years", SitesRegression(self.panel, False, False).own_slopes)
+        )
 
     @cached_property
     def uncorrected(self) -> Self:
@@ -191,7 +193,3 @@ class PooledEstimates(Result):
         sites, years = np.take(self.names, self.estimate.sites), self.places.seasons.years[self.panel.years]
         levels = dict(zip(self.variables, self.panel.levels.T, strict=True))
         return pd.DataFrame({"site": sites, "year": years, **levels})
-
-
-def _table(links: list[Link]) -> pd.DataFrame:
-    return pd.DataFrame([link[: len(DRIVER_COLUMNS)] for link in links], columns=DRIVER_COLUMNS)

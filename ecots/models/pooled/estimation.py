@@ -17,7 +17,7 @@ from scipy.special import chdtrc, ndtri, stdtr, stdtrit
 
 from ecots.models.pooled.levels import Panel
 from ecots.models.pooled.mixed import MixedModel, Solution
-from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.arrays import Bools, Floats, Ints, mean_of
 from ecots.tuning import pooled as tuning
 
 Z = float(ndtri(0.975))
@@ -46,7 +46,7 @@ class SitesRegression:
 
     @cached_property
     def sites(self) -> Ints:
-        return np.asarray(np.unique(self.panel.sites, return_inverse=True)[1])
+        return np.unique(self.panel.sites, return_inverse=True)[1]
 
     @cached_property
     def years(self) -> Ints:
@@ -56,14 +56,14 @@ class SitesRegression:
         """Each site's mean of each column, on some rows."""
         weights = np.ones((len(values), 1)) * np.reshape(rows, (-1, 1))
         totals = np.add.reduceat(np.hstack([values, weights**0]) * weights, self.starts)
-        return np.asarray(totals[:, :-1] / np.where(totals[:, -1:], totals[:, -1:], np.nan))
+        return mean_of(totals[:, :-1], totals[:, -1:])
 
     @cached_property
     def starts(self) -> Ints:
         return np.flatnonzero(np.diff(self.sites, prepend=-1))
 
     def centred(self, values: Floats) -> Floats:
-        return np.asarray(values - self.means(values)[self.sites])
+        return values - self.means(values)[self.sites]
 
     @cached_property
     def within(self) -> Floats:
@@ -84,7 +84,7 @@ class SitesRegression:
     @cached_property
     def plain_departures(self) -> Floats:
         columns = self._year_columns[1]
-        return np.asarray(self.within - columns @ (columns.T @ self.within))
+        return self.within - columns @ (columns.T @ self.within)
 
     @cached_property
     def own_shares(self) -> Floats:
@@ -141,7 +141,7 @@ class SitesRegression:
         contrasts, columns = self._year_columns
         drivers = columns.T @ self.within[:, :-1]
         response = self._on_years @ self.coefficients - drivers @ self.coefficients[:-1]
-        return np.asarray(contrasts @ np.column_stack([drivers, response]))
+        return contrasts @ np.column_stack([drivers, response])
 
     @cached_property
     def departures(self) -> Floats:
@@ -157,7 +157,7 @@ class SitesRegression:
     def _shrinkage(self) -> Floats:
         """How far each site's slopes follow a change in the typical ones."""
         taken = self.solution.taken(self.departures[:, :-1])
-        return np.asarray(np.eye(taken.shape[2]) - taken[:, self._drivers])
+        return np.eye(taken.shape[2]) - taken[:, self._drivers]
 
     @cached_property
     def _equations(self) -> tuple[Floats, Floats]:

@@ -6,6 +6,7 @@ The noise is judged from the differences between successive visits (Rice 1984), 
 from one to the next, or that other sites have too, is real.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
@@ -13,8 +14,8 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from ecots.data.calendar import is_yearly
-from ecots.models.between_years.levels import Seasons, row_means
-from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.models.between_years.levels import Seasons
+from ecots.numerics.arrays import Bools, Floats, Ints, group_means, row_means
 from ecots.tuning import pooled as tuning
 
 
@@ -121,8 +122,7 @@ class Sites:
         shape, used = (len(self.rows), len(seasons.years), 12), seasons.inside & ~np.isnan(values)
         months = (seasons.record.months - self.seasons.months[0]) % 12
         cells = np.ravel_multi_index((self.codes[used], seasons.cells[0][used], months[used]), shape)
-        totals, counts = (np.bincount(cells, each, np.prod(shape)) for each in (values[used], None))
-        return np.asarray(totals / np.where(counts, counts, np.nan)).reshape(shape)
+        return group_means(cells, values[used], math.prod(shape)).reshape(shape)
 
     def is_one_series(self, table: Floats) -> bool:
         """Whether a driver is the same at every site, or was measured only elsewhere, as weather often is."""

@@ -139,7 +139,7 @@ class Solution:
     @cached_property
     def effects(self) -> Floats:
         """The best linear prediction of each site's (a, u)."""
-        return np.asarray(self.covariances @ self.model.grams[1] @ self.coefficients)
+        return self.covariances @ self.model.grams[1] @ self.coefficients
 
     @cached_property
     def errors(self) -> Floats:

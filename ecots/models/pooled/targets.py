@@ -4,24 +4,22 @@ Both start from the site's last few years, and move along its own shrunken slope
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from ecots.data.expressions import columns_in, quoted
 from ecots.errors import EcotsError
-from ecots.models.between_years.levels import row_means
+from ecots.models.between_years.targets import needed, range_of, target_on_scale
 from ecots.models.model import MOST_SCENARIOS
 from ecots.models.natural import OwnUnits
 from ecots.models.pooled.estimates import PooledEstimates
 from ecots.models.pooled.estimation import Z
-from ecots.models.scenarios import EXAMPLE, Shift, matched, parse_scenario
+from ecots.models.scenarios import EXAMPLE, Shift, changed_records, parse_scenario
 from ecots.models.what_if import WhatIf
-from ecots.numerics.arrays import Bools, Floats
-from ecots.options import check_between
+from ecots.numerics.arrays import Bools, Floats, row_means
 from ecots.phrases import listing
 from ecots.results.chart import Chart
 from ecots.tuning.fits import RECENT_YEARS
@@ -30,18 +28,7 @@ from ecots.wording.finding import Finding
 from ecots.wording.pooled import Needs, Pooling
 from ecots.wording.predictions import Scenario
 
-_FAR, _ALIKE = 10, 0.2
-
-
-def range_of(units: OwnUnits, lower: float, upper: float, lowest: float, highest: float) -> Finding:
-    """An end that lies far beyond the record says only that there is none."""
-    reach = _FAR * (highest - lowest)
-    has_lower, has_upper = (
-        lower >= (lowest / _FAR if units.is_log or not units.floor else lowest - reach),
-        upper <= highest + reach,
-    )
-    kinds = Target.OPEN, Target.AT_MOST, Target.AT_LEAST, Target.BETWEEN
-    return units.finding(kinds[2 * has_lower + has_upper], lower=lower, upper=upper)
+_ALIKE = 0.2
 
 
 def fieller(gap: Floats, gap_variance: Floats, slope: Floats, slope_variance: Floats) -> Floats:
@@ -108,9 +95,8 @@ class PooledTargets(PooledEstimates):
 
     def needed(self, driver: int, target: float) -> pd.DataFrame:
         """One driver's rows of `required`, with each `range` in words. One with two ends `is_sized`."""
-        check_between("target", target, -np.inf if np.isfinite(self.own_units.on_scale(-1)) else 0)
         text, now, between = self.variables[driver], self.now[:, driver], self.between
-        gap, slopes = self.own_units.on_scale(target) - self.now[:, -1], self.site_slopes[:, driver]
+        gap, slopes = target_on_scale(self.own_units, target) - self.now[:, -1], self.site_slopes[:, driver]
         own = fieller(gap, self._luck, slopes, self.covariances[1][:, driver, driver])
         link = self.driver_links[driver]
         own[1:, (slopes * link.estimate <= 0) | (not link.is_clear)] = [[-np.inf], [np.inf]]
@@ -144,12 +130,8 @@ class PooledTargets(PooledEstimates):
 
     def _changes(self, scenario: str) -> tuple[str, Floats]:
         """A scenario in words, and what it adds to each driver's level on each row of the panel."""
-        record, drivers = self.record, self.model.drivers
-        names = [record.column_called(name) or name for text in drivers for name in columns_in(text)]
-        changes = [matched(change, record, names) for change in parse_scenario(scenario)]
-        changed = {change.name: change.of(record.response(quoted(change.name))) for change in changes}
-        before = replace(record, zeros="missing", reported={})
-        after = replace(before, frame=record.frame.assign(**changed))
+        drivers = self.model.drivers
+        changes, before, after = changed_records(self.record, parse_scenario(scenario), drivers)
         moved = (self.places.driver(text, after.response(text) - before.response(text)) for text in drivers)
         return listing(changes), row_means(np.array([*moved]))[:, self.panel.sites, self.panel.years].T
 
@@ -184,13 +166,10 @@ class PooledTargets(PooledEstimates):
 
 def _statement(units: OwnUnits, goal: Finding, row: "pd.Series[float]") -> Finding:
     seen = row.lowest_seen, row.highest_seen
-    found = units.finding(Target.NEEDS, goal=goal, value=row.value, range=row.range)
+    found = needed(units, goal, row.value, row.range, *seen)
     if not row.is_sized:
         kind = Target.UNKNOWN if row.range.kind == Target.OPEN else Needs.ONLY_BOUND
         found = units.finding(kind, goal=goal, range=row.range)
-    elif row.outside:
-        edge = np.clip(row.value, *seen)
-        found = found.then(units.finding(Target.OUTSIDE, side=row.value - edge, seen=edge))
     if np.isnan(row.between_value) or np.isclose(row.between_value, row.value, _ALIKE):
         return found
     ends = range_of(units, row.between_lower, row.between_upper, *seen)

@@ -21,6 +21,7 @@ from ecots.numerics.arrays import Floats, Ints
 from ecots.numerics.bases import independent_columns, with_intercept
 from ecots.numerics.criteria import gaussian_deviance
 from ecots.numerics.optimisers import NUDGE, derivatives, minimise
+from ecots.reuse import remembered
 from ecots.tuning import transfer as tuning
 
 # Added to the diagonal, for each row, so that aliased columns gain nothing instead of failing.
@@ -73,14 +74,12 @@ class Fitter:
         self, regressors: Regressors, response: Floats, rows: Ints, information: float = 1.0
     ) -> None:
         self.regressors, self.response, self.rows, self._information = regressors, response, rows, information
-        self._gapped: dict[Noise, GappedNoise] = {}
         # A term at zero changes nothing, so structures that differ by one term share many evaluations.
         self.deviances: dict[Hashable, float] = {}
 
+    @remembered
     def gapped(self, noise: Noise) -> GappedNoise:
-        if noise not in self._gapped:
-            self._gapped[noise] = GappedNoise(noise, self.rows)
-        return self._gapped[noise]
+        return GappedNoise(noise, self.rows)
 
     def has_intercept(self, noise: Noise) -> bool:
         return self.regressors.intercept and not noise.differences

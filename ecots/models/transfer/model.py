@@ -31,7 +31,7 @@ from ecots.models.transfer.structure import (
 )
 from ecots.numerics.arma.noise import Noise
 from ecots.numerics.arrays import Bools
-from ecots.options import check_choice, check_range, check_whole
+from ecots.options import check_choice, check_flag, check_range, check_whole
 from ecots.phrases import counted, listing
 
 MOST_LAGS = 400
@@ -109,8 +109,7 @@ class Transfer(SeriesModel[TransferResult]):
         for option, highest in _HIGHEST_ORDERS.items():
             check_whole(option, getattr(self, option), 0, highest)
         for option in ("differences", "trend", "season", "keep_season"):
-            if not isinstance(getattr(self, option), bool | np.bool_):
-                raise EcotsError(f"{option} must be True or False, not {getattr(self, option)!r}.")
+            check_flag(option, getattr(self, option))
         check_choice("search", self.search, ("auto", "exhaustive", "stepwise"))
         noise_terms = self.ar + self.ma + self.seasonal_ar + self.seasonal_ma
         if self.search == "exhaustive" and noise_terms > _MOST_NOISE_TERMS_EXHAUSTED:

@@ -80,7 +80,7 @@ class Predictor:
         noise = self.equation.structure.noise
         parameters = self.equation.noise_values(self.equation.estimates.values)
         predicted, variances = predict_noise(noise, parameters, self._noise[:, None])
-        return np.asarray(((self._noise - predicted[:, 0]) / np.sqrt(variances))[self.rows])
+        return ((self._noise - predicted[:, 0]) / np.sqrt(variances))[self.rows]
 
     def expected(self, record: Record, rows: Bools) -> Floats:
         """The mean on these rows, using no response."""
@@ -121,7 +121,7 @@ class Predictor:
 
         def mean(values: Floats) -> Floats:
             surprises, carried, _ = errors(values)
-            return np.asarray(carried + surprises @ values[:width])
+            return carried + surprises @ values[:width]
 
         values = equation.estimates.values
         surprises, _, variances = errors(values)

@@ -58,7 +58,7 @@ class YearlySeries:
         if not self.nuisance.size:
             return self.levels
         design = np.column_stack([np.ones(len(self.years)), self.years - self.years.mean(), self.nuisance])
-        return np.asarray(self.levels - self.nuisance @ np.linalg.lstsq(design, self.levels)[0][2:])
+        return self.levels - self.nuisance @ np.linalg.lstsq(design, self.levels)[0][2:]
 
     @property
     def _usual_sampling(self) -> float:
@@ -134,4 +134,4 @@ def _departures(levels: Floats, spreads: Floats) -> Floats:
         pace = pace * (np.abs(pace) > tuning.MOVING * spreads.min(axis=0))
         carried[neighbour] += pace
         carried[end] += 2 * pace
-    return np.asarray(np.abs(levels - np.clip(levels, np.minimum(held, carried), np.maximum(held, carried))))
+    return np.abs(levels - np.clip(levels, np.minimum(held, carried), np.maximum(held, carried)))

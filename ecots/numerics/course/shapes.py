@@ -12,6 +12,7 @@ from itertools import combinations
 import numpy as np
 
 from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.bases import ramp
 from ecots.tuning import course as tuning
 
 LINE, STEP, TRANSITION, RETURN = range(4)
@@ -46,7 +47,7 @@ class Shapes:
         for other in known:
             allowed &= _compatible(self.out, other, line)
             allowed &= (self.kinds != RETURN) | _compatible(self.back, other, line)
-        return np.asarray(self.priors * allowed)
+        return self.priors * allowed
 
 
 def _compatible(ramps: Ints, other: Ramp, line: Ramp) -> Bools:
@@ -68,7 +69,7 @@ def ramp_columns(times: Floats | Ints, ends: Floats | Ints) -> Floats:
     [0.0, 0.0, 0.5, 1.0, 1.0]
     """
     first, last = np.reshape(ends, (-1, 2)).T
-    return np.asarray(np.clip((times[:, None] - first) / (last - first), 0, 1))
+    return ramp(times[:, None], (first + last) / 2, last - first)
 
 
 @lru_cache(maxsize=256)

@@ -191,7 +191,7 @@ class Baseline:
             predictor += np.where(levels[position] == labels, effects[position], 0)
         if data.family == "gaussian":
             return predictor
-        return np.asarray(expit(predictor) if data.family == "binomial" else np.exp(predictor))
+        return expit(predictor) if data.family == "binomial" else np.exp(predictor)
 
     def fit_windows(self, columns: Floats, index: Ints) -> WindowFits:
         """Refit with each window's columns added. Only rho is held at the baseline's value."""

@@ -137,7 +137,7 @@ class Cox:
         sets = self._sets
         predictor = linear_predictor(sets.design, sets.offset, columns, parameters)
         predictor -= predictor.max(axis=1, keepdims=True)
-        return np.asarray(predictor @ sets.event_total - sets.weight @ np.log(sets.sums(np.exp(predictor).T)))
+        return predictor @ sets.event_total - sets.weight @ np.log(sets.sums(np.exp(predictor).T))
 
     def linearise(self, parameters: Floats) -> Linearisation:
         """The information is a weighted sum of the variances of x in the risk sets.

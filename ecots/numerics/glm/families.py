@@ -99,7 +99,7 @@ class Poisson(_Canonical):
     """y eta - exp(eta)."""
 
     def value(self, predictor: Floats, nuisance: Floats) -> Floats:
-        return np.asarray(predictor @ self.total - np.exp(predictor) @ self.size)
+        return predictor @ self.total - np.exp(predictor) @ self.size
 
     def moments(self, predictor: Floats, nuisance: Floats, value: Floats | None) -> tuple[Floats, Floats]:
         mean = np.exp(predictor, out=predictor)
@@ -157,7 +157,7 @@ class NegativeBinomial(Distribution):
         theta = 1 / np.maximum(nuisance, 1e-100)
         excess = np.log1p(np.exp(predictor) / theta)
         of_means = (predictor - excess) @ self.total - theta[:, 0] * (excess @ self.size)
-        return np.asarray(of_means + _log_rising_ratio(theta, self._counts) @ self._frequencies)
+        return of_means + _log_rising_ratio(theta, self._counts) @ self._frequencies
 
     def slopes(self, predictor: Floats, nuisance: Floats) -> tuple[Floats, Floats]:
         mean = np.exp(predictor)
@@ -166,7 +166,7 @@ class NegativeBinomial(Distribution):
         return (self.total - self.size * mean) / inflation, weight
 
     def expected_weight(self, predictor: Floats, nuisance: Floats) -> Floats:
-        return np.asarray(self.size / (np.exp(-predictor) + nuisance))
+        return self.size / (np.exp(-predictor) + nuisance)
 
     def to_working(self, nuisance: Floats) -> Floats:
         # Zero is a turning point of the working scale, so a search must not start on it.
@@ -225,7 +225,7 @@ def _log_rising_ratio(theta: Floats, counts: Floats) -> Floats:
     """log of Gamma(theta + y) / (Gamma(theta) theta^y), by Stirling's series where that would cancel."""
 
     def remainder(x: Floats) -> Floats:
-        return np.asarray((1 / 12 - (1 / 360 - 1 / (1260 * x * x)) / (x * x)) / x)
+        return (1 / 12 - (1 / 360 - 1 / (1260 * x * x)) / (x * x)) / x
 
     total = theta + counts
     by_series = (total - 0.5) * np.log1p(counts / theta) - counts + remainder(total) - remainder(theta)

@@ -66,7 +66,7 @@ class Gaussian:
 
     def _times_precision(self, vectors: Floats) -> Floats:
         if self._is_diagonal:
-            return np.asarray(vectors * self._weights)
+            return vectors * self._weights
         return self._errors.times_precision(vectors.reshape(-1, len(self.rows)).T).T.reshape(vectors.shape)
 
     def _level_totals(self, weighted: Floats) -> Floats:

@@ -115,7 +115,7 @@ class Laplace:
         points = parameters + np.vstack([nudges, -nudges])
         none = np.empty((2 * count, 0, len(self.rows)))
         gradient = self._gradient(none, self._mode(none, points, np.tile(effects, (2 * count, 1))))
-        return np.asarray((gradient[count:] - gradient[:count]) / 2e-4)
+        return (gradient[count:] - gradient[:count]) / 2e-4
 
     def starts(self) -> Floats:
         coefficients = self._plain.maximise(np.empty((1, 0, len(self.rows))), self._plain.starts()).parameters

@@ -161,4 +161,4 @@ class WeightedProducts:
 
 def _products(vectors: Floats, rows: Floats) -> Floats:
     """vectors @ rows'. For a few vectors, BLAS is quicker if it takes them one at a time."""
-    return np.asarray((rows @ vectors[..., None])[..., 0] if len(vectors) <= 4 else (rows @ vectors.T).T)
+    return (rows @ vectors[..., None])[..., 0] if len(vectors) <= 4 else (rows @ vectors.T).T

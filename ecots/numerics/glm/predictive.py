@@ -56,7 +56,7 @@ def normal_residuals(fit: Baseline) -> Floats:
     """Standard normal, up to scale, if the model is right: randomised quantile residuals for counts."""
     data, fitted = fit.data, fit.fitted
     if data.family == "gaussian":
-        return np.asarray((data.response - fitted) * np.sqrt(data.weights))
+        return (data.response - fitted) * np.sqrt(data.weights)
     if data.family == "cox":
         # The chance of an event before each row's time, and by then. A censored row's is anywhere later.
         time = np.unique(data.response, return_inverse=True)[1]

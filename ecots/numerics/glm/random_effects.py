@@ -101,7 +101,7 @@ class System:
         """v' H^-1 v for all pairs of a window's vectors."""
         main, rest = vectors[..., : self._split], self._eliminated(vectors)
         of_main = (main / self.diagonal[:, None]) @ main.transpose(0, 2, 1)
-        return np.asarray(of_main + rest @ self._solve_rest(rest))
+        return of_main + rest @ self._solve_rest(rest)
 
     def inverse_entries(self, levels: Ints) -> Floats:
         """The entries of H^-1 between the levels of each row: windows by groupings by groupings by rows."""

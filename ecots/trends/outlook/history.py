@@ -134,7 +134,7 @@ class Hindcast:
 
     @property
     def ahead(self) -> Ints:
-        return np.asarray(self.years[self.rows] - self.years[self.rows - 1])
+        return self.years[self.rows] - self.years[self.rows - 1]
 
     def simpler_forecasts(self) -> dict[str, Floats]:
         """Last year's figure, the mean of all earlier years, and a straight line through them."""

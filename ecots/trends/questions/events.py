@@ -178,7 +178,7 @@ def _candidates(scaled: ScaledGrid, event: Event, kept: Bools) -> _Candidates:
 
 def _years_since(grid: MonthlyGrid, month: int) -> Floats:
     """From the start of a numbered month to the end of each cell."""
-    return np.asarray((grid.cells + grid.first_step - month + 1) / MONTHS_A_YEAR)
+    return (grid.cells + grid.first_step - month + 1) / MONTHS_A_YEAR
 
 
 def _with_plain_means(scaled: ScaledGrid, answer: EventAnswer, plan: Plan) -> EventAnswer:

@@ -6,7 +6,8 @@ from typing import get_args
 
 from ecots.errors import EcotsError
 from ecots.options import check_choice
-from ecots.trends.options import ALL_YEARS, Better, SeriesOptions, Years
+from ecots.trends.options import ALL_YEARS, SeriesOptions, Years
+from ecots.variables import Better
 
 ALL_SITES = "All sites"
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri, stdtr
 
 from ecots.errors import EcotsError
-from ecots.numerics.arrays import Floats, Ints
+from ecots.numerics.arrays import Floats, Ints, mean_of
 from ecots.numerics.bases import with_intercept
 from ecots.numerics.course.fit import Course, course_of
 from ecots.numerics.course.series import YearlySeries
@@ -167,7 +167,7 @@ def _shared_months(sites: Sequence[ScaledGrid], years: Ints) -> Floats:
         rows, departures = np.isin(years, own.years), own.residuals[np.isin(own.years, years)]
         totals[rows] += np.nan_to_num(departures)
         counts[rows] += ~np.isnan(departures)
-    return np.asarray(totals / np.where(counts, counts, np.nan))
+    return mean_of(totals, counts)
 
 
 def _p_beside(site: ScaledGrid, years: Ints, typical: Floats, shared_months: Floats) -> float:

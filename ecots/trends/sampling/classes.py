@@ -51,7 +51,7 @@ def _anomalies(noise: SiteNoise, places: Ints, times: Floats, years: int, rng: n
     for row, rho in enumerate(carried, 1):
         spells[row] = rho * spells[row - 1] + np.sqrt(1 - rho**2) * spells[row]
     effects = rng.multivariate_normal(np.zeros(years), noise.between_years(years), DRAWS, method="eigh").T
-    return np.asarray(effects[:, None] + noise.scales[places, None] * spells.reshape(years, -1, DRAWS))
+    return effects[:, None] + noise.scales[places, None] * spells.reshape(years, -1, DRAWS)
 
 
 def _reshaped(noise: SiteNoise, anomalies: Floats, places: Ints) -> Floats:

@@ -13,7 +13,7 @@ from ecots.numerics.glm.likelihood import chunks
 def reached(starts: Ints, depth: int, size: int) -> Bools:
     """Which of `size` places lie in some stretch `start : start + depth`."""
     edges = np.bincount(starts, minlength=size + 1) - np.bincount(starts + depth, minlength=size + 1)
-    return np.asarray(np.cumsum(edges[:size]) > 0)
+    return np.cumsum(edges[:size]) > 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Lags:
 
     def matrix(self, width: int | None = None) -> Floats:
         """A fresh copy of the closest `width` lags, or of them all."""
-        return np.asarray(sliding_window_view(self.strip, width or self.depth)[self.starts])
+        return sliding_window_view(self.strip, width or self.depth)[self.starts]
 
     def running_sums(self, *, about_mean: bool, kind: type[np.floating] = np.float64) -> Floats:
         """C such that C[:, far] - C[:, near] is a window's sum, of the values or of those less their mean.

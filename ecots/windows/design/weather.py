@@ -14,7 +14,7 @@ from ecots.data.record import Data, Record, Sampled
 from ecots.data.sites import site_and_step
 from ecots.data.visits import CENSORED_SUFFIX
 from ecots.errors import EcotsError
-from ecots.numerics.arrays import Bools, Floats, Ints
+from ecots.numerics.arrays import Bools, Floats, Ints, mean_of
 from ecots.reading.quantities import statistic_of
 from ecots.windows.design.statistics import Statistic, on_circle
 from ecots.windows.options import WindowOptions
@@ -52,7 +52,7 @@ class WeatherVariable:
 
     @property
     def filled(self) -> Bools:
-        return np.asarray((self.absent | self.blank) & np.isfinite(self.values))
+        return (self.absent | self.blank) & np.isfinite(self.values)
 
 
 class Weather:
@@ -109,7 +109,7 @@ class Weather:
             )
 
         def filled_means(values: Floats) -> Floats:
-            means = tally(np.where(seen, values, 0)) / np.where(counts > 0, counts, np.nan)
+            means = mean_of(tally(np.where(seen, values, 0)), counts)
             return self._filled(means, numbers, resolution)
 
         unit = self.record.unit(quoted(name))

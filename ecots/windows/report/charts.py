@@ -35,11 +35,12 @@ from ecots.results.chart import (
     Samples,
 )
 from ecots.results.common_charts import curve, fit_chart, row_axis
-from ecots.results.labels import axis_label, capitalised, label
+from ecots.results.labels import axis_label, label
 from ecots.windows.design.anchors import RELATIVE, lag_dates
 from ecots.windows.report.fitted import FittedSearch
 from ecots.wording import captions
 from ecots.wording.captions import Search
+from ecots.wording.finding import capitalised
 from ecots.wording.numbers import p_phrase
 
 _MOST_TICKS = 6

@@ -14,8 +14,8 @@ from ecots.data.sites import site_and_step
 from ecots.data.tables import with_notes
 from ecots.errors import EcotsError
 from ecots.formulas.formula import is_calendar
-from ecots.models.links import LEVEL
-from ecots.models.model import DRIVER_COLUMNS, ModelResult
+from ecots.models.links import DRIVER_COLUMNS, LEVEL
+from ecots.models.model import ModelResult
 from ecots.models.natural import OwnUnits
 from ecots.models.prediction import error_shapes, in_own_units, prediction_notes
 from ecots.models.scenarios import Change, Shift, matched, shares_outside
@@ -337,8 +337,5 @@ class FittedSearch(ModelResult):
         """As for any model, in time order, with the best `window`'s value. Binomial responses are shares."""
         observed, fitted = self.observed, self.best.fit.fitted
         residual = self.innovations() if self.family == "cox" else observed - fitted
-        when = {"date": self.record.dates[self.rows], "time": self.record.time[self.rows]}
-        table = pd.DataFrame(
-            {**when, "observed": observed, "fitted": fitted, "residual": residual, "window": self.best.values}
-        )
+        table = self._beside(observed, fitted).assign(residual=residual, window=self.best.values)
         return table.sort_values("date", kind="stable", ignore_index=True)

@@ -142,7 +142,7 @@ def correlations(own: Candidates, others: Iterable[Floats], *, partial: bool = F
         left = left - shares @ left
         spread = np.sqrt(shares @ left**2)
         # What is only rounding error has no correlation.
-        return np.asarray(left / np.where(spread > 1e-12 * np.abs(values[0]), spread, np.nan))
+        return left / np.where(spread > 1e-12 * np.abs(values[0]), spread, np.nan)
 
     for block, other in zip(
         own.grid.blocks(own.exposure.lags, own.statistic, CACHE_ROOM), others, strict=False

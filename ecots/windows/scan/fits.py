@@ -116,7 +116,7 @@ class Candidates:
         """From score statistics: exact for least squares, where the score is n R², else to first order."""
         data, n = self.scan.data, self.scan.baseline.sample_size
         gain = -n * np.log1p(-np.minimum(scores / n, 1 - 1e-15)) if data.is_least_squares else scores
-        return np.asarray(self.scan.penalty(len(self.terms)) - gain)
+        return self.scan.penalty(len(self.terms)) - gain
 
     def products(self) -> Products:
         """The cross-products of every window."""

@@ -31,7 +31,7 @@ def _residuals(baseline: Baseline, response: Floats) -> Floats:
     """In the errors' order, each row's residual given all the others: what its weather is multiplied by."""
     order, errors = baseline.errors
     left = (response - baseline.fitted)[order]
-    return np.asarray(errors.times_precision(left) / np.sqrt(errors.precision_diagonal))
+    return errors.times_precision(left) / np.sqrt(errors.precision_diagonal)
 
 
 def _has_outliers(scan: Scan) -> bool:

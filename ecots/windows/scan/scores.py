@@ -119,7 +119,7 @@ class Information:
     def reduced(self, columns: Floats) -> Floats:
         """Columns less what the baseline absorbs, which would only cost digits."""
         absorbed = np.dot(self.absorbed_basis, self.absorbed_basis.T @ columns)
-        return np.asarray(np.subtract(columns, absorbed, out=absorbed))
+        return np.subtract(columns, absorbed, out=absorbed)
 
     def factors(self, columns: Floats) -> tuple[Floats, Floats, Floats]:
         """A, B and E for columns X (patterns by k): X'MX = A'B, and E holds LX and then the scores."""

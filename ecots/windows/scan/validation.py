@@ -98,7 +98,7 @@ def held_out_gains(own: Candidates, folds: int, seed: int) -> Floats:
         return np.asarray(np.sum(each, axis=0))
 
     totals = [total(own.as_block(values)) for values in own.blocks(REFIT_ROOM)]
-    return np.asarray(np.concatenate(totals) - total(np.zeros((1, 1, len(patterns)))))
+    return np.concatenate(totals) - total(np.zeros((1, 1, len(patterns))))
 
 
 def split_half(scan: Scan) -> pd.DataFrame:
