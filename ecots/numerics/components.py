@@ -25,6 +25,9 @@ from ecots.numerics.spread import Spread, fit_spread
 from ecots.reuse import remembered, reusable
 from ecots.tuning import errors as tuning
 
+# Up to this many rows times years, it is quicker to whiten a column for each year than to do without.
+_MOST_YEAR_CELLS = 15_000
+
 
 @dataclass(frozen=True, eq=False)
 class FittedErrors:
@@ -126,12 +129,13 @@ class _Posterior:
     log_prior: Floats
 
     def __init__(self, basis: Floats, response: Floats, errors: ErrorModel, rows: float) -> None:
-        self.errors, self._width = replace(errors, year_sd=0.0), basis.shape[1]
-        self._df = rows - self._width
+        self.errors, self._df = replace(errors, year_sd=0.0), rows - basis.shape[1]
         years = 0 if errors.years is None else int(errors.year_numbers[-1]) + 1
         self._years = years if tuning.FEWEST_YEARS <= years <= len(errors) / 1.5 else 0
         residual = residuals_from(basis, response)
-        self._basis, self._residual = basis, residual / np.linalg.norm(residual)
+        self._is_long = len(errors) * self._years > _MOST_YEAR_CELLS
+        members = errors.year_members if self._years and not self._is_long else basis[:, :0]
+        self._columns = np.column_stack([members, basis, residual / np.linalg.norm(residual)])
         self.sds = self.rhos = self.log_prior = np.zeros(1)
         if self._years:
             self.sds, self.rhos, self.log_prior, self._precisions, self._logdets = _year_prior(
@@ -141,13 +145,15 @@ class _Posterior:
     @remembered
     def log_likelihoods(self, rho: float, noise: float) -> Floats:
         """Under each year effect. Its columns are eliminated after the regression's, on small matrices."""
-        errors, width = replace(self.errors, rho=rho, noise=noise), self._width
-        members = self.errors.year_members if self._years else self._basis[:, :0]
-        whitened = errors.whiten(np.column_stack([self._basis, members, self._residual]))
-        gram = whitened.T @ whitened
-        factor = np.linalg.cholesky(gram[:width, :width])
-        across = dtrtrs(factor, gram[:width, width:], lower=True)[0] if width else gram[:0]
-        left = gram[width:, width:] - across.T @ across
+        errors, own = replace(self.errors, rho=rho, noise=noise), slice(self._years, -1)
+        if self._is_long:
+            gram = errors.gram_with_years(self._columns)
+        else:
+            whitened = errors.whiten(self._columns)
+            gram = whitened.T @ whitened
+        factor, others = np.linalg.cholesky(gram[own, own]), np.r_[: self._years, -1]
+        across = dtrtrs(factor, gram[own, others], lower=True)[0] if factor.size else gram[own, others]
+        left = gram[others[:, None], others] - across.T @ across
         logs = -self._df * np.log(left[-1:, -1]) / 2
         if self._years:
             factors = np.linalg.cholesky(left + self._precisions)

@@ -7,6 +7,7 @@ docs/methods/errors.md describes it. With D the AR(1) differences and Z the year
 so whitening takes a tridiagonal Cholesky factor and a correction of low rank, in time linear in the rows.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,6 +24,8 @@ LARGEST_RHO = 0.999
 _MOST_GAP_GROUPS = 24
 # A longer record shares one effect among neighbouring years, which keeps the cost linear in rows.
 _MOST_YEAR_EFFECTS = 80
+# LAPACK takes one column at a time, and is the quicker only for fewer numbers than this.
+_FEWEST_FOR_BLOCKS = 30_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,11 +142,7 @@ class ErrorModel:
         return np.sqrt(pivots), band
 
     def _through_band(self, values: Floats, trans: str) -> Floats:
-        if not self._has_white or not values.size:
-            return values
-        bands = np.vstack([np.ones(len(self)), np.append(self._factor[1], 0.0)])
-        solved, _ = dtbtrs(bands, values.reshape(len(self), -1), uplo="L", trans=trans, diag="U")
-        return np.asarray(solved.reshape(values.shape))
+        return _bidiagonal_solve(self._factor[1], values, trans) if self._has_white else values
 
     def _standardised(self, values: Floats) -> Floats:
         return np.array(values, dtype=float) if self.scales is None else values / _down(self.scales, values)
@@ -160,6 +159,32 @@ class ErrorModel:
         product = self._through_band(values / _down(self._factor[0], values), "T")
         product[:-1] -= _down(self._correlations, values) * product[1:]
         return product if self.scales is None else self._standardised(product)
+
+    def gram_with_years(self, columns: Floats) -> Floats:
+        """Z' V^-1 Z with no year effect in V, where Z is the `year_members` and then the `columns`.
+
+        The members are never built. Once whitened, each is one column in its own year, and in every later
+        year a multiple of what is left there of a unit that is carried in. So more years cost nothing.
+        """
+        is_first = np.diff(self.year_numbers, prepend=-1) > 0
+        starts, (roots, band) = np.flatnonzero(is_first), self._factor
+        ends, level = starts[1:] - 1, self._standardised(np.ones(len(self)))
+        carried = np.append(0, self._correlations * level[:-1])
+        parts = _bidiagonal_solve(
+            band * ~is_first[1:], np.column_stack([level - carried * ~is_first, is_first])
+        )
+        own, left = band[ends] * parts[ends].T
+        multiples = _bidiagonal_solve(left, np.diag(-carried[starts[1:]] - own, -1))
+        parts, whitened = parts / roots[:, None], self._within_years(columns)
+        layout, products = (np.arange(len(self)), np.append(starts, len(self))), []
+        for part in parts.T:
+            by_year = sparse.csr_array((part, *layout))
+            with_own, with_left = (by_year @ parts).T
+            products.append(
+                np.hstack([np.diag(with_own) + with_left[:, None] * multiples, by_year @ whitened])
+            )
+        top = products[0] + multiples.T @ products[1]
+        return np.vstack([top, np.hstack([top[:, len(top) :].T, whitened.T @ whitened])])
 
     def _year_root(self) -> Floats:
         """A root of the year effects' covariance. Its rows, taken by `year_numbers`, are Z."""
@@ -288,6 +313,34 @@ def grams_under(models: Sequence[ErrorModel], columns: Floats) -> tuple[Floats, 
 def rho_per_step(rho: float, spacing: float) -> float:
     """From the correlation of rows that lie `spacing` steps apart."""
     return float(rho if spacing == 1 else max(rho, 0.0) ** (1 / spacing))
+
+
+def _bidiagonal_solve(band: Floats, values: Floats, trans: str = "N") -> Floats:
+    """L^-1 v, or with `trans` "T" L'^-1 v, where L has ones on its diagonal and the `band` beneath."""
+    if not values.size:
+        return values
+    if values.size >= _FEWEST_FOR_BLOCKS:
+        way = 1 if trans == "N" else -1
+        return _solve_in_blocks(band[::way], values[::way])[::way]
+    bands = np.vstack([np.ones(len(values)), np.append(band, 0.0)])
+    solved, _ = dtbtrs(bands, values.reshape(len(values), -1), uplo="L", trans=trans, diag="U")
+    return np.asarray(solved.reshape(values.shape))
+
+
+def _solve_in_blocks(band: Floats, values: Floats) -> Floats:
+    """Run the recursion in all blocks of rows at once, from rest; then add what each block carries on."""
+    count, length = len(values), math.isqrt(len(values))
+    blocks = -(-count // length)
+    solved, carried = np.zeros((blocks, length, values[0].size)), np.zeros((blocks, length, 1))
+    flat = solved.reshape(-1, *values.shape[1:])[:count]
+    flat[:], carried.flat[1:count] = values, -band
+    for row in range(1, length):
+        solved[:, row] += carried[:, row] * solved[:, row - 1]
+    reach = np.cumprod(carried, axis=1)
+    reach[np.abs(reach) < 1e-100] = 0  # numbers near underflow are many times slower
+    for block in range(1, blocks):
+        solved[block] += reach[block] * solved[block - 1, -1]
+    return flat
 
 
 def _down(per_row: Floats, like: Floats) -> Floats:

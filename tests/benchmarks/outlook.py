@@ -3,7 +3,7 @@
 Simulated monthly lakes, from a table to the result. The outlook includes both scenarios and its hindcast. Its
 peer fits the same model to ready-made yearly levels by maximum likelihood, once for the outlook and once for
 each year of the hindcast. The regional peer is the regional Kendall test on each site's monthly values, which
-gives no site's own trend and takes the sites as independent; ours fits two courses a site.
+gives no site's own trend and takes the sites as independent. Asking for `sites` fits two courses a site.
 """
 
 import warnings
@@ -48,6 +48,7 @@ def run():
     for sites in (12, 120):
         lakes = region_logs(rng, np.zeros(sites), years=30)
         frame = region_frame(lakes)
-        ours = measure(lambda frame=frame: ecots.regional_trend(frame, "tp"))
         peer = seconds(lambda lakes=lakes: regional_kendall(lakes)) if find_spec("pymannkendall") else None
-        yield Timing("Regional trend", f"{sites} sites of 30 years", ours, "pymannkendall", peer)
+        for job, asked in ("Regional trend", "percent"), ("The same, with each site's course", "sites"):
+            ours = measure(lambda frame=frame, asked=asked: getattr(ecots.regional_trend(frame, "tp"), asked))
+            yield Timing(job, f"{sites} sites of 30 years", ours, "pymannkendall", peer)

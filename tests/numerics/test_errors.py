@@ -40,6 +40,23 @@ def test_the_whole_error_model_matches_its_dense_covariance():
     assert errors.logdet == pytest.approx(np.linalg.slogdet(dense)[1])
 
 
+@pytest.mark.parametrize("noise", [0, 0.3])
+@pytest.mark.parametrize("rho", [0.6, 0.999])
+def test_long_records_take_the_years_and_wide_tables_the_band_as_the_dense_covariance_does(rho, noise):
+    rng = np.random.default_rng(2)
+    sites, times = np.repeat([0, 1], 150), np.cumsum(rng.integers(1, 6, (2, 150)), axis=1).ravel()
+    scales, same = rng.uniform(0.3, 2, 300), sites[:, None] == sites
+    dense = np.outer(scales, scales) * (
+        (1 - noise) * rho ** np.abs(times[:, None] - times) * same + noise * np.eye(300)
+    )
+    gaps = np.where(np.diff(sites), np.inf, np.diff(times))
+    errors, z = ErrorModel(gaps, rho, scales, times // 12, noise=noise), rng.normal(size=(300, 110))
+    both = np.hstack([errors.year_members, z])
+    expected = np.linalg.solve(dense, both)
+    np.testing.assert_allclose(errors.gram_with_years(z), both.T @ expected, atol=1e-7)
+    np.testing.assert_allclose(errors.times_precision(both), expected, atol=1e-7)
+
+
 @pytest.mark.parametrize("restricted", [True, False])
 def test_gls_matches_nlme(r_data, r_results, restricted):
     expected = r_results["nlme_gls"]["corAR1_REML" if restricted else "corAR1_ML"]

@@ -15,7 +15,7 @@ that is like none of the shapes still counts, through a few Gaussian processes t
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -147,6 +147,7 @@ class Evidence:
         return np.asarray(self.products[rho, 0] / (self.lengths[rho, 0] + 1e-9))
 
 
+@lru_cache(maxsize=512)
 def cut_offs(years: int) -> Floats:
     """The log Bayes factors that a flat record of this length exceeds with each of the `CHANCES`."""
     lengths = np.log(list(CUT_OFFS))

@@ -28,7 +28,7 @@ def trend(region: Region, label: str, unit: str, better: Better, group: str = ""
     way = "rising" if region.estimate > 0 else "falling"
     certainty = min(1 - region.p / 2, 0.949)
     where = (Regional.IN_GROUP if group else Regional.ACROSS)(
-        len(region.sites), period=region.period, group=group
+        len(region.members), period=region.period, group=group
     )
     rate = _rate(region, unit, region.estimate, region.lower, region.upper)
     moves = [Regional.MOVE(did=DID[each[0]], when=when_of(*each[1:])) for each in region.moves]
@@ -82,6 +82,6 @@ def odd_sites(region: Region, unit: str) -> Finding | None:
 
 
 def sharing(region: Region) -> Finding | None:
-    count = len(region.sites)
+    count = len(region.members)
     worth = round(count / (1 + (count - 1) * region.correlation))
     return None if worth == count else Regional.SHARING(count, worth=worth)

@@ -9,6 +9,7 @@ rest if its levels, less the median of all the sites', have a course of any shap
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri, stdtr
@@ -32,7 +33,7 @@ class Pooled:
     """`common` is the typical site's level in each of `years`, about zero.
 
     `spread` is the standard deviation of the sites' true slopes, and `p_spread` tests whether there is any.
-    `differences` are each site's slope less the median of the others'. `p_differences` test its whole course.
+    `differences` are each site's slope less the median of the others'.
     """
 
     years: Ints
@@ -44,8 +45,17 @@ class Pooled:
     spread: float
     p_spread: float
     differences: Floats
-    p_differences: Floats
     correlation: float
+    sites: Sequence[ScaledGrid]
+    typical: Floats
+    shared_months: Floats
+
+    @cached_property
+    def p_differences(self) -> Floats:
+        """The test of each site's whole course against the `typical` site's."""
+        return np.array(
+            [_p_beside(site, self.years, self.typical, self.shared_months) for site in self.sites]
+        )
 
 
 def pooled(sites: Sequence[ScaledGrid], alpha: float = 0.05) -> Pooled | None:
@@ -82,8 +92,6 @@ def pooled(sites: Sequence[ScaledGrid], alpha: float = 0.05) -> Pooled | None:
     worth = 1 / float(shares @ shares)
     added, df = spread**2 / worth, max(worth - 1, 1)
     differences = slopes - _medians_of_the_others(slopes)
-    typical = _typical_years(levels, weights, common)
-    against_rest = [_p_beside(site, years, typical, months.table) for site in sites]
     deviates = ndtri(np.maximum([each.p_value()[0] for each in relative], 1e-300) / 2)
     return Pooled(
         years,
@@ -95,8 +103,10 @@ def pooled(sites: Sequence[ScaledGrid], alpha: float = 0.05) -> Pooled | None:
         spread,
         float(chdtrc(count - 1, deviates @ deviates / inflation)),
         differences,
-        np.array(against_rest),
         _correlation(levels, time),
+        sites,
+        _typical_years(levels, weights, common),
+        months.table,
     )
 
 

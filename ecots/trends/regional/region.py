@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -31,8 +31,8 @@ class Region:
     """The trend of some sites. Slopes are in percent a year if `log`, and otherwise in units a year.
 
     `q` is the p-value once adjusted for any other tests made with it. `yearly` has the typical site's figure
-    and its course, `figures` a column for each site, and `changes` each site's own course. `moves` are the
-    typical site's changes, each with its first and last year.
+    and its course, whose `moves` each have a first and a last year. The `members`' own courses cost more than
+    all the rest, and are fitted on first use.
     """
 
     log: bool
@@ -47,12 +47,49 @@ class Region:
     p_spread: float = np.nan
     correlation: float = np.nan
     typical: float = np.nan
-    sites: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=SITE_COLUMNS))
     yearly: pd.DataFrame = field(default_factory=pd.DataFrame)
-    figures: pd.DataFrame = field(default_factory=pd.DataFrame)
     moves: Sequence[tuple[Way, int, int]] = ()
-    changes: Mapping[str, ChangesAnswer] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    members: Mapping[str, ScaledGrid] = field(default_factory=dict)
+    found: Pooled | None = None
+
+    @cached_property
+    def sites(self) -> pd.DataFrame:
+        """Each member's own trend, and how it differs from the rest."""
+        if self.found is None:
+            return pd.DataFrame(columns=SITE_COLUMNS)
+        log, alpha, adjusted = self.log, self.alpha, benjamini_hochberg(self.found.p_differences)
+        rows = [
+            (
+                name,
+                *site.levels.years[[0, -1]],
+                len(site.levels.years),
+                *_described(site.course.at(alpha).rate, site.course.p_direction, log, alpha),
+            )
+            for name, site in self.members.items()
+        ]
+        return pd.DataFrame(rows, columns=SITE_COLUMNS[:-3]).assign(
+            difference=_sized(self.found.differences, log), p_differs=adjusted, differs=adjusted < alpha
+        )
+
+    @cached_property
+    def changes(self) -> dict[str, ChangesAnswer]:
+        return {
+            name: changes_answer(site, SeriesOptions(alpha=self.alpha)) for name, site in self.members.items()
+        }
+
+    @cached_property
+    def figures(self) -> pd.DataFrame:
+        """Years by members."""
+        return pd.DataFrame(
+            {
+                name: pd.Series(
+                    site.natural(site.centre + site.levels.of(site.values[:, :, None])[:, 0]),
+                    site.levels.years,
+                )
+                for name, site in self.members.items()
+            }
+        )
 
     @property
     def period(self) -> str:
@@ -80,12 +117,6 @@ def region_of(all_sites: Mapping[str, ScaledGrid], *, log: bool, alpha: float) -
     line = course.columns(found.years) @ course.sizes
     line -= line.mean()
     yearly = {"figure": any_site.natural(typical + found.common), "trend": any_site.natural(typical + line)}
-    figures = {
-        name: pd.Series(
-            site.natural(site.centre + site.levels.of(site.values[:, :, None])[:, 0]), site.levels.years
-        )
-        for name, site in sites.items()
-    }
     return region(
         estimate=estimate,
         lower=lower,
@@ -96,14 +127,13 @@ def region_of(all_sites: Mapping[str, ScaledGrid], *, log: bool, alpha: float) -
         p_spread=found.p_spread,
         correlation=found.correlation,
         typical=float(any_site.natural(typical)),
-        sites=_site_table(sites, found, log, alpha),
+        members=sites,
+        found=found,
         yearly=pd.DataFrame({"year": found.years, "sites": found.sites_sampled, **yearly}),
-        figures=pd.DataFrame(figures),
         moves=tuple(
             ("rising" if size > 0 else "falling", each.before + 1, each.end)
             for each, size in zip(course.changes, course.sizes, strict=False)
         ),
-        changes={name: changes_answer(site, SeriesOptions(alpha=alpha)) for name, site in sites.items()},
     )
 
 
@@ -148,19 +178,3 @@ def _described(slope: TMixture, p: float, log: bool, alpha: float) -> list[float
         *_sized(np.array([estimate, *agreeing_interval(estimate, lower, upper, p, alpha)]), log).tolist(),
         p,
     ]
-
-
-def _site_table(sites: Mapping[str, ScaledGrid], found: Pooled, log: bool, alpha: float) -> pd.DataFrame:
-    adjusted = benjamini_hochberg(found.p_differences)
-    rows = [
-        (
-            name,
-            *site.levels.years[[0, -1]],
-            len(site.levels.years),
-            *_described(site.course.at(alpha).rate, site.course.p_direction, log, alpha),
-        )
-        for name, site in sites.items()
-    ]
-    return pd.DataFrame(rows, columns=SITE_COLUMNS[:-3]).assign(
-        difference=_sized(found.differences, log), p_differs=adjusted, differs=adjusted < alpha
-    )

@@ -96,7 +96,7 @@ class RegionalTrend(Result):
         return pd.DataFrame(
             {
                 "group": name,
-                "sites": len(each.sites),
+                "sites": len(each.members),
                 "years": each.period,
                 "direction": each.direction,
                 **{key: getattr(each, key) for key in ("estimate", "lower", "upper", "p")},
