@@ -23,6 +23,8 @@ from ecots.wording.numbers import exact
 from ecots.wording.seasons import in_season
 
 _BASES = {"log": math.e, "log10": 10.0, "log2": 2.0}
+# A logged driver whose usual values lie within this many percent of each other is far from ever doubling.
+_NARROW = 25
 
 
 @lru_cache(maxsize=1024)
@@ -74,6 +76,8 @@ def keeps_unit(expression: str) -> bool:
 class NaturalScale:
     """Turns a slope of `response` on `driver` into the effect of doubling a logged driver, or adding `step`.
 
+    A logged driver that barely varies is raised by a smaller `percent` instead.
+
     >>> str(NaturalScale("log(chl)", "log(srp)").effect(0.5))
     '+41%'
     >>> scale = NaturalScale("secchi", "temp", "m", "°C", step=10)
@@ -88,6 +92,7 @@ class NaturalScale:
     response_unit: str = ""
     driver_unit: str = ""
     step: float = 1.0
+    percent: float = 100.0
 
     def __post_init__(self) -> None:
         for side in "response", "driver":
@@ -100,16 +105,23 @@ class NaturalScale:
         return without_log(self.driver)[1]
 
     def stepped(self, values: Floats) -> "NaturalScale":
-        """With a power of ten that is an ordinary change among the driver's values, unless it is doubled."""
-        if self.driver_base or not np.isfinite(values).any():
+        """With a power of ten, of units or of percent, that is an ordinary change among these values."""
+        if not np.isfinite(values).any():
             return self
-        spread = np.ptp(np.nanquantile(values, [0.1, 0.9]))
-        return replace(self, step=1.0 if spread in (0, 1) else 10.0 ** math.floor(math.log10(spread / 2)))
+        spread = float(np.ptp(np.nanquantile(values, [0.1, 0.9])))
+        if self.driver_base:
+            apart = 100 * math.expm1(min(spread * math.log(self.driver_base), 1))
+            return replace(self, percent=_power_of_ten(apart) if 0 < apart < _NARROW else 100.0)
+        return replace(self, step=1.0 if spread in (0, 1) else _power_of_ten(spread / 2))
+
+    @property
+    def _is_doubled(self) -> bool:
+        return bool(self.driver_base) and self.percent == 100
 
     @property
     def rise(self) -> float:
-        """The doubling or the step, on the scale of the formula."""
-        return math.log(2, self.driver_base) if self.driver_base else self.step
+        """The `percent` or the `step`, on the scale of the formula."""
+        return math.log(1 + self.percent / 100, self.driver_base) if self.driver_base else self.step
 
     def effect(self, estimate: float, lower: float = math.nan, upper: float = math.nan) -> Effect:
         base = without_log(self.response)[1]
@@ -122,11 +134,12 @@ class NaturalScale:
         `again` is the cause for a sentence that has named the driver already.
         """
         name = plain_name(self.driver)
-        rise = Cause.RISE(name, step=self.step, unit=self.driver_unit)
+        kind_of_rise = Cause.PERCENT if self.driver_base else Cause.RISE
+        rise = kind_of_rise(name, step=self.step, unit=self.driver_unit, percent=self.percent)
         facts: dict[str, Any] = {
             "response": plain_name(self.response),
-            "cause": Cause.DOUBLING(name) if self.driver_base else rise,
-            "again": Cause.DOUBLING_IT(name) if self.driver_base else rise,
+            "cause": Cause.DOUBLING(name) if self._is_doubled else rise,
+            "again": Cause.DOUBLING_IT(name) if self._is_doubled else rise,
             "per": self.per,
         }
         return kind(name, self.effect(*slopes), **facts | details)
@@ -142,13 +155,17 @@ class NaturalScale:
     @property
     def per(self) -> str:
         if self.driver_base:
-            return "per doubling"
+            return "per doubling" if self._is_doubled else f"per {exact(self.percent)}% rise"
         unit = "" if self.driver_unit.startswith("per ") else self.driver_unit
         return f"per {unit or 'unit'}" if self.step == 1 else f"per {exact(self.step)} {unit or 'units'}"
 
     @property
     def axis(self) -> Axis:
         return Axis(f"{with_unit('Change', self.unit)} {self.per}")
+
+
+def _power_of_ten(value: float) -> float:
+    return float(10.0 ** math.floor(math.log10(value)))
 
 
 def with_unit(heading: str, unit: str) -> str:

@@ -269,8 +269,12 @@ class SeriesFindings:
             return None
         since = None
         if point is changes.points[-1] and not changes.steady:
-            has_turned = {self.answers.recent.direction, point.direction} == {"rising", "falling"}
-            stayed = Change.STAYED() if changes.has_held and not has_turned else None
+            # A recent trend the same way may be no more than the change itself, unless it began afterwards.
+            recent = self.answers.recent
+            has_moved = recent.is_clear and (
+                recent.direction != point.direction or (recent.first_year or 0) > point.year
+            )
+            stayed = Change.STAYED() if changes.has_held and not has_moved else None
             since = Change.GOES_ON() if changes.is_under_way else stayed
         return (Change.BOUNDED if point.before.bound or point.after.bound else Change.DATED)(
             subject,

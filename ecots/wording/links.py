@@ -9,6 +9,7 @@ class Cause(Kind):
     DOUBLING = "doubling {subject}"
     DOUBLING_IT = "doubling {subject:agree it/them}"
     RISE = "a rise of {step:exact} {unit} in {subject}"
+    PERCENT = "a rise of {percent:exact}% in {subject}"
 
 
 class Linked(Kind):

@@ -78,3 +78,16 @@ def test_terms_of_one_variable_are_judged_together_and_no_lone_slope_is_quoted()
     assert others[0] == "Y is related to x and z." and others[1].startswith(
         "No clear link was found with temperature,"
     )
+
+
+@pytest.mark.parametrize(
+    "spread, cause, factor",
+    [(0.01, "A rise of 1% in", 1.01), (0.06, "A rise of 10% in", 1.1), (0.3, "Doubling", 2)],
+)
+def test_a_logged_driver_is_raised_no_further_than_it_goes(spread, cause, factor):
+    random = np.random.default_rng(0)
+    data = record(0, 360, missing=0).assign(tp=250 * np.exp(random.normal(0, spread, 360)))
+    slope = np.log(1.3) / np.log(factor)
+    data["chl"] = (data["tp"] / 250) ** slope * np.exp(random.normal(0, 0.01, 360))
+    sentence = Regression("log(chl) ~ log(tp)").fit(data).findings()[0]
+    assert sentence.startswith(f"{cause} total phosphorus goes with 30% more chlorophyll")

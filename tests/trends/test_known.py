@@ -230,3 +230,9 @@ def test_a_site_that_rose_and_came_back_differs_and_no_other_does():
         [frame_of(values).assign(site=name) for name, values in zip("ABCD", tables, strict=True)]
     )
     assert ecots.regional_trend(lakes, "x").sites["differs"].tolist() == [False, False, True, False]
+
+
+def test_oxygen_that_went_on_falling_in_lake_rotoehu_has_not_stayed_where_it_stepped_to(shared):
+    whole, recent, *_ = ecots.trend(ecots.read(shared / "known/rotoehu_profiles.csv"), "DO_mgL").findings()
+    assert "in 2007" in whole and "stayed there" not in whole and recent.startswith("More recently it fell")
+    assert "stayed there" in ecots.trend(ecots.read(shared / "known/nile.csv"), "flow").findings()[0]
