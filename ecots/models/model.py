@@ -142,7 +142,10 @@ class ModelResult(Result):
         response = self.formula.responses[0]
         unit = self.record.unit(driver) if self._is_measured(driver) else ""
         unit = "year" if driver in ("time", "year") else unit
-        return NaturalScale(response, driver, self.record.unit(response), unit)
+        scale = NaturalScale(response, driver, self.record.unit(response), unit)
+        # From the whole record, so that every model of it quotes the same rise.
+        is_logged = scale.driver_base and self._is_measured(driver)
+        return scale.stepped(self.record.values(driver)) if is_logged else scale
 
     def _is_measured(self, driver: str) -> bool:
         read = [split_lag(text)[0] for text in self.formula.expressions]

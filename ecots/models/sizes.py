@@ -76,7 +76,7 @@ def keeps_unit(expression: str) -> bool:
 class NaturalScale:
     """Turns a slope of `response` on `driver` into the effect of doubling a logged driver, or adding `step`.
 
-    A logged driver that barely varies is raised by a smaller `percent` instead.
+    A logged driver that barely varies is raised by a smaller `percent` instead, which is chosen just once.
 
     >>> str(NaturalScale("log(chl)", "log(srp)").effect(0.5))
     '+41%'
@@ -92,7 +92,7 @@ class NaturalScale:
     response_unit: str = ""
     driver_unit: str = ""
     step: float = 1.0
-    percent: float = 100.0
+    percent: float | None = None
 
     def __post_init__(self) -> None:
         for side in "response", "driver":
@@ -106,7 +106,7 @@ class NaturalScale:
 
     def stepped(self, values: Floats) -> "NaturalScale":
         """With a power of ten, of units or of percent, that is an ordinary change among these values."""
-        if not np.isfinite(values).any():
+        if self.percent or not np.isfinite(values).any():
             return self
         spread = float(np.ptp(np.nanquantile(values, [0.1, 0.9])))
         if self.driver_base:
@@ -116,12 +116,12 @@ class NaturalScale:
 
     @property
     def _is_doubled(self) -> bool:
-        return bool(self.driver_base) and self.percent == 100
+        return bool(self.driver_base) and self.percent in (None, 100)
 
     @property
     def rise(self) -> float:
         """The `percent` or the `step`, on the scale of the formula."""
-        return math.log(1 + self.percent / 100, self.driver_base) if self.driver_base else self.step
+        return math.log(1 + (self.percent or 100) / 100, self.driver_base) if self.driver_base else self.step
 
     def effect(self, estimate: float, lower: float = math.nan, upper: float = math.nan) -> Effect:
         base = without_log(self.response)[1]
@@ -155,7 +155,7 @@ class NaturalScale:
     @property
     def per(self) -> str:
         if self.driver_base:
-            return "per doubling" if self._is_doubled else f"per {exact(self.percent)}% rise"
+            return "per doubling" if self._is_doubled else f"per {exact(self.percent or 100)}% rise"
         unit = "" if self.driver_unit.startswith("per ") else self.driver_unit
         return f"per {unit or 'unit'}" if self.step == 1 else f"per {exact(self.step)} {unit or 'units'}"
 

@@ -91,6 +91,12 @@ class TrendAnswer:
         return self.direction in ("rising", "falling")
 
     @property
+    def late_outliers(self) -> list[int]:
+        """The last two years, if the course leaves out both: a third would make them a change."""
+        late = [year for year in self.outliers if year >= (self.last_year or 0) - 1]
+        return late if late[1:] else []
+
+    @property
     def likelier(self) -> Way:
         return "rising" if (self.probability_rising or 0) > 0.5 else "falling"
 

@@ -22,6 +22,7 @@ from ecots.trends.answers import (
 )
 from ecots.trends.course import shared_step
 from ecots.trends.options import Plan
+from ecots.tuning.course import SUPPORT
 from ecots.variables import known
 from ecots.wording import trends as words
 from ecots.wording.effect import Effect
@@ -188,7 +189,11 @@ class SeriesFindings:
             for place, point in enumerate(changes.points)
         )
         return found.then(
-            *moves, Change.BESIDE_A_LINE(changes.steady) if changes.steady and changes.points else None
+            *moves,
+            Change.BESIDE_A_LINE(changes.steady) if changes.steady and changes.points else None,
+            Change.TOO_SOON(listing(trend.late_outliers))
+            if trend.late_outliers and not trend.reason
+            else None,
         )
 
     def _trend(self, trend: TrendAnswer, subject: Any, *, is_dated: bool = False) -> Finding:
@@ -239,6 +244,8 @@ class SeriesFindings:
     def _goes_on(self, trend: TrendAnswer) -> bool:
         """Whether the recent years lean the same way, so that it can be spoken of in the present."""
         recent = self.answers.recent
+        if trend.late_outliers:
+            return False
         if recent.reason:
             return trend.last_year == self.plan.year
         return bool(likelihood(recent.certainty)) and recent.likelier == trend.likelier
@@ -274,8 +281,14 @@ class SeriesFindings:
             has_moved = recent.is_clear and (
                 recent.direction != point.direction or (recent.first_year or 0) > point.year
             )
-            stayed = Change.STAYED() if changes.has_held and not has_moved else None
-            since = Change.GOES_ON() if changes.is_under_way else stayed
+            # The new level may date from too late to have shown that it holds.
+            is_open = (self.answers.trend.last_year or 0) - point.latest + 1 < SUPPORT
+            stayed = Change.STAYED() if changes.has_held and not has_moved and not is_open else None
+            since = (
+                Change.GOES_ON()
+                if changes.is_under_way or (is_open and point.start != point.year)
+                else stayed
+            )
         return (Change.BOUNDED if point.before.bound or point.after.bound else Change.DATED)(
             subject,
             self._effect(point.shift),
@@ -315,14 +328,18 @@ class SeriesFindings:
         name = Event.NAME(
             event.name, year=event.date[:4], date=" to ".join(filter(None, [event.date, event.until]))
         )
+        is_clear = event.shift and event.shift.p < self.plan.alpha
         means = (
-            Event.MEANS(**self._from_to(event.before, event.after, Figure.BARE))
+            Event.MEANS(
+                is_first=is_clear and event.shape == "pulse",
+                **self._from_to(event.before, event.after, Figure.BARE),
+            )
             if event.before and event.after
             else None
         )
         if (shift := event.shift) is None:
             return Event.TOO_LITTLE(name, reason=event.reason).then(means)
-        kind = Event.CLEAR if shift.p < self.plan.alpha else Event.HINT if shift.p < _HINT else Event.UNCLEAR
+        kind = Event.CLEAR if is_clear else Event.HINT if shift.p < _HINT else Event.UNCLEAR
         found = kind(
             name,
             self._effect(shift),

@@ -321,6 +321,11 @@ class Survey:
     ) -> None:
         self.sites, self.asked = record.by_site(), asked
         self.weather = daily = None if weather is None else Record.averaged(weather, "day")
+        if asked.controls and len(self.sites) == 1:
+            raise EcotsError(
+                f"Controls are other sites in the same data, which hold only {listing(self.sites)}. If site "
+                "(--site) chose that one, leave it out."
+            )
         for site in asked.controls:
             check_choice("controls", site, self.sites)
         if daily and not asked.adjust_for:

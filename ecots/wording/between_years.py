@@ -46,6 +46,7 @@ class Target(Kind):
     GOAL = "{subject} of {target:amount {unit}}"
     UNKNOWN = "The record cannot say what {subject} would give {goal}: their link between years is not clear."
     NEEDS = "A typical year has {goal} when {subject} is about {value:amount {unit}} ({range})."
+    FAR = "A typical year has {goal} only when {subject} is far {side:sign higher/lower} than ever ({range})."
     BETWEEN = "between {lower} and {upper:amount {unit}}"
     AT_MOST = "no more than {upper:amount {unit}}"
     AT_LEAST = "at least {lower:amount {unit}}"

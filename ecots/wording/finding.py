@@ -171,6 +171,7 @@ FORMATS: dict[str, Callable[..., str]] = {
     "all": lambda names: listing(names, most=len(names)),
     "months": _months,
     "if": lambda is_so, forms: forms.split("/")[not is_so],
+    "two": lambda count, forms: forms.split("/")[count != 2],
     "agree": _agreeing,
     "sign": lambda value, forms: forms.split("/")[int(value < 0)],
 }

@@ -2,6 +2,8 @@
 
 from ecots.wording.finding import Kind
 
+_NO_SITE = "{count:two Neither site/None of the {count} sites}"
+
 
 class Among(Kind):
     """Some of a review's series, within a sentence."""
@@ -19,15 +21,15 @@ class Among(Kind):
 
 
 class Attention(Kind):
-    NONE = "None of the {count:count} sites is clearly getting worse."
-    NONE_OR_POOR = "None of the {count:count} sites is in a poor class or clearly getting worse."
+    NONE = f"{_NO_SITE} is clearly getting worse."
+    NONE_OR_POOR = f"{_NO_SITE} is in a poor class or clearly getting worse."
     NONE_JUDGED = (
         "Of the {count:count} sites, {subject:count} can be judged today, and none of those needs attention."
     )
-    NONE_FIRM = "None of the {count:count} sites is singled out for attention."
+    NONE_FIRM = f"{_NO_SITE} is singled out for attention."
     SOME = "{needing:count} of the {count:count} sites {needing:agree needs/need} attention: {subject}."
     MANY = "{needing:count} of the {count:count} sites need attention, above all {subject}."
-    ALL = "All {count:count} sites need attention: {subject}."
+    ALL = "{count:two Both/All {count}} sites need attention: {subject}."
     ALL_MANY = "All {count:count} sites need attention, above all {subject}."
     UNCONFIRMED = (
         "There are signs of worsening for {subject}, though among so many series they could be chance."
@@ -35,7 +37,7 @@ class Attention(Kind):
     POOR = '"{name}" for {subject}'
     WORSENING = "{subject} worsening"
     RELAPSE = "{subject} worse again after improving"
-    LATELY = "{subject} worsening in the last {years:count year}"
+    LATELY = "{subject} worsening over {period}"
     EVENT = "{subject} worse after an event"
     FOR_A_CLASS = "up to 4 for a class that {subject:if fails/is in the worse half},"
     BAD_YEAR = "{subject} unusually {name} in {year}"
@@ -111,7 +113,7 @@ class Moving(Kind):
 
     TOO_LITTLE = "There is too little data to say whether anything is changing."
     OVER = "Over {period}, {subject}."
-    LATELY = "In the last {years} years, {subject}."
+    LATELY = "In the last {years} of those years, {subject}."
     BY_CHANCE = "Chance alone would give about {subject:digits 1} such."
     NOTHING = "nothing has clearly changed"
     HAS = "{subject} {subject:agree has/have} {verb}"
@@ -134,7 +136,8 @@ class ThisYear(Kind):
     PERHAPS = "{way} for {subject}"
     COUNTED = (
         "{year} was outside the usual range for {subject:count} of {count:count} yearly figures, where "
-        "chance alone would give about {expected:digits 1}: most often {way} for {name}."
+        "chance alone would give about {expected:digits 1}: most {is_common:if often/clearly} "
+        "{way} for {name}."
     )
     CHANCE = "{year} was {subject}, which may be chance: one ordinary figure in twenty is as far out."
 

@@ -111,6 +111,7 @@ class Change(Kind):
     STAYED = ", and has stayed there"
     GOES_ON = ", and may not have stopped"
     ENDS = "{Subject} went from {before} to {after}."
+    TOO_SOON = "{subject} were far from the years before, and are left out: it is too soon to call a change."
     BESIDE_A_LINE = "Apart from that it has been {subject} steadily."
     PERIODS = ("", "From {subject} to {period} its level changed by {effect} ({effect.interval}).")
     METHOD = (
@@ -151,7 +152,7 @@ class Event(Kind):
     STEP = "The change came at once."
     GRADUAL = "The change took about {subject:count year}."
     PULSE = "That did not last: it was over within about {subject:count year}."
-    MEANS = "It averaged {before} before, and {after} after."
+    MEANS = "It averaged {before} before, and {after} {is_first:if in the year after/after}."
 
 
 class Adjusted(Kind):

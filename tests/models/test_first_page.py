@@ -3,7 +3,17 @@ import re
 import numpy as np
 import pytest
 
-from ecots import Additive, Regression, Spline, Transfer, Varying, read, simulate
+from ecots import (
+    Additive,
+    BetweenYears,
+    Regression,
+    Spline,
+    Transfer,
+    Varying,
+    read,
+    simulate,
+    standard_comparison,
+)
 from tests.models.transfer.records import record
 
 MODELS = [
@@ -91,3 +101,14 @@ def test_a_logged_driver_is_raised_no_further_than_it_goes(spread, cause, factor
     data["chl"] = (data["tp"] / 250) ** slope * np.exp(random.normal(0, 0.01, 360))
     sentence = Regression("log(chl) ~ log(tp)").fit(data).findings()[0]
     assert sentence.startswith(f"{cause} total phosphorus goes with 30% more chlorophyll")
+
+
+def test_every_model_of_a_record_raises_a_logged_driver_alike():
+    random = np.random.default_rng(0)
+    # The months lie some 15% apart, and the years' means some 4%.
+    data = record(0, 360, missing=0).assign(tp=250 * np.exp(random.normal(0, 0.06, 360)))
+    data["chl"] = (data["tp"] / 250) ** 3 * np.exp(random.normal(0, 0.05, 360))
+    results = [model("log(chl) ~ log(tp)").fit(data) for model in (Regression, BetweenYears)]
+    for result in *results, standard_comparison(data, "log(chl)", ["log(tp)"], folds=2, workers=1):
+        said = " ".join(result.findings())
+        assert {*map("".join, re.findall(r"rise of (\S+)%|per (\S+)% rise", said))} == {"10"}

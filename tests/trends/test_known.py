@@ -236,3 +236,45 @@ def test_oxygen_that_went_on_falling_in_lake_rotoehu_has_not_stayed_where_it_ste
     whole, recent, *_ = ecots.trend(ecots.read(shared / "known/rotoehu_profiles.csv"), "DO_mgL").findings()
     assert "in 2007" in whole and "stayed there" not in whole and recent.startswith("More recently it fell")
     assert "stayed there" in ecots.trend(ecots.read(shared / "known/nile.csv"), "flow").findings()[0]
+
+
+@pytest.mark.parametrize("slope", [0.02, 0.1])
+def test_two_late_years_that_undo_a_rise_leave_no_direction(slope):
+    rising = simulated(12, slope=slope)
+    found = ecots.trend(frame_of(rising - 6 * (YEARS[:12] >= 10)), "x")
+    assert (found.direction, found.probability_rising) == ("no clear trend", 0.5)
+    assert "2010 and 2011 were far from the years before" in found.first_page().findings[0]
+    assert ecots.trend(frame_of(rising[:10]), "x").probability_rising > 0.5
+
+
+def test_two_late_years_that_undo_only_part_of_a_fall_leave_the_verdict():
+    found = ecots.trend(frame_of(30 + simulated(20, slope=-1) + 6 * (YEARS[:20] >= 18), "tp"), "tp")
+    said = found.first_page().findings[0]
+    assert found.direction == "falling" and "too soon" in said and "improving" not in said
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_climb_that_goes_on_to_the_last_year_has_not_stayed_there(seed):
+    course = np.where(YEARS < 12, np.log(80), np.log(20) + 0.026 * (YEARS - 12))
+    said = ecots.trend(frame_of(np.exp(simulated(30, seed=seed) - 10 + course)), "x").findings()[0]
+    assert "fell" in said and "stayed there" not in said
+
+
+def test_an_event_with_no_clear_effect_is_followed_by_all_the_later_years(shared):
+    lake = ecots.read(shared / "known/rotorua_lakes.csv", site="Rotorua")
+    months = lake.monthly()
+    event = ecots.trend(lake, "chl", events={"Alum": "2007-01"}).events.iloc[0]
+    assert event["p"] > 0.05
+    assert event["after"] == pytest.approx(months["chl"][months["date"] >= "2007"].mean())
+
+
+def test_the_mean_after_a_pulse_is_said_to_be_of_one_year():
+    frame = frame_of(simulated() + 5 * (YEARS[:20] // 1 == 10))
+    said = ecots.trend(frame, "x", events={"Spill": "2010-01"}).first_page().findings
+    assert any(each.endswith("15 in the year after.") for each in said)
+
+
+def test_a_control_that_the_site_option_removed_is_explained(shared):
+    treated = ecots.read(shared / "known/bear_brook.csv", site="WB")
+    with pytest.raises(ecots.EcotsError, match="hold only WB"):
+        ecots.trend(treated, "so4", events={"Dosing": "1989-11"}, controls=["EB"])

@@ -7,7 +7,7 @@ from ecots.options import check_between
 from ecots.wording.between_years import Target
 from ecots.wording.finding import Finding
 
-# An end of an interval that lies this many ranges beyond the record says only that there is none.
+# A level that lies this many ranges beyond the record says only that there is none near it.
 _FAR = 10
 
 
@@ -17,21 +17,32 @@ def target_on_scale(units: OwnUnits, target: float) -> float:
     return units.on_scale(target)
 
 
+def _reach(units: OwnUnits, lowest: float, highest: float) -> tuple[float, float]:
+    """The least and the greatest level that are worth quoting."""
+    reach = _FAR * (highest - lowest)
+    return lowest / _FAR if units.is_log or not units.floor else lowest - reach, highest + reach
+
+
+def is_far(units: OwnUnits, value: float, lowest: float, highest: float) -> bool:
+    least, greatest = _reach(units, lowest, highest)
+    return not least <= value <= greatest
+
+
 def range_of(units: OwnUnits, lower: float, upper: float, lowest: float, highest: float) -> Finding:
     """An interval, as far as it says anything beside the `lowest` and `highest` levels seen."""
-    reach = _FAR * (highest - lowest)
-    has_lower = lower >= (lowest / _FAR if units.is_log or not units.floor else lowest - reach)
-    has_upper = upper <= highest + reach
+    least, greatest = _reach(units, lowest, highest)
     kinds = Target.OPEN, Target.AT_MOST, Target.AT_LEAST, Target.BETWEEN
-    return units.finding(kinds[2 * has_lower + has_upper], lower=lower, upper=upper)
+    return units.finding(kinds[2 * (lower >= least) + (upper <= greatest)], lower=lower, upper=upper)
 
 
 def needed(
     units: OwnUnits, goal: Finding, value: float, ends: Finding, lowest: float, highest: float
 ) -> Finding:
     """With a caution if no year has had such a `value`."""
-    found = units.finding(Target.NEEDS, goal=goal, value=value, range=ends)
-    if (seen := np.clip(value, lowest, highest)) == value:
+    seen = np.clip(value, lowest, highest)
+    kind = Target.FAR if is_far(units, value, lowest, highest) else Target.NEEDS
+    found = units.finding(kind, goal=goal, value=value, side=value - seen, range=ends)
+    if seen == value:
         return found
     outside = units.finding(Target.OUTSIDE, side=value - seen, seen=seen)
     return found.then(outside, Target.IMPOSSIBLE() if value < 0 <= lowest else None)

@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from ecots.models.between_years.targets import is_far
 from ecots.models.links import LEVEL, Link
 from ecots.models.natural import OwnUnits, is_external
 from ecots.models.pooled.targets import PooledTargets
@@ -86,10 +87,12 @@ class PooledFit(PooledTargets):
         kind = Needs.SHORT if len(short) else Needs.ALL_MEET
         state = own.finding(kind, count=len(short), sites=len(self.names), side=self._side, target=target)
         named = short[[each.kind != Target.OPEN for each in short["range"]]].head(_MOST_NAMED)
-        moves = [
-            (Needs.MOVE if row.pop("is_sized") else Needs.BOUND)(row["site"], unit=units.unit, **row)
-            for row in named.to_dict("records")
-        ]
+        moves = []
+        for row in named.to_dict("records"):
+            is_near = row["is_sized"] and not is_far(
+                units, row["value"], row["lowest_seen"], row["highest_seen"]
+            )
+            moves.append((Needs.MOVE if is_near else Needs.BOUND)(row["site"], unit=units.unit, **row))
         outside = named.query("outside and is_sized")["site"].tolist()
         found = [
             state if self._side and is_first else None,

@@ -54,6 +54,8 @@ class Course:
     p: float
     changes: tuple[Change, ...] = ()
     has_line: bool = True
+    # The mean level of the latest years, if two or more are outliers, less that of the year before them.
+    late_jump: float = 0.0
 
     def at(self, alpha: float) -> "Course":
         """Itself, or a mere line through the same series if the changes are not clear at this level."""
@@ -119,7 +121,10 @@ class Course:
 
     @property
     def p_direction(self) -> float:
-        """The p-value for a difference between the end and the start."""
+        """The p-value for a difference between the end and the start. Late outliers may have undone it."""
+        move = np.diff(self.levels(self.series.years[[0, -1]]))[0] if self.late_jump else 0
+        if move * (move + self.late_jump) < 0:
+            return 1.0
         return max(self.p, float(self.rate.p_value()[0])) if self.turns else self.p
 
     def has_held(self, series: YearlySeries) -> bool:
@@ -149,17 +154,19 @@ def course_of(whole: YearlySeries) -> Course:
     series, outliers = whole.only(~whole.outlying), whole.years[whole.outlying]
     if len(series.years) < 3 + whole.nuisance.shape[1]:
         series, outliers = whole, outliers[:0]
+    late = whole.adjusted[whole.years >= series.years[-1]]
+    late_jump = float(late[1:].mean() - late[0]) if len(late) > 2 else 0.0
     search = _Search(series, Noise.of(series.years, series.extra_noise, series.sampling_share))
     evidence, p = search.weighed(search.tested, [])
     is_large = series.adjusted.std() > tuning.LARGE_SPREAD * robust_spread(series.adjusted)
     if evidence is None or (p >= _WORTH_DESCRIBING and not is_large):
-        return Course(series, outliers, p)
+        return Course(series, outliers, p, late_jump=late_jump)
     cuts = cut_offs(len(series.years) - series.nuisance.shape[1])
     p_of_shapes = float(p_value(evidence.of_shapes, cuts)[0])
     found = search.completed(search.dated(search.likeliest(evidence)))
     if evidence.wanders or (is_large and p > 1 / tuning.COST_OF_DATING):
         found = min(found, search.completed(search.dated(search.swings(), tuning.P_TO_ENTER)), key=search.bic)
-    course = replace(search.course(found), outliers=outliers, p=p)
+    course = replace(search.course(found), outliers=outliers, p=p, late_jump=late_jump)
     if len(found) < 2 or not course.turns:
         # That a series wanders is no evidence that it has gone one way.
         return replace(course, p=max(p, p_of_shapes))

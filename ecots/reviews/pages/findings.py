@@ -297,10 +297,16 @@ def this_year(everything: Standings) -> Finding:
     if clear := [each for each in flagged if each.unusual]:
         found = ThisYear.UNUSUAL(ways(ThisYear.CLEARLY, clear), year=year)
     elif len(flagged) > 2 and count_sites(everything) > 1:
-        name, way = Counter((each.name, each.year.verdict) for each in flagged).most_common(1)[0][0]
+        (name, way), times = Counter((each.name, each.year.verdict) for each in flagged).most_common(1)[0]
         expected = known[0].plan.alpha * len(known)
         found = ThisYear.COUNTED(
-            len(flagged), count=len(known), year=year, expected=expected, way=way, name=name
+            len(flagged),
+            count=len(known),
+            year=year,
+            expected=expected,
+            way=way,
+            name=name,
+            is_common=times > 1,
         )
     elif flagged:
         found = ThisYear.CHANCE(ways(ThisYear.PERHAPS, flagged), year=year)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
-from ecots.phrases import listing
+from ecots.phrases import listing, span
 from ecots.results.labels import uncapitalised
 from ecots.reviews.stored import SeriesRecord
 from ecots.trends.answers import StatusAnswer, TrendAnswer, YearComparison, judged
@@ -72,6 +72,10 @@ class Standing:
     def better(self) -> Better:
         """For the status."""
         return better_status(self.record.better, self.status.statistic)
+
+    @property
+    def recent_period(self) -> str:
+        return span(self.record.answers.recent.first_year, self.record.answers.recent.last_year)
 
     @property
     def is_close_call(self) -> bool:
@@ -266,7 +270,7 @@ class SiteStanding:
                 ),
                 name=name,
                 year=plan.year,
-                years=plan.recent_years,
+                period=alike[0][1].recent_period,
             )
             for (kind, name), alike in grouped(concerns, lambda pair: pair[0]).items()
         ]

@@ -184,14 +184,20 @@ def _years_since(grid: MonthlyGrid, month: int) -> Floats:
 def _with_plain_means(scaled: ScaledGrid, answer: EventAnswer, plan: Plan) -> EventAnswer:
     """The site's own means: before the event, and once the response was complete or in a pulse's first year.
 
-    Neither reaches past another event.
+    With no clear response, the second is of all the time since. Neither reaches past another event.
     """
     start = Event(answer.name, answer.date).months[0]
     since = _years_since(scaled, start)
     others = np.array([event.months[0] - start for event in plan.declared_events]) / MONTHS_A_YEAR
     before = scaled.observed & (since <= 0) & (since > others[others < 0].max(initial=-np.inf))
     after = scaled.observed & (since > 0) & (since <= others[others > 0].min(initial=np.inf))
-    full = after & (since <= 1 if answer.shape == "pulse" else since > (answer.years or 0))
+    # The shape of a response that is not clear is noise, and must not pick the years.
+    is_known = answer.until or (answer.shift and answer.shift.p < plan.alpha)
+    full = (
+        after & (since <= 1 if answer.shape == "pulse" else since > (answer.years or 0))
+        if is_known
+        else after
+    )
 
     def mean(cells: Bools) -> Level | None:
         bound = scaled.only(cells).bound(None, None, plan.sufficiency, geometric=False)

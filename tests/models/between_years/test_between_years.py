@@ -36,6 +36,7 @@ def test_the_level_that_meets_a_target(fit):
     assert not inside["outside"]
     assert far["lower"] < 4 < far["upper"]
     assert "outside what has been seen" in far["statement"]
+    assert "is far higher than ever (at least" in fit.required(5000)["statement"][0]
     # At each end of the interval, the target is at the edge of the line's own.
     ends = np.log([inside["upper"], inside["lower"]]) - fit.variables["log(tp)"].centre
     lower, upper = fit.estimate.along(0, ends).interval()

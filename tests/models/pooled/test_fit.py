@@ -240,6 +240,12 @@ def test_adirondack_waters_browned_as_sulphate_fell(shared):
     assert fit.overall()["estimate"][0] == pytest.approx(-0.25, abs=0.055)
 
 
+def test_a_level_hundreds_of_times_any_seen_is_given_only_as_a_bound(shared):
+    fit = Pooled("log(toc) ~ log(so4)", target=3).fit(ecots.read(shared / "known/adirondack.csv"))
+    (needs,) = [each for each in fit.findings() if "would have to go" in each]
+    assert "to at least" in needs and "to about" not in needs
+
+
 def test_one_command_says_what_phosphorus_each_rotorua_lake_needs(shared, command):
     path = shared / "known/rotorua_lakes.csv"
     said = " ".join(command("fit", path, "--model", "pooled", "--formula", CHL, "--target", 5).out.split())
