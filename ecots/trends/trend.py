@@ -323,8 +323,8 @@ class Survey:
         self.weather = daily = None if weather is None else Record.averaged(weather, "day")
         if asked.controls and len(self.sites) == 1:
             raise EcotsError(
-                f"Controls are other sites in the same data, which hold only {listing(self.sites)}. If site "
-                "(--site) chose that one, leave it out."
+                "controls: they are other sites in the same data, which hold only one. If site (--site) "
+                "chose it, leave that out."
             )
         for site in asked.controls:
             check_choice("controls", site, self.sites)

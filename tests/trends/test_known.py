@@ -276,5 +276,8 @@ def test_the_mean_after_a_pulse_is_said_to_be_of_one_year():
 
 def test_a_control_that_the_site_option_removed_is_explained(shared):
     treated = ecots.read(shared / "known/bear_brook.csv", site="WB")
-    with pytest.raises(ecots.EcotsError, match="hold only WB"):
+    with pytest.raises(ecots.EcotsError, match="hold only one"):
         ecots.trend(treated, "so4", events={"Dosing": "1989-11"}, controls=["EB"])
+    both = ecots.read(shared / "known/bear_brook.csv")
+    with pytest.raises(ecots.EcotsError, match='controls: "East" is not known'):
+        ecots.trend(both, "so4", events={"Dosing": "1989-11"}, controls=["East"])

@@ -182,7 +182,7 @@ def test_row_order_and_repeated_rows_change_nothing(seed):
         ({"events": {"Works": "spring"}}, 'event "Works" is written as'),
         ({"events": {"Works": "1998 to 1993"}}, "before it starts"),
         ({"controls": ["b"]}, "Declare the events"),
-        ({"events": {"Works": 2010}, "controls": ["b"]}, 'controls: "b" is not known'),
+        ({"events": {"Works": 2010}, "controls": ["b"]}, "controls: they are other sites"),
         ({"adjust_for": ["rain"]}, 'adjust_for: "rain" is not known'),
         ({"adjust_for": ["x"]}, "for itself"),
         ({"weather": RISING}, "with adjust_for"),
