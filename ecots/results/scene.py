@@ -227,7 +227,7 @@ class Scene:
         height = -np.inf
         for name, middle in zip(classes.names[-len(inner) - 1 :], (edges[1:] + edges[:-1]) / 2, strict=False):
             height = max(middle, height + 0.8 * room)  # narrow bands must not overprint their names
-            text = f" {name}" if len(name) <= 16 else f" {name[:15]}…"
+            text = f" {name}" if len(name) <= 20 else f" {name[:19]}…"
             self.words.append(Words(np.inf, height, text, _SMALL))
 
     def _cells(self, cells: marks.Cells) -> None:
