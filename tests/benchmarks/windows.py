@@ -7,8 +7,8 @@ the matrix of rows by windows from running sums and scores it with matrix produc
 computes a window's statistic and refits; it is timed on a sample of windows and scaled to them all.
 
 The 3,000-row search misses its target because about half its time goes on reading and checking the two
-tables, and most of the rest on one matrix product. With 20,000 rows, half goes on choosing the season,
-steps and errors.
+tables, and most of the rest on one matrix product. With 20,000 rows, a third goes on fitting the errors and a
+seventh on choosing the season and steps; with `errors="ar1"` the search takes under a third of the time.
 """
 
 import warnings
