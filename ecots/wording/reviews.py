@@ -2,7 +2,7 @@
 
 from ecots.wording.finding import Kind
 
-_NO_SITE = "{count:two Neither site/None of the {count} sites}"
+_NO_SITE = "{count:two Neither site/None of the {count:,} sites}"
 
 
 class Among(Kind):
@@ -29,7 +29,7 @@ class Attention(Kind):
     NONE_FIRM = f"{_NO_SITE} is singled out for attention."
     SOME = "{needing:count} of the {count:count} sites {needing:agree needs/need} attention: {subject}."
     MANY = "{needing:count} of the {count:count} sites need attention, above all {subject}."
-    ALL = "{count:two Both/All {count}} sites need attention: {subject}."
+    ALL = "{count:two Both/All {count:,}} sites need attention: {subject}."
     ALL_MANY = "All {count:count} sites need attention, above all {subject}."
     UNCONFIRMED = (
         "There are signs of worsening for {subject}, though among so many series they could be chance."

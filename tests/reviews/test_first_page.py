@@ -9,6 +9,7 @@ from ecots.results.document import Document
 from ecots.results.figure import images_of
 from ecots.reviews.run import review
 from ecots.trends.many import trends
+from ecots.wording.reviews import Attention
 from tests.reviews.conftest import REGION, region
 from tests.trends.records import frame_of, simulated
 
@@ -147,3 +148,8 @@ def test_the_first_page_names_what_holds_up_and_keeps_an_event_beside_the_grid(t
         "What holds up is the change in total phosphorus at Heron and Reed" in said
         and "Sewage diverted" in said
     )
+
+
+def test_two_sites_are_neither_and_many_are_counted_in_thousands():
+    assert Attention.NONE(count=2).plain.startswith("Neither site is")
+    assert Attention.NONE(count=1200).plain.startswith("None of the 1,200 sites is")
