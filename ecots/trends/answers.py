@@ -262,6 +262,9 @@ class EventAnswer:
     before: Level | None = None
     after: Level | None = None
 
+    def is_clear(self, alpha: float) -> bool:
+        return self.shift is not None and self.shift.p < alpha
+
 
 @dataclass(frozen=True, kw_only=True)
 class SeasonTrend:

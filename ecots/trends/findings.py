@@ -270,32 +270,31 @@ class SeriesFindings:
         digits = 2 + (gap < 0.2) + (gap < 0.02)
         return {"before": _level(before, "", digits, kind), "after": _level(after, self.plan.unit, digits)}
 
+    def _since(self, point: ChangePoint) -> Finding | None:
+        """Whether the level has stayed where the last change left it, if that can be said."""
+        changes, recent = self.answers.changes, self.answers.recent
+        if point is not changes.points[-1] or changes.steady:
+            return None
+        # The new level may date from too late to have shown that it holds.
+        is_open = (self.answers.trend.last_year or 0) - point.latest + 1 < SUPPORT
+        if changes.is_under_way or (is_open and point.start != point.year):
+            return Change.GOES_ON()
+        # A recent trend the same way may be no more than the change itself, unless it began afterwards.
+        has_moved = recent.is_clear and (
+            recent.direction != point.direction or (recent.first_year or 0) > point.year
+        )
+        return Change.STAYED() if changes.has_held and not has_moved and not is_open else None
+
     def _change(self, point: ChangePoint, subject: Finding) -> Finding | None:
-        changes = self.answers.changes
         if point.before is None or point.after is None:
             return None
-        since = None
-        if point is changes.points[-1] and not changes.steady:
-            # A recent trend the same way may be no more than the change itself, unless it began afterwards.
-            recent = self.answers.recent
-            has_moved = recent.is_clear and (
-                recent.direction != point.direction or (recent.first_year or 0) > point.year
-            )
-            # The new level may date from too late to have shown that it holds.
-            is_open = (self.answers.trend.last_year or 0) - point.latest + 1 < SUPPORT
-            stayed = Change.STAYED() if changes.has_held and not has_moved and not is_open else None
-            since = (
-                Change.GOES_ON()
-                if changes.is_under_way or (is_open and point.start != point.year)
-                else stayed
-            )
         return (Change.BOUNDED if point.before.bound or point.after.bound else Change.DATED)(
             subject,
             self._effect(point.shift),
             p=point.shift.p,
             did=words.DID[point.direction],
             when=when_of(point.start, point.year, is_sure=point.earliest == point.latest),
-            since=since,
+            since=self._since(point),
             dates=span(point.earliest, point.latest),
             **self._from_to(point.before, point.after),
         )
@@ -328,7 +327,7 @@ class SeriesFindings:
         name = Event.NAME(
             event.name, year=event.date[:4], date=" to ".join(filter(None, [event.date, event.until]))
         )
-        is_clear = event.shift and event.shift.p < self.plan.alpha
+        is_clear = event.is_clear(self.plan.alpha)
         means = (
             Event.MEANS(
                 is_first=is_clear and event.shape == "pulse",
@@ -347,7 +346,7 @@ class SeriesFindings:
             judged=Event.JUDGED_BY([*event.controls]) if event.controls else None,
         )
         shape = Event[(event.shape or "step").upper()](max(round(event.years or 0), 1))
-        return found.then(shape if kind is Event.CLEAR and not event.until else None, means)
+        return found.then(shape if is_clear and not event.until else None, means)
 
     @property
     def _adjusted_for(self) -> list[str]:

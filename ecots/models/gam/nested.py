@@ -167,9 +167,8 @@ def _contains(full: TermsFit, own: GamTerm) -> bool:
             # Splines of different sizes have different knots, so only their sizes can be compared.
             same = np.allclose(np.asarray(other.x), np.asarray(own.x), rtol=1e-9, atol=0)
             return same and other.term.period == own.term.period and _size(other) >= _size(own)
-    return not new_columns([full.inference.without(), np.hstack([own.straight, own.bends])], intercept=False)[
-        1
-    ].any()
+    _, added = new_columns([full.inference.without(), np.hstack([own.straight, own.bends])], intercept=False)
+    return not added.any()
 
 
 def _published(reduced: TermsFit, full: TermsFit) -> SmootherTest | None:

@@ -166,8 +166,9 @@ class PooledTargets(PooledEstimates):
 
 def _statement(units: OwnUnits, goal: Finding, row: "pd.Series[float]") -> Finding:
     seen = row.lowest_seen, row.highest_seen
-    found = needed(units, goal, row.value, row.range, *seen)
-    if not row.is_sized:
+    if row.is_sized:
+        found = needed(units, goal, row.value, row.range, *seen)
+    else:
         kind = Target.UNKNOWN if row.range.kind == Target.OPEN else Needs.ONLY_BOUND
         found = units.finding(kind, goal=goal, range=row.range)
     if np.isnan(row.between_value) or np.isclose(row.between_value, row.value, _ALIKE):

@@ -192,12 +192,9 @@ def _with_plain_means(scaled: ScaledGrid, answer: EventAnswer, plan: Plan) -> Ev
     before = scaled.observed & (since <= 0) & (since > others[others < 0].max(initial=-np.inf))
     after = scaled.observed & (since > 0) & (since <= others[others > 0].min(initial=np.inf))
     # The shape of a response that is not clear is noise, and must not pick the years.
-    is_known = answer.until or (answer.shift and answer.shift.p < plan.alpha)
-    full = (
-        after & (since <= 1 if answer.shape == "pulse" else since > (answer.years or 0))
-        if is_known
-        else after
-    )
+    full = after
+    if answer.until or answer.is_clear(plan.alpha):
+        full = after & (since <= 1 if answer.shape == "pulse" else since > (answer.years or 0))
 
     def mean(cells: Bools) -> Level | None:
         bound = scaled.only(cells).bound(None, None, plan.sufficiency, geometric=False)
